@@ -1,0 +1,44 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 http://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.nvmeof</groupId>
+    <artifactId>nvmeof-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>nvmeof-target</artifactId>
+  <description>The NVMe-oF target, its initiator and the command line.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.nvmeof</groupId>
+      <artifactId>rdma-emu</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.nvmeof</groupId>
+      <artifactId>block-backend</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.hdrhistogram</groupId>
+      <artifactId>HdrHistogram</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <optional>true</optional>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit-junit5</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>

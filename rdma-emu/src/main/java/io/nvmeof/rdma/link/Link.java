@@ -1,0 +1,60 @@
+package io.nvmeof.rdma.link;
+
+import io.nvmeof.rdma.Counters;
+import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.PathMtu;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries frames for one device, and owns the framing around them: addresses, padding and the ICRC. A link may lose,
+ * repeat and reorder frames. Everything but {@link #address} and {@link #counters} belongs to the device's loop.
+ */
+public interface Link extends AutoCloseable {
+    /** The {@link #windowBytes} of a link that needs no window. */
+    int NO_WINDOW = Integer.MAX_VALUE;
+
+    /** The link's own address. If it is a wildcard, each frame tells which address it reached. */
+    Gid address();
+
+    /** The counters that this link and its device share. */
+    Counters counters();
+
+    /** The largest path MTU that the route to a peer carries, as far as this end knows. */
+    PathMtu pathMtu(Gid remote);
+
+    /** How much unacknowledged payload a peer's buffers can be expected to hold. */
+    default int windowBytes() {
+        return NO_WINDOW;
+    }
+
+    /** Whether each payload is copied straight into the peer's memory, exactly once. */
+    default boolean isDirect() {
+        return false;
+    }
+
+    /** Which part of its address's traffic this link receives. */
+    default Shard shard() {
+        return Shard.WHOLE;
+    }
+
+    /** Starts delivery. Frames arrive during {@link #poll}, or at another time, and then the link wakes the loop. */
+    void start(FrameHandler handler);
+
+    /** Delivers a bounded number of waiting frames, and returns how many. */
+    int poll(long nowNs);
+
+    /**
+     * A frame to fill and {@link #send}, or null while this traffic class cannot be sent; the link wakes the loop when
+     * it can again. A claim that is not followed by a send costs nothing.
+     */
+    @Nullable Frame claim(int trafficClass);
+
+    /** Takes the frame last claimed. Its payload may be read until {@link #flush} returns, and not later. */
+    void send(Frame frame, long nowNs);
+
+    /** Ends a batch of sends. */
+    void flush(long nowNs);
+
+    @Override
+    void close();
+}

@@ -1,0 +1,26 @@
+package io.nvmeof.rdma.loop;
+
+import java.util.concurrent.Executor;
+
+/**
+ * One thread of control with a clock. Whatever is added to a loop belongs to it and needs no lock. Only
+ * {@link #execute} and {@link #wakeup} may be called from other threads.
+ */
+public interface Loop extends Executor {
+    /** The time at the start of this turn. It never goes back, and loops of one kind share an origin. */
+    long nowNs();
+
+    void add(Task task);
+
+    void remove(Task task);
+
+    /** Runs the action on the loop, after those submitted before it, and never within this call. */
+    @Override
+    void execute(Runnable action);
+
+    /** Runs the action after a delay. It allocates, so the data path uses {@link Task#nextDeadlineNs} instead. */
+    Timer schedule(long delayNs, Runnable action);
+
+    /** Makes sure that another turn starts after this call. */
+    void wakeup();
+}

@@ -1,0 +1,161 @@
+package io.nvmeof.rdma.loop;
+
+import io.netty.channel.IoEventLoop;
+import io.netty.channel.ManualIoEventLoop;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.util.concurrent.FastThreadLocalThread;
+import io.netty.util.concurrent.Future;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A thread that drives its tasks and a Netty epoll loop in real time. It spins briefly after work, then sleeps. */
+public final class Reactor implements Loop, AutoCloseable {
+    /** Long enough to bridge a peer's round trip on loopback, which a sleep and a wake-up would double. */
+    public static final Duration DEFAULT_SPIN = Duration.ofNanos(100_000);
+
+    private static final Logger LOG = LoggerFactory.getLogger(Reactor.class);
+    private static final long ORIGIN_NS = System.nanoTime();
+    private static final long LONGEST_SLEEP_NS = TimeUnit.MINUTES.toNanos(1);
+    private static final long FAILURE_LOG_INTERVAL_NS = TimeUnit.SECONDS.toNanos(1);
+
+    private final Thread thread;
+    private final ManualIoEventLoop eventLoop;
+    private final TaskList tasks = new TaskList();
+    private final AtomicBoolean woken = new AtomicBoolean();
+    private final long spinNs;
+    private volatile boolean sleeping;
+    private long nowNs = clockNs();
+    private boolean nowIsStale;
+    private long lastWorkNs;
+    private long nextFailureLogNs;
+
+    private Reactor(String name, Duration spin) {
+        spinNs = spin.toNanos();
+        thread = new FastThreadLocalThread(this::run, name);
+        thread.setDaemon(true);
+        eventLoop = new ManualIoEventLoop(thread, EpollIoHandler.newFactory());
+    }
+
+    public static Reactor start(String threadName) {
+        return start(threadName, DEFAULT_SPIN);
+    }
+
+    /** Starts a reactor that keeps polling for {@code spin} after its last work. */
+    public static Reactor start(String threadName, Duration spin) {
+        Reactor reactor = new Reactor(threadName, spin);
+        reactor.thread.start();
+        return reactor;
+    }
+
+    /** Where channels and sockets register to be served by this thread. */
+    public IoEventLoop eventLoop() {
+        return eventLoop;
+    }
+
+    /** Whether the caller is the reactor's thread. */
+    public boolean inLoop() {
+        return Thread.currentThread().equals(thread);
+    }
+
+    @Override
+    public long nowNs() {
+        if (nowIsStale) {
+            nowIsStale = false;
+            nowNs = clockNs();
+        }
+        return nowNs;
+    }
+
+    @Override
+    public void add(Task task) {
+        tasks.add(task);
+    }
+
+    @Override
+    public void remove(Task task) {
+        tasks.remove(task);
+    }
+
+    @Override
+    public void execute(Runnable action) {
+        eventLoop.execute(action);
+    }
+
+    @Override
+    public Timer schedule(long delayNs, Runnable action) {
+        Future<?> scheduled = eventLoop.schedule(() -> runGuarded(action), delayNs, TimeUnit.NANOSECONDS);
+        return () -> scheduled.cancel(false);
+    }
+
+    @Override
+    public void wakeup() {
+        if (!woken.get() && !woken.getAndSet(true) && sleeping) {
+            eventLoop.wakeup();
+        }
+    }
+
+    /** Runs the actions already submitted, closes registered channels, and waits for the thread to end. */
+    @Override
+    public void close() {
+        Future<?> terminated = eventLoop.shutdownGracefully(0, 0, TimeUnit.SECONDS);
+        if (!inLoop()) {
+            terminated.awaitUninterruptibly();
+        }
+    }
+
+    private void run() {
+        while (!eventLoop.isTerminated()) {
+            try {
+                turn();
+            } catch (RuntimeException | InternalError failure) {
+                // An InternalError is how the JVM reports a fault in mapped memory.
+                report(failure);
+            }
+        }
+    }
+
+    private void turn() {
+        nowIsStale = true;
+        int work = nowNs - lastWorkNs < spinNs ? eventLoop.runNow() : sleep();
+        if (woken.get()) {
+            woken.set(false);
+        }
+        work += tasks.turn(nowNs());
+        if (work > 0) {
+            lastWorkNs = nowNs;
+            woken.setOpaque(true);
+        }
+    }
+
+    private int sleep() {
+        sleeping = true;
+        try {
+            long sleepNs = Math.min(tasks.nextDeadlineNs() - clockNs(), LONGEST_SLEEP_NS);
+            return woken.get() || sleepNs <= 0 ? eventLoop.runNow() : eventLoop.run(sleepNs);
+        } finally {
+            sleeping = false;
+        }
+    }
+
+    private void runGuarded(Runnable action) {
+        try {
+            action.run();
+        } catch (RuntimeException failure) {
+            report(failure);
+        }
+    }
+
+    private void report(Throwable failure) {
+        if (nowNs() >= nextFailureLogNs) {
+            nextFailureLogNs = nowNs + FAILURE_LOG_INTERVAL_NS;
+            LOG.error("internal error on {}", thread.getName(), failure);
+        }
+    }
+
+    private static long clockNs() {
+        return System.nanoTime() - ORIGIN_NS;
+    }
+}

@@ -1,0 +1,42 @@
+package io.nvmeof.rdma.verbs;
+
+import io.nvmeof.rdma.Counters;
+import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.PathMtu;
+import io.nvmeof.rdma.loop.Loop;
+
+/** An RDMA adapter with one port. */
+public interface RdmaDevice extends AutoCloseable {
+    /** The most READs that a queue pair may have outstanding, in either role. */
+    int MAX_OUTSTANDING_READS = 128;
+
+    Loop loop();
+
+    /** The port's address, which may be a wildcard. */
+    Gid address();
+
+    /** The largest path MTU that the route to a peer carries, as far as this end knows. */
+    PathMtu pathMtu(Gid remote);
+
+    /** Whether payloads move straight from region to region and are never sent twice. */
+    boolean isDirect();
+
+    /** Any thread may read these. */
+    Counters counters();
+
+    ProtectionDomain allocateProtectionDomain();
+
+    /**
+     * Makes a completion queue, which never overruns.
+     *
+     * @param onReady runs when the queue stops being empty; it should only note that a poll is due
+     */
+    CompletionQueue createCompletionQueue(Runnable onReady);
+
+    /** QP1, for the device's one connection manager. */
+    ManagementPort managementPort();
+
+    /** Sends what is ready to go, fails every queue pair and closes the link. */
+    @Override
+    void close();
+}
