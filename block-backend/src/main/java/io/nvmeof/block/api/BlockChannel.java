@@ -1,0 +1,31 @@
+package io.nvmeof.block.api;
+
+/**
+ * One thread's way into a device. Only that thread may call it. No method blocks or allocates. Operations that are in
+ * flight together may take effect, and complete, in any order.
+ */
+public interface BlockChannel {
+    /**
+     * Starts an operation. It is never refused.
+     *
+     * @return true if it has completed, with its status in {@code io}. Otherwise {@code io} and its memory belong to the
+     *     device until they come back through {@link #poll}, and the caller owes a {@link #flushSubmissions}.
+     */
+    boolean submit(BlockIo io);
+
+    /** Hands over what {@link #submit} deferred. Call it at the end of each turn in which a submit returned false. */
+    void flushSubmissions();
+
+    /**
+     * Passes completed operations to the handler, which may submit more.
+     *
+     * @return how many. If that is {@code limit}, poll again: what is left brings no further wakeup.
+     */
+    int poll(BlockHandler handler, int limit);
+
+    /** Whether {@link BlockIo#lease} may be submitted. */
+    boolean canLease();
+
+    /** Ends a lease that completed with {@link BlockStatus#OK}. Until then its {@code BlockIo} cannot be reused. */
+    void release(BlockIo lease);
+}

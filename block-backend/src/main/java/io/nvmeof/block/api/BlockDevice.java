@@ -1,0 +1,29 @@
+package io.nvmeof.block.api;
+
+import java.io.IOException;
+import java.util.UUID;
+
+/** A disk. Any thread may call it; I/O goes through a {@link BlockChannel}. */
+public interface BlockDevice extends AutoCloseable {
+    Geometry geometry();
+
+    /** The same for one image across restarts, and different for every other. */
+    UUID identity();
+
+    /**
+     * Opens a channel for one thread. It lasts as long as the device, so open one for each thread and keep it.
+     *
+     * @param wakeup runs, on any thread, when the channel has something to poll. It must not block.
+     */
+    BlockChannel openChannel(Runnable wakeup);
+
+    /**
+     * Waits for submitted operations, flushes, and gives up the image. It blocks, so keep it off a reactor. Completions
+     * can still be polled afterwards, leased pages stay valid until they are released, and new operations end with
+     * {@link BlockStatus#IO_ERROR}. Closing again does nothing.
+     *
+     * @throws IOException if written data may not have reached the storage; the device is closed all the same
+     */
+    @Override
+    void close() throws IOException;
+}

@@ -1,0 +1,159 @@
+package io.nvmeof.block.api;
+
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One operation. The caller owns it and reuses it: set it up, submit it, and read its {@link #status} once it has
+ * completed. Blocks and counts are in the device's blocks, and a count of 0 does nothing. Memory is off-heap, and must
+ * stay allocated until completion.
+ */
+public final class BlockIo {
+    /** The link of the one queue or mailbox that holds this operation. */
+    @Nullable
+    BlockIo next;
+
+    /** Where the completion goes. Null unless the operation is in flight. */
+    @Nullable
+    BlockMailbox mailbox;
+
+    private BlockOperation operation = BlockOperation.FLUSH;
+    private long block;
+    private long count;
+    private MemorySegment memory = MemorySegment.NULL;
+    private long memoryOffset;
+    private boolean fua;
+    private boolean deallocates;
+    private boolean leased;
+    private BlockStatus status = BlockStatus.IO_ERROR;
+    private @Nullable Object attachment;
+
+    public BlockIo read(long block, long count, MemorySegment memory, long offset) {
+        if (memory.isReadOnly()) {
+            throw new IllegalArgumentException("cannot read into read-only memory");
+        }
+        return setUp(BlockOperation.READ, block, count, memory, offset);
+    }
+
+    /** With {@code fua}, completes only once these blocks are durable. */
+    public BlockIo write(long block, long count, MemorySegment memory, long offset, boolean fua) {
+        setUp(BlockOperation.WRITE, block, count, memory, offset);
+        this.fua = fua;
+        return this;
+    }
+
+    /** Makes durable every change that completed, on any channel, before this is submitted. */
+    public BlockIo flush() {
+        return setUp(BlockOperation.FLUSH, 0, 0, MemorySegment.NULL, 0);
+    }
+
+    /** With {@code deallocate}, the storage under the blocks is freed where that is possible. */
+    public BlockIo writeZeroes(long block, long count, boolean deallocate, boolean fua) {
+        setUp(BlockOperation.WRITE_ZEROES, block, count, MemorySegment.NULL, 0);
+        this.deallocates = deallocate;
+        this.fua = fua;
+        return this;
+    }
+
+    /** Frees the storage under the blocks where that is possible. They always read as zeros afterwards. */
+    public BlockIo deallocate(long block, long count) {
+        setUp(BlockOperation.DEALLOCATE, block, count, MemorySegment.NULL, 0);
+        this.deallocates = true;
+        return this;
+    }
+
+    /**
+     * Reads without a copy: on success, {@link #memory} and {@link #memoryOffset} give the device's own pages until
+     * {@link BlockChannel#release}. The segment is read-only, and the same instance for every lease of a device. Later
+     * writes show through it. Only copy from it: a checksum over the pages of a truncated file kills the JVM.
+     */
+    public BlockIo lease(long block, long count) {
+        return setUp(BlockOperation.LEASE, block, count, MemorySegment.NULL, 0);
+    }
+
+    private BlockIo setUp(BlockOperation operation, long block, long count, MemorySegment memory, long offset) {
+        requireIdle();
+        if (!memory.isNative()) {
+            throw new IllegalArgumentException("block I/O needs off-heap memory");
+        }
+        this.operation = operation;
+        this.block = block;
+        this.count = count;
+        this.memory = memory;
+        this.memoryOffset = offset;
+        this.fua = false;
+        this.deallocates = false;
+        return this;
+    }
+
+    public BlockOperation operation() {
+        return operation;
+    }
+
+    public long block() {
+        return block;
+    }
+
+    public long count() {
+        return count;
+    }
+
+    public MemorySegment memory() {
+        return memory;
+    }
+
+    public long memoryOffset() {
+        return memoryOffset;
+    }
+
+    public boolean fua() {
+        return fua;
+    }
+
+    public boolean deallocates() {
+        return deallocates;
+    }
+
+    /** Valid once the operation has completed. */
+    public BlockStatus status() {
+        return status;
+    }
+
+    /** The caller's own. It survives reuse, and no device touches it. */
+    public @Nullable Object attachment() {
+        return attachment;
+    }
+
+    public BlockIo attach(@Nullable Object attachment) {
+        this.attachment = attachment;
+        return this;
+    }
+
+    /** For devices: throws if the operation is in flight or holds a lease. */
+    public void requireIdle() {
+        if (mailbox != null || leased) {
+            throw new IllegalStateException(leased ? "the lease was not released" : "the operation is in flight");
+        }
+    }
+
+    /** For devices: records the outcome. */
+    public void setStatus(BlockStatus status) {
+        this.status = status;
+    }
+
+    /** For devices: records the pages of a successful lease. */
+    public void beginLease(MemorySegment pages, long offset) {
+        memory = pages;
+        memoryOffset = offset;
+        leased = true;
+    }
+
+    /** For devices: takes the pages back. */
+    public void endLease() {
+        if (!leased) {
+            throw new IllegalStateException("the operation holds no lease");
+        }
+        memory = MemorySegment.NULL;
+        leased = false;
+    }
+}

@@ -1,0 +1,8 @@
+/**
+ * Asynchronous block devices. A caller's mistake, such as a buffer that is too small, throws at once; whatever a host or
+ * the storage can cause arrives as a status. Public API.
+ */
+@NullMarked
+package io.nvmeof.block.api;
+
+import org.jspecify.annotations.NullMarked;
