@@ -209,7 +209,8 @@
             <configuration>
               <fork>true</fork>
               <compilerArgs>
-                <arg>-Xlint:all,-processing,-restricted</arg>
+                <!-- "path" objects to the Class-Path in Chronicle's manifests. -->
+                <arg>-Xlint:all,-processing,-restricted,-path</arg>
                 <arg>-Werror</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
