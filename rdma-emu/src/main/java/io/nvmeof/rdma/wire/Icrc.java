@@ -1,0 +1,150 @@
+package io.nvmeof.rdma.wire;
+
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
+import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.PathMtu;
+import org.agrona.DirectBuffer;
+
+/**
+ * RoCEv2's invariant CRC, which ends every packet, low byte first. It covers the IP and UDP headers too, but for the
+ * fields that a network may change. Those headers are rebuilt here from the path: no IP options, and "don't fragment".
+ *
+ * <p>Headers start at index 0 of their buffer. A payload is off-heap memory, read unchecked. It must not be a file
+ * mapping: a checksum over a truncated one kills the JVM. An instance belongs to one thread.
+ */
+public final class Icrc {
+    public static final int LENGTH = 4;
+    /** The destination port of every RoCEv2 packet. */
+    public static final int UDP_PORT = 4791;
+    /** What {@link #solveId} returns for a damaged packet. */
+    public static final int NO_ID = -1;
+
+    /** Eight bytes of ones stand in for InfiniBand's local route header. */
+    private static final int AFTER_ROUTE_HEADER = CrcRegister.addLong(CrcRegister.INITIAL, -1L);
+
+    private static final int IPV4_HEADER_BYTES = 20;
+    private static final int IPV4_ID_OFFSET = 4;
+    private static final int UDP_HEADER_BYTES = 8;
+    private static final int MAX_ID = 0xFFFF;
+
+    // Big-endian words with their variant fields set to ones, and zeros where a length or the ID goes.
+    private static final int IPV4_VERSION_AND_CLASS = 0x45FF_0000;
+    private static final int IPV4_DONT_FRAGMENT = 0x0000_4000;
+    private static final int IPV4_TTL_PROTOCOL_AND_CHECKSUM = 0xFF11_FFFF;
+    private static final int IPV6_VERSION_CLASS_AND_FLOW = 0x6FFF_FFFF;
+    private static final int IPV6_PROTOCOL_AND_HOP_LIMIT = 0x0000_11FF;
+    private static final int UDP_CHECKSUM = 0x0000_FFFF;
+    /** The BTH's byte of congestion bits, in a little-endian word. */
+    private static final long BTH_VARIANT_BYTE = 0xFF;
+
+    /** More than the IP packet of any path MTU. */
+    private static final int MAX_PACKET_BYTES = PathMtu.MTU_4096.bytes() + PathMtu.HEADROOM_BYTES;
+    /** Entry n is the factor that takes a register back over n words of zeros. */
+    private static final int[] REWIND = buildRewindFactors();
+
+    private final CrcRegister memory = new CrcRegister();
+    private boolean ipv4;
+    private long sourceHigh;
+    private long sourceLow;
+    private long destinationHigh;
+    private long destinationLow;
+    private int ports;
+
+    /** Sets the addresses, as halves of a {@link Gid}, and the UDP source port of the packets that follow. */
+    public void setPath(long sourceHigh, long sourceLow, long destinationHigh, long destinationLow, int sourcePort) {
+        this.sourceHigh = sourceHigh;
+        this.sourceLow = sourceLow;
+        this.destinationHigh = destinationHigh;
+        this.destinationLow = destinationLow;
+        ipv4 = Gid.isIpv4(destinationHigh, destinationLow);
+        ports = sourcePort << Short.SIZE | UDP_PORT;
+    }
+
+    /**
+     * The ICRC of a packet. Zeros pad the payload to a multiple of four; to check a received packet, count its own pad
+     * bytes as payload. IPv6 has no ID, and ignores the argument.
+     */
+    public int compute(int ipv4Id, DirectBuffer headers, int headerLength, long payloadAddress, int payloadLength) {
+        int udpLength = udpLength(headerLength, payloadLength);
+        int register = ipv4 ? throughIpv4Ports(ipv4Id, udpLength) : throughIpv6Ports(udpLength);
+        int lengthAndChecksum = Integer.reverseBytes(udpLength << Short.SIZE | UDP_CHECKSUM);
+        register = CrcRegister.addInts(register, lengthAndChecksum, headers.getInt(0, LITTLE_ENDIAN));
+        long restOfBth = headers.getLong(Bth.DESTINATION_OFFSET, LITTLE_ENDIAN);
+        register = CrcRegister.addLong(register, restOfBth | BTH_VARIANT_BYTE);
+        for (int offset = Bth.LENGTH; offset < headerLength; offset += Integer.BYTES) {
+            register = CrcRegister.addInt(register, headers.getInt(offset, LITTLE_ENDIAN));
+        }
+        register = memory.addMemory(register, payloadAddress, payloadLength);
+        for (int pad = Bth.padFor(payloadLength); pad > 0; pad--) {
+            register = CrcRegister.addByte(register, 0);
+        }
+        return ~register;
+    }
+
+    /** The full 32-bit check, for a receiver that knows the packet's IPv4 ID. */
+    public boolean matches(
+            int icrc, int ipv4Id, DirectBuffer headers, int headerLength, long payloadAddress, int payloadLength) {
+        return icrc == compute(ipv4Id, headers, headerLength, payloadAddress, payloadLength);
+    }
+
+    /**
+     * The check for a receiver whose socket hides the IPv4 ID. It returns the ID that makes the ICRC right, or
+     * {@link #NO_ID}. Finding the ID uses up 16 bits, so one damaged IPv4 packet in 65,536 passes. An IPv6 packet is
+     * checked in full, and has the expected ID if it is intact.
+     *
+     * @param expectedId a guess, which saves a little time if it is right
+     * @param payloadLength at most the largest path MTU
+     */
+    public int solveId(
+            int icrc, int expectedId, DirectBuffer headers, int headerLength, long payloadAddress, int payloadLength) {
+        int difference = icrc ^ compute(expectedId, headers, headerLength, payloadAddress, payloadLength);
+        if (difference == 0) {
+            return expectedId;
+        }
+        if (!ipv4) {
+            return NO_ID;
+        }
+        // A CRC is linear: taken back to the ID's word, the difference is how that word differs from the guess.
+        int bytesFromId = IPV4_HEADER_BYTES - IPV4_ID_OFFSET + udpLength(headerLength, payloadLength) - LENGTH;
+        int word = Integer.reverseBytes(CrcRegister.multiply(difference, REWIND[bytesFromId / Integer.BYTES]));
+        boolean onlyIdDiffers = (word & MAX_ID) == 0;
+        return onlyIdDiffers ? expectedId ^ (word >>> Short.SIZE) : NO_ID;
+    }
+
+    private int throughIpv4Ports(int id, int udpLength) {
+        int register = addBigEndian(
+                AFTER_ROUTE_HEADER,
+                IPV4_VERSION_AND_CLASS | (IPV4_HEADER_BYTES + udpLength),
+                id << Short.SIZE | IPV4_DONT_FRAGMENT);
+        register = addBigEndian(register, IPV4_TTL_PROTOCOL_AND_CHECKSUM, (int) sourceLow);
+        return addBigEndian(register, (int) destinationLow, ports);
+    }
+
+    private int throughIpv6Ports(int udpLength) {
+        int register = addBigEndian(
+                AFTER_ROUTE_HEADER, IPV6_VERSION_CLASS_AND_FLOW, udpLength << Short.SIZE | IPV6_PROTOCOL_AND_HOP_LIMIT);
+        register = CrcRegister.addLong(register, Long.reverseBytes(sourceHigh));
+        register = CrcRegister.addLong(register, Long.reverseBytes(sourceLow));
+        register = CrcRegister.addLong(register, Long.reverseBytes(destinationHigh));
+        register = CrcRegister.addLong(register, Long.reverseBytes(destinationLow));
+        return CrcRegister.addInt(register, Integer.reverseBytes(ports));
+    }
+
+    private static int addBigEndian(int register, int first, int second) {
+        return CrcRegister.addInts(register, Integer.reverseBytes(first), Integer.reverseBytes(second));
+    }
+
+    private static int udpLength(int headerLength, int payloadLength) {
+        return UDP_HEADER_BYTES + headerLength + payloadLength + Bth.padFor(payloadLength) + LENGTH;
+    }
+
+    private static int[] buildRewindFactors() {
+        int[] factors = new int[MAX_PACKET_BYTES / Integer.BYTES];
+        factors[0] = CrcRegister.ONE;
+        for (int words = 1; words < factors.length; words++) {
+            factors[words] = CrcRegister.removeZeroInt(factors[words - 1]);
+        }
+        return factors;
+    }
+}
