@@ -1,0 +1,116 @@
+package io.nvmeof.target.spec;
+
+import java.net.Inet4Address;
+import org.agrona.DirectBuffer;
+import org.agrona.MutableDirectBuffer;
+
+/**
+ * One record of the discovery log. It keeps the codes and the text as they came, since a target may list transports
+ * that this project does not speak.
+ *
+ * @param requirements the TREQ bits
+ * @param service the port, as text
+ * @param rdmaProvider the kind of RDMA network, or zero for other transports
+ */
+public record DiscoveryEntry(
+        int transportType,
+        int addressFamily,
+        int subtype,
+        int requirements,
+        int portId,
+        int controllerId,
+        int adminQueueEntries,
+        int flags,
+        String service,
+        String nqn,
+        String address,
+        int rdmaProvider) {
+
+    public static final int BYTES = 1024;
+
+    public static final int FAMILY_IPV4 = 1;
+    public static final int FAMILY_IPV6 = 2;
+
+    public static final int SUBTYPE_REFERRAL = 1;
+    public static final int SUBTYPE_NVM = 2;
+    public static final int SUBTYPE_CURRENT_DISCOVERY = 3;
+
+    /** In the requirements. */
+    public static final int FLOW_CONTROL_OPTIONAL = 1 << 2;
+
+    public static final int PROVIDER_ROCE_V2 = 4;
+
+    private static final int TRTYPE = 0;
+    private static final int ADRFAM = 1;
+    private static final int SUBTYPE = 2;
+    private static final int TREQ = 3;
+    private static final int PORTID = 4;
+    private static final int CNTLID = 6;
+    private static final int ASQSZ = 8;
+    private static final int EFLAGS = 10;
+    private static final int TRSVCID = 32;
+    private static final int TRSVCID_BYTES = 32;
+    private static final int SUBNQN = 256;
+    private static final int TRADDR = 512;
+    private static final int TRADDR_BYTES = 256;
+    private static final int RDMA_QPTYPE = 768;
+    private static final int RDMA_PRTYPE = 769;
+    private static final int RDMA_CMS = 770;
+    private static final byte RELIABLE_CONNECTED = 1;
+    private static final byte RDMA_IP_CM = 1;
+
+    /** The entry of a subsystem that makes a new controller for each host. */
+    public static DiscoveryEntry of(Endpoint endpoint, int subtype, int requirements, int portId, String nqn) {
+        return new DiscoveryEntry(
+                endpoint.transport().code(),
+                endpoint.address() instanceof Inet4Address ? FAMILY_IPV4 : FAMILY_IPV6,
+                subtype,
+                requirements,
+                portId,
+                ConnectData.ANY_CONTROLLER,
+                Commands.Connect.ADMIN_QUEUE_ENTRIES,
+                0,
+                Integer.toString(endpoint.port()),
+                nqn,
+                endpoint.addressText(),
+                endpoint.transport() == Transport.RDMA ? PROVIDER_ROCE_V2 : 0);
+    }
+
+    public static DiscoveryEntry decode(DirectBuffer buffer, int offset) {
+        int transportType = Fields.getU8(buffer, offset + TRTYPE);
+        return new DiscoveryEntry(
+                transportType,
+                Fields.getU8(buffer, offset + ADRFAM),
+                Fields.getU8(buffer, offset + SUBTYPE),
+                Fields.getU8(buffer, offset + TREQ),
+                Fields.getU16(buffer, offset + PORTID),
+                Fields.getU16(buffer, offset + CNTLID),
+                Fields.getU16(buffer, offset + ASQSZ),
+                Fields.getU16(buffer, offset + EFLAGS),
+                Fields.getPadded(buffer, offset + TRSVCID, TRSVCID_BYTES),
+                Fields.getTerminated(buffer, offset + SUBNQN, Nqn.FIELD_BYTES),
+                Fields.getPadded(buffer, offset + TRADDR, TRADDR_BYTES),
+                transportType == Transport.RDMA.code() ? Fields.getU8(buffer, offset + RDMA_PRTYPE) : 0);
+    }
+
+    public void encode(MutableDirectBuffer buffer, int offset) {
+        buffer.setMemory(offset, BYTES, (byte) 0);
+        buffer.putByte(offset + TRTYPE, (byte) transportType);
+        buffer.putByte(offset + ADRFAM, (byte) addressFamily);
+        buffer.putByte(offset + SUBTYPE, (byte) subtype);
+        buffer.putByte(offset + TREQ, (byte) requirements);
+        buffer.putShort(offset + PORTID, (short) portId);
+        buffer.putShort(offset + CNTLID, (short) controllerId);
+        buffer.putShort(offset + ASQSZ, (short) adminQueueEntries);
+        buffer.putShort(offset + EFLAGS, (short) flags);
+        // NUL-ended as Linux's target sends them, which every host therefore accepts.
+        Fields.putTerminated(buffer, offset + TRSVCID, TRSVCID_BYTES, service);
+        Fields.putTerminated(buffer, offset + SUBNQN, Nqn.FIELD_BYTES, nqn);
+        Fields.putTerminated(buffer, offset + TRADDR, TRADDR_BYTES, address);
+        if (transportType == Transport.RDMA.code()) {
+            buffer.putByte(offset + RDMA_QPTYPE, RELIABLE_CONNECTED);
+            buffer.putByte(offset + RDMA_PRTYPE, (byte) rdmaProvider);
+            buffer.putByte(offset + RDMA_CMS, RDMA_IP_CM);
+        }
+    }
+}

@@ -1,0 +1,94 @@
+package io.nvmeof.target.spec;
+
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.util.Comparator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Where a target listens. A listener takes port zero to mean any free port. */
+public record Endpoint(Transport transport, InetAddress address, int port) {
+    public static final int DEFAULT_PORT = 4420;
+
+    private static final int MAX_PORT = 0xFFFF;
+    private static final Pattern URL = Pattern.compile(
+            "(?<scheme>\\w+)://(?:\\[(?<ipv6>[^]]+)]|(?<host>[^:/\\[\\]\\s]+))(?::(?<port>\\d{1,9}))?/?");
+    private static final Pattern ZERO_GROUPS = Pattern.compile("(?:^|:)0(?::0)+(?::|$)");
+
+    public Endpoint {
+        if (port < 0 || port > MAX_PORT) {
+            throw new IllegalArgumentException("a port goes up to " + MAX_PORT + ", not " + port);
+        }
+    }
+
+    /**
+     * Parses {@code rdma://ADDRESS[:PORT]} or {@code tcp://ADDRESS[:PORT]}, with IPv6 in brackets. Looks up a host
+     * name.
+     *
+     * @throws IllegalArgumentException with a message for the user
+     */
+    public static Endpoint parse(String url) {
+        Matcher parts = URL.matcher(url);
+        if (!parts.matches()) {
+            throw new IllegalArgumentException("'" + Nqn.printable(url)
+                    + "' is not rdma://ADDRESS[:PORT] or tcp://ADDRESS[:PORT], with an IPv6 address in brackets");
+        }
+        Transport transport = parseTransport(parts.group("scheme"));
+        String ipv6 = parts.group("ipv6");
+        InetAddress address = ipv6 == null ? resolve(parts.group("host")) : parseIpv6(ipv6);
+        String port = parts.group("port");
+        return new Endpoint(transport, address, port == null ? DEFAULT_PORT : Integer.parseInt(port));
+    }
+
+    /** The address in its shortest form, with no brackets and no IPv6 scope. */
+    public String addressText() {
+        String full = address.getHostAddress().replaceFirst("%.*", "");
+        return ZERO_GROUPS
+                .matcher(full)
+                .results()
+                .max(Comparator.comparingInt(run -> run.group().replace(":", "").length()))
+                .map(run -> full.substring(0, run.start()) + "::" + full.substring(run.end()))
+                .orElse(full);
+    }
+
+    public Endpoint withPort(int newPort) {
+        return new Endpoint(transport, address, newPort);
+    }
+
+    @Override
+    public String toString() {
+        String host = address instanceof Inet6Address ? "[" + addressText() + "]" : addressText();
+        return transport.scheme() + "://" + host + ":" + port;
+    }
+
+    private static Transport parseTransport(String scheme) {
+        for (Transport transport : Transport.values()) {
+            if (transport.scheme().equalsIgnoreCase(scheme)) {
+                return transport;
+            }
+        }
+        throw new IllegalArgumentException("'" + scheme + "' is not a transport; use rdma:// or tcp://");
+    }
+
+    private static InetAddress parseIpv6(String literal) {
+        try {
+            return Inet6Address.ofLiteral(literal);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException("'" + Nqn.printable(literal) + "' is not an IPv6 address", e);
+        }
+    }
+
+    private static InetAddress resolve(String host) {
+        // The JDK would take 10.1 for 10.0.0.1, and send 10.0.0.256 to a name server.
+        boolean numeric = host.matches("[\\d.]+");
+        if (numeric && !host.matches("((25[0-5]|2[0-4]\\d|1?\\d?\\d)\\.){3}(25[0-5]|2[0-4]\\d|1?\\d?\\d)")) {
+            throw new IllegalArgumentException("'" + host + "' is not an IPv4 address");
+        }
+        try {
+            return InetAddress.getByName(host);
+        } catch (UnknownHostException e) {
+            throw new IllegalArgumentException("cannot find the address of '" + Nqn.printable(host) + "'", e);
+        }
+    }
+}

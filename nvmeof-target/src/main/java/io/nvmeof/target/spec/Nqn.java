@@ -1,0 +1,57 @@
+package io.nvmeof.target.spec;
+
+import java.nio.charset.StandardCharsets;
+import java.util.UUID;
+
+/** NVMe Qualified Names. Like Linux, this takes any short text for one, with or without the {@code nqn.} form. */
+public final class Nqn {
+    public static final String DISCOVERY = "nqn.2014-08.org.nvmexpress.discovery";
+
+    public static final int MAX_BYTES = 223;
+    public static final int FIELD_BYTES = 256;
+
+    private Nqn() {}
+
+    /** The name of a host or subsystem that has no naming authority. */
+    public static String of(UUID uuid) {
+        return "nqn.2014-08.org.nvmexpress:uuid:" + uuid;
+    }
+
+    /** Whether the text has 1 to 223 bytes of UTF-8, and no NUL. */
+    public static boolean isValid(String nqn) {
+        return !nqn.isEmpty() && nqn.getBytes(StandardCharsets.UTF_8).length <= MAX_BYTES && nqn.indexOf(0) < 0;
+    }
+
+    /** Returns the name, or throws an {@link IllegalArgumentException} that says what is wrong with it. */
+    public static String check(String nqn) {
+        if (!isValid(nqn)) {
+            throw new IllegalArgumentException("an NQN has 1 to " + MAX_BYTES + " bytes and no NUL, but '"
+                    + printable(nqn) + "' has " + nqn.getBytes(StandardCharsets.UTF_8).length + " bytes");
+        }
+        return nqn;
+    }
+
+    /** Escapes whatever in a peer's text could steer a terminal, start a line or reorder one. */
+    public static String printable(String text) {
+        StringBuilder safe = new StringBuilder();
+        text.codePoints().forEach(codePoint -> {
+            if (isInvisible(codePoint)) {
+                safe.append("\\x{").append(Integer.toHexString(codePoint)).append('}');
+            } else {
+                safe.appendCodePoint(codePoint);
+            }
+        });
+        return safe.toString();
+    }
+
+    private static boolean isInvisible(int codePoint) {
+        return switch (Character.getType(codePoint)) {
+            case Character.CONTROL,
+                    Character.FORMAT,
+                    Character.SURROGATE,
+                    Character.LINE_SEPARATOR,
+                    Character.PARAGRAPH_SEPARATOR -> true;
+            default -> false;
+        };
+    }
+}

@@ -1,0 +1,226 @@
+package io.nvmeof.target.spec;
+
+import java.util.Objects;
+import org.agrona.DirectBuffer;
+import org.agrona.MutableDirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/** A submission queue entry, which is a command. {@link Commands} has the fields that depend on the opcode. */
+public final class Sqe {
+    public static final int BYTES = 64;
+
+    public static final int OPCODE = 0;
+    public static final int FLAGS = 1;
+    public static final int COMMAND_ID = 2;
+    public static final int NSID = 4;
+    public static final int FABRICS_TYPE = 4;
+    public static final int SGL = 24;
+    public static final int SGL_LENGTH = 32;
+    public static final int SGL_KEY = 35;
+    public static final int SGL_TYPE = 39;
+
+    /** In the flags: this command and the next one are fused. */
+    public static final int FUSE_FIRST = 1;
+
+    public static final int FUSE_SECOND = 2;
+
+    /** In the flags: the two bits that say how data is described. */
+    public static final int DATA_POINTER_MASK = 0xC0;
+
+    /** The one value of those bits that fabrics allow. */
+    public static final int USES_SGL = 0x40;
+
+    /** The NSID that stands for all namespaces. */
+    public static final int ALL_NAMESPACES = 0xFFFF_FFFF;
+
+    /** The longest transfer that a keyed descriptor can name. */
+    public static final int MAX_KEYED_LENGTH = 0xFF_FFFF;
+
+    private static final int TO_CONTROLLER = 1;
+    private static final int TO_HOST = 2;
+    private static final MutableDirectBuffer NOTHING = new UnsafeBuffer(new byte[0]);
+
+    private MutableDirectBuffer buffer = NOTHING;
+    private int offset;
+
+    /** Makes a zeroed entry with a buffer of its own. */
+    public static Sqe allocate() {
+        return new Sqe().wrap(new UnsafeBuffer(new byte[BYTES]), 0);
+    }
+
+    public Sqe wrap(MutableDirectBuffer newBuffer, int newOffset) {
+        buffer = newBuffer;
+        offset = newOffset;
+        return this;
+    }
+
+    public MutableDirectBuffer buffer() {
+        return buffer;
+    }
+
+    public int offset() {
+        return offset;
+    }
+
+    /** Zeroes the entry, then sets the opcode, the NSID and {@link #USES_SGL}. */
+    public Sqe start(int opcode, int nsid) {
+        for (int at = 0; at < BYTES; at += Long.BYTES) {
+            buffer.putLong(offset + at, 0);
+        }
+        return opcode(opcode).flags(USES_SGL).nsid(nsid);
+    }
+
+    public Sqe copyFrom(DirectBuffer source, int sourceOffset) {
+        buffer.putBytes(offset, source, sourceOffset, BYTES);
+        return this;
+    }
+
+    public void copyTo(MutableDirectBuffer target, int targetOffset) {
+        target.putBytes(targetOffset, buffer, offset, BYTES);
+    }
+
+    public int opcode() {
+        return u8(OPCODE);
+    }
+
+    public Sqe opcode(int value) {
+        return u8(OPCODE, value);
+    }
+
+    public int flags() {
+        return u8(FLAGS);
+    }
+
+    public Sqe flags(int value) {
+        return u8(FLAGS, value);
+    }
+
+    /** Zero, {@link #FUSE_FIRST}, {@link #FUSE_SECOND}, or both, which is invalid. */
+    public int fuse() {
+        return flags() & (FUSE_FIRST | FUSE_SECOND);
+    }
+
+    public int commandId() {
+        return u16(COMMAND_ID);
+    }
+
+    public Sqe commandId(int value) {
+        return u16(COMMAND_ID, value);
+    }
+
+    public int nsid() {
+        return i32(NSID);
+    }
+
+    public Sqe nsid(int value) {
+        return i32(NSID, value);
+    }
+
+    public boolean isFabrics() {
+        return opcode() == FabricsType.OPCODE;
+    }
+
+    public int fabricsType() {
+        return u8(FABRICS_TYPE);
+    }
+
+    public Sqe fabricsType(int value) {
+        return u8(FABRICS_TYPE, value);
+    }
+
+    /** Whether the opcode, or the fabrics type, says that any data goes from the host to the controller. */
+    public boolean sendsData() {
+        return (directionBits() & TO_CONTROLLER) != 0;
+    }
+
+    /** Whether the opcode, or the fabrics type, says that any data goes from the controller to the host. */
+    public boolean returnsData() {
+        return (directionBits() & TO_HOST) != 0;
+    }
+
+    /** Command dword {@code index}, from 0 to 15. */
+    public int dword(int index) {
+        return i32(dwordOffset(index));
+    }
+
+    public Sqe dword(int index, int value) {
+        return i32(dwordOffset(index), value);
+    }
+
+    /** One of {@link SglType}. */
+    public int sglType() {
+        return u8(SGL_TYPE);
+    }
+
+    /** The remote address, or for data in the capsule its offset past the entry. */
+    public long sglAddress() {
+        return i64(SGL);
+    }
+
+    /** The length in a descriptor that has no key. */
+    public long sglLength() {
+        return Integer.toUnsignedLong(i32(SGL_LENGTH));
+    }
+
+    public int sglKeyedLength() {
+        return i32(SGL_LENGTH) & MAX_KEYED_LENGTH;
+    }
+
+    public int sglKey() {
+        return i32(SGL_KEY);
+    }
+
+    /** Writes a descriptor that has no key. */
+    public Sqe sgl(int type, long address, int length) {
+        return i64(SGL, address).i64(SGL_LENGTH, Integer.toUnsignedLong(length)).u8(SGL_TYPE, type);
+    }
+
+    /** Writes a keyed descriptor, whose length is at most {@link #MAX_KEYED_LENGTH}. */
+    public Sqe keyedSgl(int type, long address, int length, int key) {
+        return i64(SGL, address).i32(SGL_LENGTH, length).i32(SGL_KEY, key).u8(SGL_TYPE, type);
+    }
+
+    int u8(int field) {
+        return Byte.toUnsignedInt(buffer.getByte(offset + field));
+    }
+
+    Sqe u8(int field, int value) {
+        buffer.putByte(offset + field, (byte) value);
+        return this;
+    }
+
+    int u16(int field) {
+        return Short.toUnsignedInt(buffer.getShort(offset + field));
+    }
+
+    Sqe u16(int field, int value) {
+        buffer.putShort(offset + field, (short) value);
+        return this;
+    }
+
+    int i32(int field) {
+        return buffer.getInt(offset + field);
+    }
+
+    Sqe i32(int field, int value) {
+        buffer.putInt(offset + field, value);
+        return this;
+    }
+
+    long i64(int field) {
+        return buffer.getLong(offset + field);
+    }
+
+    Sqe i64(int field, long value) {
+        buffer.putLong(offset + field, value);
+        return this;
+    }
+
+    private int directionBits() {
+        return isFabrics() ? fabricsType() : opcode();
+    }
+
+    private static int dwordOffset(int index) {
+        return Objects.checkIndex(index, BYTES / Integer.BYTES) * Integer.BYTES;
+    }
+}

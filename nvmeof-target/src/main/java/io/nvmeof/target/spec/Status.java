@@ -1,0 +1,144 @@
+package io.nvmeof.target.spec;
+
+/** How a command ended: the status code type times 256, plus the code, and perhaps {@link #DO_NOT_RETRY}. */
+public final class Status {
+    public static final int SUCCESS = 0x000;
+    public static final int INVALID_OPCODE = 0x001;
+    public static final int INVALID_FIELD = 0x002;
+    public static final int COMMAND_ID_CONFLICT = 0x003;
+    public static final int DATA_TRANSFER_ERROR = 0x004;
+    public static final int INTERNAL_ERROR = 0x006;
+    public static final int ABORT_REQUESTED = 0x007;
+    public static final int ABORTED_SQ_DELETION = 0x008;
+    public static final int INVALID_NAMESPACE = 0x00B;
+    public static final int COMMAND_SEQUENCE_ERROR = 0x00C;
+    public static final int INVALID_SGL_SEGMENT = 0x00D;
+    public static final int INVALID_SGL_COUNT = 0x00E;
+    public static final int INVALID_SGL_LENGTH = 0x00F;
+    public static final int INVALID_SGL_TYPE = 0x011;
+    public static final int INVALID_SGL_OFFSET = 0x016;
+    public static final int KEEP_ALIVE_EXPIRED = 0x019;
+    public static final int KEEP_ALIVE_INVALID = 0x01A;
+    public static final int WRITE_PROTECTED = 0x020;
+    public static final int TRANSIENT_TRANSPORT_ERROR = 0x022;
+    public static final int LBA_OUT_OF_RANGE = 0x080;
+    public static final int CAPACITY_EXCEEDED = 0x081;
+    public static final int NAMESPACE_NOT_READY = 0x082;
+    public static final int RESERVATION_CONFLICT = 0x083;
+
+    public static final int ABORT_LIMIT_EXCEEDED = 0x103;
+    public static final int ASYNC_EVENT_LIMIT_EXCEEDED = 0x105;
+    public static final int INVALID_LOG_PAGE = 0x109;
+    public static final int FEATURE_NOT_SAVEABLE = 0x10D;
+    public static final int FEATURE_NOT_CHANGEABLE = 0x10E;
+    public static final int FEATURE_NOT_NAMESPACE_SPECIFIC = 0x10F;
+
+    /** Codes from here to 0x1BF mean something else for I/O commands than for Connect. */
+    public static final int CONNECT_INCOMPATIBLE_FORMAT = 0x180;
+
+    public static final int CONNECT_CONTROLLER_BUSY = 0x181;
+    public static final int CONNECT_INVALID_PARAMETERS = 0x182;
+    public static final int CONNECT_RESTART_DISCOVERY = 0x183;
+    public static final int CONNECT_INVALID_HOST = 0x184;
+    public static final int DISCOVER_RESTART = 0x190;
+    public static final int AUTHENTICATION_REQUIRED = 0x191;
+
+    public static final int WRITE_FAULT = 0x280;
+    public static final int UNRECOVERED_READ_ERROR = 0x281;
+    public static final int COMPARE_FAILURE = 0x285;
+    public static final int ACCESS_DENIED = 0x286;
+
+    /** Never on the wire: a host gives it to a command whose connection it lost. */
+    public static final int HOST_PATH_ERROR = 0x370;
+
+    /** Never on the wire: a host gives it to a command that it gave up on. */
+    public static final int HOST_ABORTED = 0x371;
+
+    /** The error log says more. */
+    public static final int MORE = 0x2000;
+
+    public static final int DO_NOT_RETRY = 0x4000;
+
+    private static final int CODE_MASK = 0x7FF;
+    private static final int CONFLICTING_ATTRIBUTES = 0x180;
+    private static final int INVALID_PROTECTION_INFORMATION = 0x181;
+    private static final int WRITE_TO_READ_ONLY_RANGE = 0x182;
+    private static final int COMMAND_SIZE_LIMIT_EXCEEDED = 0x183;
+
+    private Status() {}
+
+    /** The status without its flags, to compare with the constants here. */
+    public static int code(int status) {
+        return status & CODE_MASK;
+    }
+
+    /** The name of an admin or fabrics command's status, and its number: {@code Invalid Log Page (0x109)}. */
+    public static String describe(int status) {
+        return withNumber(name(code(status)), status);
+    }
+
+    /** The same for an I/O command. */
+    public static String describeIo(int status) {
+        String name =
+                switch (code(status)) {
+                    case CONFLICTING_ATTRIBUTES -> "Conflicting Attributes";
+                    case INVALID_PROTECTION_INFORMATION -> "Invalid Protection Information";
+                    case WRITE_TO_READ_ONLY_RANGE -> "Attempted Write to Read Only Range";
+                    case COMMAND_SIZE_LIMIT_EXCEEDED -> "Command Size Limit Exceeded";
+                    default -> name(code(status));
+                };
+        return withNumber(name, status);
+    }
+
+    private static String withNumber(String name, int status) {
+        return name + " (0x" + Integer.toHexString(code(status)) + ")";
+    }
+
+    private static String name(int code) {
+        return switch (code) {
+            case SUCCESS -> "Successful Completion";
+            case INVALID_OPCODE -> "Invalid Command Opcode";
+            case INVALID_FIELD -> "Invalid Field in Command";
+            case COMMAND_ID_CONFLICT -> "Command ID Conflict";
+            case DATA_TRANSFER_ERROR -> "Data Transfer Error";
+            case INTERNAL_ERROR -> "Internal Error";
+            case ABORT_REQUESTED -> "Command Abort Requested";
+            case ABORTED_SQ_DELETION -> "Command Aborted due to SQ Deletion";
+            case INVALID_NAMESPACE -> "Invalid Namespace or Format";
+            case COMMAND_SEQUENCE_ERROR -> "Command Sequence Error";
+            case INVALID_SGL_SEGMENT -> "Invalid SGL Segment Descriptor";
+            case INVALID_SGL_COUNT -> "Invalid Number of SGL Descriptors";
+            case INVALID_SGL_LENGTH -> "Data SGL Length Invalid";
+            case INVALID_SGL_TYPE -> "SGL Descriptor Type Invalid";
+            case INVALID_SGL_OFFSET -> "SGL Offset Invalid";
+            case KEEP_ALIVE_EXPIRED -> "Keep Alive Timer Expired";
+            case KEEP_ALIVE_INVALID -> "Keep Alive Timeout Invalid";
+            case WRITE_PROTECTED -> "Namespace is Write Protected";
+            case TRANSIENT_TRANSPORT_ERROR -> "Transient Transport Error";
+            case LBA_OUT_OF_RANGE -> "LBA Out of Range";
+            case CAPACITY_EXCEEDED -> "Capacity Exceeded";
+            case NAMESPACE_NOT_READY -> "Namespace Not Ready";
+            case RESERVATION_CONFLICT -> "Reservation Conflict";
+            case ABORT_LIMIT_EXCEEDED -> "Abort Command Limit Exceeded";
+            case ASYNC_EVENT_LIMIT_EXCEEDED -> "Asynchronous Event Request Limit Exceeded";
+            case INVALID_LOG_PAGE -> "Invalid Log Page";
+            case FEATURE_NOT_SAVEABLE -> "Feature Identifier Not Saveable";
+            case FEATURE_NOT_CHANGEABLE -> "Feature Not Changeable";
+            case FEATURE_NOT_NAMESPACE_SPECIFIC -> "Feature Not Namespace Specific";
+            case CONNECT_INCOMPATIBLE_FORMAT -> "Incompatible Format";
+            case CONNECT_CONTROLLER_BUSY -> "Controller Busy";
+            case CONNECT_INVALID_PARAMETERS -> "Connect Invalid Parameters";
+            case CONNECT_RESTART_DISCOVERY -> "Connect Restart Discovery";
+            case CONNECT_INVALID_HOST -> "Connect Invalid Host";
+            case DISCOVER_RESTART -> "Discover Restart";
+            case AUTHENTICATION_REQUIRED -> "Authentication Required";
+            case WRITE_FAULT -> "Write Fault";
+            case UNRECOVERED_READ_ERROR -> "Unrecovered Read Error";
+            case COMPARE_FAILURE -> "Compare Failure";
+            case ACCESS_DENIED -> "Access Denied";
+            case HOST_PATH_ERROR -> "Host Pathing Error";
+            case HOST_ABORTED -> "Command Aborted By Host";
+            default -> "Unknown Status";
+        };
+    }
+}

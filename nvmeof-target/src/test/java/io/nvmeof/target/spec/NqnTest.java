@@ -1,0 +1,21 @@
+package io.nvmeof.target.spec;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+
+class NqnTest {
+    @Test
+    void theLimitCountsBytes() {
+        assertThat(Nqn.isValid("x".repeat(223))).isTrue();
+        assertThat(Nqn.isValid("x".repeat(222) + "é")).isFalse();
+        assertThat(Nqn.isValid("")).isFalse();
+        assertThat(Nqn.isValid("a\0b")).isFalse();
+    }
+
+    @Test
+    void aPeersTextCannotSteerATerminal() {
+        String hostile = "é\033[2J\n" + Character.toString(0x202E) + Character.toString(0x9B);
+        assertThat(Nqn.printable(hostile)).isEqualTo("é\\x{1b}[2J\\x{a}\\x{202e}\\x{9b}");
+    }
+}
