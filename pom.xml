@@ -22,8 +22,6 @@
     <maven.compiler.release>25</maven.compiler.release>
     <jmh.version>1.37</jmh.version>
     <slf4j.version>2.0.20</slf4j.version>
-    <!-- What Agrona, Chronicle and Netty need to run on JDK 25 without warnings. -->
-    <runtime.flags>--sun-misc-unsafe-memory-access=allow --enable-native-access=ALL-UNNAMED --add-opens=java.base/java.lang.reflect=ALL-UNNAMED --add-opens=java.base/sun.nio.ch=ALL-UNNAMED --add-exports=java.base/jdk.internal.misc=ALL-UNNAMED --add-exports=java.base/jdk.internal.ref=ALL-UNNAMED</runtime.flags>
     <errorprone.common>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone.common>
   </properties>
 
@@ -170,6 +168,30 @@
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.5.1</version>
+          <configuration>
+            <archive>
+              <manifest>
+                <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
+                <classpathPrefix>lib/</classpathPrefix>
+              </manifest>
+            </archive>
+          </configuration>
+        </plugin>
+        <!-- A runnable jar finds its dependencies beside it, in target/lib. -->
+        <plugin>
+          <artifactId>maven-dependency-plugin</artifactId>
+          <version>3.9.0</version>
+          <executions>
+            <execution>
+              <id>copy-libraries</id>
+              <phase>package</phase>
+              <goals><goal>copy-dependencies</goal></goals>
+              <configuration>
+                <includeScope>runtime</includeScope>
+                <outputDirectory>${project.build.directory}/lib</outputDirectory>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
       </plugins>
     </pluginManagement>
@@ -189,7 +211,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.6.1</version>
         <configuration>
-          <argLine>${runtime.flags}</argLine>
+          <argLine>"@${maven.multiModuleProjectDirectory}/scripts/lib/runtime.options"</argLine>
         </configuration>
       </plugin>
     </plugins>
@@ -255,6 +277,72 @@
                   <compilerArgs combine.children="append">
                     <arg>${errorprone.common} -Xep:NullAway:OFF -XepOpt:NullAway:OnlyNullMarked=true</arg>
                   </compilerArgs>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-checkstyle-plugin</artifactId>
+            <version>3.6.0</version>
+            <dependencies>
+              <!-- The last line of releases that runs on JDK 17. -->
+              <dependency>
+                <groupId>com.puppycrawl.tools</groupId>
+                <artifactId>checkstyle</artifactId>
+                <version>12.3.1</version>
+              </dependency>
+            </dependencies>
+            <executions>
+              <execution>
+                <phase>process-test-classes</phase>
+                <goals><goal>check</goal></goals>
+                <configuration>
+                  <configLocation>${maven.multiModuleProjectDirectory}/.checkstyle.xml</configLocation>
+                  <!-- Main and test sources, without what annotation processors generate. -->
+                  <sourceDirectories>
+                    <directory>${project.build.sourceDirectory}</directory>
+                    <directory>${project.build.testSourceDirectory}</directory>
+                  </sourceDirectories>
+                  <includeResources>false</includeResources>
+                  <includeTestResources>false</includeTestResources>
+                  <consoleOutput>true</consoleOutput>
+                  <logViolationsToConsole>false</logViolationsToConsole>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <!-- Maven only fetches the formatter. scripts/format runs it, on every module at once. -->
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <version>3.6.4</version>
+            <inherited>false</inherited>
+            <dependencies>
+              <dependency>
+                <groupId>com.palantir.javaformat</groupId>
+                <artifactId>palantir-java-format</artifactId>
+                <version>2.103.0</version>
+              </dependency>
+            </dependencies>
+            <executions>
+              <execution>
+                <id>locate-formatter</id>
+                <phase>verify</phase>
+                <goals><goal>exec</goal></goals>
+                <configuration>
+                  <executable>echo</executable>
+                  <includePluginDependencies>true</includePluginDependencies>
+                  <arguments><classpath/></arguments>
+                  <outputFile>${project.build.directory}/formatter.classpath</outputFile>
+                </configuration>
+              </execution>
+              <execution>
+                <id>check-format</id>
+                <phase>verify</phase>
+                <goals><goal>exec</goal></goals>
+                <configuration>
+                  <executable>${project.basedir}/scripts/format</executable>
+                  <arguments><argument>--check</argument></arguments>
                 </configuration>
               </execution>
             </executions>

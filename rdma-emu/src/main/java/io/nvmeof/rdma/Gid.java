@@ -46,7 +46,8 @@ public record Gid(long high, long low) {
 
     public InetAddress toInetAddress() {
         try {
-            return InetAddress.getByAddress(ByteBuffer.allocate(BYTES).putLong(high).putLong(low).array());
+            return InetAddress.getByAddress(
+                    ByteBuffer.allocate(BYTES).putLong(high).putLong(low).array());
         } catch (UnknownHostException impossible) {
             throw new AssertionError("16 bytes are always an address", impossible);
         }

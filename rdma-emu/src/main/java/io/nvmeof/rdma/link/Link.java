@@ -47,7 +47,8 @@ public interface Link extends AutoCloseable {
      * A frame to fill and {@link #send}, or null while this traffic class cannot be sent; the link wakes the loop when
      * it can again. A claim that is not followed by a send costs nothing.
      */
-    @Nullable Frame claim(int trafficClass);
+    @Nullable
+    Frame claim(int trafficClass);
 
     /** Takes the frame last claimed. Its payload may be read until {@link #flush} returns, and not later. */
     void send(Frame frame, long nowNs);

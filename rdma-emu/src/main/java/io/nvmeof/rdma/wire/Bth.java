@@ -39,7 +39,12 @@ public final class Bth {
 
     /** Writes the whole header, with the pad count that the payload needs. */
     public static void put(
-            MutableDirectBuffer headers, Opcode opcode, int payloadLength, int destination, int psn, boolean ackRequest) {
+            MutableDirectBuffer headers,
+            Opcode opcode,
+            int payloadLength,
+            int destination,
+            int psn,
+            boolean ackRequest) {
         headers.putByte(OPCODE_OFFSET, (byte) opcode.code());
         headers.putByte(FLAGS_OFFSET, (byte) (padFor(payloadLength) << PAD_SHIFT));
         headers.putShort(PARTITION_OFFSET, (short) DEFAULT_PARTITION, BIG_ENDIAN);
