@@ -43,7 +43,11 @@ final class CapturesTest {
         for (Packet packet : Captures.read(capture)) {
             setPath(packet);
             int computed = icrc.compute(
-                    packet.ipv4Id(), packet.bytes(), packet.headerLength(), packet.payloadAddress(), packet.payloadLength());
+                    packet.ipv4Id(),
+                    packet.bytes(),
+                    packet.headerLength(),
+                    packet.payloadAddress(),
+                    packet.payloadLength());
 
             assertThat(computed).isEqualTo(packet.icrc());
         }
@@ -55,7 +59,12 @@ final class CapturesTest {
         for (Packet packet : Captures.read(capture)) {
             setPath(packet);
             int id = icrc.solveId(
-                    packet.icrc(), 0, packet.bytes(), packet.headerLength(), packet.payloadAddress(), packet.payloadLength());
+                    packet.icrc(),
+                    0,
+                    packet.bytes(),
+                    packet.headerLength(),
+                    packet.payloadAddress(),
+                    packet.payloadLength());
 
             assertThat(id).isEqualTo(packet.ipv4Id());
         }

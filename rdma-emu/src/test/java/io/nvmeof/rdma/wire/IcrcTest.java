@@ -52,7 +52,8 @@ final class IcrcTest {
             headers.wrap(transport);
             long address = memory.addressOffset() + offset;
 
-            assertThat(icrc.compute(id, headers, transport.length, address, length)).isEqualTo(expected);
+            assertThat(icrc.compute(id, headers, transport.length, address, length))
+                    .isEqualTo(expected);
             assertThat(icrc.solveId(expected, random.nextInt(IDS), headers, transport.length, address, length))
                     .isEqualTo(id);
         }
@@ -98,7 +99,9 @@ final class IcrcTest {
 
     @Test
     void keepsSixteenBitsOfCheckingWhenTheIdIsHidden() {
-        long passed = random.ints(16L * IDS).filter(guess -> solveId(guess, 0) != Icrc.NO_ID).count();
+        long passed = random.ints(16L * IDS)
+                .filter(guess -> solveId(guess, 0) != Icrc.NO_ID)
+                .count();
 
         assertThat(passed).isBetween(4L, 32L);
     }
