@@ -184,7 +184,7 @@
           <executions>
             <execution>
               <id>copy-libraries</id>
-              <phase>package</phase>
+              <phase>prepare-package</phase>
               <goals><goal>copy-dependencies</goal></goals>
               <configuration>
                 <includeScope>runtime</includeScope>

@@ -48,6 +48,8 @@
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
+          <!-- scripts/nvmeof takes this jar's time as the time of the last build. -->
+          <forceCreation>true</forceCreation>
           <archive>
             <manifest>
               <mainClass>io.nvmeof.target.cli.Main</mainClass>

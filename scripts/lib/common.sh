@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # What every script needs. Source it.
 
+# The top of the checkout.
+root=$(readlink -f "${BASH_SOURCE[0]%/*}/../..")
+
 # Prints each argument as a line on standard error, and exits 1.
 die() {
   printf '%s\n' "${0##*/}: $1" "${@:2}" >&2
@@ -15,4 +18,36 @@ manual() {
 bad_usage() {
   manual >&2
   exit 2
+}
+
+# usage: exec_as USER COMMAND [ARG...]
+exec_as() {
+  local home
+  home=$(getent passwd "$1" | cut -d: -f6)
+  HOME=$home exec setpriv --reuid "$1" --regid "$(id -g "$1")" --init-groups "${@:2}"
+}
+
+# Under sudo, becomes the caller again if this checkout is theirs, so that root leaves no files in it.
+exec_as_caller() {
+  if ((EUID == 0)) && [[ ${SUDO_USER:-} == "$(stat -c %U "$root")" ]]; then
+    exec_as "$SUDO_USER" "$@"
+  fi
+  exec "$@"
+}
+
+# Lets the launcher build now. It could download nothing from inside a private network.
+build_target() {
+  (exec_as_caller "$root/scripts/nvmeof" --version >/dev/null)
+}
+
+# Installs those of the named Debian packages that are missing.
+install_packages() {
+  local package missing=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing ${missing[*]}" >&2
+  apt-get update -qq >&2 &&
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }

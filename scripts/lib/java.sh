@@ -1,5 +1,7 @@
 # shellcheck shell=bash
-# Finds the JDK and runs Maven. Source it after common.sh, with $root set to the top of the checkout.
+# Finds the JDK and runs Maven. Source it; it brings common.sh along.
+# shellcheck source=scripts/lib/common.sh
+source "${BASH_SOURCE[0]%/*}/common.sh"
 
 # Reads the release file, since starting a JVM to ask would delay every launch.
 is_jdk_25() {
@@ -29,7 +31,7 @@ find_jdk() {
 quiet_maven() {
   command -v mvn >/dev/null || die "building needs Maven 3.8 or later." "Install it, as with: apt-get install maven"
   (
-    cd "${root:?}" || exit
+    cd "$root" || exit
     JAVA_HOME=$jdk MAVEN_OPTS="-XX:TieredStopAtLevel=1 ${MAVEN_OPTS:-}" \
       mvn --batch-mode --quiet "$@" </dev/null >&2
   )

@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# What the functions that in_guest runs may use. They run on the NVMe host, in the lab's shared folder.
+# shellcheck source=scripts/lab/lib/lab.sh
+source "${BASH_SOURCE[0]%/*}/lab.sh"
+
+disk=/dev/nvme0n1
+
+await_disk() {
+  await 20 "$disk" test -b $disk
+}
+
+# Writes the file `pattern` to the start of the disk, and flushes.
+write_pattern() {
+  dd if=pattern of=$disk bs=1M oflag=direct conv=fsync status=none
+}
+
+# Reads past the page cache, so that the bytes come from the target.
+expect_pattern() {
+  dd if=$disk bs=1M count=1 iflag=direct status=none | cmp - pattern
+}
+
+# usage: fio_verify FIO-OPTION...
+# Writes at random beyond the pattern, reads it all back, and fails on the first wrong byte.
+fio_verify() {
+  fio --name=verify --filename=$disk --direct=1 --ioengine=libaio --rw=randwrite --offset=16M \
+    --verify=crc32c --verify_fatal=1 --verify_state_save=0 "$@" >/tmp/fio.log 2>&1 ||
+    die "fio $* failed:" "$(head -n 8 /tmp/fio.log)"
+}
+
+expect_no_kernel_fault() {
+  local faults='nvme.*(timeout|error recovery|failed with status|[Rr]econnecting|digest error)|WARNING:|BUG:'
+  if dmesg | grep -E "$faults"; then
+    die "the host's kernel logged the faults above."
+  fi
+}
