@@ -226,6 +226,26 @@
       </activation>
       <build>
         <plugins>
+          <!-- Classes from a quick build would count as up to date, and so escape the compiler's linters. -->
+          <plugin>
+            <artifactId>maven-clean-plugin</artifactId>
+            <version>3.5.0</version>
+            <executions>
+              <execution>
+                <id>forget-classes</id>
+                <phase>initialize</phase>
+                <goals><goal>clean</goal></goals>
+                <configuration>
+                  <excludeDefaultDirectories>true</excludeDefaultDirectories>
+                  <filesets>
+                    <fileset><directory>${project.build.outputDirectory}</directory></fileset>
+                    <fileset><directory>${project.build.testOutputDirectory}</directory></fileset>
+                    <fileset><directory>${project.build.directory}/generated-sources</directory></fileset>
+                  </filesets>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
@@ -305,8 +325,6 @@
                   </sourceDirectories>
                   <includeResources>false</includeResources>
                   <includeTestResources>false</includeTestResources>
-                  <consoleOutput>true</consoleOutput>
-                  <logViolationsToConsole>false</logViolationsToConsole>
                 </configuration>
               </execution>
             </executions>
