@@ -10,8 +10,8 @@ import picocli.CommandLine.TypeConversionException;
 
 /** Reads a size in bytes, such as {@code 4096}, {@code 4k}, {@code 1GiB} or {@code 1.5T}. Every unit is binary. */
 final class SizeConverter implements ITypeConverter<Long> {
-    private static final Pattern SIZE = Pattern.compile(
-            "(?<number>\\d+(?:\\.\\d+)?) ?(?:(?<unit>[KMGTPE])i?)?B?", Pattern.CASE_INSENSITIVE);
+    private static final Pattern SIZE =
+            Pattern.compile("(?<number>\\d+(?:\\.\\d+)?) ?(?:(?<unit>[KMGTPE])i?)?B?", Pattern.CASE_INSENSITIVE);
     private static final String UNITS = "KMGTPE";
     private static final int UNIT_STEP = 1024;
 

@@ -79,14 +79,13 @@ public final class Status {
 
     /** The same for an I/O command. */
     public static String describeIo(int status) {
-        String name =
-                switch (code(status)) {
-                    case CONFLICTING_ATTRIBUTES -> "Conflicting Attributes";
-                    case INVALID_PROTECTION_INFORMATION -> "Invalid Protection Information";
-                    case WRITE_TO_READ_ONLY_RANGE -> "Attempted Write to Read Only Range";
-                    case COMMAND_SIZE_LIMIT_EXCEEDED -> "Command Size Limit Exceeded";
-                    default -> name(code(status));
-                };
+        String name = switch (code(status)) {
+            case CONFLICTING_ATTRIBUTES -> "Conflicting Attributes";
+            case INVALID_PROTECTION_INFORMATION -> "Invalid Protection Information";
+            case WRITE_TO_READ_ONLY_RANGE -> "Attempted Write to Read Only Range";
+            case COMMAND_SIZE_LIMIT_EXCEEDED -> "Command Size Limit Exceeded";
+            default -> name(code(status));
+        };
         return withNumber(name, status);
     }
 

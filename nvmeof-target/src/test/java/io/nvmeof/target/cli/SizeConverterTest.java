@@ -8,7 +8,15 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class SizeConverterTest {
     @ParameterizedTest
-    @CsvSource({"0, 0", "4096, 4096", "4k, 4096", "4KB, 4096", "256M, 268435456", "1gib, 1073741824", "1.5T, 1649267441664"})
+    @CsvSource({
+        "0, 0",
+        "4096, 4096",
+        "4k, 4096",
+        "4KB, 4096",
+        "256M, 268435456",
+        "1gib, 1073741824",
+        "1.5T, 1649267441664"
+    })
     void readsBinaryUnits(String text, long bytes) {
         assertThat(new SizeConverter().convert(text)).isEqualTo(bytes);
     }
