@@ -1,0 +1,112 @@
+package io.nvmeof.rdma.link.udp;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemoryLayout.PathElement;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+
+/** The C library's socket calls. Each returns its result, or minus the error number. One thread at a time. */
+final class Libc {
+    static final int EIO = 5;
+    static final int EAGAIN = 11;
+    static final int EINVAL = 22;
+    static final int EMSGSIZE = 90;
+    static final int EAFNOSUPPORT = 97;
+    static final int EADDRINUSE = 98;
+    static final int EADDRNOTAVAIL = 99;
+
+    private static final Linker LINKER = Linker.nativeLinker();
+    /**
+     * x86_64 and aarch64 pass integers and pointers in registers, and a function ignores those it has no use for. So one
+     * handle serves every call, and linking, which is slow, happens once.
+     */
+    private static final MethodHandle CALL = LINKER.downcallHandle(
+            FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
+            Linker.Option.captureCallState("errno"));
+
+    private static final long ERRNO_OFFSET =
+            Linker.Option.captureStateLayout().byteOffset(PathElement.groupElement("errno"));
+    private static final int LONGEST_ERROR_TEXT_BYTES = 1024;
+
+    private static final MemorySegment SOCKET = find("socket");
+    private static final MemorySegment BIND = find("bind");
+    private static final MemorySegment CONNECT = find("connect");
+    private static final MemorySegment GETSOCKNAME = find("getsockname");
+    private static final MemorySegment SETSOCKOPT = find("setsockopt");
+    private static final MemorySegment GETSOCKOPT = find("getsockopt");
+    private static final MemorySegment SENDMMSG = find("sendmmsg");
+    private static final MemorySegment RECVMMSG = find("recvmmsg");
+    private static final MemorySegment CLOSE = find("close");
+
+    private final MemorySegment callState = Arena.ofAuto().allocate(Linker.Option.captureStateLayout());
+
+    /** The system's words for an error number. */
+    static String describe(int errno) {
+        MethodHandle strerror = LINKER.downcallHandle(find("strerror"), FunctionDescriptor.of(ADDRESS, JAVA_INT));
+        try {
+            MemorySegment text = (MemorySegment) strerror.invokeExact(errno);
+            return text.reinterpret(LONGEST_ERROR_TEXT_BYTES).getString(0);
+        } catch (Throwable failure) {
+            throw unchecked(failure);
+        }
+    }
+
+    int socket(int domain, int type) {
+        return call(SOCKET, domain, type, 0, 0, 0);
+    }
+
+    int bind(int fd, long name, int length) {
+        return call(BIND, fd, name, length, 0, 0);
+    }
+
+    int connect(int fd, long name, int length) {
+        return call(CONNECT, fd, name, length, 0, 0);
+    }
+
+    int getsockname(int fd, long name, long lengthAddress) {
+        return call(GETSOCKNAME, fd, name, lengthAddress, 0, 0);
+    }
+
+    int setsockopt(int fd, int level, int option, long value, int length) {
+        return call(SETSOCKOPT, fd, level, option, value, length);
+    }
+
+    int getsockopt(int fd, int level, int option, long value, long lengthAddress) {
+        return call(GETSOCKOPT, fd, level, option, value, lengthAddress);
+    }
+
+    int sendmmsg(int fd, long messages, int count) {
+        return call(SENDMMSG, fd, messages, count, 0, 0);
+    }
+
+    int recvmmsg(int fd, long messages, int count) {
+        return call(RECVMMSG, fd, messages, count, 0, 0);
+    }
+
+    int close(int fd) {
+        return call(CLOSE, fd, 0, 0, 0, 0);
+    }
+
+    private int call(MemorySegment function, long first, long second, long third, long fourth, long fifth) {
+        try {
+            int result = (int) CALL.invokeExact(function, callState, first, second, third, fourth, fifth);
+            return result >= 0 ? result : -callState.get(JAVA_INT, ERRNO_OFFSET);
+        } catch (Throwable failure) {
+            throw unchecked(failure);
+        }
+    }
+
+    private static MemorySegment find(String function) {
+        return LINKER.defaultLookup().findOrThrow(function);
+    }
+
+    private static Error unchecked(Throwable failure) {
+        return failure instanceof Error error ? error : new AssertionError("a C function cannot throw", failure);
+    }
+}

@@ -1,0 +1,121 @@
+package io.nvmeof.rdma.link.udp;
+
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
+import io.nvmeof.rdma.Counter;
+import io.nvmeof.rdma.Counters;
+import io.nvmeof.rdma.PathMtu;
+import io.nvmeof.rdma.link.Frame;
+import io.nvmeof.rdma.link.FrameHandler;
+import io.nvmeof.rdma.wire.Bth;
+import io.nvmeof.rdma.wire.Icrc;
+import io.nvmeof.rdma.wire.Opcode;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import org.agrona.BitUtil;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** Reads datagrams into an arena, splits those that the kernel merged, and passes on the packets that are intact. */
+final class Receiver {
+    private static final int DATAGRAMS_PER_CALL = 8;
+    /** A poll reads again only while it has read less than both of these. */
+    private static final int POLL_BYTES = 128 * 1024;
+
+    private static final int POLL_DATAGRAMS = 64;
+    /** The largest datagram, and an odd number of cache lines, so that slots do not compete for the same cache sets. */
+    private static final int SLOT_BYTES = 64 * 1024 + 5 * BitUtil.CACHE_LINE_LENGTH;
+
+    private static final int MAX_PAYLOAD_BYTES = PathMtu.MTU_4096.bytes();
+
+    private final MemorySegment arena =
+            Arena.ofAuto().allocate((long) DATAGRAMS_PER_CALL * SLOT_BYTES, BitUtil.CACHE_LINE_LENGTH);
+    private final Frame frame = new Frame();
+    private final Icrc icrc = new Icrc();
+    private final UdpSocket socket;
+    private final Counters counters;
+    private final MessageTable table;
+    private boolean readable;
+
+    Receiver(UdpSocket socket, Endpoint endpoint, Counters counters) {
+        this.socket = socket;
+        this.counters = counters;
+        table = new MessageTable(endpoint, DATAGRAMS_PER_CALL, DATAGRAMS_PER_CALL);
+        for (int slot = 0; slot < DATAGRAMS_PER_CALL; slot++) {
+            table.setVector(slot, arena.address() + (long) slot * SLOT_BYTES, SLOT_BYTES);
+            table.useVectors(slot, slot, 1);
+        }
+    }
+
+    /** Epoll repeats a report of input for as long as there is any, so a receiver that waits for one loses nothing. */
+    void setReadable(boolean value) {
+        readable = value;
+    }
+
+    /** Passes on a bounded number of packets. Each one's header buffer views the whole packet. */
+    void poll(FrameHandler handler, long nowNs) {
+        int datagrams = 0;
+        int bytes = 0;
+        while (readable && datagrams < POLL_DATAGRAMS && bytes < POLL_BYTES) {
+            for (int slot = 0; slot < DATAGRAMS_PER_CALL; slot++) {
+                table.resetLengths(slot);
+            }
+            int received = socket.receive(table.address(0), DATAGRAMS_PER_CALL);
+            readable = received == DATAGRAMS_PER_CALL;
+            for (int slot = 0; slot < received; slot++) {
+                split(slot, handler, nowNs);
+                bytes += table.receivedLength(slot);
+                datagrams++;
+            }
+        }
+    }
+
+    private void split(int slot, FrameHandler handler, long nowNs) {
+        int length = table.receivedLength(slot);
+        if (length == 0 || table.isTruncated(slot)) {
+            counters.increment(Counter.DROP_MALFORMED);
+            return;
+        }
+        int segmentBytes = table.readEnvelope(slot, frame);
+        int port = table.sourcePort(slot);
+        icrc.setPath(frame.sourceHigh(), frame.sourceLow(), frame.destinationHigh(), frame.destinationLow(), port);
+        int segment = 0;
+        for (int offset = 0; offset < length; offset += segmentBytes) {
+            Counter drop = parse(slot * SLOT_BYTES + offset, Math.min(segmentBytes, length - offset), segment);
+            if (drop == null) {
+                handler.onFrame(frame, nowNs);
+            } else {
+                counters.increment(drop);
+            }
+            segment++;
+        }
+    }
+
+    /** Points the frame at a packet in the arena, or returns why that packet is to be dropped. */
+    private @Nullable Counter parse(int offset, int length, int expectedId) {
+        long address = arena.address() + offset;
+        UnsafeBuffer packet = frame.header();
+        packet.wrap(address, length);
+        if (length < Bth.LENGTH + Icrc.LENGTH || length % Integer.BYTES != 0 || !Bth.hasKnownVersion(packet)) {
+            return Counter.DROP_MALFORMED;
+        }
+        Opcode opcode = Bth.opcode(packet);
+        if (opcode == null) {
+            return Counter.DROP_UNKNOWN_OPCODE;
+        }
+        int headerLength = opcode.headerLength();
+        int paddedLength = length - headerLength - Icrc.LENGTH;
+        int payloadLength = paddedLength - Bth.padCount(packet);
+        if (payloadLength < 0 || paddedLength > MAX_PAYLOAD_BYTES) {
+            return Counter.DROP_MALFORMED;
+        }
+        int checksum = packet.getInt(length - Icrc.LENGTH, LITTLE_ENDIAN);
+        if (icrc.solveId(checksum, expectedId, packet, headerLength, address + headerLength, paddedLength)
+                == Icrc.NO_ID) {
+            return Counter.DROP_BAD_ICRC;
+        }
+        frame.setHeaderLength(headerLength);
+        frame.setPayload(arena, offset + headerLength, payloadLength);
+        return null;
+    }
+}

@@ -1,0 +1,226 @@
+package io.nvmeof.rdma.link.udp;
+
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
+import io.nvmeof.rdma.PathMtu;
+import io.nvmeof.rdma.link.Frame;
+import io.nvmeof.rdma.wire.Bth;
+import io.nvmeof.rdma.wire.Icrc;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.Objects;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/**
+ * The packets of one sendmmsg call. A run of equal-sized packets on one path, with at most one shorter one at its end,
+ * is a single message that the kernel segments.
+ *
+ * <p>Headers, trailers and copied payloads lie back to back in an arena. So a payload that is sent from where it lies
+ * costs two vectors: itself, and its trailer together with the next header.
+ */
+final class SendBatch {
+    static final int MAX_PACKETS = 256;
+
+    private static final int MAX_PAYLOAD_BYTES = PathMtu.MTU_4096.bytes();
+    private static final int MAX_PACKET_BYTES = Frame.MAX_HEADER_BYTES + MAX_PAYLOAD_BYTES + Icrc.LENGTH;
+    private static final int MAX_VECTORS_PER_PACKET = 3;
+    /** Up to here a copy costs less than two more vectors. */
+    private static final int LARGEST_COPIED_BYTES = 512;
+    /** The limit of kernels before 6.9. */
+    private static final int MAX_SEGMENTS = 64;
+    /** With its Ethernet, IP and UDP headers a message stays under 64 KiB, and so passes a device in one piece. */
+    private static final int MAX_MESSAGE_BYTES = 65_408;
+
+    private static final long NO_ADDRESS = -1;
+
+    private final MemorySegment memory = Arena.ofAuto().allocate((long) MAX_PACKETS * MAX_PACKET_BYTES, Long.BYTES);
+    private final UnsafeBuffer arena = new UnsafeBuffer(memory.address(), (int) memory.byteSize());
+    private final Frame[] frames = new Frame[MAX_PACKETS];
+    /** Each message's first packet, and after the last message the number of packets. */
+    private final int[] firstPackets = new int[MAX_PACKETS + 1];
+
+    private final MessageTable table;
+    private final Icrc icrc = new Icrc();
+
+    private int sourcePort;
+    private int maxSegments;
+    private int arenaUsed;
+    private int packets;
+    private int messages;
+    private int messagesDone;
+    private int vectors;
+    private boolean borrows;
+
+    // The last message, which may still grow.
+    private int segmentBytes;
+    private int messageBytes;
+    private int firstVector;
+    private long vectorStart;
+    private long vectorEnd;
+
+    SendBatch(Endpoint endpoint) {
+        table = new MessageTable(endpoint, MAX_PACKETS, MAX_PACKETS * MAX_VECTORS_PER_PACKET);
+        Arrays.setAll(frames, _ -> new Frame());
+    }
+
+    /** Empties the batch, and says how the next packets will be sent, which their ICRCs depend on. */
+    void reset(int port, boolean segmented) {
+        sourcePort = port;
+        maxSegments = segmented ? MAX_SEGMENTS : 1;
+        arenaUsed = 0;
+        packets = 0;
+        messages = 0;
+        messagesDone = 0;
+        vectors = 0;
+        borrows = false;
+    }
+
+    boolean isFull() {
+        return packets == MAX_PACKETS;
+    }
+
+    /** Whether any payload still lies in its owner's memory. */
+    boolean borrowsPayloads() {
+        return borrows;
+    }
+
+    /** The next packet's frame, whose header is written straight into the arena. */
+    Frame claim(int trafficClass) {
+        Frame frame = frames[packets];
+        frame.header().wrap(memory.address() + arenaUsed, Frame.MAX_HEADER_BYTES);
+        frame.clearPayload();
+        frame.setTrafficClass(trafficClass);
+        return frame;
+    }
+
+    /** Adds the frame last claimed. */
+    void add(Frame frame) {
+        int headerLength = frame.headerLength();
+        int payloadLength = frame.payloadLength();
+        checkBounds(frame);
+        int pad = Bth.padFor(payloadLength);
+        int payloadOffset = arenaUsed + headerLength;
+        boolean copied = payloadLength <= LARGEST_COPIED_BYTES || frame.isPayloadUnstable();
+        if (copied) {
+            MemorySegment.copy(frame.payload(), frame.payloadOffset(), memory, payloadOffset, payloadLength);
+            frame.setPayload(memory, payloadOffset, payloadLength);
+        }
+        long payloadAddress = frame.payload().address() + frame.payloadOffset();
+        int trailerOffset = copied ? payloadOffset + payloadLength : payloadOffset;
+        int end = trailerOffset + pad + Icrc.LENGTH;
+
+        // The kernel numbers the segments of a message from zero, and that is their IPv4 ID.
+        int segment = placeInMessage(frame, headerLength + payloadLength + pad + Icrc.LENGTH);
+        int checksum = icrc.compute(segment, frame.header(), headerLength, payloadAddress, payloadLength);
+        arena.putInt(trailerOffset, 0); // covers any pad
+        arena.putInt(trailerOffset + pad, checksum, LITTLE_ENDIAN);
+
+        if (copied) {
+            gather(memory.address() + arenaUsed, end - arenaUsed);
+        } else {
+            borrows = true;
+            gather(memory.address() + arenaUsed, headerLength);
+            gather(payloadAddress, payloadLength);
+            gather(memory.address() + trailerOffset, end - trailerOffset);
+        }
+        table.useVectors(messages - 1, firstVector, vectors - firstVector);
+        arenaUsed = end;
+        packets++;
+        firstPackets[messages] = packets;
+    }
+
+    int unsentMessages() {
+        return messages - messagesDone;
+    }
+
+    long unsentMessagesAddress() {
+        return table.address(messagesDone);
+    }
+
+    int packetsInNextMessage() {
+        return firstPackets[messagesDone + 1] - firstPackets[messagesDone];
+    }
+
+    /** Moves past messages that were sent or dropped. */
+    void advance(int messageCount) {
+        messagesDone += messageCount;
+    }
+
+    /** Adds the unsent packets to an empty batch, with their payloads and with the ICRCs that are right there. */
+    void copyUnsentTo(SendBatch other) {
+        for (int packet = firstPackets[messagesDone]; packet < packets; packet++) {
+            Frame frame = frames[packet];
+            Frame copy = other.claim(frame.trafficClass());
+            copy.header().putBytes(0, frame.header(), 0, frame.headerLength());
+            copy.setHeaderLength(frame.headerLength());
+            copy.setSource(frame.sourceHigh(), frame.sourceLow());
+            copy.setDestination(frame.destinationHigh(), frame.destinationLow());
+            copy.setPayload(frame.payload(), frame.payloadOffset(), frame.payloadLength());
+            copy.markPayloadUnstable();
+            other.add(copy);
+        }
+    }
+
+    /** The checksum and the kernel read by address, so a wrong frame has to be stopped here. */
+    private static void checkBounds(Frame frame) {
+        Objects.checkIndex(frame.headerLength(), Frame.MAX_HEADER_BYTES + 1);
+        Objects.checkIndex(frame.payloadLength(), MAX_PAYLOAD_BYTES + 1);
+        Objects.checkFromIndexSize(
+                frame.payloadOffset(), frame.payloadLength(), frame.payload().byteSize());
+        if (!frame.payload().isNative()) {
+            throw new IllegalArgumentException("a payload must be off-heap");
+        }
+    }
+
+    /** Makes the packet part of the last message or of a new one, and returns its index there. */
+    private int placeInMessage(Frame frame, int packetBytes) {
+        int segment = messages == 0 ? 0 : packets - firstPackets[messages - 1];
+        if (segment == 0 || !fits(segment, packetBytes) || !sharePath(frame, frames[packets - 1])) {
+            startMessage(frame, packetBytes);
+            return 0;
+        }
+        if (segment == 1) {
+            table.writeSegmentSize(messages - 1, segmentBytes);
+        }
+        messageBytes += packetBytes;
+        return segment;
+    }
+
+    private boolean fits(int segment, int packetBytes) {
+        boolean noShortOneYet = messageBytes == segment * segmentBytes;
+        return noShortOneYet
+                && packetBytes <= segmentBytes
+                && segment < maxSegments
+                && messageBytes + packetBytes <= MAX_MESSAGE_BYTES;
+    }
+
+    private static boolean sharePath(Frame one, Frame other) {
+        return one.destinationLow() == other.destinationLow()
+                && one.destinationHigh() == other.destinationHigh()
+                && one.sourceLow() == other.sourceLow()
+                && one.sourceHigh() == other.sourceHigh()
+                && one.trafficClass() == other.trafficClass();
+    }
+
+    private void startMessage(Frame frame, int packetBytes) {
+        table.writeEnvelope(messages, frame);
+        icrc.setPath(
+                frame.sourceHigh(), frame.sourceLow(), frame.destinationHigh(), frame.destinationLow(), sourcePort);
+        segmentBytes = packetBytes;
+        messageBytes = packetBytes;
+        firstVector = vectors;
+        vectorEnd = NO_ADDRESS;
+        messages++;
+    }
+
+    /** Appends memory to the last message, in its last vector if it follows on from that. */
+    private void gather(long address, int length) {
+        if (address != vectorEnd) {
+            vectorStart = address;
+            vectors++;
+        }
+        vectorEnd = address + length;
+        table.setVector(vectors - 1, vectorStart, vectorEnd - vectorStart);
+    }
+}

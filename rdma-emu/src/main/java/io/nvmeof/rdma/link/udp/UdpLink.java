@@ -1,0 +1,224 @@
+package io.nvmeof.rdma.link.udp;
+
+import static java.util.Objects.requireNonNull;
+
+import io.nvmeof.rdma.Counter;
+import io.nvmeof.rdma.Counters;
+import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.PathMtu;
+import io.nvmeof.rdma.link.Frame;
+import io.nvmeof.rdma.link.FrameHandler;
+import io.nvmeof.rdma.link.Link;
+import io.nvmeof.rdma.link.Shard;
+import io.nvmeof.rdma.loop.Reactor;
+import java.io.IOException;
+import java.net.BindException;
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * RoCEv2 on UDP port 4791 of one IPv4 or IPv6 address, without privileges. A wildcard address serves every address of
+ * its own family. Until it is started, a link may be closed from any thread. Closing its reactor closes a started link.
+ */
+public final class UdpLink implements Link {
+    private static final Logger LOG = LoggerFactory.getLogger(UdpLink.class);
+    /** What plain Ethernet carries. */
+    private static final PathMtu UNKNOWN_ROUTE_MTU = PathMtu.MTU_1024;
+    /** Linux charges a socket for the memory around each packet too, which can be a little more than the packet. */
+    private static final double PAYLOAD_SHARE_OF_BUFFER = 0.43;
+
+    private final Reactor reactor;
+    private final Endpoint endpoint;
+    private final UdpSocket socket;
+    private final Shard shard;
+    /** One for each shard, or none if this link is the only one. */
+    private final List<Inbox> inboxes;
+
+    private final int windowBytes;
+    private final Counters counters = new Counters();
+    private final FrameHandler dispatcher = this::dispatch;
+    private final Receiver receiver;
+    private final SocketWatch watch;
+    private final Sender sender;
+    private @Nullable FrameHandler handler;
+    private int delivered;
+    private boolean closed;
+
+    private UdpLink(
+            Reactor reactor, Endpoint endpoint, UdpSocket socket, UdpOptions options, Shard shard, List<Inbox> inboxes)
+            throws IOException {
+        this.reactor = reactor;
+        this.endpoint = endpoint;
+        this.socket = socket;
+        this.shard = shard;
+        this.inboxes = inboxes;
+        windowBytes = (int) (socket.get(SocketOption.SO_RCVBUF) * PAYLOAD_SHARE_OF_BUFFER);
+        receiver = new Receiver(socket, endpoint, counters);
+        watch = new SocketWatch(socket, () -> receiver.setReadable(true), this::onWritable, this::close);
+        boolean segmented = options.offload() && socket.knowsSegmentation();
+        if (options.offload() && !segmented && shard.index() == 0) {
+            LOG.warn("this kernel has no UDP segmentation offload; sending on {} is slower", endpoint.address());
+        }
+        sender = new Sender(reactor, endpoint, counters, socket, segmented, watch::watchWritable);
+    }
+
+    /**
+     * Takes the port. Any thread may call this.
+     *
+     * @throws BindException if the port is in use
+     * @throws IOException for any other reason, such as an address that is not local
+     */
+    public static UdpLink open(Reactor reactor, InetAddress address, UdpOptions options) throws IOException {
+        return openShared(List.of(reactor), address, options).getFirst();
+    }
+
+    /** Like {@link #open}, but returns one link for each reactor, in their order, each with its own {@link Shard}. */
+    public static List<UdpLink> openShared(List<Reactor> reactors, InetAddress address, UdpOptions options)
+            throws IOException {
+        int count = reactors.size();
+        if (count == 0) {
+            throw new IllegalArgumentException("a link needs a reactor");
+        }
+        Endpoint endpoint = new Endpoint(address);
+        List<Inbox> inboxes =
+                count == 1 ? List.of() : reactors.stream().map(Inbox::new).toList();
+        List<UdpSocket> sockets = RocePort.bind(endpoint, options, count);
+        try {
+            if (count > 1) {
+                steer(sockets);
+            }
+            List<UdpLink> links = new ArrayList<>();
+            for (int index = 0; index < count; index++) {
+                Shard shard = new Shard(index, count);
+                links.add(new UdpLink(reactors.get(index), endpoint, sockets.get(index), options, shard, inboxes));
+            }
+            return List.copyOf(links);
+        } catch (IOException | RuntimeException | Error failure) {
+            sockets.forEach(UdpSocket::close);
+            throw failure;
+        }
+    }
+
+    @Override
+    public Gid address() {
+        return endpoint.address();
+    }
+
+    @Override
+    public Counters counters() {
+        return counters;
+    }
+
+    @Override
+    public PathMtu pathMtu(Gid remote) {
+        try {
+            return PathMtu.fitting(UdpSocket.routeMtu(endpoint, remote));
+        } catch (IOException failure) {
+            LOG.debug("the MTU towards {} is unknown: {}", remote, failure.getMessage());
+            return UNKNOWN_ROUTE_MTU;
+        }
+    }
+
+    /** What this end's receive buffer holds, in packets of 1 KiB and more. A peer's is taken to be alike. */
+    @Override
+    public int windowBytes() {
+        return windowBytes;
+    }
+
+    @Override
+    public Shard shard() {
+        return shard;
+    }
+
+    @Override
+    public void start(FrameHandler frameHandler) {
+        checkInLoop();
+        if (handler != null || closed) {
+            throw new IllegalStateException("a link can be started once, before it is closed");
+        }
+        handler = frameHandler;
+        watch.register(reactor);
+    }
+
+    @Override
+    public int poll(long nowNs) {
+        if (handler == null || closed) {
+            return 0;
+        }
+        delivered = 0;
+        if (!inboxes.isEmpty()) {
+            // Strays come first: they are probably older than what waits in the socket.
+            inboxes.get(shard.index()).poll(dispatcher, nowNs);
+        }
+        receiver.poll(dispatcher, nowNs);
+        return delivered;
+    }
+
+    @Override
+    public @Nullable Frame claim(int trafficClass) {
+        return closed ? null : sender.claim(trafficClass);
+    }
+
+    @Override
+    public void send(Frame frame, long nowNs) {
+        sender.send(frame);
+    }
+
+    @Override
+    public void flush(long nowNs) {
+        if (!closed) {
+            sender.flush();
+        }
+    }
+
+    /** Frees the port at once. Packets that have not been flushed, or that wait for room, are lost. */
+    @Override
+    public void close() {
+        if (closed) {
+            return;
+        }
+        if (handler != null) {
+            checkInLoop();
+        }
+        closed = true;
+        receiver.setReadable(false);
+        sender.close();
+        watch.cancel();
+        socket.close();
+    }
+
+    private static void steer(List<UdpSocket> sockets) {
+        try {
+            Steering.attach(sockets.getFirst(), sockets.size());
+        } catch (IOException failure) {
+            LOG.warn("{}; reactors will pass packets to each other, which is slower", failure.getMessage());
+        }
+    }
+
+    private void dispatch(Frame frame, long nowNs) {
+        if (closed) {
+            return;
+        }
+        int owner = inboxes.isEmpty() ? shard.index() : Steering.owner(shard, frame.header());
+        if (owner == shard.index()) {
+            delivered++;
+            requireNonNull(handler).onFrame(frame, nowNs);
+        } else if (!inboxes.get(owner).offer(frame)) {
+            counters.increment(Counter.DROP_OVERFLOW);
+        }
+    }
+
+    private void onWritable() {
+        sender.onWritable();
+    }
+
+    private void checkInLoop() {
+        if (!reactor.inLoop()) {
+            throw new IllegalStateException("a link is started, and then closed, on its reactor's thread");
+        }
+    }
+}

@@ -1,0 +1,177 @@
+package io.nvmeof.rdma.link.udp;
+
+import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.wire.Icrc;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/** A non-blocking UDP socket of an endpoint's family. One thread at a time. */
+final class UdpSocket implements Outlet {
+    private static final int SOCK_DGRAM = 2;
+    private static final int SOCK_NONBLOCK = 0x800;
+    private static final int SOCK_CLOEXEC = 0x8_0000;
+    private static final int PMTUDISC_DO = 2;
+    private static final int ANY_PORT = 0;
+    private static final int ON = 1;
+    /** In the scratch buffer a value or a name comes first, and its length follows. */
+    private static final int LENGTH_OFFSET = SocketName.BYTES;
+
+    private final Libc libc = new Libc();
+    private final UnsafeBuffer scratch = new UnsafeBuffer(ByteBuffer.allocateDirect(LENGTH_OFFSET + Integer.BYTES));
+    private final Endpoint endpoint;
+    private final UdpOptions options;
+    private final int fd;
+    private int port;
+
+    private UdpSocket(Endpoint endpoint, UdpOptions options) throws IOException {
+        this.endpoint = endpoint;
+        this.options = options;
+        int domain = endpoint.isIpv4() ? SocketName.AF_INET : SocketName.AF_INET6;
+        int result = libc.socket(domain, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC);
+        if (result == -Libc.EAFNOSUPPORT && !endpoint.isIpv4()) {
+            throw new IOException(
+                    "cannot use " + endpoint.address() + ": this system has no IPv6; use an IPv4 address");
+        }
+        fd = check(result, "open");
+    }
+
+    /** An unbound socket that is set up for RoCE. */
+    static UdpSocket open(Endpoint endpoint, UdpOptions options) throws IOException {
+        UdpSocket socket = new UdpSocket(endpoint, options);
+        try {
+            socket.configure();
+            return socket;
+        } catch (IOException failure) {
+            socket.close();
+            throw failure;
+        }
+    }
+
+    /** The MTU of the route to a peer, from a socket that is connected but sends nothing. */
+    static int routeMtu(Endpoint endpoint, Gid peer) throws IOException {
+        try (UdpSocket probe = new UdpSocket(endpoint, UdpOptions.DEFAULT)) {
+            probe.check(probe.bind(ANY_PORT), "bind");
+            int scope = endpoint.scopeTowards(endpoint.address().high(), peer.high(), peer.low());
+            SocketName.put(probe.scratch, 0, peer.high(), peer.low(), Icrc.UDP_PORT, scope);
+            probe.check(probe.libc.connect(probe.fd, probe.scratch.addressOffset(), SocketName.BYTES), "route");
+            return probe.get(endpoint.isIpv4() ? SocketOption.IP_MTU : SocketOption.IPV6_MTU);
+        }
+    }
+
+    int fd() {
+        return fd;
+    }
+
+    /** Returns zero, or minus the error number. */
+    int bind(int wantedPort) {
+        Gid address = endpoint.address();
+        SocketName.put(scratch, 0, address.high(), address.low(), wantedPort, endpoint.scope());
+        int result = libc.bind(fd, scratch.addressOffset(), SocketName.BYTES);
+        if (result == 0) {
+            result = libc.getsockname(fd, scratch.addressOffset(), lengthArgument(SocketName.BYTES));
+            port = SocketName.port(scratch, 0);
+        }
+        return result;
+    }
+
+    void enable(SocketOption option) throws IOException {
+        set(option, ON);
+    }
+
+    void set(SocketOption option, MemorySegment value) throws IOException {
+        int length = (int) value.byteSize();
+        check(libc.setsockopt(fd, option.level(), option.number(), value.address(), length), "set " + option + " on");
+    }
+
+    int get(SocketOption option) throws IOException {
+        long value = scratch.addressOffset();
+        int result = libc.getsockopt(fd, option.level(), option.number(), value, lengthArgument(Integer.BYTES));
+        check(result, "read " + option + " of");
+        return scratch.getInt(0);
+    }
+
+    /** A kernel that lacks GSO would ignore the request and send one huge datagram, so it has to be asked first. */
+    boolean knowsSegmentation() {
+        return trySet(SocketOption.UDP_SEGMENT, 0) == 0;
+    }
+
+    /** Fills rows of a {@link MessageTable}. Returns how many, or minus the error number. */
+    int receive(long messagesAddress, int count) {
+        return libc.recvmmsg(fd, messagesAddress, count);
+    }
+
+    @Override
+    public int port() {
+        return port;
+    }
+
+    @Override
+    public int send(long messagesAddress, int count) {
+        return libc.sendmmsg(fd, messagesAddress, count);
+    }
+
+    @Override
+    public UdpSocket openSpare() throws IOException {
+        UdpSocket spare = open(endpoint, options);
+        try {
+            spare.set(SocketOption.SO_RCVBUF, 0); // nobody reads it
+            spare.check(spare.bind(ANY_PORT), "bind");
+            return spare;
+        } catch (IOException failure) {
+            spare.close();
+            throw failure;
+        }
+    }
+
+    @Override
+    public void close() {
+        libc.close(fd);
+    }
+
+    private void configure() throws IOException {
+        set(SocketOption.SO_SNDBUF, options.socketBufferBytes());
+        set(SocketOption.SO_RCVBUF, options.socketBufferBytes());
+        if (endpoint.isIpv4()) {
+            // Only an unconnected socket that never fragments has IDs that the ICRC can foresee.
+            set(SocketOption.IP_MTU_DISCOVER, PMTUDISC_DO);
+            enable(SocketOption.IP_RECVTOS);
+        } else {
+            set(SocketOption.IPV6_MTU_DISCOVER, PMTUDISC_DO);
+            enable(SocketOption.IPV6_RECVTCLASS);
+            enable(SocketOption.IPV6_V6ONLY);
+            // RoCE peers leave the UDP checksum zero, which IPv6 otherwise forbids.
+            enable(SocketOption.UDP_NO_CHECK6_RX);
+        }
+        if (endpoint.isWildcard()) {
+            enable(endpoint.isIpv4() ? SocketOption.IP_PKTINFO : SocketOption.IPV6_RECVPKTINFO);
+        }
+        if (options.offload()) {
+            // Where this fails, packets simply arrive one by one.
+            trySet(SocketOption.UDP_GRO, ON);
+        }
+    }
+
+    private void set(SocketOption option, int value) throws IOException {
+        check(trySet(option, value), "set " + option + " on");
+    }
+
+    private int trySet(SocketOption option, int value) {
+        scratch.putInt(0, value);
+        return libc.setsockopt(fd, option.level(), option.number(), scratch.addressOffset(), Integer.BYTES);
+    }
+
+    private long lengthArgument(int length) {
+        scratch.putInt(LENGTH_OFFSET, length);
+        return scratch.addressOffset() + LENGTH_OFFSET;
+    }
+
+    private int check(int result, String action) throws IOException {
+        if (result < 0) {
+            throw new IOException(
+                    "cannot " + action + " a UDP socket for " + endpoint.address() + ": " + Libc.describe(-result));
+        }
+        return result;
+    }
+}
