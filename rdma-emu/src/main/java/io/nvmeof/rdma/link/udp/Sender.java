@@ -61,7 +61,7 @@ final class Sender {
         segmentation = segmented ? Segmentation.ON : Segmentation.OFF;
         batch = new SendBatch(endpoint);
         idleBatch = new SendBatch(endpoint);
-        reset(batch);
+        startBatch();
     }
 
     @Nullable
@@ -123,7 +123,7 @@ final class Sender {
                 onSent(result);
             }
         }
-        reset(batch);
+        startBatch();
         return true;
     }
 
@@ -142,6 +142,11 @@ final class Sender {
         if (packets > 1 && (errno == Libc.EIO || errno == Libc.EINVAL)) {
             segmentation = Segmentation.IN_DOUBT;
             repack();
+            return;
+        }
+        if (packets > 1 && errno == Libc.EMSGSIZE) {
+            // The shorter last packet may fit, and may be another connection's.
+            repack(false);
             return;
         }
         if (segmentation == Segmentation.IN_DOUBT) {
@@ -197,17 +202,21 @@ final class Sender {
         repack();
     }
 
-    /** Rebuilds the unsent packets, in memory of their own, for the present socket and kind of sending. */
     private void repack() {
+        repack(segmentation == Segmentation.ON);
+    }
+
+    /** Rebuilds the unsent packets for the present socket, in memory of their own. */
+    private void repack(boolean segmented) {
         SendBatch old = batch;
-        reset(idleBatch);
+        idleBatch.reset(outlet().port(), segmented);
         old.copyUnsentTo(idleBatch);
         batch = idleBatch;
         idleBatch = old;
     }
 
-    private void reset(SendBatch target) {
-        target.reset(outlet().port(), segmentation == Segmentation.ON);
+    private void startBatch() {
+        batch.reset(outlet().port(), segmentation == Segmentation.ON);
     }
 
     private Outlet outlet() {

@@ -171,14 +171,17 @@ final class SenderTest {
         assertThat(counters).hasToString("");
     }
 
-    @Test
-    void keepsSegmentingWhenOnlyOneRouteIsTooNarrow() throws IOException {
+    @ParameterizedTest
+    @ValueSource(ints = {Libc.EINVAL, Libc.EMSGSIZE})
+    void dropsOnlyOversizedPacketsAndKeepsSegmenting(int errno) throws IOException {
+        List<Packet> mostlyOversized = Packet.series(local, remote, 4096, 4096, 16);
         List<Packet> packets = Packet.series(local, remote, 1024, 1024);
-        outlet.script.addAll(List.of(Libc.EINVAL, Libc.EMSGSIZE, Libc.EMSGSIZE));
+        outlet.script.addAll(List.of(errno, Libc.EMSGSIZE, Libc.EMSGSIZE));
 
-        send(Packet.series(local, remote, 4096, 4096));
+        send(mostlyOversized);
         send(packets);
 
+        expect(List.of(mostlyOversized.getLast()), outlet.port(), 0);
         expect(packets, outlet.port(), 0, 1);
         assertThat(counters).hasToString("drop_over_mtu=2");
     }
