@@ -2,16 +2,81 @@ package io.nvmeof.block;
 
 import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.block.api.Geometry;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
 
-/** Opens block devices. */
+/** Opens block devices. Every method may wait for a disk, so keep them off a reactor. */
 public final class Images {
+    private static final String RAM_DISK = "RAM disk";
+
     private Images() {}
+
+    /** Opens and locks a regular file or a block device. A failure leaves nothing created or changed. */
+    public static BlockDevice open(Path path, ImageOptions options) throws ImageException {
+        return openAll(List.of(new ImageSpec(path, options))).getFirst();
+    }
+
+    /** Opens all of the images, in order, or none. All are checked before the first is created. */
+    public static List<BlockDevice> openAll(List<ImageSpec> specs) throws ImageException {
+        List<PendingImage> images = new ArrayList<>();
+        try {
+            inspect(specs, images);
+            for (PendingImage image : images) {
+                image.prepare();
+            }
+        } catch (ImageException | RuntimeException | Error e) {
+            images.forEach(PendingImage::abandon);
+            throw e;
+        }
+        return images.stream().map(PendingImage::finish).toList();
+    }
+
+    /** Makes the checks of {@link #openAll}, but creates nothing and keeps nothing open. */
+    public static void check(List<ImageSpec> specs) throws ImageException {
+        List<PendingImage> images = new ArrayList<>();
+        try {
+            inspect(specs, images);
+        } finally {
+            images.forEach(PendingImage::abandon);
+        }
+    }
+
+    private static void inspect(List<ImageSpec> specs, List<PendingImage> images) throws ImageException {
+        requireSupportedPlatform("block devices");
+        Map<Object, Path> seen = new HashMap<>();
+        for (ImageSpec spec : specs) {
+            ImageLocation location = ImageLocation.find(spec.path());
+            Path earlier = seen.putIfAbsent(location.key(), spec.path());
+            if (earlier != null) {
+                throw new ImageException(spec.path(), "it is the same image as " + earlier + "; list it only once");
+            }
+            PendingImage image = new PendingImage(spec, location);
+            images.add(image);
+            image.inspect();
+        }
+    }
 
     /** Makes a RAM disk of zeros with a new identity. Memory is committed as blocks are written. */
     public static BlockDevice memory(long sizeBytes, int blockBytes) throws ImageException {
-        if (!Geometry.supportsBlockBytes(blockBytes) || sizeBytes <= 0 || sizeBytes % blockBytes != 0) {
-            throw new ImageException("a RAM disk needs a block size of 512 or 4096, and a size that is a multiple");
+        requireSupportedPlatform(RAM_DISK);
+        Geometry geometry = PendingImage.geometry(RAM_DISK, sizeBytes, blockBytes, false);
+        try {
+            return new StoreDevice(
+                    RAM_DISK, geometry, UUID.randomUUID(), new MemoryStore(sizeBytes), WorkerPool.SHARED);
+        } catch (StoreException e) {
+            throw new ImageException(
+                    RAM_DISK, "this machine cannot promise " + sizeBytes + " bytes; choose less, or use a sparse file");
         }
-        return new MemoryDevice(new Geometry(blockBytes, sizeBytes / blockBytes, false));
+    }
+
+    private static void requireSupportedPlatform(String subject) throws ImageException {
+        String platform = System.getProperty("os.name") + " on " + System.getProperty("os.arch");
+        if (!platform.equals("Linux on amd64") && !platform.equals("Linux on aarch64")) {
+            throw new ImageException(subject, platform + " is not supported; use Linux on x86_64 or aarch64");
+        }
     }
 }

@@ -18,9 +18,9 @@ public interface BlockDevice extends AutoCloseable {
     BlockChannel openChannel(Runnable wakeup);
 
     /**
-     * Waits for submitted operations, flushes, and gives up the image. It blocks, so keep it off a reactor. Completions
-     * can still be polled afterwards, leased pages stay valid until they are released, and new operations end with
-     * {@link BlockStatus#IO_ERROR}. Closing again does nothing.
+     * Waits for the operations that were handed over, flushes, and gives up the image. It blocks, so keep it off a
+     * reactor. Completions can still be polled afterwards, leased pages stay valid until they are released, and later
+     * operations end with {@link BlockStatus#IO_ERROR}. Closing again does nothing.
      *
      * @throws IOException if written data may not have reached the storage; the device is closed all the same
      */

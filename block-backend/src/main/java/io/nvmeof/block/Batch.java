@@ -1,0 +1,13 @@
+package io.nvmeof.block;
+
+import io.nvmeof.block.api.BlockIoQueue;
+
+/** A worker's reusable queues. All are empty between jobs. */
+final class Batch {
+    /** Taken from a {@link Lane}, and still to be done. */
+    final BlockIoQueue waiting = new BlockIoQueue();
+    /** Ready to go back to their channels. */
+    final BlockIoQueue completed = new BlockIoQueue();
+    /** Done, but owed a sync. */
+    final BlockIoQueue unsynced = new BlockIoQueue();
+}

@@ -1,0 +1,13 @@
+package io.nvmeof.block;
+
+import java.util.OptionalInt;
+import java.util.UUID;
+
+/** Decides which disk an image is. When in doubt it is a new one: a host must never take two disks for one. */
+interface IdentitySource {
+    /** The block size to serve, given what the user asked for. Changes nothing. */
+    int blockBytes(OptionalInt requested) throws ImageException;
+
+    /** The identity. It is recorded for next time where that is needed and possible. */
+    UUID settle(int blockBytes);
+}

@@ -1,0 +1,189 @@
+package io.nvmeof.block;
+
+import static java.util.Objects.requireNonNull;
+
+import io.nvmeof.block.ImageLocation.Kind;
+import io.nvmeof.block.api.BlockDevice;
+import io.nvmeof.block.api.Geometry;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * An image on its way to being a device, in three steps, so that several can be opened together: {@link #inspect}
+ * changes nothing, {@link #abandon} can undo {@link #prepare}, and {@link #finish} cannot fail.
+ */
+final class PendingImage {
+    static final int DEFAULT_BLOCK_BYTES = 512;
+
+    private static final Logger LOG = LoggerFactory.getLogger(PendingImage.class);
+
+    private final Path path;
+    private final ImageOptions options;
+    private final ImageLocation location;
+    private boolean readOnly;
+    private boolean created;
+    private @Nullable OpenFile file;
+    private @Nullable Geometry geometry;
+    private @Nullable IdentitySource identity;
+    private @Nullable Store store;
+
+    PendingImage(ImageSpec spec, ImageLocation location) {
+        this.path = spec.path();
+        this.options = spec.options();
+        this.location = location;
+        this.readOnly = options.readOnly();
+    }
+
+    static Geometry geometry(Object subject, long sizeBytes, int blockBytes, boolean readOnly) throws ImageException {
+        if (!Geometry.supportsBlockBytes(blockBytes)) {
+            throw new ImageException(subject, "a block size of " + blockBytes + " is not supported; use 512 or 4096");
+        }
+        if (sizeBytes < blockBytes || sizeBytes % blockBytes != 0) {
+            throw new ImageException(
+                    subject,
+                    "its size of %s bytes is not a positive multiple of the %s-byte block size; make it %s bytes"
+                            .formatted(sizeBytes, blockBytes, nextMultiple(sizeBytes, blockBytes)));
+        }
+        return new Geometry(blockBytes, sizeBytes / blockBytes, readOnly);
+    }
+
+    private static String nextMultiple(long sizeBytes, int blockBytes) {
+        return Long.toUnsignedString(Math.max(1, Math.ceilDiv(sizeBytes, blockBytes)) * blockBytes);
+    }
+
+    /** Makes every check that needs no change. An existing image stays open and locked. */
+    void inspect() throws ImageException {
+        try {
+            if (location.kind() == Kind.MISSING) {
+                inspectMissing();
+            } else {
+                inspectExisting();
+            }
+        } catch (StoreException e) {
+            throw new ImageException(path, e.getMessage());
+        }
+    }
+
+    private void inspectMissing() throws ImageException {
+        if (location.amongDevices()) {
+            throw new ImageException(path, "there is no such device; check the name");
+        }
+        if (readOnly) {
+            throw new ImageException(path, "it does not exist, and a read-only image is not created; check the path");
+        }
+        if (options.sizeBytes().isEmpty()) {
+            throw new ImageException(path, "it does not exist; check the path, or give a size to create it");
+        }
+        int blockBytes = options.blockBytes().orElse(DEFAULT_BLOCK_BYTES);
+        geometry = geometry(path, options.sizeBytes().getAsLong(), blockBytes, false);
+        if (!Files.isWritable(location.folder())) {
+            throw new ImageException(
+                    path, "no permission to create it in " + location.folder() + "; choose another folder");
+        }
+        // A stale sidecar will be replaced, but one that cannot be understood must not be.
+        new SidecarFile(location.realPath()).read();
+    }
+
+    private void inspectExisting() throws ImageException, StoreException {
+        OpenFile opened = openExisting();
+        file = opened;
+        boolean blockDevice = location.kind() == Kind.BLOCK_DEVICE;
+        readOnly |= blockDevice && DeviceIdentity.isWriteProtected(opened);
+        opened.lock(readOnly);
+        long sizeBytes = opened.sizeBytes();
+        if (sizeBytes == 0) {
+            String cure = blockDevice ? "attach a disk to it" : "delete it and give a size to create it anew";
+            throw new ImageException(path, "it is empty; " + cure);
+        }
+        long wantedBytes = options.sizeBytes().orElse(sizeBytes);
+        if (wantedBytes != sizeBytes) {
+            throw new ImageException(
+                    path,
+                    "it has %s bytes, not the %s that were asked for; leave out the size to serve it as it is"
+                            .formatted(sizeBytes, wantedBytes));
+        }
+        identity = blockDevice
+                ? new DeviceIdentity(path, opened, location.deviceNumber())
+                : FileIdentity.ofExisting(path, location.realPath(), opened, readOnly);
+        geometry = geometry(path, sizeBytes, identity.blockBytes(options.blockBytes()), readOnly);
+    }
+
+    private OpenFile openExisting() throws StoreException {
+        if (!readOnly) {
+            // On a block device, O_EXCL refuses one that is mounted or otherwise claimed.
+            int exclusive = location.kind() == Kind.BLOCK_DEVICE ? OpenFile.O_EXCL : 0;
+            try {
+                return OpenFile.open(location.realPath(), OpenFile.O_RDWR | exclusive);
+            } catch (StoreException e) {
+                if (!Errno.meansNoPermission(e.errno())) {
+                    throw e;
+                }
+                readOnly = true;
+            }
+        }
+        return OpenFile.open(location.realPath(), OpenFile.O_RDONLY);
+    }
+
+    /** Creates a missing image, and sets up the back end. */
+    void prepare() throws ImageException {
+        long sizeBytes = requireNonNull(geometry).sizeBytes();
+        try {
+            OpenFile opened = file != null ? file : create(sizeBytes);
+            FileStore fileStore = new FileStore(opened, sizeBytes, location.kind() != Kind.BLOCK_DEVICE);
+            store = options.backend() == ImageOptions.Backend.MAPPED ? map(fileStore, opened, sizeBytes) : fileStore;
+        } catch (StoreException e) {
+            throw new ImageException(path, e.getMessage());
+        }
+    }
+
+    private OpenFile create(long sizeBytes) throws StoreException {
+        OpenFile opened = OpenFile.open(location.realPath(), OpenFile.O_RDWR | OpenFile.O_CREAT | OpenFile.O_EXCL);
+        file = opened;
+        created = true;
+        opened.lock(false);
+        opened.setSize(sizeBytes);
+        opened.sync();
+        SidecarFile.syncFolder(location.folder());
+        identity = FileIdentity.ofCreated(path, location.realPath(), opened);
+        return opened;
+    }
+
+    private Store map(FileStore fileStore, OpenFile opened, long sizeBytes) throws ImageException {
+        try {
+            return new MappedStore(fileStore, opened, sizeBytes);
+        } catch (IOException | RuntimeException e) {
+            throw new ImageException(path, "cannot map it (" + e.getMessage() + "); use the file back end");
+        }
+    }
+
+    BlockDevice finish() {
+        String name = Text.printable(path);
+        if (readOnly && !options.readOnly()) {
+            LOG.warn("{}: it cannot be written, so it is served read-only", name);
+        }
+        Geometry shape = requireNonNull(geometry);
+        UUID settled = requireNonNull(identity).settle(shape.blockBytes());
+        return new StoreDevice(name, shape, settled, requireNonNull(store), WorkerPool.SHARED);
+    }
+
+    void abandon() {
+        if (created) {
+            try {
+                Files.deleteIfExists(location.realPath());
+            } catch (IOException e) {
+                LOG.warn("{}: cannot remove the unused new image: {}", Text.printable(path), Text.reason(e));
+            }
+        }
+        if (file != null) {
+            file.close();
+        }
+        if (store != null) {
+            store.freePages();
+        }
+    }
+}

@@ -1,0 +1,37 @@
+package io.nvmeof.block;
+
+import io.nvmeof.block.api.BlockIo;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where the bytes of a {@link StoreDevice} are. The device has checked each range, given here in bytes, and it does the
+ * queueing, the ordering of flushes and the counting of leases. Many threads call at once.
+ */
+interface Store {
+    /**
+     * Does the whole operation, FUA included, if that needs no waiting. For a lease it only makes sure of the pages.
+     *
+     * @return false to have a worker do it, which is also how failures get diagnosed
+     */
+    boolean tryAtOnce(BlockIo io, long position, long length);
+
+    /** Does any operation but a flush, on a worker. A {@link #sync} follows for FUA. */
+    void perform(BlockIo io, long position, long length) throws StoreException;
+
+    /** Throws if changes would be lost, or would hide damage. Runs before each batch of them, and after each sync. */
+    void requireIntact() throws StoreException;
+
+    /** Makes durable every change that had ended when the call began. */
+    void sync() throws StoreException;
+
+    /** The read-only view that leases give out, or null if there is none. */
+    @Nullable
+    MemorySegment pages();
+
+    /** Gives up the image. No operation is running, but leases may be out. */
+    void close();
+
+    /** Frees {@link #pages}, after {@link #close} and the last lease. */
+    void freePages();
+}

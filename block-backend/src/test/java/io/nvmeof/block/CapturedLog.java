@@ -1,0 +1,26 @@
+package io.nvmeof.block;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
+import java.util.List;
+
+/** What is logged while this is open. */
+final class CapturedLog implements AutoCloseable {
+    private final PrintStream original = System.err;
+    private final ByteArrayOutputStream captured = new ByteArrayOutputStream();
+
+    CapturedLog() {
+        System.setErr(new PrintStream(captured, true, UTF_8));
+    }
+
+    List<String> lines() {
+        return captured.toString(UTF_8).lines().toList();
+    }
+
+    @Override
+    public void close() {
+        System.setErr(original);
+    }
+}
