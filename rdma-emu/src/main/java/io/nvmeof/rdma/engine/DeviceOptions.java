@@ -1,0 +1,43 @@
+package io.nvmeof.rdma.engine;
+
+import java.time.Duration;
+import java.util.SplittableRandom;
+
+/**
+ * How a {@link SoftDevice} behaves.
+ *
+ * @param minRetransmitTimeout a requester resends once the measured round trip suggests a loss, but no sooner than
+ *     this and no later than the connection's ACK timeout; a long value leaves only the ACK timeout
+ * @param maxQueuePairs how many queue pairs may exist at once
+ * @param seed picks queue pair numbers and keys, which should differ between runs unless a test needs them repeated
+ */
+public record DeviceOptions(Duration minRetransmitTimeout, int maxQueuePairs, long seed) {
+    private static final Duration DEFAULT_MIN_RETRANSMIT_TIMEOUT = Duration.ofMillis(10);
+    private static final int QUEUE_PAIR_LIMIT = 65_536;
+
+    public DeviceOptions {
+        if (!minRetransmitTimeout.isPositive()) {
+            throw new IllegalArgumentException("the retransmit timeout must be positive");
+        }
+        if (maxQueuePairs < 1 || maxQueuePairs > QUEUE_PAIR_LIMIT) {
+            throw new IllegalArgumentException("a device has from 1 to 65,536 queue pairs, not " + maxQueuePairs);
+        }
+    }
+
+    /** The usual options, with a fresh random seed. */
+    public static DeviceOptions defaults() {
+        return new DeviceOptions(DEFAULT_MIN_RETRANSMIT_TIMEOUT, QUEUE_PAIR_LIMIT, new SplittableRandom().nextLong());
+    }
+
+    public DeviceOptions withMinRetransmitTimeout(Duration timeout) {
+        return new DeviceOptions(timeout, maxQueuePairs, seed);
+    }
+
+    public DeviceOptions withMaxQueuePairs(int limit) {
+        return new DeviceOptions(minRetransmitTimeout, limit, seed);
+    }
+
+    public DeviceOptions withSeed(long newSeed) {
+        return new DeviceOptions(minRetransmitTimeout, maxQueuePairs, newSeed);
+    }
+}

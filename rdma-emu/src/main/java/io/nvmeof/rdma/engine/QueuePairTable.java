@@ -1,0 +1,54 @@
+package io.nvmeof.rdma.engine;
+
+import io.nvmeof.rdma.link.Shard;
+import io.nvmeof.rdma.wire.Bth;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntFunction;
+import java.util.random.RandomGenerator;
+import org.agrona.collections.Int2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** A device's queue pairs by number. Numbers start at random and count on, so a late packet finds no successor. */
+final class QueuePairTable {
+    /** The low numbers are special in InfiniBand, and so is the highest. */
+    private static final int FIRST_NUMBER = 16;
+
+    private final Int2ObjectHashMap<RcQueuePair> byNumber = new Int2ObjectHashMap<>();
+    private final Shard shard;
+    private final int limit;
+    private int lastNumber;
+
+    QueuePairTable(Shard shard, int limit, RandomGenerator random) {
+        this.shard = shard;
+        this.limit = limit;
+        lastNumber = random.nextInt(FIRST_NUMBER, Bth.QUEUE_PAIR_MASK);
+    }
+
+    RcQueuePair create(IntFunction<RcQueuePair> withNumber) {
+        if (byNumber.size() >= limit) {
+            throw new IllegalStateException("the device has reached its limit of " + limit + " queue pairs");
+        }
+        do {
+            lastNumber = lastNumber + 1 == Bth.QUEUE_PAIR_MASK ? FIRST_NUMBER : lastNumber + 1;
+        } while (shard.ownerOfQueuePair(lastNumber) != shard.index() || byNumber.containsKey(lastNumber));
+        RcQueuePair queuePair = withNumber.apply(lastNumber);
+        byNumber.put(lastNumber, queuePair);
+        return queuePair;
+    }
+
+    @Nullable
+    RcQueuePair find(int number) {
+        return byNumber.get(number);
+    }
+
+    void remove(RcQueuePair queuePair) {
+        if (find(queuePair.number()) == queuePair) {
+            byNumber.remove(queuePair.number());
+        }
+    }
+
+    List<RcQueuePair> all() {
+        return new ArrayList<>(byNumber.values());
+    }
+}

@@ -1,0 +1,227 @@
+package io.nvmeof.rdma.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.nvmeof.rdma.Counter;
+import io.nvmeof.rdma.link.Frame;
+import io.nvmeof.rdma.verbs.Completion;
+import io.nvmeof.rdma.verbs.Operation;
+import io.nvmeof.rdma.verbs.PeerPath;
+import io.nvmeof.rdma.verbs.QueuePair;
+import io.nvmeof.rdma.verbs.QueuePairOptions;
+import io.nvmeof.rdma.verbs.ReceiveQueue;
+import io.nvmeof.rdma.verbs.WorkRequest;
+import io.nvmeof.rdma.wire.Opcode;
+import org.jspecify.annotations.Nullable;
+
+/** A reliable-connected queue pair: its states, and the routing of packets to its three roles. */
+final class RcQueuePair implements QueuePair {
+    /** What exists once the peer is known. */
+    private record Roles(PeerPath path, Requester requester, Completer completer, Responder responder) {}
+
+    private final Engine engine;
+    private final Domain domain;
+    private final int number;
+    private final SendQueue sends;
+    private final Receives receives;
+    private final boolean sharesReceives;
+    private final Completions receiveCompletions;
+    private final Scheduler.Ticket ticket;
+    private State state = State.INIT;
+    private @Nullable Roles roles;
+    private @Nullable Observer observer;
+    private boolean responderGoesFirst;
+    private int largestPayloadCarried;
+
+    RcQueuePair(Engine engine, Domain domain, int number, QueuePairOptions options) {
+        this.engine = engine;
+        this.domain = domain;
+        this.number = number;
+        WorkPool pool = engine.workPool();
+        ReceiveQueue shared = options.sharedReceiveQueue();
+        sharesReceives = shared != null;
+        receives = shared == null ? new Receives(domain, pool, options.receiveCapacity()) : Receives.of(shared, domain);
+        receiveCompletions = Completions.of(options.receiveCompletions(), pool);
+        sends = new SendQueue(this, Completions.of(options.sendCompletions(), pool), options.sendCapacity());
+        ticket = engine.scheduler().ticketFor(this);
+    }
+
+    @Override
+    public int number() {
+        return number;
+    }
+
+    @Override
+    public State state() {
+        return state;
+    }
+
+    @Override
+    public void observe(Observer newObserver) {
+        observer = newObserver;
+    }
+
+    @Override
+    public void readyToReceive(PeerPath path) {
+        move(State.INIT, State.READY_TO_RECEIVE);
+        Outlet outlet = new Outlet(engine.link(), path);
+        SendWindow window = new SendWindow(engine.joinPeer(path.remote()), outlet.mtuBytes(), ticket);
+        RetransmitTimer timer =
+                new RetransmitTimer(path.retry(), engine.options().minRetransmitTimeout(), ticket);
+        sends.startAt(path.sendPsn());
+        Requester requester = new Requester(sends, outlet, window, timer, path.initiatorDepth(), engine.scratch());
+        Completer completer = new Completer(this, sends, outlet, requester, path.retry());
+        roles = new Roles(path, requester, completer, new Responder(this, domain, receives, outlet, path));
+    }
+
+    @Override
+    public void readyToSend() {
+        move(State.READY_TO_RECEIVE, State.READY_TO_SEND);
+        ticket.markReady();
+    }
+
+    @Override
+    public boolean postSend(WorkRequest request) {
+        if (request.operation() == Operation.RECEIVE) {
+            throw new IllegalArgumentException("a RECEIVE belongs on the receive queue");
+        }
+        if (sends.isFull()) {
+            return false;
+        }
+        sends.add(engine.workPool().take(request, domain));
+        if (state == State.READY_TO_SEND) {
+            ticket.markReady();
+        } else if (state == State.ERROR) {
+            sends.flush();
+        }
+        return true;
+    }
+
+    @Override
+    public boolean postReceive(WorkRequest request) {
+        if (sharesReceives) {
+            throw new IllegalStateException("this queue pair takes its receives from a shared receive queue");
+        }
+        boolean posted = receives.postReceive(request);
+        if (state == State.ERROR) {
+            flushReceives();
+        }
+        return posted;
+    }
+
+    @Override
+    public int largestPayloadCarried() {
+        return largestPayloadCarried;
+    }
+
+    @Override
+    public void abort() {
+        if (state == State.ERROR) {
+            return;
+        }
+        state = State.ERROR;
+        if (roles != null) {
+            roles.requester().stop();
+            roles.responder().stop();
+            engine.leavePeer(roles.path().remote());
+        }
+        sends.flush();
+        flushReceives();
+    }
+
+    @Override
+    public void close() {
+        abort();
+        engine.queuePairs().remove(this);
+    }
+
+    void fail(String cause) {
+        if (state != State.ERROR) {
+            abort();
+            if (observer != null) {
+                observer.onFailure(cause);
+            }
+        }
+    }
+
+    void onFrame(Opcode opcode, Frame frame, long nowNs) {
+        Roles connected = roles;
+        if (connected == null || state == State.ERROR) {
+            engine.link().counters().increment(Counter.DROP_NO_QUEUE_PAIR);
+            return;
+        }
+        if (!frame.isFrom(connected.path().remote())
+                || !frame.isTo(connected.path().local())) {
+            engine.link().counters().increment(Counter.DROP_WRONG_ADDRESS);
+            return;
+        }
+        if (state == State.READY_TO_RECEIVE && observer != null) {
+            observer.onPeerHeard();
+            if (state == State.ERROR) {
+                return;
+            }
+        }
+        noteCarried(frame.payloadLength());
+        switch (opcode.family()) {
+            case ACKNOWLEDGE -> connected.completer().onAcknowledge(frame, nowNs);
+            case READ_RESPONSE -> connected.completer().onReadResponse(frame, nowNs);
+            default -> connected.responder().onRequest(opcode, frame);
+        }
+        askForVisit(connected);
+    }
+
+    void onDeadline() {
+        Roles connected = requireNonNull(roles);
+        connected.completer().onDeadline();
+        askForVisit(connected);
+    }
+
+    /**
+     * Requests usually go first, since a short ACK can end their GSO batch but cannot start one. When they use up the
+     * visit, the responder goes first in the next.
+     */
+    int transmit(int limit, long nowNs) {
+        Roles connected = requireNonNull(roles);
+        Responder responder = connected.responder();
+        int sent = responderGoesFirst ? responder.transmit(limit, nowNs) : 0;
+        sent += connected.requester().transmit(limit - sent, nowNs);
+        if (!responderGoesFirst) {
+            sent += responder.transmit(limit - sent, nowNs);
+        }
+        if (sent > 0) {
+            responderGoesFirst = !responderGoesFirst && responder.hasOutput();
+        }
+        askForVisit(connected);
+        return sent;
+    }
+
+    void completeReceive(Work work, Completion.Status status) {
+        receiveCompletions.complete(work, this, status);
+    }
+
+    void noteCarried(int payloadBytes) {
+        largestPayloadCarried = Math.max(largestPayloadCarried, payloadBytes);
+    }
+
+    private void askForVisit(Roles connected) {
+        if (connected.responder().hasOutput() || connected.requester().mayTransmit()) {
+            ticket.markReady();
+        }
+    }
+
+    private void flushReceives() {
+        if (sharesReceives) {
+            return;
+        }
+        for (Work work = receives.take(); work != null; work = receives.take()) {
+            completeReceive(work, Completion.Status.FLUSHED);
+        }
+    }
+
+    private void move(State from, State to) {
+        if (state != from) {
+            throw new IllegalStateException("a queue pair cannot go from " + state + " to " + to);
+        }
+        state = to;
+    }
+}

@@ -1,0 +1,199 @@
+package io.nvmeof.rdma.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.nvmeof.rdma.Counter;
+import io.nvmeof.rdma.link.Frame;
+import io.nvmeof.rdma.verbs.Operation;
+import io.nvmeof.rdma.wire.Opcode;
+import io.nvmeof.rdma.wire.Psn;
+import io.nvmeof.rdma.wire.Reth;
+import java.lang.foreign.MemorySegment;
+import org.agrona.collections.LongArrayQueue;
+
+/** Cuts the send queue's work into packets, as far as the window allows. */
+final class Requester {
+    /** Keeps ACKs coming within a long message, so that the window slides. A power of two. */
+    private static final int ACK_INTERVAL_PACKETS = 32;
+
+    private static final int USUAL_READ_COUNT = 16;
+
+    private final SendQueue sends;
+    private final Outlet outlet;
+    private final SendWindow window;
+    private final RetransmitTimer timer;
+    private final int maxOutstandingReads;
+    private final MemorySegment scratch;
+
+    /** Where each outstanding READ request's responses end, oldest first. */
+    private final LongArrayQueue readEnds = new LongArrayQueue(USUAL_READ_COUNT, Work.UNSENT);
+
+    private boolean paused;
+
+    Requester(
+            SendQueue sends,
+            Outlet outlet,
+            SendWindow window,
+            RetransmitTimer timer,
+            int initiatorDepth,
+            MemorySegment scratch) {
+        this.sends = sends;
+        this.outlet = outlet;
+        this.window = window;
+        this.timer = timer;
+        this.scratch = scratch;
+        // With a depth of zero a READ still goes out, and so fails with the peer's NAK instead of hanging.
+        maxOutstandingReads = Math.max(1, initiatorDepth);
+    }
+
+    /** Whether a packet could go now, if the link took it. */
+    boolean mayTransmit() {
+        Work work = sends.current();
+        return work != null && isUnblocked(work) && window.claimBudget();
+    }
+
+    int transmit(int limit, long nowNs) {
+        int sent = 0;
+        while (sent < limit && mayTransmit()) {
+            Frame frame = outlet.claim();
+            if (frame == null) {
+                break;
+            }
+            Work work = requireNonNull(sends.current());
+            if (sends.next() < sends.end()) {
+                outlet.count(Counter.PACKETS_RETRANSMITTED);
+            }
+            if (work.operation() == Operation.READ) {
+                sendReadRequest(work, frame, nowNs);
+            } else {
+                sendData(work, frame, nowNs);
+            }
+            sent++;
+        }
+        window.endVisit(sent > 0 || !mayTransmit());
+        return sent;
+    }
+
+    /** The peer has confirmed this many more packets. */
+    void onProgress(int packets, long nowNs) {
+        while (!readEnds.isEmpty() && readEnds.peekLong() <= sends.unacknowledged()) {
+            readEnds.pollLong();
+        }
+        paused = false;
+        window.onConfirmed(packets);
+        window.setInFlight(sends.inFlight());
+        timer.onProgress(sends.unacknowledged(), sends.inFlight() > 0, nowNs);
+    }
+
+    /** The peer has reported a gap. */
+    void goBack() {
+        if (!paused) {
+            window.onLoss(sends.unacknowledged(), sends.end());
+            rewind();
+        }
+    }
+
+    /** The peer has no receive, and asks for quiet until then. */
+    void pauseUntil(long resumeNs) {
+        paused = true;
+        rewind();
+        timer.waitUntil(resumeNs);
+    }
+
+    boolean isPaused() {
+        return paused;
+    }
+
+    /** Ends a pause, or resends after a timeout. Returns false when it is time to give up. */
+    boolean onDeadline() {
+        if (paused) {
+            paused = false;
+            return true;
+        }
+        outlet.count(Counter.ACK_TIMEOUTS);
+        window.onTimeout();
+        rewind();
+        return timer.onExpiry();
+    }
+
+    void stop() {
+        timer.stop();
+        window.close();
+    }
+
+    private void rewind() {
+        sends.rewind();
+        window.setInFlight(0);
+        timer.onRewind();
+    }
+
+    private boolean isUnblocked(Work work) {
+        if (paused) {
+            return false;
+        }
+        if (work.firstSequence == Work.UNSENT) {
+            work.firstSequence = sends.next();
+            work.endSequence = sends.next() + outlet.packetsFor(work.length());
+        }
+        if (work.operation() != Operation.READ) {
+            return window.admits(1);
+        }
+        boolean repeat = sends.next() < sends.end();
+        return (repeat || readEnds.size() < maxOutstandingReads) && window.admits(nextReadPackets(work));
+    }
+
+    /**
+     * A long READ is asked for in parts, as nothing else slows its responses. The parts' bounds are fixed, because a
+     * responder repeats only what lies within one earlier request.
+     */
+    private int nextReadPackets(Work work) {
+        int done = (int) (sends.next() - work.firstSequence);
+        int leftInPart = window.readPartPackets() - done % window.readPartPackets();
+        return (int) Math.min(leftInPart, work.endSequence - sends.next());
+    }
+
+    private void sendReadRequest(Work work, Frame frame, long nowNs) {
+        long sequence = sends.next();
+        int packets = nextReadPackets(work);
+        int position = (int) (sequence - work.firstSequence) * outlet.mtuBytes();
+        int length = Math.min(packets * outlet.mtuBytes(), work.length() - position);
+        boolean fresh = sequence == sends.end();
+        if (fresh) {
+            readEnds.addLong(sequence + packets);
+        }
+        Reth.put(frame.header(), work.remoteAddress + position, work.remoteKey, length);
+        frame.clearPayload();
+        sends.advance(work, packets);
+        window.setInFlight(sends.inFlight());
+        timer.onSent(sequence, fresh, nowNs);
+        outlet.send(frame, Opcode.READ_REQUEST, Psn.of(sequence), true, nowNs);
+    }
+
+    private void sendData(Work work, Frame frame, long nowNs) {
+        long sequence = sends.next();
+        int index = (int) (sequence - work.firstSequence);
+        int position = index * outlet.mtuBytes();
+        boolean first = index == 0;
+        boolean last = sequence + 1 == work.endSequence;
+        boolean fresh = sequence == sends.end();
+        Opcode opcode;
+        if (work.operation() == Operation.WRITE) {
+            opcode = Opcode.write(first, last, work.trailer());
+            if (first) {
+                Reth.put(frame.header(), work.remoteAddress, work.remoteKey, work.length());
+            }
+        } else {
+            opcode = Opcode.send(first, last, work.trailer());
+        }
+        if (opcode.trailer() != Opcode.Trailer.NONE) {
+            opcode.putTrailerValue(frame.header(), work.trailerValue());
+        }
+        work.buffers.gather(position, Math.min(outlet.mtuBytes(), work.length() - position), frame, scratch);
+        sends.advance(work, 1);
+        window.setInFlight(sends.inFlight());
+        // Soft-RoCE ACKs only when asked, so the packet that fills the window must ask.
+        boolean ackRequest = last || (index + 1) % ACK_INTERVAL_PACKETS == 0 || window.isFull();
+        timer.onSent(sequence, fresh && ackRequest, nowNs);
+        outlet.send(frame, opcode, Psn.of(sequence), ackRequest, nowNs);
+    }
+}

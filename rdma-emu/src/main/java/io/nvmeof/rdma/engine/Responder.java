@@ -1,0 +1,239 @@
+package io.nvmeof.rdma.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.nvmeof.rdma.Counter;
+import io.nvmeof.rdma.link.Frame;
+import io.nvmeof.rdma.verbs.Access;
+import io.nvmeof.rdma.verbs.Completion;
+import io.nvmeof.rdma.verbs.Operation;
+import io.nvmeof.rdma.verbs.PeerPath;
+import io.nvmeof.rdma.verbs.WorkRequest;
+import io.nvmeof.rdma.wire.Aeth;
+import io.nvmeof.rdma.wire.Bth;
+import io.nvmeof.rdma.wire.Opcode;
+import io.nvmeof.rdma.wire.Psn;
+import io.nvmeof.rdma.wire.Reth;
+import java.lang.foreign.MemorySegment;
+import org.agrona.DirectBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** Checks the peer's requests and executes each exactly once, in PSN order. */
+final class Responder {
+    /** 0.64 ms: long enough for an application to post again, short enough to cost little. */
+    private static final int RNR_WAIT_CODE = 12;
+
+    private final RcQueuePair queuePair;
+    private final Domain domain;
+    private final Receives receives;
+    private final Outlet outlet;
+    private final Replies replies;
+    private int expectedPsn;
+    private int lastSendOrWritePsn;
+    private int completedMessages;
+
+    /** After a NAK, later packets are dropped in silence until the expected one comes. */
+    private boolean awaitingResend;
+
+    // The message in progress.
+    private Opcode.@Nullable Family openMessage;
+    private int receivedBytes;
+    private @Nullable Work receive;
+    private long writeAddress;
+    private int writeKey;
+    private int writeLength;
+
+    Responder(RcQueuePair queuePair, Domain domain, Receives receives, Outlet outlet, PeerPath path) {
+        this.queuePair = queuePair;
+        this.domain = domain;
+        this.receives = receives;
+        this.outlet = outlet;
+        replies = new Replies(domain, outlet, path.responderResources());
+        expectedPsn = Psn.of(path.receivePsn());
+        lastSendOrWritePsn = Psn.of(expectedPsn - 1L);
+    }
+
+    void onRequest(Opcode opcode, Frame frame) {
+        int distance = Psn.distance(Bth.psn(frame.header()), expectedPsn);
+        if (distance > 0) {
+            onGap();
+        } else if (distance < 0) {
+            onDuplicate(opcode, frame);
+        } else if (opcode.isFirst() ? openMessage != null : openMessage != opcode.family()) {
+            refuse(Aeth.NAK_INVALID_REQUEST, "the peer sent " + opcode + " out of turn");
+        } else if (!hasValidLength(opcode, frame.payloadLength())) {
+            refuse(
+                    Aeth.NAK_INVALID_REQUEST,
+                    "the peer sent " + opcode + " with " + frame.payloadLength() + " bytes, but the path MTU is "
+                            + outlet.mtuBytes());
+        } else {
+            awaitingResend = false;
+            switch (opcode.family()) {
+                case SEND -> onSend(opcode, frame);
+                case WRITE -> onWrite(opcode, frame);
+                default -> onRead(frame.header());
+            }
+        }
+    }
+
+    boolean hasOutput() {
+        return replies.hasOutput();
+    }
+
+    int transmit(int limit, long nowNs) {
+        return replies.transmit(limit, completedMessages, nowNs);
+    }
+
+    /** Lets go of all buffers. An ACK or NAK that is due still goes out. */
+    void stop() {
+        replies.dropReads();
+        finishReceive(Completion.Status.FLUSHED);
+    }
+
+    private void onGap() {
+        outlet.count(Counter.DROP_OUT_OF_SEQUENCE);
+        if (!awaitingResend) {
+            awaitingResend = true;
+            outlet.count(Counter.SEQUENCE_NAKS_SENT);
+            replies.acknowledge(Aeth.NAK_SEQUENCE, expectedPsn);
+        }
+    }
+
+    /** A repeated READ is executed again, as its responses may be lost. Anything else is only confirmed again. */
+    private void onDuplicate(Opcode opcode, Frame frame) {
+        outlet.count(Counter.DUPLICATES);
+        DirectBuffer header = frame.header();
+        if (opcode != Opcode.READ_REQUEST) {
+            replies.acknowledgeAgain(lastSendOrWritePsn);
+            return;
+        }
+        int psn = Bth.psn(header);
+        int length = Reth.messageLength(header);
+        // A late copy can outlive its key. That is the network's doing, and no reason to end the connection.
+        if (mayRead(header) && outlet.packetsFor(length) <= Psn.distance(expectedPsn, psn)) {
+            replies.repeatRead(psn, Reth.address(header), Reth.key(header), length);
+        }
+    }
+
+    private boolean hasValidLength(Opcode opcode, int payloadLength) {
+        if (opcode == Opcode.READ_REQUEST) {
+            return payloadLength == 0;
+        }
+        if (!opcode.isLast()) {
+            return payloadLength == outlet.mtuBytes();
+        }
+        return payloadLength <= outlet.mtuBytes() && (payloadLength > 0 || opcode.isFirst());
+    }
+
+    private void onSend(Opcode opcode, Frame frame) {
+        if (opcode.isFirst()) {
+            if (!takeReceive()) {
+                return;
+            }
+            receivedBytes = 0;
+        }
+        Work work = requireNonNull(receive);
+        if (frame.payloadLength() > work.length() - receivedBytes) {
+            String cause = "the peer sent more than the " + work.length() + " bytes that a receive holds";
+            finishReceive(Completion.Status.LOCAL_LENGTH_ERROR);
+            refuse(Aeth.NAK_INVALID_REQUEST, cause);
+            return;
+        }
+        if (opcode.trailer() == Opcode.Trailer.INVALIDATE && !domain.invalidate(opcode.trailerValue(frame.header()))) {
+            refuse(Aeth.NAK_ACCESS, "the peer tried to invalidate a key that it does not hold");
+            return;
+        }
+        work.buffers.scatter(receivedBytes, frame);
+        accept(opcode, frame, Operation.RECEIVE);
+    }
+
+    private void onWrite(Opcode opcode, Frame frame) {
+        if (opcode.isFirst()) {
+            writeAddress = Reth.address(frame.header());
+            writeKey = Reth.key(frame.header());
+            writeLength = Reth.messageLength(frame.header());
+            receivedBytes = 0;
+        }
+        int length = frame.payloadLength();
+        int leftBytes = writeLength - receivedBytes;
+        if (opcode.isLast() ? length != leftBytes : length >= leftBytes) {
+            refuse(Aeth.NAK_INVALID_REQUEST, "the peer's WRITE is not as long as it announced");
+            return;
+        }
+        // Checked for every packet, as the key may have been invalidated since the first. An empty WRITE needs none.
+        Region region = domain.authorize(writeKey, writeAddress, writeLength, Access.REMOTE_WRITE);
+        if (region == null && writeLength > 0) {
+            refuse(Aeth.NAK_ACCESS, "the peer tried to WRITE where its key does not reach");
+            return;
+        }
+        if (opcode.trailer() == Opcode.Trailer.IMMEDIATE && !takeReceive()) {
+            return;
+        }
+        if (region != null) {
+            long offset = region.start() + writeAddress + receivedBytes;
+            MemorySegment.copy(frame.payload(), frame.payloadOffset(), region.memory(), offset, length);
+        }
+        accept(opcode, frame, Operation.RECEIVE_WRITE);
+    }
+
+    private void onRead(DirectBuffer header) {
+        int length = Reth.messageLength(header);
+        if (length < 0 || length > WorkRequest.MAX_MESSAGE_BYTES || !replies.hasRoomForRead()) {
+            refuse(Aeth.NAK_INVALID_REQUEST, "the peer asked for more READs, or a longer one, than it may");
+        } else if (!mayRead(header)) {
+            refuse(Aeth.NAK_ACCESS, "the peer tried to READ where its key does not reach");
+        } else {
+            replies.addRead(expectedPsn, Reth.address(header), Reth.key(header), length);
+            expectedPsn = Psn.of((long) expectedPsn + outlet.packetsFor(length));
+            completedMessages++;
+        }
+    }
+
+    private boolean mayRead(DirectBuffer header) {
+        int length = Reth.messageLength(header);
+        return length == 0
+                || domain.authorize(Reth.key(header), Reth.address(header), length, Access.REMOTE_READ) != null;
+    }
+
+    /** Moves past a SEND or WRITE packet that has been executed. */
+    private void accept(Opcode opcode, Frame frame, Operation completesAs) {
+        receivedBytes += frame.payloadLength();
+        lastSendOrWritePsn = expectedPsn;
+        expectedPsn = Psn.of(expectedPsn + 1L);
+        openMessage = opcode.isLast() ? null : opcode.family();
+        if (opcode.isLast() || Bth.requestsAck(frame.header()) || replies.hasAcknowledgement()) {
+            replies.acknowledge(Aeth.ACK, lastSendOrWritePsn);
+        }
+        if (opcode.isLast()) {
+            completedMessages++;
+            if (receive != null) {
+                receive.received(completesAs, receivedBytes, opcode, frame.header());
+                finishReceive(Completion.Status.SUCCESS);
+            }
+        }
+    }
+
+    private boolean takeReceive() {
+        receive = receives.take();
+        if (receive == null) {
+            awaitingResend = true;
+            outlet.count(Counter.RNR_NAKS_SENT);
+            replies.acknowledge(Aeth.rnr(RNR_WAIT_CODE), expectedPsn);
+        }
+        return receive != null;
+    }
+
+    private void finishReceive(Completion.Status status) {
+        Work work = receive;
+        receive = null;
+        if (work != null) {
+            queuePair.completeReceive(work, status);
+        }
+    }
+
+    private void refuse(int syndrome, String cause) {
+        outlet.count(Counter.FATAL_NAKS_SENT);
+        replies.acknowledge(syndrome, expectedPsn);
+        queuePair.fail(cause);
+    }
+}

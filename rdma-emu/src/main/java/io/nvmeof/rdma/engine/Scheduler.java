@@ -1,0 +1,96 @@
+package io.nvmeof.rdma.engine;
+
+import io.nvmeof.rdma.loop.Task;
+import java.util.ArrayDeque;
+import java.util.Comparator;
+import java.util.PriorityQueue;
+
+/** Gives queue pairs their turns to transmit, and their timeouts. Neither costs anything for an idle queue pair. */
+final class Scheduler {
+    /** Bounds a turn, so that the link is read again before a peer's ACKs and commands pile up. */
+    private static final int PACKETS_PER_TURN = 256;
+
+    private static final int PACKETS_PER_VISIT = 64;
+
+    private final ArrayDeque<Ticket> ready = new ArrayDeque<>();
+    private final PriorityQueue<Ticket> alarms = new PriorityQueue<>(Comparator.comparingLong(t -> t.alarmNs));
+
+    Ticket ticketFor(RcQueuePair queuePair) {
+        return new Ticket(queuePair);
+    }
+
+    /** Visits the ready queue pairs in turn, until the link takes nothing from any of them. */
+    int transmit(long nowNs) {
+        int sent = 0;
+        int refusedInARow = 0;
+        while (sent < PACKETS_PER_TURN && refusedInARow < ready.size()) {
+            Ticket ticket = ready.remove();
+            ticket.isReady = false;
+            int packets = ticket.queuePair.transmit(PACKETS_PER_VISIT, nowNs);
+            sent += packets;
+            if (packets > 0) {
+                refusedInARow = 0;
+            } else if (ticket.isReady) {
+                refusedInARow++;
+            }
+        }
+        return sent;
+    }
+
+    int expire(long nowNs) {
+        int expired = 0;
+        while (nextDeadlineNs() <= nowNs) {
+            Ticket ticket = alarms.remove();
+            ticket.alarmNs = Task.NEVER;
+            if (ticket.deadlineNs <= nowNs) {
+                ticket.deadlineNs = Task.NEVER;
+                ticket.queuePair.onDeadline();
+                expired++;
+            } else {
+                ticket.setDeadline(ticket.deadlineNs);
+            }
+        }
+        return expired;
+    }
+
+    long nextDeadlineNs() {
+        Ticket first = alarms.peek();
+        return first == null ? Task.NEVER : first.alarmNs;
+    }
+
+    /** One queue pair's place in the scheduler. */
+    final class Ticket {
+        private final RcQueuePair queuePair;
+        private boolean isReady;
+        private long deadlineNs = Task.NEVER;
+        private long alarmNs = Task.NEVER;
+
+        private Ticket(RcQueuePair queuePair) {
+            this.queuePair = queuePair;
+        }
+
+        /** Asks for a visit. */
+        void markReady() {
+            if (!isReady) {
+                isReady = true;
+                ready.add(this);
+            }
+        }
+
+        boolean hasDeadline() {
+            return deadlineNs != Task.NEVER;
+        }
+
+        /** Every ACK moves the deadline later. That leaves the alarm alone, which moves itself when it rings early. */
+        void setDeadline(long newDeadlineNs) {
+            deadlineNs = newDeadlineNs;
+            if (newDeadlineNs < alarmNs) {
+                if (alarmNs != Task.NEVER) {
+                    alarms.remove(this);
+                }
+                alarmNs = newDeadlineNs;
+                alarms.add(this);
+            }
+        }
+    }
+}

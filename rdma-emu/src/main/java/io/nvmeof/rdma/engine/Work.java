@@ -1,0 +1,125 @@
+package io.nvmeof.rdma.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.nvmeof.rdma.verbs.Completion;
+import io.nvmeof.rdma.verbs.Operation;
+import io.nvmeof.rdma.verbs.QueuePair;
+import io.nvmeof.rdma.verbs.WorkRequest;
+import io.nvmeof.rdma.wire.Opcode;
+import org.agrona.DirectBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** A posted work request. The same object moves from its work queue to a completion queue, then back to the pool. */
+final class Work implements Completion {
+    /** The {@link #firstSequence} of work that has not been sent yet. */
+    static final long UNSENT = -1;
+
+    final Buffers buffers = new Buffers();
+
+    /** The link of whichever list holds this work. */
+    @Nullable
+    Work next;
+
+    long remoteAddress;
+    int remoteKey;
+    boolean signalled;
+    long firstSequence;
+    long endSequence;
+
+    private long id;
+    private Operation operation = Operation.SEND;
+    private int length;
+    private Opcode.Trailer trailer = Opcode.Trailer.NONE;
+    private int trailerValue;
+    private Status status = Status.SUCCESS;
+    private @Nullable QueuePair queuePair;
+
+    void copyFrom(WorkRequest request, Domain domain) {
+        buffers.copyFrom(request, domain);
+        id = request.id();
+        operation = request.operation();
+        length = request.length();
+        remoteAddress = request.remoteAddress();
+        remoteKey = request.remoteKey();
+        signalled = request.isSignalled();
+        firstSequence = UNSENT;
+        if (request.invalidates()) {
+            trailer = Opcode.Trailer.INVALIDATE;
+            trailerValue = remoteKey;
+        } else {
+            trailer = request.hasImmediate() ? Opcode.Trailer.IMMEDIATE : Opcode.Trailer.NONE;
+            trailerValue = request.immediate();
+        }
+    }
+
+    /** Records the message that a receive took. */
+    void received(Operation how, int messageLength, Opcode lastOpcode, DirectBuffer header) {
+        operation = how;
+        length = messageLength;
+        trailer = lastOpcode.trailer();
+        trailerValue = trailer == Opcode.Trailer.NONE ? 0 : lastOpcode.trailerValue(header);
+    }
+
+    void finish(QueuePair owner, Status outcome) {
+        queuePair = owner;
+        status = outcome;
+    }
+
+    boolean holds(long sequence) {
+        return firstSequence != UNSENT && sequence >= firstSequence && sequence < endSequence;
+    }
+
+    Opcode.Trailer trailer() {
+        return trailer;
+    }
+
+    int trailerValue() {
+        return trailerValue;
+    }
+
+    @Override
+    public long id() {
+        return id;
+    }
+
+    @Override
+    public Operation operation() {
+        return operation;
+    }
+
+    @Override
+    public Status status() {
+        return status;
+    }
+
+    @Override
+    public QueuePair queuePair() {
+        return requireNonNull(queuePair);
+    }
+
+    @Override
+    public int length() {
+        return length;
+    }
+
+    @Override
+    public boolean hasImmediate() {
+        return trailer == Opcode.Trailer.IMMEDIATE;
+    }
+
+    @Override
+    public int immediate() {
+        return trailerValue;
+    }
+
+    @Override
+    public boolean hasInvalidatedKey() {
+        return trailer == Opcode.Trailer.INVALIDATE;
+    }
+
+    @Override
+    public int invalidatedKey() {
+        return trailerValue;
+    }
+}
