@@ -90,6 +90,10 @@
             <groupId>net.java.dev.jna</groupId>
             <artifactId>*</artifactId>
           </exclusion>
+          <exclusion>
+            <groupId>com.github.jnr</groupId>
+            <artifactId>*</artifactId>
+          </exclusion>
         </exclusions>
       </dependency>
       <dependency>
@@ -103,6 +107,10 @@
           </exclusion>
           <exclusion>
             <groupId>net.java.dev.jna</groupId>
+            <artifactId>*</artifactId>
+          </exclusion>
+          <exclusion>
+            <groupId>com.github.jnr</groupId>
             <artifactId>*</artifactId>
           </exclusion>
         </exclusions>
