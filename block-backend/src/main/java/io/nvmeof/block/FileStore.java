@@ -8,6 +8,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A regular file or a block device, reached through the page cache. */
 final class FileStore implements Store {
+    /**
+     * The page cache sizes a new folio after the write that creates it, and every later small write to that folio pays
+     * for its size. A multiple of every block size, so that no block is split between two calls.
+     */
+    private static final int MAX_WRITE_BYTES = 32 * 1024;
+
     private static final int ZEROING_CHUNK_BYTES = 256 * 1024;
     private static final MemorySegment ZEROS = Arena.global().allocate(ZEROING_CHUNK_BYTES);
 
@@ -49,7 +55,7 @@ final class FileStore implements Store {
     public void perform(BlockIo io, long position, long length) throws StoreException {
         switch (io.operation()) {
             case READ -> file.read(addressOf(io), position, length);
-            case WRITE -> file.write(addressOf(io), position, length);
+            case WRITE -> write(addressOf(io), position, length);
             case WRITE_ZEROES, DEALLOCATE -> zero(position, length, io.deallocates());
             case LEASE, FLUSH -> throw new IllegalArgumentException("a file cannot perform " + io.operation());
         }
@@ -57,6 +63,12 @@ final class FileStore implements Store {
 
     static long addressOf(BlockIo io) {
         return io.memory().address() + io.memoryOffset();
+    }
+
+    private void write(long address, long position, long length) throws StoreException {
+        for (long done = 0; done < length; done += MAX_WRITE_BYTES) {
+            file.write(address + done, position + done, Math.min(length - done, MAX_WRITE_BYTES));
+        }
     }
 
     private void zero(long position, long length, boolean deallocate) throws StoreException {
@@ -78,7 +90,7 @@ final class FileStore implements Store {
                 long bytes = Math.min(length - done, ZEROING_CHUNK_BYTES);
                 file.read(chunk.address(), position + done, bytes);
                 if (MemorySegment.mismatch(chunk, 0, bytes, ZEROS, 0, bytes) >= 0) {
-                    file.write(ZEROS.address(), position + done, bytes);
+                    write(ZEROS.address(), position + done, bytes);
                 }
             }
         }
