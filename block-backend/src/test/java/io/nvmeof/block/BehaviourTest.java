@@ -196,7 +196,8 @@ final class BehaviourTest {
         CountDownLatch busy = new CountDownLatch(threads);
         List<CompletableFuture<Integer>> rounds = IntStream.range(0, threads)
                 .mapToObj(index -> CompletableFuture.supplyAsync(
-                        () -> writeAndVerifyUntilClosed(index * 1000L, busy), Thread::startVirtualThread))
+                        () -> writeAndVerifyUntilClosed(index * 1000L, busy),
+                        Thread.ofPlatform().daemon()::start))
                 .toList();
         assertThat(busy.await(60, TimeUnit.SECONDS)).isTrue();
 
