@@ -1,6 +1,7 @@
 package io.nvmeof.target.spec;
 
-import org.agrona.DirectBuffer;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import org.agrona.MutableDirectBuffer;
 
 /**
@@ -91,12 +92,13 @@ public final class Commands {
         }
 
         /** Unsigned. */
-        public static long rangeStartLba(DirectBuffer ranges, int index) {
-            return ranges.getLong(index * RANGE_BYTES + RANGE_LBA);
+        public static long rangeStartLba(MemorySegment memory, long start, int index) {
+            return memory.get(ValueLayout.JAVA_LONG_UNALIGNED, start + (long) index * RANGE_BYTES + RANGE_LBA);
         }
 
-        public static long rangeBlockCount(DirectBuffer ranges, int index) {
-            return Integer.toUnsignedLong(ranges.getInt(index * RANGE_BYTES + RANGE_BLOCKS));
+        public static long rangeBlockCount(MemorySegment memory, long start, int index) {
+            long offset = start + (long) index * RANGE_BYTES + RANGE_BLOCKS;
+            return Integer.toUnsignedLong(memory.get(ValueLayout.JAVA_INT_UNALIGNED, offset));
         }
     }
 

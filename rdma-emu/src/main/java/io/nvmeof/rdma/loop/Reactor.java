@@ -6,8 +6,11 @@ import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.util.concurrent.FastThreadLocalThread;
 import io.netty.util.concurrent.Future;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -55,6 +58,26 @@ public final class Reactor implements Loop, AutoCloseable {
         return eventLoop;
     }
 
+    /** Runs an action on the reactor, and waits for its result. The action's unchecked exception is thrown here. */
+    public <T> T call(Supplier<T> action) {
+        if (inLoop()) {
+            return action.get();
+        }
+        try {
+            return CompletableFuture.supplyAsync(action, this).join();
+        } catch (CompletionException wrapper) {
+            throw wrapper.getCause() instanceof RuntimeException cause ? cause : wrapper;
+        }
+    }
+
+    /** Like {@link #call}, for an action without a result. */
+    public void await(Runnable action) {
+        call(() -> {
+            action.run();
+            return action;
+        });
+    }
+
     /** Whether the caller is the reactor's thread. */
     public boolean inLoop() {
         return Thread.currentThread().equals(thread);
@@ -92,7 +115,8 @@ public final class Reactor implements Loop, AutoCloseable {
 
     @Override
     public void wakeup() {
-        if (!woken.get() && !woken.getAndSet(true) && sleeping) {
+        // Always a full fence, so that the turn also sees what the caller published with a mere release.
+        if (!woken.getAndSet(true) && sleeping) {
             eventLoop.wakeup();
         }
     }

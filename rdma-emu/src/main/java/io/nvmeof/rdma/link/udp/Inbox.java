@@ -7,7 +7,6 @@ import io.nvmeof.rdma.link.FrameHandler;
 import io.nvmeof.rdma.loop.Loop;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.VarHandle;
 import org.agrona.BitUtil;
 import org.agrona.concurrent.MessageHandler;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -63,8 +62,6 @@ final class Inbox {
         records.putInt(record + PAYLOAD_LENGTH_OFFSET, stray.payloadLength());
         records.putBytes(record + PACKET_OFFSET, packet, 0, packet.capacity());
         ring.commit(record);
-        // Without the fence, the owner could be seen awake just before it looks, finds nothing yet, and sleeps.
-        VarHandle.fullFence();
         owner.wakeup();
         return true;
     }

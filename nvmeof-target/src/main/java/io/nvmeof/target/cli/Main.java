@@ -1,0 +1,79 @@
+package io.nvmeof.target.cli;
+
+import io.nvmeof.target.spec.Nqn;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.UncheckedIOException;
+import java.util.Map;
+import java.util.Objects;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** The entry point. An error is one or two lines on standard error, never a stack trace. */
+@Command(
+        name = "nvmeof",
+        description = "An NVMe-over-Fabrics target and initiator that need no RDMA hardware.",
+        mixinStandardHelpOptions = true,
+        scope = ScopeType.INHERIT,
+        versionProvider = Main.Version.class,
+        subcommands = {ServeCommand.class})
+public final class Main {
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        configureLogging();
+        System.exit(commandLine().execute(arguments));
+    }
+
+    static CommandLine commandLine() {
+        return new CommandLine(new Main())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                // A file may have a name that starts with @.
+                .setExpandAtFiles(false)
+                .setParameterExceptionHandler(Main::reportUsage)
+                .setExecutionExceptionHandler(Main::reportFailure);
+    }
+
+    /** Set here and not in a resource, which would also apply to programs that use this as a library. */
+    private static void configureLogging() {
+        Map.of(
+                        "showDateTime", "true",
+                        "dateTimeFormat", "HH:mm:ss.SSS",
+                        "showThreadName", "false",
+                        "showLogName", "false",
+                        "log.net.openhft", "warn",
+                        "log.io.netty", "warn")
+                .forEach((key, value) -> System.getProperties().putIfAbsent("org.slf4j.simpleLogger." + key, value));
+    }
+
+    private static int reportUsage(ParameterException mistake, String[] arguments) {
+        CommandLine command = mistake.getCommandLine();
+        PrintWriter err = command.getErr();
+        err.println("nvmeof: " + Nqn.printable(String.valueOf(mistake.getMessage())));
+        if (!UnmatchedArgumentException.printSuggestions(mistake, err)) {
+            err.println("See '" + command.getCommandSpec().qualifiedName() + " --help'.");
+        }
+        return ExitCode.USAGE;
+    }
+
+    private static int reportFailure(Exception failure, CommandLine command, ParseResult parsed) {
+        Throwable cause = failure instanceof UncheckedIOException unchecked ? unchecked.getCause() : failure;
+        String message = cause instanceof IOException ? cause.getMessage() : "internal error: " + cause;
+        command.getErr().println("nvmeof: " + Nqn.printable(String.valueOf(message)));
+        return ExitCode.SOFTWARE;
+    }
+
+    static final class Version implements IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            String version = Main.class.getPackage().getImplementationVersion();
+            return new String[] {"nvmeof " + Objects.requireNonNullElse(version, "(development)")};
+        }
+    }
+}

@@ -1,0 +1,15 @@
+package io.nvmeof.target.command;
+
+import io.nvmeof.target.core.Request;
+import io.nvmeof.target.spec.Commands.Abort;
+import io.nvmeof.target.spec.Sqe;
+
+/** Abort. Only a waiting Asynchronous Event Request can be stopped; any other command is left to finish. */
+final class AbortCommand extends ControlCommand {
+    @Override
+    void run(Session session, Request request) {
+        Sqe sqe = request.sqe();
+        boolean aborted = Abort.sqId(sqe) == 0 && session.controller().events().abort(Abort.commandId(sqe));
+        request.setResult(aborted ? 0 : Abort.NOT_ABORTED);
+    }
+}

@@ -1,0 +1,102 @@
+package io.nvmeof.target.command;
+
+import io.nvmeof.target.control.Controller;
+import io.nvmeof.target.control.Host;
+import io.nvmeof.target.control.Subsystem;
+import io.nvmeof.target.core.PeerLog;
+import io.nvmeof.target.core.Request;
+import io.nvmeof.target.core.TransportQueue;
+import io.nvmeof.target.spec.Commands.Connect;
+import io.nvmeof.target.spec.ConnectData;
+import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Sqe;
+import io.nvmeof.target.spec.Status;
+import org.jspecify.annotations.Nullable;
+
+/** Connect: makes a controller for an admin queue, or adds an I/O queue to one. */
+final class ConnectCommand extends ControlCommand {
+    @Override
+    public boolean admit(Request request) {
+        Sqe sqe = request.sqe();
+        TransportQueue transport = request.queue().transport();
+        int announcedId = transport.announcedQueueId();
+        if (!Session.of(request).beginConnect(request)) {
+            return refuse(request, Status.COMMAND_SEQUENCE_ERROR, "it sent a second Connect on one queue");
+        }
+        if (Connect.recordFormat(sqe) != 0) {
+            return refuse(request, Status.CONNECT_INCOMPATIBLE_FORMAT, "its Connect has an unknown format");
+        }
+        if (announcedId != TransportQueue.UNANNOUNCED && announcedId != Connect.queueId(sqe)) {
+            return refuseField(request, Connect.QUEUE_ID, "its Connect names another queue than its connection did");
+        }
+        int entries = Connect.sqSize(sqe) + 1;
+        if (entries < 2 || entries > transport.maxEntries()) {
+            String cause = "it asked for a queue of " + entries + " entries, not 2 to " + transport.maxEntries();
+            return refuseField(request, Connect.SQ_SIZE, cause);
+        }
+        request.expectData(ConnectData.BYTES);
+        return true;
+    }
+
+    @Override
+    void run(Session session, Request request) {
+        ConnectData data = ConnectData.decode(dataOf(request), 0);
+        Subsystem subsystem = session.registry()
+                .find(data.subsystemNqn(), request.queue().transport().peer().port());
+        Host host = new Host(data.hostNqn(), data.hostId());
+        if (subsystem == null) {
+            refuseData(request, ConnectData.SUBSYSTEM_NQN, "there is no subsystem '" + data.subsystemNqn() + "' here");
+        } else if (!Nqn.isValid(host.nqn())) {
+            refuseData(request, ConnectData.HOST_NQN, "its host NQN is empty or too long");
+        } else if (Connect.queueId(request.sqe()) != 0) {
+            connectIoQueue(session, request, subsystem.controller(data.controllerId()), host);
+        } else if (data.controllerId() != ConnectData.ANY_CONTROLLER) {
+            refuseData(request, ConnectData.CONTROLLER_ID, "it asked for a static controller, and all are dynamic");
+        } else {
+            long keepAliveMs = Connect.keepAliveMs(request.sqe());
+            accept(
+                    session,
+                    request,
+                    subsystem.createController(session.registry(), host, request.queue(), keepAliveMs));
+        }
+    }
+
+    private static void connectIoQueue(Session session, Request request, @Nullable Controller controller, Host host) {
+        int queueId = Connect.queueId(request.sqe());
+        if (controller == null) {
+            refuseData(request, ConnectData.CONTROLLER_ID, "its I/O queue names a controller that does not exist");
+        } else if (!controller.host().equals(host)) {
+            int field = controller.host().nqn().equals(host.nqn()) ? ConnectData.HOST_ID : ConnectData.HOST_NQN;
+            refuseData(request, field, "its I/O queue names another host's controller");
+        } else if (controller.subsystem().isDiscovery()
+                || queueId > controller.settings().ioQueues()) {
+            refuseField(request, Connect.QUEUE_ID, "its controller has no I/O queue " + queueId);
+        } else if (!controller.acceptsIoQueues()) {
+            refuse(request, Status.COMMAND_SEQUENCE_ERROR, "it sent an I/O queue to a controller that is not enabled");
+        } else if (!controller.addIoQueue(queueId, request.queue())) {
+            refuse(request, Status.COMMAND_SEQUENCE_ERROR, "its I/O queue " + queueId + " exists already");
+        } else {
+            accept(session, request, controller);
+        }
+    }
+
+    private static void accept(Session session, Request request, Controller controller) {
+        session.join(controller, Connect.queueId(request.sqe()));
+        request.setResult(controller.id());
+    }
+
+    private static void refuseData(Request request, int field, String cause) {
+        request.setResult(ConnectData.invalidInData(field));
+        refuse(request, Status.CONNECT_INVALID_PARAMETERS, cause);
+    }
+
+    private static boolean refuseField(Request request, int field, String cause) {
+        request.setResult(ConnectData.invalidInCommand(field));
+        return refuse(request, Status.CONNECT_INVALID_PARAMETERS, cause);
+    }
+
+    private static boolean refuse(Request request, int status, String cause) {
+        PeerLog.warn("refused " + request.queue().transport().peer() + ": " + cause);
+        return request.refuse(status, Request.NO_FIELD);
+    }
+}

@@ -1,0 +1,97 @@
+package io.nvmeof.target.command;
+
+import io.nvmeof.target.control.AsyncEvents;
+import io.nvmeof.target.control.Controller;
+import io.nvmeof.target.control.ErrorLog;
+import io.nvmeof.target.control.KeepAlive;
+import io.nvmeof.target.control.Settings;
+import io.nvmeof.target.control.Subsystem;
+import io.nvmeof.target.core.Limits;
+import io.nvmeof.target.spec.Cqe;
+import io.nvmeof.target.spec.Fields;
+import io.nvmeof.target.spec.IdentifyController;
+import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Property;
+import io.nvmeof.target.spec.Sqe;
+import io.nvmeof.target.spec.Transport;
+import java.util.Objects;
+import org.agrona.MutableDirectBuffer;
+
+/** The Identify Controller data: who the controller is, and exactly what it can do. */
+final class ControllerData {
+    private static final String MODEL = "nvmeof";
+
+    /** The release without any suffix, which fits the field. Classes that run from no jar have no release. */
+    static final String FIRMWARE = Objects.requireNonNullElse(
+                    ControllerData.class.getPackage().getImplementationVersion(), "dev")
+            .replaceFirst("-.*", "");
+
+    private ControllerData() {}
+
+    static void write(MutableDirectBuffer data, Controller controller, Limits limits) {
+        Subsystem subsystem = controller.subsystem();
+        Fields.putPadded(data, IdentifyController.SN, IdentifyController.SN_BYTES, subsystem.serial());
+        Fields.putPadded(data, IdentifyController.MN, IdentifyController.MN_BYTES, MODEL);
+        Fields.putPadded(data, IdentifyController.FR, IdentifyController.FR_BYTES, FIRMWARE);
+        Fields.putTerminated(data, IdentifyController.SUBNQN, Nqn.FIELD_BYTES, subsystem.nqn());
+        int transferPages = Limits.MAX_TRANSFER_BYTES / Property.BASE_PAGE_BYTES;
+        data.putByte(IdentifyController.MDTS, (byte) Integer.numberOfTrailingZeros(transferPages));
+        data.putShort(IdentifyController.CNTLID, (short) controller.id());
+        data.putInt(IdentifyController.VER, PropertyCommand.VERSION);
+        data.putByte(IdentifyController.AERL, (byte) (AsyncEvents.MAX_REQUESTS - 1));
+        data.putShort(IdentifyController.KAS, (short) (KeepAlive.GRANULARITY_MS / IdentifyController.KAS_UNIT_MS));
+        data.putShort(IdentifyController.MAXCMD, (short) limits.queueEntries());
+        data.putInt(
+                IdentifyController.SGLS,
+                sglSupport(controller.peer().port().endpoint().transport()));
+        data.putByte(IdentifyController.MSDBD, (byte) 1);
+        if (subsystem.isDiscovery()) {
+            data.putByte(IdentifyController.CNTRLTYPE, (byte) IdentifyController.CNTRLTYPE_DISCOVERY);
+            data.putByte(IdentifyController.LPA, (byte) IdentifyController.LPA_EXTENDED_DATA);
+        } else {
+            writeAdminCapabilities(data);
+            writeIoCapabilities(data, limits);
+        }
+    }
+
+    private static int sglSupport(Transport transport) {
+        int common = IdentifyController.SGLS_SUPPORTED | IdentifyController.SGLS_IN_CAPSULE_OFFSET;
+        return common
+                | switch (transport) {
+                    case RDMA -> IdentifyController.SGLS_KEYED;
+                    case TCP -> IdentifyController.SGLS_TRANSPORT;
+                };
+    }
+
+    private static void writeAdminCapabilities(MutableDirectBuffer data) {
+        int sharing = IdentifyController.CMIC_MULTIPLE_PORTS | IdentifyController.CMIC_MULTIPLE_CONTROLLERS;
+        int firmware = IdentifyController.FRMW_ONE_SLOT | IdentifyController.FRMW_SLOT_1_READ_ONLY;
+        int logs = IdentifyController.LPA_SMART_PER_NAMESPACE
+                | IdentifyController.LPA_COMMAND_EFFECTS
+                | IdentifyController.LPA_EXTENDED_DATA;
+        data.putByte(IdentifyController.CNTRLTYPE, (byte) IdentifyController.CNTRLTYPE_IO);
+        data.putByte(IdentifyController.CMIC, (byte) sharing);
+        data.putInt(IdentifyController.CTRATT, IdentifyController.CTRATT_128_BIT_HOST_ID);
+        data.putByte(IdentifyController.FRMW, (byte) firmware);
+        data.putByte(IdentifyController.LPA, (byte) logs);
+        data.putByte(IdentifyController.ELPE, (byte) (ErrorLog.ENTRIES - 1));
+        data.putShort(IdentifyController.WCTEMP, (short) Settings.WARNING_KELVIN);
+        data.putShort(IdentifyController.CCTEMP, (short) Settings.CRITICAL_KELVIN);
+    }
+
+    private static void writeIoCapabilities(MutableDirectBuffer data, Limits limits) {
+        int commands = IdentifyController.ONCS_COMPARE
+                | IdentifyController.ONCS_DATASET_MANAGEMENT
+                | IdentifyController.ONCS_WRITE_ZEROES;
+        int cache = IdentifyController.VWC_PRESENT | IdentifyController.VWC_FLUSH_ALL_UNSUPPORTED;
+        data.putByte(IdentifyController.SQES, (byte) IdentifyController.SQES_64_BYTES);
+        data.putByte(IdentifyController.CQES, (byte) IdentifyController.CQES_16_BYTES);
+        data.putInt(IdentifyController.NN, Subsystem.MAX_NAMESPACES);
+        data.putShort(IdentifyController.ONCS, (short) commands);
+        data.putByte(IdentifyController.VWC, (byte) cache);
+        data.putInt(
+                IdentifyController.IOCCSZ,
+                (Sqe.BYTES + limits.inCapsuleBytes()) / IdentifyController.CAPSULE_UNIT_BYTES);
+        data.putInt(IdentifyController.IORCSZ, Cqe.BYTES / IdentifyController.CAPSULE_UNIT_BYTES);
+    }
+}

@@ -1,0 +1,60 @@
+package io.nvmeof.target.command;
+
+import io.nvmeof.target.control.Controller;
+import io.nvmeof.target.control.Settings;
+import io.nvmeof.target.core.Request;
+import io.nvmeof.target.spec.Commands.Features;
+import io.nvmeof.target.spec.Feature;
+import io.nvmeof.target.spec.Fields;
+import io.nvmeof.target.spec.Sqe;
+import io.nvmeof.target.spec.Status;
+
+/** Get Features. Only current values are kept. */
+final class GetFeaturesCommand extends ControlCommand {
+    private static final int EXTENDED_HOST_ID = 1;
+
+    @Override
+    public boolean admit(Request request) {
+        Sqe sqe = request.sqe();
+        if (Features.select(sqe) != Features.SELECT_CURRENT) {
+            return request.refuse(Status.INVALID_FIELD, Features.SELECT);
+        }
+        if (Features.featureId(sqe) == Feature.HOST_IDENTIFIER) {
+            if ((Features.value(sqe) & EXTENDED_HOST_ID) == 0) {
+                return request.refuse(Status.INVALID_FIELD, Features.VALUE);
+            }
+            request.expectData(Fields.UUID_BYTES);
+        }
+        return FeatureRules.checkOffered(request);
+    }
+
+    @Override
+    void run(Session session, Request request) {
+        Controller controller = session.controller();
+        Settings settings = controller.settings();
+        int feature = Features.featureId(request.sqe());
+        switch (feature) {
+            case Feature.ARBITRATION, Feature.POWER_MANAGEMENT, Feature.ERROR_RECOVERY, Feature.WRITE_ATOMICITY ->
+                request.setResult(Integer.toUnsignedLong(settings.inertValue(feature)));
+            case Feature.TEMPERATURE_THRESHOLD -> getThreshold(request, settings);
+            case Feature.VOLATILE_WRITE_CACHE -> request.setResult(settings.isWriteCacheEnabled() ? 1 : 0);
+            case Feature.NUMBER_OF_QUEUES -> request.setResult(Feature.numberOfQueues(settings.ioQueues()));
+            case Feature.ASYNC_EVENT_CONFIGURATION ->
+                request.setResult(Integer.toUnsignedLong(settings.enabledEvents()));
+            case Feature.KEEP_ALIVE_TIMER ->
+                request.setResult(controller.keepAlive().timeoutMs());
+            case Feature.HOST_IDENTIFIER ->
+                Fields.putUuid(dataOf(request), 0, controller.host().id());
+            default -> request.refuse(Status.INVALID_FIELD, Features.FEATURE_ID);
+        }
+    }
+
+    private static void getThreshold(Request request, Settings settings) {
+        int selector = Features.value(request.sqe());
+        if (FeatureRules.isValidThreshold(selector)) {
+            request.setResult(settings.temperatureThreshold(FeatureRules.isUnderThreshold(selector)));
+        } else {
+            request.refuse(Status.INVALID_FIELD, Features.VALUE);
+        }
+    }
+}

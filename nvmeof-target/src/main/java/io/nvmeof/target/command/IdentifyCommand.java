@@ -1,0 +1,118 @@
+package io.nvmeof.target.command;
+
+import io.nvmeof.block.api.Geometry;
+import io.nvmeof.target.control.Namespace;
+import io.nvmeof.target.control.Subsystem;
+import io.nvmeof.target.core.Request;
+import io.nvmeof.target.spec.Cns;
+import io.nvmeof.target.spec.Commands.Identify;
+import io.nvmeof.target.spec.Fields;
+import io.nvmeof.target.spec.IdentifyNamespace;
+import io.nvmeof.target.spec.IdentifyNamespace.Descriptor;
+import io.nvmeof.target.spec.Sqe;
+import io.nvmeof.target.spec.Status;
+import org.agrona.MutableDirectBuffer;
+
+/** Identify. */
+final class IdentifyCommand extends ControlCommand {
+    /** The page cache works in these, so a smaller write costs a read and a smaller hole frees nothing. */
+    private static final int PREFERRED_BYTES = 4096;
+
+    @Override
+    public boolean admit(Request request) {
+        request.expectData(Identify.DATA_BYTES);
+        return true;
+    }
+
+    @Override
+    void run(Session session, Request request) {
+        Subsystem subsystem = session.controller().subsystem();
+        int cns = Identify.cns(request.sqe());
+        if (cns == Cns.CONTROLLER) {
+            ControllerData.write(
+                    dataOf(request), session.controller(), session.registry().limits());
+        } else if (subsystem.isDiscovery()) {
+            request.refuse(Status.INVALID_FIELD, Identify.CNS);
+        } else {
+            switch (cns) {
+                case Cns.NAMESPACE -> identifyNamespace(request, subsystem);
+                case Cns.ACTIVE_NAMESPACES -> listNamespaces(request, subsystem);
+                case Cns.NAMESPACE_DESCRIPTORS -> listDescriptors(request, subsystem);
+                // Linux asks every controller from version 1.2 on. Zeros say that there are no further limits.
+                case Cns.COMMAND_SET_CONTROLLER -> identifyCommandSet(request);
+                default -> request.refuse(Status.INVALID_FIELD, Identify.CNS);
+            }
+        }
+    }
+
+    /** An ID that is valid but not in use gets zeros. */
+    private static void identifyNamespace(Request request, Subsystem subsystem) {
+        int nsid = request.sqe().nsid();
+        if (!Subsystem.isValidNamespaceId(nsid)) {
+            request.refuse(Status.INVALID_NAMESPACE, Sqe.NSID);
+            return;
+        }
+        MutableDirectBuffer data = dataOf(request);
+        Namespace namespace = subsystem.namespace(nsid);
+        if (namespace != null) {
+            describe(data, namespace);
+        }
+    }
+
+    private static void describe(MutableDirectBuffer data, Namespace namespace) {
+        Geometry geometry = namespace.geometry();
+        data.putLong(IdentifyNamespace.NSZE, geometry.blockCount());
+        data.putLong(IdentifyNamespace.NCAP, geometry.blockCount());
+        data.putLong(IdentifyNamespace.NUSE, geometry.blockCount());
+        data.putLong(IdentifyNamespace.NVMCAP, geometry.sizeBytes());
+        data.putByte(IdentifyNamespace.NMIC, (byte) IdentifyNamespace.NMIC_SHARED);
+        data.putByte(IdentifyNamespace.DLFEAT, (byte)
+                (IdentifyNamespace.DLFEAT_READS_ZEROES | IdentifyNamespace.DLFEAT_WRITE_ZEROES_DEALLOCATES));
+        data.putByte(IdentifyNamespace.NSFEAT, (byte) IdentifyNamespace.NSFEAT_OPTIMAL_IO);
+        short preferredBlocksLessOne = (short) (PREFERRED_BYTES / geometry.blockBytes() - 1);
+        data.putShort(IdentifyNamespace.NPWG, preferredBlocksLessOne);
+        data.putShort(IdentifyNamespace.NPWA, preferredBlocksLessOne);
+        data.putShort(IdentifyNamespace.NPDG, preferredBlocksLessOne);
+        data.putShort(IdentifyNamespace.NPDA, preferredBlocksLessOne);
+        data.putShort(IdentifyNamespace.NOWS, preferredBlocksLessOne);
+        if (geometry.readOnly()) {
+            data.putByte(IdentifyNamespace.NSATTR, (byte) IdentifyNamespace.NSATTR_WRITE_PROTECTED);
+        }
+        Fields.putUuid(data, IdentifyNamespace.NGUID, namespace.nguid());
+        byte blockShift = (byte) Integer.numberOfTrailingZeros(geometry.blockBytes());
+        data.putByte(IdentifyNamespace.LBAF + IdentifyNamespace.LBAF_BLOCK_SHIFT, blockShift);
+    }
+
+    private static void listNamespaces(Request request, Subsystem subsystem) {
+        int after = request.sqe().nsid();
+        if (after == Sqe.ALL_NAMESPACES || after == Sqe.ALL_NAMESPACES - 1) {
+            request.refuse(Status.INVALID_NAMESPACE, Sqe.NSID);
+            return;
+        }
+        MutableDirectBuffer data = dataOf(request);
+        int offset = 0;
+        for (Namespace namespace : subsystem.namespaces()) {
+            if (Integer.compareUnsigned(namespace.id(), after) > 0) {
+                data.putInt(offset, namespace.id());
+                offset += Integer.BYTES;
+            }
+        }
+    }
+
+    private static void listDescriptors(Request request, Subsystem subsystem) {
+        Namespace namespace = NamespaceIds.find(request, subsystem);
+        if (namespace != null) {
+            MutableDirectBuffer data = dataOf(request);
+            int next = Descriptor.put(data, 0, Descriptor.TYPE_NGUID, namespace.nguid());
+            Descriptor.put(data, next, Descriptor.TYPE_UUID, namespace.uuid());
+        }
+    }
+
+    private static void identifyCommandSet(Request request) {
+        if (Identify.commandSet(request.sqe()) == Identify.NVM_COMMAND_SET) {
+            dataOf(request);
+        } else {
+            request.refuse(Status.INVALID_FIELD, Identify.COMMAND_SET);
+        }
+    }
+}

@@ -1,0 +1,158 @@
+package io.nvmeof.target.command;
+
+import io.nvmeof.target.control.Controller;
+import io.nvmeof.target.control.Namespace;
+import io.nvmeof.target.control.Registry;
+import io.nvmeof.target.control.Settings;
+import io.nvmeof.target.control.Statistic;
+import io.nvmeof.target.core.Limits;
+import io.nvmeof.target.core.Peer;
+import io.nvmeof.target.core.Request;
+import io.nvmeof.target.spec.Commands.GetLog;
+import io.nvmeof.target.spec.DiscoveryEntry;
+import io.nvmeof.target.spec.Fields;
+import io.nvmeof.target.spec.IdentifyController;
+import io.nvmeof.target.spec.LogPage;
+import io.nvmeof.target.spec.LogPage.DiscoveryHeader;
+import io.nvmeof.target.spec.LogPage.Effects;
+import io.nvmeof.target.spec.LogPage.FirmwareSlot;
+import io.nvmeof.target.spec.LogPage.Smart;
+import io.nvmeof.target.spec.Sqe;
+import io.nvmeof.target.spec.Status;
+import java.util.List;
+import org.agrona.DirectBuffer;
+import org.agrona.MutableDirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** Get Log Page. A page is built whole, and the host gets the part it asked for, with zeros past the end. */
+final class LogPageCommand extends ControlCommand {
+    private static final int ALL_SPARE_PERCENT = 100;
+
+    private final CommandTable adminCommands;
+    private final CommandTable ioCommands;
+
+    LogPageCommand(CommandTable adminCommands, CommandTable ioCommands) {
+        this.adminCommands = adminCommands;
+        this.ioCommands = ioCommands;
+    }
+
+    @Override
+    public boolean admit(Request request) {
+        Sqe sqe = request.sqe();
+        if (GetLog.lengthBytes(sqe) > Limits.MAX_TRANSFER_BYTES) {
+            return request.refuse(Status.INVALID_FIELD, GetLog.DWORD_COUNT);
+        }
+        if (GetLog.offsetBytes(sqe) < 0 || GetLog.offsetBytes(sqe) % Integer.BYTES != 0) {
+            return request.refuse(Status.INVALID_FIELD, GetLog.OFFSET);
+        }
+        request.expectData((int) GetLog.lengthBytes(sqe));
+        return true;
+    }
+
+    @Override
+    void run(Session session, Request request) {
+        Sqe sqe = request.sqe();
+        DirectBuffer page = build(session, request);
+        if (page == null) {
+            return;
+        }
+        long leftBytes = page.capacity() - GetLog.offsetBytes(sqe);
+        // The discovery log may shrink between a host's reads. The host notices by its generation, not by an error.
+        if (leftBytes < 0 && GetLog.logId(sqe) != LogPage.DISCOVERY) {
+            request.refuse(Status.INVALID_FIELD, GetLog.OFFSET);
+            return;
+        }
+        MutableDirectBuffer data = dataOf(request);
+        if (leftBytes > 0) {
+            data.putBytes(0, page, (int) GetLog.offsetBytes(sqe), (int) Math.min(leftBytes, data.capacity()));
+        }
+        if (!GetLog.retainAsyncEvent(sqe)) {
+            session.controller().events().onLogRead(GetLog.logId(sqe));
+        }
+    }
+
+    /** Null after refusing the request. */
+    private @Nullable DirectBuffer build(Session session, Request request) {
+        Controller controller = session.controller();
+        int logId = GetLog.logId(request.sqe());
+        if (controller.subsystem().isDiscovery()) {
+            return logId == LogPage.DISCOVERY ? discovery(session.registry(), controller.peer()) : unknown(request);
+        }
+        return switch (logId) {
+            case LogPage.ERROR -> controller.errors().page();
+            case LogPage.SMART -> smart(session, request);
+            case LogPage.FIRMWARE_SLOT -> firmwareSlots();
+            case LogPage.COMMAND_EFFECTS -> effects();
+            default -> unknown(request);
+        };
+    }
+
+    private static @Nullable DirectBuffer unknown(Request request) {
+        request.refuse(Status.INVALID_LOG_PAGE, GetLog.LOG_ID);
+        return null;
+    }
+
+    private static DirectBuffer discovery(Registry registry, Peer peer) {
+        List<DiscoveryEntry> entries = registry.discoveryEntries(peer);
+        UnsafeBuffer page = blank(DiscoveryHeader.BYTES + entries.size() * DiscoveryEntry.BYTES);
+        page.putLong(DiscoveryHeader.GENERATION, registry.generation());
+        page.putLong(DiscoveryHeader.ENTRY_COUNT, entries.size());
+        for (int i = 0; i < entries.size(); i++) {
+            entries.get(i).encode(page, DiscoveryHeader.BYTES + i * DiscoveryEntry.BYTES);
+        }
+        return page;
+    }
+
+    private static @Nullable DirectBuffer smart(Session session, Request request) {
+        Controller controller = session.controller();
+        List<Namespace> covered = controller.subsystem().namespaces();
+        int nsid = request.sqe().nsid();
+        if (nsid != Sqe.ALL_NAMESPACES && nsid != 0) {
+            Namespace namespace = NamespaceIds.find(request, controller.subsystem());
+            if (namespace == null) {
+                return null;
+            }
+            covered = List.of(namespace);
+        }
+        UnsafeBuffer page = blank(Smart.BYTES);
+        if (controller.settings().hasTemperatureWarning()) {
+            page.putByte(Smart.CRITICAL_WARNING, (byte) Smart.WARNING_TEMPERATURE);
+        }
+        page.putShort(Smart.TEMPERATURE_KELVIN, (short) Settings.TEMPERATURE_KELVIN);
+        page.putByte(Smart.AVAILABLE_SPARE, (byte) ALL_SPARE_PERCENT);
+        page.putLong(Smart.DATA_UNITS_READ, Math.ceilDiv(sum(covered, Statistic.BYTES_READ), Smart.DATA_UNIT_BYTES));
+        page.putLong(
+                Smart.DATA_UNITS_WRITTEN, Math.ceilDiv(sum(covered, Statistic.BYTES_WRITTEN), Smart.DATA_UNIT_BYTES));
+        page.putLong(Smart.HOST_READS, sum(covered, Statistic.READ_COMMANDS));
+        page.putLong(Smart.HOST_WRITES, sum(covered, Statistic.WRITE_COMMANDS));
+        page.putLong(Smart.POWER_ON_HOURS, session.registry().uptime().toHours());
+        page.putLong(Smart.MEDIA_ERRORS, sum(covered, Statistic.MEDIA_ERRORS));
+        page.putLong(Smart.ERROR_LOG_ENTRIES, controller.errors().count());
+        return page;
+    }
+
+    private static long sum(List<Namespace> namespaces, Statistic statistic) {
+        return namespaces.stream()
+                .mapToLong(namespace -> namespace.total(statistic))
+                .sum();
+    }
+
+    private static DirectBuffer firmwareSlots() {
+        UnsafeBuffer page = blank(FirmwareSlot.BYTES);
+        page.putByte(FirmwareSlot.ACTIVE_SLOT, (byte) 1);
+        Fields.putPadded(page, FirmwareSlot.SLOT_1_REVISION, IdentifyController.FR_BYTES, ControllerData.FIRMWARE);
+        return page;
+    }
+
+    private DirectBuffer effects() {
+        UnsafeBuffer page = blank(Effects.BYTES);
+        adminCommands.writeEffects(page, Effects.ADMIN_COMMANDS);
+        ioCommands.writeEffects(page, Effects.IO_COMMANDS);
+        return page;
+    }
+
+    private static UnsafeBuffer blank(int bytes) {
+        return new UnsafeBuffer(new byte[bytes]);
+    }
+}

@@ -1,0 +1,107 @@
+package io.nvmeof.target.command;
+
+import io.nvmeof.block.api.BlockIo;
+import io.nvmeof.block.api.BlockOperation;
+import io.nvmeof.target.control.Namespace;
+import io.nvmeof.target.control.NamespaceLane;
+import io.nvmeof.target.control.Statistic;
+import io.nvmeof.target.core.Command;
+import io.nvmeof.target.core.Limits;
+import io.nvmeof.target.core.Request;
+import io.nvmeof.target.spec.Commands.ReadWrite;
+import io.nvmeof.target.spec.Sqe;
+import io.nvmeof.target.spec.Status;
+
+/** A command on a namespace's blocks. Nothing on its way allocates or takes a lock. */
+abstract class NvmCommand implements Command {
+    @Override
+    public final boolean admit(Request request) {
+        Namespace namespace =
+                NamespaceIds.find(request, Session.of(request).controller().subsystem());
+        if (namespace == null) {
+            return false;
+        }
+        NamespaceLane lane = namespace.lane(request.queue().processor());
+        request.setSubject(lane);
+        return check(request, lane);
+    }
+
+    @Override
+    public final void execute(Request request) {
+        start(request, laneOf(request));
+    }
+
+    @Override
+    public final void resume(Request request) {
+        NamespaceLane lane = laneOf(request);
+        BlockIo io = request.io();
+        switch (io.status()) {
+            case OK -> {
+                onSuccess(request, lane);
+                return;
+            }
+            case OUT_OF_RANGE -> request.refuse(Status.LBA_OUT_OF_RANGE, ReadWrite.START_LBA);
+            case READ_ONLY -> request.refuse(Status.WRITE_PROTECTED, Sqe.NSID);
+            case NO_SPACE -> request.refuse(Status.CAPACITY_EXCEEDED, Request.NO_FIELD);
+            case IO_ERROR -> {
+                boolean reading = io.operation() == BlockOperation.READ || io.operation() == BlockOperation.LEASE;
+                request.refuse(reading ? Status.UNRECOVERED_READ_ERROR : Status.WRITE_FAULT, Request.NO_FIELD);
+                lane.count(Statistic.MEDIA_ERRORS, 1);
+            }
+        }
+        request.complete();
+    }
+
+    /** Checks the entry and declares its data. Returns false after refusing the request. */
+    abstract boolean check(Request request, NamespaceLane lane);
+
+    /** Sets up the request's block operation, and {@link #submit}s it. */
+    abstract void start(Request request, NamespaceLane lane);
+
+    void onSuccess(Request request, NamespaceLane lane) {
+        request.complete();
+    }
+
+    final void submit(Request request, NamespaceLane lane) {
+        if (lane.blocks().submit(request.io())) {
+            resume(request);
+        }
+    }
+
+    static boolean checkRange(Request request, NamespaceLane lane) {
+        Sqe sqe = request.sqe();
+        return lane.geometry().contains(ReadWrite.startLba(sqe), ReadWrite.blockCount(sqe))
+                || request.refuse(Status.LBA_OUT_OF_RANGE, ReadWrite.START_LBA);
+    }
+
+    /** For a command whose blocks cross the fabric. */
+    static boolean checkTransfer(Request request, NamespaceLane lane) {
+        if (transferBytes(request, lane) > Limits.MAX_TRANSFER_BYTES) {
+            return request.refuse(Status.INVALID_FIELD, ReadWrite.BLOCK_COUNT);
+        }
+        return checkRange(request, lane);
+    }
+
+    static boolean checkWritable(Request request, NamespaceLane lane) {
+        return !lane.geometry().readOnly() || request.refuse(Status.WRITE_PROTECTED, Sqe.NSID);
+    }
+
+    static int transferBytes(Request request, NamespaceLane lane) {
+        return ReadWrite.blockCount(request.sqe()) * lane.geometry().blockBytes();
+    }
+
+    /** Whether a change must be durable before it completes. */
+    static boolean writesThrough(Request request) {
+        return ReadWrite.forceUnitAccess(request.sqe())
+                || !Session.of(request).controller().settings().isWriteCacheEnabled();
+    }
+
+    static void countRead(Request request, NamespaceLane lane) {
+        lane.count(Statistic.READ_COMMANDS, 1);
+        lane.count(Statistic.BYTES_READ, request.dataBytes());
+    }
+
+    private static NamespaceLane laneOf(Request request) {
+        return (NamespaceLane) request.subject();
+    }
+}

@@ -1,0 +1,65 @@
+package io.nvmeof.target.command;
+
+import io.nvmeof.block.api.BlockOperation;
+import io.nvmeof.target.control.NamespaceLane;
+import io.nvmeof.target.core.Request;
+import io.nvmeof.target.spec.Commands.ReadWrite;
+
+/**
+ * Read. Where the transport allows, the device's own pages are the data. Over a network they cannot be: a resent
+ * packet would be read again, and could mix old and new bytes within a block.
+ */
+final class ReadCommand extends NvmCommand {
+    @Override
+    boolean check(Request request, NamespaceLane lane) {
+        if (!checkTransfer(request, lane)) {
+            return false;
+        }
+        if (leases(request, lane)) {
+            request.expectLeasedData(transferBytes(request, lane));
+        } else {
+            request.expectData(transferBytes(request, lane));
+        }
+        return true;
+    }
+
+    /** With FUA, what is read must be on the medium, so a flush comes first. */
+    @Override
+    void start(Request request, NamespaceLane lane) {
+        if (ReadWrite.forceUnitAccess(request.sqe())) {
+            request.io().flush();
+            submit(request, lane);
+        } else {
+            read(request, lane);
+        }
+    }
+
+    @Override
+    void onSuccess(Request request, NamespaceLane lane) {
+        BlockOperation finished = request.io().operation();
+        if (finished == BlockOperation.FLUSH) {
+            read(request, lane);
+            return;
+        }
+        if (finished == BlockOperation.LEASE) {
+            request.useLease(lane.blocks());
+        }
+        countRead(request, lane);
+        request.complete();
+    }
+
+    private void read(Request request, NamespaceLane lane) {
+        long block = ReadWrite.startLba(request.sqe());
+        int count = ReadWrite.blockCount(request.sqe());
+        if (leases(request, lane)) {
+            request.io().lease(block, count);
+        } else {
+            request.io().read(block, count, request.data(), request.dataOffset());
+        }
+        submit(request, lane);
+    }
+
+    private static boolean leases(Request request, NamespaceLane lane) {
+        return request.queue().transport().canSendLeasedPages() && lane.blocks().canLease();
+    }
+}

@@ -1,0 +1,135 @@
+package io.nvmeof.target.command;
+
+import static java.util.Objects.requireNonNull;
+
+import io.nvmeof.target.control.Controller;
+import io.nvmeof.target.control.Registry;
+import io.nvmeof.target.core.Closure;
+import io.nvmeof.target.core.Command;
+import io.nvmeof.target.core.CommandQueue;
+import io.nvmeof.target.core.PeerLog;
+import io.nvmeof.target.core.QueueHandler;
+import io.nvmeof.target.core.Request;
+import io.nvmeof.target.spec.Commands;
+import io.nvmeof.target.spec.FabricsType;
+import io.nvmeof.target.spec.Sqe;
+import io.nvmeof.target.spec.Status;
+import org.jspecify.annotations.Nullable;
+
+/** One queue's tie to its controller, and the checks that every command passes. */
+final class Session implements QueueHandler {
+    /** A queue's place in a controller. */
+    record Membership(Controller controller, int queueId) {}
+
+    private final CommandSet commands;
+    private final Registry registry;
+    private final CommandQueue queue;
+
+    // The reactor's.
+    private @Nullable Controller controller;
+    private @Nullable Request pendingConnect;
+
+    /** The control loop's. It is set first, so a queue that closes during its Connect still leaves its controller. */
+    private @Nullable Membership membership;
+
+    Session(CommandSet commands, Registry registry, CommandQueue queue) {
+        this.commands = commands;
+        this.registry = registry;
+        this.queue = queue;
+    }
+
+    static Session of(Request request) {
+        return (Session) request.queue().handler();
+    }
+
+    Registry registry() {
+        return registry;
+    }
+
+    /** For any command but Connect. */
+    Controller controller() {
+        return requireNonNull(controller);
+    }
+
+    /** Returns false if the queue is connected, or another Connect is under way. */
+    boolean beginConnect(Request request) {
+        if (controller != null || pendingConnect != null) {
+            return false;
+        }
+        pendingConnect = request;
+        return true;
+    }
+
+    /** On the control loop. */
+    void join(Controller joined, int queueId) {
+        membership = new Membership(joined, queueId);
+        queue.processor().loop().execute(() -> {
+            Sqe sqe = requireNonNull(pendingConnect).sqe();
+            controller = joined;
+            queue.onConnected(
+                    queueId, Commands.Connect.sqSize(sqe) + 1, !Commands.Connect.disablesFlowControl(sqe), joined);
+        });
+    }
+
+    @Override
+    public @Nullable Command route(Request request) {
+        Sqe sqe = request.sqe();
+        if ((sqe.flags() & Sqe.DATA_POINTER_MASK) != Sqe.USES_SGL || sqe.fuse() != 0) {
+            return refuse(request, Status.INVALID_FIELD, Sqe.FLAGS);
+        }
+        if (sqe.isFabrics()) {
+            return routeFabrics(request);
+        }
+        if (controller == null || !controller.isReady()) {
+            return refuse(request, Status.COMMAND_SEQUENCE_ERROR, Request.NO_FIELD);
+        }
+        Command command = commands.tableFor(controller, queue.id()).find(sqe.opcode());
+        return command != null ? command : refuse(request, Status.INVALID_OPCODE, Sqe.OPCODE);
+    }
+
+    @Override
+    public void onError(Request request) {
+        if (controller != null) {
+            controller.errors().record(request);
+        } else if (request == pendingConnect) {
+            pendingConnect = null;
+        }
+    }
+
+    @Override
+    public void onClosed(Closure closure) {
+        registry.loop().execute(() -> {
+            if (membership != null) {
+                membership.controller().onQueueClosed(membership.queueId(), closure);
+            } else if (!closure.orderly()) {
+                PeerLog.warn("dropped " + queue.transport().peer() + ": " + closure.cause());
+            }
+        });
+    }
+
+    @Override
+    public void onDrained() {
+        registry.loop().execute(() -> {
+            if (membership != null && membership.queueId() != 0) {
+                membership.controller().onIoQueueDrained(membership.queueId());
+            }
+        });
+    }
+
+    private @Nullable Command routeFabrics(Request request) {
+        int type = request.sqe().fabricsType();
+        Command command = commands.fabrics().find(type);
+        if (type == FabricsType.CONNECT) {
+            return command;
+        }
+        if (controller == null) {
+            return refuse(request, Status.COMMAND_SEQUENCE_ERROR, Request.NO_FIELD);
+        }
+        return command != null && queue.id() == 0 ? command : refuse(request, Status.INVALID_OPCODE, Sqe.FABRICS_TYPE);
+    }
+
+    private static @Nullable Command refuse(Request request, int status, int field) {
+        request.refuse(status, field);
+        return null;
+    }
+}

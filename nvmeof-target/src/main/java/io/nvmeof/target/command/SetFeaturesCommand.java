@@ -1,0 +1,75 @@
+package io.nvmeof.target.command;
+
+import io.nvmeof.target.control.Controller;
+import io.nvmeof.target.control.Settings;
+import io.nvmeof.target.core.Request;
+import io.nvmeof.target.spec.AsyncEvent;
+import io.nvmeof.target.spec.Commands.Features;
+import io.nvmeof.target.spec.Feature;
+import io.nvmeof.target.spec.Status;
+
+/** Set Features. Values last until the controller's next reset. */
+final class SetFeaturesCommand extends ControlCommand {
+    private static final int POWER_STATE_MASK = 0x1F;
+    /** Asks for errors on reads of deallocated blocks, which read as zeros here. */
+    private static final int DEALLOCATED_BLOCK_ERRORS = 1 << 16;
+    /** One more than the field can express. */
+    private static final int TOO_MANY_QUEUES = 1 << 16;
+
+    @Override
+    public boolean admit(Request request) {
+        if (Features.save(request.sqe())) {
+            return request.refuse(Status.FEATURE_NOT_SAVEABLE, Features.SAVE);
+        }
+        return FeatureRules.checkOffered(request);
+    }
+
+    @Override
+    void run(Session session, Request request) {
+        Controller controller = session.controller();
+        Settings settings = controller.settings();
+        int feature = Features.featureId(request.sqe());
+        int value = Features.value(request.sqe());
+        if (!isValid(feature, value)) {
+            request.refuse(Status.INVALID_FIELD, Features.VALUE);
+            return;
+        }
+        switch (feature) {
+            case Feature.ARBITRATION, Feature.POWER_MANAGEMENT, Feature.ERROR_RECOVERY, Feature.WRITE_ATOMICITY ->
+                settings.setInertValue(feature, value);
+            case Feature.TEMPERATURE_THRESHOLD ->
+                settings.setTemperatureThreshold(
+                        FeatureRules.isUnderThreshold(value), value & FeatureRules.TEMPERATURE_KELVIN_MASK);
+            case Feature.VOLATILE_WRITE_CACHE -> settings.setWriteCacheEnabled((value & 1) != 0);
+            case Feature.NUMBER_OF_QUEUES -> setQueueCount(request, controller, value);
+            case Feature.ASYNC_EVENT_CONFIGURATION -> settings.setEnabledEvents(value);
+            case Feature.KEEP_ALIVE_TIMER -> controller.keepAlive().setTimeoutMs(Integer.toUnsignedLong(value));
+            // Over fabrics, Connect sets it once and for all.
+            case Feature.HOST_IDENTIFIER -> request.refuse(Status.COMMAND_SEQUENCE_ERROR, Features.FEATURE_ID);
+            default -> request.refuse(Status.INVALID_FIELD, Features.FEATURE_ID);
+        }
+    }
+
+    private static boolean isValid(int feature, int value) {
+        return switch (feature) {
+            case Feature.POWER_MANAGEMENT -> (value & POWER_STATE_MASK) == 0;
+            case Feature.ERROR_RECOVERY -> (value & DEALLOCATED_BLOCK_ERRORS) == 0;
+            case Feature.TEMPERATURE_THRESHOLD -> FeatureRules.isValidThreshold(value);
+            case Feature.NUMBER_OF_QUEUES ->
+                Feature.submissionQueues(value) < TOO_MANY_QUEUES && Feature.completionQueues(value) < TOO_MANY_QUEUES;
+            case Feature.ASYNC_EVENT_CONFIGURATION -> (value & ~AsyncEvent.ENABLE_SMART_MASK) == 0;
+            default -> true;
+        };
+    }
+
+    private static void setQueueCount(Request request, Controller controller, int value) {
+        if (controller.hasIoQueues()) {
+            request.refuse(Status.COMMAND_SEQUENCE_ERROR, Features.FEATURE_ID);
+            return;
+        }
+        controller
+                .settings()
+                .askForIoQueues(Math.max(Feature.submissionQueues(value), Feature.completionQueues(value)));
+        request.setResult(Feature.numberOfQueues(controller.settings().ioQueues()));
+    }
+}

@@ -1,0 +1,223 @@
+package io.nvmeof.target.control;
+
+import io.nvmeof.target.core.Closure;
+import io.nvmeof.target.core.CommandQueue;
+import io.nvmeof.target.core.Peer;
+import io.nvmeof.target.core.PeerLog;
+import io.nvmeof.target.spec.Property;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** One host's association with a subsystem: its queues, and its life from enable through reset to shutdown. */
+public final class Controller {
+    private final Registry registry;
+    private final Subsystem subsystem;
+    private final int id;
+    private final Host host;
+    private final CommandQueue adminQueue;
+
+    /** A queue stays here until it has drained, so its ID is not used again while old commands still run. */
+    private final Map<Integer, CommandQueue> ioQueues = new LinkedHashMap<>();
+
+    private final ErrorLog errors = new ErrorLog();
+    private final AsyncEvents events = new AsyncEvents();
+    private final KeepAlive keepAlive;
+    private final Settings settings;
+    private int configuration;
+    private boolean resetting;
+    private boolean fatal;
+    private int shutdownStatus;
+    private boolean flushing;
+    private boolean ended;
+    private volatile boolean ready;
+
+    Controller(Registry registry, Subsystem subsystem, int id, Host host, CommandQueue adminQueue) {
+        this.registry = registry;
+        this.subsystem = subsystem;
+        this.id = id;
+        this.host = host;
+        this.adminQueue = adminQueue;
+        settings = new Settings(registry.limits().ioQueuesPerController(), events);
+        keepAlive = new KeepAlive(registry.loop(), this::lastCommandNs, this::end, subsystem.isDiscovery());
+    }
+
+    /** Any thread may ask. */
+    public Subsystem subsystem() {
+        return subsystem;
+    }
+
+    public int id() {
+        return id;
+    }
+
+    public Host host() {
+        return host;
+    }
+
+    public Peer peer() {
+        return adminQueue.transport().peer();
+    }
+
+    /** Any thread may use it. */
+    public ErrorLog errors() {
+        return errors;
+    }
+
+    public AsyncEvents events() {
+        return events;
+    }
+
+    public KeepAlive keepAlive() {
+        return keepAlive;
+    }
+
+    public Settings settings() {
+        return settings;
+    }
+
+    /** Whether commands other than the fabrics ones may run. Any thread may ask. */
+    public boolean isReady() {
+        return ready;
+    }
+
+    /** The CC property. */
+    public int configuration() {
+        return configuration;
+    }
+
+    /** The CSTS property. A reset is over only when no older command can still change data. */
+    public int status() {
+        return (ready || resetting ? Property.CSTS_READY : 0) | (fatal ? Property.CSTS_FATAL : 0) | shutdownStatus;
+    }
+
+    public void configure(int value) {
+        int before = configuration;
+        configuration = value;
+        if (isEnabling(before) && !isEnabling(value)) {
+            reset();
+        } else if (!isEnabling(before) && isEnabling(value) && !resetting) {
+            enable();
+        }
+        if ((before & Property.CC_SHUTDOWN_MASK) == 0 && (value & Property.CC_SHUTDOWN_MASK) != 0) {
+            shutdownStatus = Property.CSTS_SHUTDOWN_OCCURRING;
+            closeIoQueues("the host shut the controller down");
+        }
+        advanceIfDrained();
+    }
+
+    public boolean acceptsIoQueues() {
+        return ready && shutdownStatus == 0;
+    }
+
+    public boolean hasIoQueues() {
+        return !ioQueues.isEmpty();
+    }
+
+    /** Returns false if the ID is in use. */
+    public boolean addIoQueue(int queueId, CommandQueue queue) {
+        return ioQueues.putIfAbsent(queueId, queue) == null;
+    }
+
+    /** Hosts close their I/O queues before they shut down, so only the admin queue takes the controller with it. */
+    public void onQueueClosed(int queueId, Closure closure) {
+        if (queueId == 0) {
+            end(closure);
+        } else if (!closure.orderly() && !ended) {
+            PeerLog.warn("dropped I/O queue " + queueId + " of " + this + ": " + closure.cause());
+        }
+    }
+
+    public void onIoQueueDrained(int queueId) {
+        ioQueues.remove(queueId);
+        advanceIfDrained();
+    }
+
+    @Override
+    public String toString() {
+        return "controller " + id + " (host " + host.nqn() + " at " + peer() + ")";
+    }
+
+    void start(long keepAliveMs) {
+        keepAlive.setTimeoutMs(keepAliveMs);
+        PeerLog.info("connected " + this + " to " + subsystem.nqn());
+    }
+
+    private void end(Closure closure) {
+        if (ended) {
+            return;
+        }
+        ended = true;
+        ready = false;
+        keepAlive.stop();
+        events.reset();
+        subsystem.remove(this);
+        closeIoQueues("its controller has ended");
+        adminQueue.closeLater(closure);
+        if (closure.orderly()) {
+            PeerLog.info("disconnected " + this + ": " + closure.cause());
+        } else {
+            PeerLog.warn("dropped " + this + ": " + closure.cause());
+        }
+    }
+
+    private static boolean isEnabling(int configuration) {
+        return (configuration & Property.CC_ENABLE) != 0;
+    }
+
+    private void enable() {
+        int unsupported = Property.CC_COMMAND_SET_MASK | Property.CC_PAGE_SIZE_MASK | Property.CC_ARBITRATION_MASK;
+        fatal = (configuration & unsupported) != 0;
+        ready = !fatal && !ended;
+        shutdownStatus = 0;
+        if (fatal) {
+            PeerLog.warn("cannot enable " + this + ": it asks for a command set, page size or arbitration that is not"
+                    + " offered");
+        }
+    }
+
+    private void reset() {
+        resetting = ready;
+        ready = false;
+        fatal = false;
+        shutdownStatus = 0;
+        events.reset();
+        settings.reset();
+        closeIoQueues("the host reset the controller");
+    }
+
+    private void closeIoQueues(String cause) {
+        ioQueues.values().forEach(queue -> queue.closeLater(new Closure(true, cause)));
+    }
+
+    private void advanceIfDrained() {
+        if (hasIoQueues()) {
+            return;
+        }
+        if (resetting) {
+            resetting = false;
+            if (isEnabling(configuration)) {
+                enable();
+            }
+        }
+        if (shutdownStatus == Property.CSTS_SHUTDOWN_OCCURRING && !flushing) {
+            flushing = true;
+            registry.flusher().flush(subsystem.namespaces(), this::onFlushed);
+        }
+    }
+
+    private void onFlushed(boolean succeeded) {
+        flushing = false;
+        if (shutdownStatus == Property.CSTS_SHUTDOWN_OCCURRING) {
+            fatal |= !succeeded;
+            shutdownStatus = Property.CSTS_SHUTDOWN_COMPLETE;
+        }
+    }
+
+    private long lastCommandNs() {
+        long latestNs = adminQueue.lastCommandNs();
+        for (CommandQueue queue : ioQueues.values()) {
+            latestNs = Math.max(latestNs, queue.lastCommandNs());
+        }
+        return latestNs;
+    }
+}

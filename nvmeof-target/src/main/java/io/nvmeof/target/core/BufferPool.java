@@ -1,0 +1,129 @@
+package io.nvmeof.target.core;
+
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * One reactor's data buffers, all within one piece of memory that transports register once. The memory is cut into
+ * chunks, and a chunk in use is cut into buffers of one size, a power of two. The buffer freed last is taken first.
+ */
+final class BufferPool implements AutoCloseable {
+    static final int NONE = -1;
+
+    private static final int SMALLEST_SHIFT = 12;
+    /** The longest transfer twice over, as Compare needs. */
+    private static final int CHUNK_BYTES = 2 * Limits.MAX_TRANSFER_BYTES;
+
+    private static final int CHUNK_COUNT = 64;
+    /** I/O may not take the last chunks, so that admin commands get through under any load. */
+    private static final int RESERVED_CHUNKS = 6;
+
+    private final OffHeap storage = new OffHeap((long) CHUNK_COUNT * CHUNK_BYTES);
+    private final Chunk[] chunks = new Chunk[CHUNK_COUNT];
+    private final ArrayDeque<Chunk> unused = new ArrayDeque<>();
+
+    /** For each size, the chunks that are in use and have a buffer left. */
+    private final List<ArrayDeque<Chunk>> partlyUsed = new ArrayList<>();
+
+    private long usedBytes;
+
+    BufferPool() {
+        for (int index = 0; index < CHUNK_COUNT; index++) {
+            chunks[index] = new Chunk(index * CHUNK_BYTES);
+            unused.add(chunks[index]);
+        }
+        for (int sizeClass = 0; sizeClass <= sizeClassOf(CHUNK_BYTES); sizeClass++) {
+            partlyUsed.add(new ArrayDeque<>());
+        }
+    }
+
+    /** The size of the buffer that holds this many bytes. */
+    static int sizeFor(int bytes) {
+        return 1 << (sizeClassOf(bytes) + SMALLEST_SHIFT);
+    }
+
+    MemorySegment memory() {
+        return storage.memory();
+    }
+
+    long usedBytes() {
+        return usedBytes;
+    }
+
+    /** The offset of a buffer, which holds old bytes, or {@link #NONE}. */
+    int take(int bytes, boolean mayUseReserve) {
+        ArrayDeque<Chunk> candidates = partlyUsed.get(sizeClassOf(bytes));
+        if (candidates.isEmpty()) {
+            if (unused.size() <= (mayUseReserve ? 0 : RESERVED_CHUNKS)) {
+                return NONE;
+            }
+            candidates.push(unused.pop().cutInto(sizeFor(bytes)));
+        }
+        Chunk chunk = candidates.element();
+        int offset = chunk.take();
+        if (chunk.isExhausted()) {
+            candidates.pop();
+        }
+        usedBytes += chunk.bufferBytes;
+        return offset;
+    }
+
+    void give(int offset) {
+        Chunk chunk = chunks[offset / CHUNK_BYTES];
+        ArrayDeque<Chunk> candidates = partlyUsed.get(sizeClassOf(chunk.bufferBytes));
+        if (chunk.isExhausted()) {
+            candidates.push(chunk);
+        }
+        chunk.give(offset);
+        usedBytes -= chunk.bufferBytes;
+        if (chunk.takenCount == 0) {
+            candidates.remove(chunk);
+            unused.push(chunk);
+        }
+    }
+
+    @Override
+    public void close() {
+        storage.close();
+    }
+
+    private static int sizeClassOf(int bytes) {
+        return Integer.SIZE - Integer.numberOfLeadingZeros((bytes - 1) >> SMALLEST_SHIFT);
+    }
+
+    private static final class Chunk {
+        private final int start;
+        private final int[] returned = new int[CHUNK_BYTES >> SMALLEST_SHIFT];
+        private int returnedCount;
+        private int takenCount;
+        private int bufferBytes;
+
+        Chunk(int start) {
+            this.start = start;
+        }
+
+        Chunk cutInto(int newBufferBytes) {
+            bufferBytes = newBufferBytes;
+            returnedCount = 0;
+            return this;
+        }
+
+        boolean isExhausted() {
+            return takenCount * bufferBytes == CHUNK_BYTES;
+        }
+
+        int take() {
+            // With none returned, the taken ones are exactly the first.
+            int offset = returnedCount > 0 ? returned[--returnedCount] : start + takenCount * bufferBytes;
+            takenCount++;
+            return offset;
+        }
+
+        void give(int offset) {
+            returned[returnedCount++] = offset;
+            takenCount--;
+        }
+    }
+}

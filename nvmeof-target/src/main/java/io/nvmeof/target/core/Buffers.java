@@ -1,0 +1,70 @@
+package io.nvmeof.target.core;
+
+import java.util.ArrayDeque;
+import java.util.IdentityHashMap;
+
+/** A reactor's buffer pool, the accounts that draw on it, and the turns in which those with parked requests are served. */
+final class Buffers {
+    private final BufferPool pool = new BufferPool();
+    private final IdentityHashMap<Object, BufferAccount> ioAccounts = new IdentityHashMap<>();
+    private final ArrayDeque<BufferAccount> waiting = new ArrayDeque<>();
+    private boolean worthRetrying;
+
+    BufferPool pool() {
+        return pool;
+    }
+
+    BufferAccount join(Object host) {
+        BufferAccount account = ioAccounts.computeIfAbsent(host, _ -> new BufferAccount(this, false));
+        account.addQueue();
+        return account;
+    }
+
+    void leave(Object host) {
+        ioAccounts.computeIfPresent(host, (_, account) -> account.removeQueue() ? null : account);
+    }
+
+    boolean hasWaiters() {
+        return !waiting.isEmpty();
+    }
+
+    void retryLater(BufferAccount account) {
+        worthRetrying = true;
+        if (!waiting.contains(account)) {
+            waiting.add(account);
+        }
+    }
+
+    void give(int offset) {
+        pool.give(offset);
+        worthRetrying = true;
+    }
+
+    /** Goes round the waiting accounts, one request each, until none can be served. Returns how many were. */
+    int resumeParked() {
+        if (!worthRetrying) {
+            return 0;
+        }
+        worthRetrying = false;
+        int resumed = 0;
+        int refusedInARow = 0;
+        while (refusedInARow < waiting.size()) {
+            BufferAccount account = waiting.remove();
+            if (account.resumeOne()) {
+                resumed++;
+                refusedInARow = 0;
+            } else if (account.hasWaiters()) {
+                refusedInARow++;
+            }
+            if (account.hasWaiters()) {
+                waiting.add(account);
+            }
+        }
+        return resumed;
+    }
+
+    /** Whether {@link #resumeParked} may have something to do. */
+    boolean isRetryDue() {
+        return worthRetrying && hasWaiters();
+    }
+}

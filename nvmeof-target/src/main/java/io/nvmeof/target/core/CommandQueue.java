@@ -1,0 +1,163 @@
+package io.nvmeof.target.core;
+
+import io.nvmeof.rdma.loop.Timer;
+import io.nvmeof.target.spec.Cqe;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A submission queue with its completion queue, on one connection. It belongs to its reactor, unless a method says not. */
+public final class CommandQueue {
+    /** Generous, because Linux opens all its connections before it sends Connect on any. */
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(30);
+
+    private final CapsuleProcessor processor;
+    private final TransportQueue transport;
+    private final QueueHandler handler;
+    private final List<Request> requests = new ArrayList<>();
+    private final ArrayDeque<Request> idle = new ArrayDeque<>();
+    private final AtomicLong lastCommandNs = new AtomicLong();
+    private final int requestLimit;
+    private final Timer connectTimer;
+    private BufferAccount account;
+    private @Nullable Object accountHolder;
+    private int id;
+    private int entries;
+    private int head;
+    private boolean reportsHead = true;
+    private boolean closed;
+
+    CommandQueue(CapsuleProcessor processor, TransportQueue transport, Function<CommandQueue, QueueHandler> handlers) {
+        this.processor = processor;
+        this.transport = transport;
+        entries = transport.maxEntries();
+        requestLimit = requestLimit(entries);
+        account = new BufferAccount(processor.buffers(), true);
+        String silence = "it did not connect within " + CONNECT_TIMEOUT.toSeconds() + " s";
+        connectTimer = processor.loop().schedule(CONNECT_TIMEOUT.toNanos(), () -> close(Closure.fault(silence)));
+        handler = handlers.apply(this);
+    }
+
+    /** Twice the depth, since a host may use an entry again before the transport has let go of its response. */
+    public static int requestLimit(int entries) {
+        return 2 * entries;
+    }
+
+    /** Any thread may ask. */
+    public CapsuleProcessor processor() {
+        return processor;
+    }
+
+    /** Any thread may ask for its peer. */
+    public TransportQueue transport() {
+        return transport;
+    }
+
+    public QueueHandler handler() {
+        return handler;
+    }
+
+    public int id() {
+        return id;
+    }
+
+    /** When a command last arrived. Any thread may ask. */
+    public long lastCommandNs() {
+        return lastCommandNs.getOpaque();
+    }
+
+    /** A request for the transport to fill and {@link Request#submit}. Null while all are in use, and once closed. */
+    public @Nullable Request claim() {
+        if (closed || (idle.isEmpty() && requests.size() == requestLimit)) {
+            return null;
+        }
+        if (idle.isEmpty()) {
+            requests.add(new Request(this, requests.size()));
+            idle.push(requests.getLast());
+        }
+        head = head + 1 >= entries ? 0 : head + 1;
+        lastCommandNs.setOpaque(processor.loop().nowNs());
+        return idle.pop().begin();
+    }
+
+    /** The request with this {@link Request#index}. */
+    public Request request(int index) {
+        return requests.get(index);
+    }
+
+    /**
+     * Connect has succeeded, and is about to be answered.
+     *
+     * @param host for an I/O queue, what stands for its host: queues with the same one have one share of the buffers
+     */
+    public void onConnected(int queueId, int queueEntries, boolean flowControl, Object host) {
+        connectTimer.cancel();
+        id = queueId;
+        entries = queueEntries;
+        head = 1;
+        reportsHead = flowControl;
+        if (queueId != 0) {
+            accountHolder = host;
+            account = processor.buffers().join(host);
+        }
+    }
+
+    /** Ends the connection. Commands that are executing finish unanswered. Harmless if it has ended. */
+    public void close(Closure closure) {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        connectTimer.cancel();
+        handler.onClosed(closure);
+        if (isIdle()) {
+            finishLater();
+        }
+        transport.disconnect();
+        account.cancel(this);
+    }
+
+    /** Like {@link #close}, from any thread. */
+    public void closeLater(Closure closure) {
+        processor.loop().execute(() -> close(closure));
+    }
+
+    public boolean isClosed() {
+        return closed;
+    }
+
+    BufferAccount account() {
+        return account;
+    }
+
+    int reportedHead() {
+        return reportsHead ? head : Cqe.NO_FLOW_CONTROL;
+    }
+
+    void recycle(Request request) {
+        idle.push(request);
+        if (closed && isIdle()) {
+            finishLater();
+        }
+    }
+
+    private boolean isIdle() {
+        return idle.size() == requests.size();
+    }
+
+    /** Later, because the transport may be in the middle of using the memory that it then frees. */
+    private void finishLater() {
+        processor.loop().execute(() -> {
+            if (accountHolder != null) {
+                processor.buffers().leave(accountHolder);
+            }
+            transport.onDrained();
+            handler.onDrained();
+            processor.onDrained(this);
+        });
+    }
+}

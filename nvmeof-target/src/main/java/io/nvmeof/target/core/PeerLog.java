@@ -1,0 +1,49 @@
+package io.nvmeof.target.core;
+
+import io.nvmeof.target.spec.Nqn;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The log for whatever a peer can cause. It lets a burst through, then a few lines a second, and counts the rest. */
+public final class PeerLog {
+    private static final Logger LOG = LoggerFactory.getLogger("nvmeof");
+    private static final long LINE_INTERVAL_NS = TimeUnit.MILLISECONDS.toNanos(200);
+    private static final int BURST_LINES = 200;
+
+    // Two allowances, so that a flood of refusals does not hide who connected.
+    private static final PeerLog INFO = new PeerLog(LOG::info);
+    private static final PeerLog WARNING = new PeerLog(LOG::warn);
+
+    private final Consumer<String> sink;
+    private long paidUntilNs = System.nanoTime();
+    private long suppressedLines;
+
+    private PeerLog(Consumer<String> sink) {
+        this.sink = sink;
+    }
+
+    /** The message may hold a peer's text as it came. */
+    public static void info(String message) {
+        INFO.write(message);
+    }
+
+    /** The message may hold a peer's text as it came. */
+    public static void warn(String message) {
+        WARNING.write(message);
+    }
+
+    private synchronized void write(String message) {
+        long nowNs = System.nanoTime();
+        long owedNs = Math.max(0, paidUntilNs - nowNs);
+        if (owedNs > BURST_LINES * LINE_INTERVAL_NS) {
+            suppressedLines++;
+            return;
+        }
+        paidUntilNs = nowNs + owedNs + LINE_INTERVAL_NS;
+        String suffix = suppressedLines == 0 ? "" : " (and " + suppressedLines + " earlier lines were left out)";
+        suppressedLines = 0;
+        sink.accept(Nqn.printable(message) + suffix);
+    }
+}

@@ -1,0 +1,19 @@
+package io.nvmeof.target.core;
+
+import org.jspecify.annotations.Nullable;
+
+/** What gives one queue's commands their meaning. It is called on the queue's reactor. */
+public interface QueueHandler {
+    /** The command that the request is for, or null after {@link Request#refuse}. */
+    @Nullable
+    Command route(Request request);
+
+    /** A request is about to be answered with an error. */
+    void onError(Request request);
+
+    /** No more commands will start. Held requests must be completed, or the queue never drains. */
+    void onClosed(Closure closure);
+
+    /** The last request is released. */
+    void onDrained();
+}

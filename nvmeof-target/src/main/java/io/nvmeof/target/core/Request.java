@@ -1,0 +1,346 @@
+package io.nvmeof.target.core;
+
+import static java.util.Objects.requireNonNull;
+
+import io.nvmeof.block.api.BlockHandler;
+import io.nvmeof.block.api.BlockIo;
+import io.nvmeof.target.spec.Cqe;
+import io.nvmeof.target.spec.LogPage;
+import io.nvmeof.target.spec.Sqe;
+import io.nvmeof.target.spec.Status;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One command on its way through the target. Requests are reused. One belongs to its queue's reactor, except that an
+ * executing command may lend it to another thread until {@link #completeLater}.
+ */
+public final class Request {
+    /** For {@link #refuse}, when no one field is at fault. */
+    public static final int NO_FIELD = LogPage.ErrorEntry.NO_PARAMETER_LOCATION;
+
+    private enum State {
+        IDLE,
+        ADMITTING,
+        AWAITING_BUFFER,
+        /** The transport holds it, and is getting the host's data. */
+        FETCHING,
+        /** The command holds it. */
+        EXECUTING,
+        /** The transport holds it, and is sending data and completion. */
+        RESPONDING
+    }
+
+    private final CommandQueue queue;
+    private final int index;
+    private final Sqe sqe = Sqe.allocate();
+    private final BlockIo io =
+            new BlockIo().attach((BlockHandler) _ -> command().resume(this));
+    private State state = State.IDLE;
+    private @Nullable Command command;
+
+    // What the host's SGL offers.
+    private int sglStatus;
+    private long offeredBytes;
+    private boolean inCapsule;
+
+    // What the command needs, and where that is.
+    private int dataBytes;
+    private boolean acceptsLongerSgl;
+    private int bufferBytes;
+    private MemorySegment data = MemorySegment.NULL;
+    private long dataOffset;
+    private @Nullable BufferAccount account;
+    private int bufferOffset;
+    private BlockLanes.@Nullable Lane lender;
+
+    // The command's own.
+    private @Nullable Object subject;
+    private int step;
+
+    private int status;
+    private int faultyField;
+    private long result;
+
+    Request(CommandQueue queue, int index) {
+        this.queue = queue;
+        this.index = index;
+    }
+
+    public CommandQueue queue() {
+        return queue;
+    }
+
+    /** Tells a queue's requests apart, from zero to below {@link CommandQueue#requestLimit}. */
+    public int index() {
+        return index;
+    }
+
+    /** The request's own copy of the entry. */
+    public Sqe sqe() {
+        return sqe;
+    }
+
+    /** The memory that holds the command's data. */
+    public MemorySegment data() {
+        return data;
+    }
+
+    public long dataOffset() {
+        return dataOffset;
+    }
+
+    public int dataBytes() {
+        return dataBytes;
+    }
+
+    // For transports.
+
+    /** Says that the SGL names this many bytes at the host, which the transport can move. */
+    public void offerRemoteData(long bytes) {
+        sglStatus = Status.SUCCESS;
+        offeredBytes = bytes;
+    }
+
+    /**
+     * Says that the SGL points into the capsule, whose data is at this place until the response. A request whose SGL the
+     * transport does not understand gets neither offer.
+     */
+    public void offerCapsuleData(MemorySegment memory, long offset, int capsuleDataBytes) {
+        long skip = sqe.sglAddress();
+        offeredBytes = sqe.sglLength();
+        if (!sqe.sendsData()) {
+            sglStatus = Status.INVALID_SGL_TYPE;
+        } else if (skip < 0 || skip > capsuleDataBytes) {
+            sglStatus = Status.INVALID_SGL_OFFSET;
+        } else if (offeredBytes > capsuleDataBytes - skip) {
+            sglStatus = Status.INVALID_SGL_LENGTH;
+        } else {
+            sglStatus = Status.SUCCESS;
+            inCapsule = true;
+            data = memory;
+            dataOffset = offset + skip;
+        }
+    }
+
+    /** Starts the command, whose entry is filled in. The transport may be asked to fetch or respond within this call. */
+    public void submit() {
+        command = queue.handler().route(this);
+        if (command == null || !command.admit(this) || !checkSgl()) {
+            respond();
+            return;
+        }
+        state = State.AWAITING_BUFFER;
+        if (bufferBytes == 0 || queue.account().grantOrPark(this)) {
+            fetchOrExecute();
+        }
+    }
+
+    /** The host's data is all there, and has passed the transport's checks. */
+    public void onDataFetched() {
+        leave(State.FETCHING);
+        execute();
+    }
+
+    /** The data did not arrive intact, but the connection lives. The command is answered without being executed. */
+    public void onFetchFailed(int failure) {
+        leave(State.FETCHING);
+        fail(failure);
+        respond();
+    }
+
+    /** Whether the response starts with the data range. */
+    public boolean returnsData() {
+        return dataBytes > 0 && status == Status.SUCCESS && sqe.returnsData();
+    }
+
+    public void writeCompletion(Cqe cqe) {
+        cqe.result(result).sqHead(queue.reportedHead()).sqId(queue.id());
+        cqe.commandId(sqe.commandId()).status(status);
+    }
+
+    /** Ends the request, answered or not, and gives back what it holds. */
+    public void release() {
+        if (state == State.IDLE) {
+            throw new IllegalStateException("the request was released twice");
+        }
+        state = State.IDLE;
+        if (account != null) {
+            account.release(bufferOffset, bufferBytes);
+            account = null;
+        }
+        if (lender != null) {
+            lender.release(io);
+            lender = null;
+        }
+        queue.recycle(this);
+    }
+
+    // For commands, while they admit.
+
+    /** Declares the length of the data. The opcode gives its direction. */
+    public void expectData(int bytes) {
+        expectData(bytes, 0);
+    }
+
+    /** Also asks for room of the command's own, at {@link #scratchOffset}. */
+    public void expectData(int bytes, int scratchBytes) {
+        dataBytes = bytes;
+        bufferBytes = scratchBytes + (inCapsule ? 0 : bytes);
+    }
+
+    /** Declares data for the host that will come from {@link #useLease}, and so needs no buffer. */
+    public void expectLeasedData(int bytes) {
+        dataBytes = bytes;
+    }
+
+    public void acceptLongerSgl() {
+        acceptsLongerSgl = true;
+    }
+
+    /** Sets an error that a retry would only repeat, and the entry's offset that causes it. Returns false. */
+    public boolean refuse(int failure, int field) {
+        status = failure | Status.DO_NOT_RETRY;
+        faultyField = field;
+        return false;
+    }
+
+    // For commands, while they execute.
+
+    /** Sets an error that a retry might not meet. */
+    public void fail(int failure) {
+        status = failure;
+    }
+
+    public int status() {
+        return status;
+    }
+
+    public int faultyField() {
+        return faultyField;
+    }
+
+    public void setResult(long value) {
+        result = value;
+    }
+
+    /** Where the scratch room starts in {@link CapsuleProcessor#bufferMemory}. */
+    public long scratchOffset() {
+        return bufferOffset + (inCapsule ? 0L : dataBytes);
+    }
+
+    /** The request's one block operation. */
+    public BlockIo io() {
+        return io;
+    }
+
+    /** Makes the pages that {@link #io} has leased the data, until the request is released. */
+    public void useLease(BlockLanes.Lane lane) {
+        lender = lane;
+        data = io.memory();
+        dataOffset = io.memoryOffset();
+    }
+
+    /** What the command found while it admitted, and works on. */
+    public Object subject() {
+        return requireNonNull(subject);
+    }
+
+    public void setSubject(Object newSubject) {
+        subject = newSubject;
+    }
+
+    /** Counts from zero, for a command that takes several block operations. */
+    public int nextStep() {
+        return step++;
+    }
+
+    /** Answers with the status and result as they stand. */
+    public void complete() {
+        leave(State.EXECUTING);
+        respond();
+    }
+
+    /** Like {@link #complete}, from any thread. */
+    public void completeLater() {
+        queue.processor().loop().execute(this::complete);
+    }
+
+    Request begin() {
+        state = State.ADMITTING;
+        sglStatus = Status.INVALID_SGL_TYPE;
+        inCapsule = false;
+        dataBytes = 0;
+        acceptsLongerSgl = false;
+        bufferBytes = 0;
+        step = 0;
+        status = Status.SUCCESS;
+        faultyField = NO_FIELD;
+        result = 0;
+        return this;
+    }
+
+    int bufferBytes() {
+        return bufferBytes;
+    }
+
+    void useBuffer(BufferAccount from, MemorySegment memory, int offset) {
+        account = from;
+        bufferOffset = offset;
+        if (!inCapsule) {
+            data = memory;
+            dataOffset = offset;
+        }
+    }
+
+    void fetchOrExecute() {
+        if (dataBytes > 0 && !inCapsule && sqe.sendsData()) {
+            state = State.FETCHING;
+            queue.transport().fetchData(this);
+        } else {
+            execute();
+        }
+    }
+
+    private boolean checkSgl() {
+        if (dataBytes == 0) {
+            return true;
+        }
+        if (sglStatus != Status.SUCCESS) {
+            return refuse(sglStatus, Sqe.SGL);
+        }
+        boolean fits = acceptsLongerSgl ? offeredBytes >= dataBytes : offeredBytes == dataBytes;
+        return fits || refuse(Status.INVALID_SGL_LENGTH, Sqe.SGL_LENGTH);
+    }
+
+    private void execute() {
+        if (queue.isClosed()) {
+            release();
+            return;
+        }
+        state = State.EXECUTING;
+        command().execute(this);
+    }
+
+    private void respond() {
+        if (queue.isClosed()) {
+            release();
+            return;
+        }
+        if (status != Status.SUCCESS) {
+            queue.handler().onError(this);
+        }
+        state = State.RESPONDING;
+        queue.transport().respond(this);
+    }
+
+    private Command command() {
+        return requireNonNull(command);
+    }
+
+    private void leave(State expected) {
+        if (state != expected) {
+            throw new IllegalStateException("the request is " + state + ", not " + expected);
+        }
+    }
+}

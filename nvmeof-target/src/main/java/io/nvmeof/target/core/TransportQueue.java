@@ -1,0 +1,40 @@
+package io.nvmeof.target.core;
+
+/**
+ * What the capsule processor needs of one connection. All calls come on the queue's reactor, and the transport's
+ * answers, which are methods of {@link Request} and {@link CommandQueue}, must come there too.
+ */
+public interface TransportQueue {
+    /** What {@link #announcedQueueId} returns if the transport learns the ID only from Connect. */
+    int UNANNOUNCED = -1;
+
+    Peer peer();
+
+    /** The most entries that Connect may ask for. */
+    int maxEntries();
+
+    /** The queue ID that Connect must repeat. */
+    default int announcedQueueId() {
+        return UNANNOUNCED;
+    }
+
+    /** Whether a read may be answered from a device's own pages: each byte is then copied once, soon, and not checksummed. */
+    default boolean canSendLeasedPages() {
+        return false;
+    }
+
+    /** Fills the request's data range from the host. Ends in {@link Request#onDataFetched} or {@link Request#release}. */
+    void fetchData(Request request);
+
+    /**
+     * Sends the data range, if {@link Request#returnsData}, then the completion. Data in the capsule is no longer needed.
+     * Ends in {@link Request#release}, once the transport is done with the data, whether it was delivered or not.
+     */
+    void respond(Request request);
+
+    /** Ends the connection, which may have ended already, and releases every request that the transport holds. */
+    void disconnect();
+
+    /** The queue is closed and all its requests are released, so capsule memory can be freed. Called once. */
+    void onDrained();
+}

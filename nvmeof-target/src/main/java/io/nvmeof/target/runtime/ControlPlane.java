@@ -1,0 +1,64 @@
+package io.nvmeof.target.runtime;
+
+import io.nvmeof.block.api.BlockDevice;
+import io.nvmeof.rdma.loop.Loop;
+import io.nvmeof.target.command.CommandSet;
+import io.nvmeof.target.control.Identities;
+import io.nvmeof.target.control.Namespace;
+import io.nvmeof.target.control.Registry;
+import io.nvmeof.target.control.Subsystem;
+import io.nvmeof.target.core.CapsuleProcessor;
+import io.nvmeof.target.core.Limits;
+import io.nvmeof.target.core.Port;
+import io.nvmeof.target.core.QueueQuota;
+import io.nvmeof.target.spec.Endpoint;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** What all of a target's reactors share. It is made on the control loop. */
+final class ControlPlane {
+    private final Registry registry;
+    private final CommandSet commands;
+    private final QueueQuota quota;
+    private final int reactorCount;
+    private final AtomicInteger lastPortId = new AtomicInteger();
+
+    ControlPlane(Loop loop, Limits limits, int reactorCount) {
+        this.reactorCount = reactorCount;
+        registry = new Registry(loop, limits);
+        commands = new CommandSet(registry);
+        quota = new QueueQuota(limits);
+    }
+
+    /** Call it on that reactor. */
+    CapsuleProcessor newProcessor(Loop reactor, int index) {
+        return new CapsuleProcessor(reactor, index, registry.limits(), quota, commands::handlerFor);
+    }
+
+    /** Any thread may call it. */
+    Port newPort(Endpoint endpoint, boolean discoveryOnly) {
+        return new Port(lastPortId.incrementAndGet(), endpoint, discoveryOnly);
+    }
+
+    /** Call it on the control loop. */
+    void announce(Port port) {
+        registry.add(port);
+    }
+
+    /** Call it on the control loop. */
+    void addSubsystem(String nqn, List<BlockDevice> devices) {
+        if (devices.isEmpty()) {
+            throw new IllegalArgumentException("a subsystem needs at least one block device");
+        }
+        List<Namespace> namespaces = new ArrayList<>();
+        for (BlockDevice device : devices) {
+            namespaces.add(new Namespace(namespaces.size() + 1, device, reactorCount));
+        }
+        registry.add(new Subsystem(nqn, Identities.serial(devices.getFirst().identity()), namespaces));
+    }
+
+    int queueCount() {
+        return quota.queueCount();
+    }
+}

@@ -1,0 +1,42 @@
+package io.nvmeof.target.runtime;
+
+import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.cm.ConnectionManager;
+import io.nvmeof.rdma.engine.SoftDevice;
+import io.nvmeof.rdma.link.Link;
+import io.nvmeof.rdma.link.local.LocalNetwork;
+import io.nvmeof.target.core.Port;
+import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.Transport;
+import java.util.List;
+
+/** The network on which initiators in this process reach the first reactor. Discovery shows it only to them. */
+final class InProcessNetwork {
+    /** From the block that is set aside for discarding traffic, so it is never mistaken for a real address. */
+    private static final Gid TARGET_ADDRESS = Gid.parse("100::1");
+
+    static final Endpoint ENDPOINT =
+            new Endpoint(Transport.RDMA, TARGET_ADDRESS.toInetAddress(), Endpoint.DEFAULT_PORT);
+
+    private final LocalNetwork network = new LocalNetwork();
+    private final Worker worker;
+    private final Listener listener;
+    private long hostCount;
+
+    InProcessNetwork(Worker worker, Port port) {
+        this.worker = worker;
+        Link link = worker.reactor().call(() -> network.attach(TARGET_ADDRESS));
+        listener = new RdmaListener(List.of(port), List.of(worker), List.of(link));
+    }
+
+    Listener listener() {
+        return listener;
+    }
+
+    ConnectionManager newHost() {
+        return worker.reactor().call(() -> {
+            Gid address = new Gid(TARGET_ADDRESS.high(), TARGET_ADDRESS.low() + ++hostCount);
+            return new ConnectionManager(SoftDevice.open(worker.reactor(), network.attach(address)));
+        });
+    }
+}

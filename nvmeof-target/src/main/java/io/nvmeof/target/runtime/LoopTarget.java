@@ -1,0 +1,62 @@
+package io.nvmeof.target.runtime;
+
+import io.nvmeof.block.api.BlockDevice;
+import io.nvmeof.rdma.cm.ConnectionManager;
+import io.nvmeof.rdma.loop.Loop;
+import io.nvmeof.target.core.CapsuleProcessor;
+import io.nvmeof.target.core.Limits;
+import io.nvmeof.target.core.Port;
+import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.Transport;
+import io.nvmeof.target.transport.rdma.RdmaBinding;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A whole target on one loop of the caller's, with no thread or socket of its own: for simulations in virtual time,
+ * and for an initiator on the same thread. Call it only on that loop. The caller keeps its block and RDMA devices.
+ */
+public final class LoopTarget {
+    private final ControlPlane control;
+    private final CapsuleProcessor processor;
+    private final IdentityHashMap<ConnectionManager, RdmaBinding> bindings = new IdentityHashMap<>();
+
+    public LoopTarget(Loop loop) {
+        control = new ControlPlane(loop, Limits.DEFAULT, 1);
+        processor = control.newProcessor(loop, 0);
+    }
+
+    /** Offers the devices as namespaces, numbered from 1. */
+    public void addSubsystem(String nqn, List<BlockDevice> devices) {
+        control.addSubsystem(nqn, devices);
+    }
+
+    /** Serves NVMe over RDMA on a device of the same loop, and returns where. */
+    public Endpoint listen(ConnectionManager connections, int portNumber) {
+        Endpoint endpoint =
+                new Endpoint(Transport.RDMA, connections.device().address().toInetAddress(), portNumber);
+        Port port = control.newPort(endpoint, false);
+        bindings.computeIfAbsent(connections, _ -> new RdmaBinding(processor, connections))
+                .listen(port);
+        control.announce(port);
+        return endpoint;
+    }
+
+    /** The queues that are open or still draining. */
+    public int queueCount() {
+        return control.queueCount();
+    }
+
+    /** The data buffers that commands hold. */
+    public long bufferBytesInUse() {
+        return processor.bufferBytesInUse();
+    }
+
+    /** Stops listening and disconnects every host. Completes on the loop, once the block devices may be closed. */
+    public CompletableFuture<@Nullable Void> close() {
+        bindings.values().forEach(RdmaBinding::stopListening);
+        return processor.close();
+    }
+}

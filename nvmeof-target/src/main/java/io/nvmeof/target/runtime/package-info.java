@@ -1,0 +1,5 @@
+/** Puts a target together, on threads and sockets or on a loop of the caller's. Public API. */
+@NullMarked
+package io.nvmeof.target.runtime;
+
+import org.jspecify.annotations.NullMarked;

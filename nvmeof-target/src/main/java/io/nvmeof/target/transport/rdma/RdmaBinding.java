@@ -1,0 +1,114 @@
+package io.nvmeof.target.transport.rdma;
+
+import io.nvmeof.rdma.cm.ConnectionManager;
+import io.nvmeof.rdma.cm.ConnectionRequest;
+import io.nvmeof.rdma.loop.Task;
+import io.nvmeof.rdma.verbs.RdmaDevice;
+import io.nvmeof.target.core.CapsuleProcessor;
+import io.nvmeof.target.core.Peer;
+import io.nvmeof.target.core.PeerLog;
+import io.nvmeof.target.core.Port;
+import io.nvmeof.target.spec.Fields;
+import io.nvmeof.target.spec.RdmaPrivateData;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.agrona.DirectBuffer;
+
+/** Serves NVMe on one device: admits connections, and gives their queues a turn when they have work. */
+public final class RdmaBinding {
+    private final CapsuleProcessor processor;
+    private final ConnectionManager connections;
+    private final List<Port> ports = new ArrayList<>();
+    private final ArrayDeque<RdmaQueue> withCompletions = new ArrayDeque<>();
+    private final ArrayDeque<RdmaQueue> withResponses = new ArrayDeque<>();
+
+    /** Call it on the loop that the processor and the device share. */
+    public RdmaBinding(CapsuleProcessor processor, ConnectionManager connections) {
+        this.processor = processor;
+        this.connections = connections;
+        connections.observeRefusals((remote, cause) -> PeerLog.warn("refused " + remote + " over rdma: " + cause));
+        processor.loop().add(new Turn());
+    }
+
+    public void listen(Port port) {
+        connections.listen(port.endpoint().port(), request -> onRequest(port, request));
+        ports.add(port);
+    }
+
+    public void stopListening() {
+        ports.forEach(port -> connections.stopListening(port.endpoint().port()));
+        ports.clear();
+    }
+
+    CapsuleProcessor processor() {
+        return processor;
+    }
+
+    RdmaDevice device() {
+        return connections.device();
+    }
+
+    void pollSoon(RdmaQueue queue) {
+        withCompletions.add(queue);
+    }
+
+    void flushSoon(RdmaQueue queue) {
+        withResponses.add(queue);
+    }
+
+    private void onRequest(Port port, ConnectionRequest request) {
+        Peer peer = new Peer(
+                port,
+                request.localAddress().toInetAddress(),
+                request.remoteAddress().toInetAddress());
+        DirectBuffer data = request.privateData();
+        int entries = Fields.getU16(data, RdmaPrivateData.REQUEST_HSQSIZE) + 1;
+        int maxEntries = processor.limits().queueEntries();
+        if (Fields.getU16(data, RdmaPrivateData.RECORD_FORMAT) != 0) {
+            reject(request, peer, RdmaPrivateData.INVALID_RECORD_FORMAT, "its private data has an unknown format");
+        } else if (entries > maxEntries) {
+            String cause = "it asked for a queue of " + entries + " entries, and the limit is " + maxEntries;
+            reject(request, peer, RdmaPrivateData.INVALID_HSQSIZE, cause);
+        } else if (Fields.getU16(data, RdmaPrivateData.REQUEST_HRQSIZE) < entries - 1) {
+            reject(request, peer, RdmaPrivateData.INVALID_HRQSIZE, "it has no room for its own commands' responses");
+        } else if (request.responderResources() == 0) {
+            reject(request, peer, RdmaPrivateData.INVALID_IRD, "it allows no RDMA READs");
+        } else {
+            long capsuleBytes = Capsules.bytesFor(entries, processor.limits());
+            Optional<String> refusal = processor.quota().reserve(peer.address(), capsuleBytes);
+            if (refusal.isPresent()) {
+                reject(request, peer, RdmaPrivateData.NO_RESOURCES, refusal.get());
+            } else {
+                new RdmaQueue(this, peer, Fields.getU16(data, RdmaPrivateData.REQUEST_QUEUE_ID), entries)
+                        .accept(request);
+            }
+        }
+    }
+
+    private static void reject(ConnectionRequest request, Peer peer, int reason, String cause) {
+        PeerLog.warn("refused " + peer + ": " + cause);
+        request.reject(RdmaPrivateData.reject(reason));
+    }
+
+    private final class Turn implements Task {
+        @Override
+        public int poll(long nowNs) {
+            int work = 0;
+            for (int left = withCompletions.size(); left > 0; left--) {
+                work += withCompletions.remove().poll();
+            }
+            return work;
+        }
+
+        @Override
+        public int flush(long nowNs) {
+            int work = withResponses.size();
+            while (!withResponses.isEmpty()) {
+                withResponses.remove().sendCompletions();
+            }
+            return work;
+        }
+    }
+}

@@ -1,0 +1,273 @@
+package io.nvmeof.target.transport.rdma;
+
+import static java.util.Objects.requireNonNull;
+
+import io.nvmeof.rdma.cm.CloseReason;
+import io.nvmeof.rdma.cm.Connection;
+import io.nvmeof.rdma.cm.ConnectionHandler;
+import io.nvmeof.rdma.cm.ConnectionRequest;
+import io.nvmeof.rdma.verbs.Access;
+import io.nvmeof.rdma.verbs.Completion;
+import io.nvmeof.rdma.verbs.CompletionQueue;
+import io.nvmeof.rdma.verbs.MemoryRegion;
+import io.nvmeof.rdma.verbs.ProtectionDomain;
+import io.nvmeof.rdma.verbs.QueuePair;
+import io.nvmeof.rdma.verbs.QueuePairOptions;
+import io.nvmeof.rdma.verbs.RdmaDevice;
+import io.nvmeof.rdma.verbs.WorkRequest;
+import io.nvmeof.target.core.Closure;
+import io.nvmeof.target.core.CommandQueue;
+import io.nvmeof.target.core.Peer;
+import io.nvmeof.target.core.Request;
+import io.nvmeof.target.core.TransportQueue;
+import io.nvmeof.target.spec.RdmaPrivateData;
+import io.nvmeof.target.spec.SglType;
+import io.nvmeof.target.spec.Sqe;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.IdentityHashMap;
+import org.agrona.collections.IntArrayQueue;
+import org.jspecify.annotations.Nullable;
+
+/** One NVMe queue on one queue pair. All its memory is for local use, so a host's RDMA operations reach none of it. */
+final class RdmaQueue implements TransportQueue, ConnectionHandler {
+    private static final int COMPLETIONS_PER_TURN = 256;
+    private static final int NO_SLOT = -1;
+    /** A WRITE and a SEND. A READ has finished before those. */
+    private static final int WORK_PER_REQUEST = 2;
+
+    private final RdmaBinding binding;
+    private final Peer peer;
+    private final int queueId;
+    private final int entries;
+    private final boolean direct;
+    private final ProtectionDomain domain;
+    private final CompletionQueue completions;
+    private final CompletionQueue.Handler onCompletion = this::onCompletion;
+    private final QueuePair queuePair;
+    private final Capsules capsules;
+    private final MemorySegment bufferMemory;
+    private final MemoryRegion bufferRegion;
+    private final IdentityHashMap<MemorySegment, MemoryRegion> leasedRegions = new IdentityHashMap<>(1);
+    private final WorkRequest work = new WorkRequest();
+
+    /** For each request, the slot that holds its data and so cannot receive yet. */
+    private final int[] heldSlots;
+
+    /** Slots whose commands wait for a request, and the length that each received. */
+    private final IntArrayQueue backlog = new IntArrayQueue();
+
+    private final int[] receivedBytes;
+    private final ArrayDeque<Request> unanswered = new ArrayDeque<>();
+    private final CommandQueue queue;
+    private @Nullable Connection connection;
+    private boolean pollDue;
+
+    RdmaQueue(RdmaBinding binding, Peer peer, int queueId, int entries) {
+        this.binding = binding;
+        this.peer = peer;
+        this.queueId = queueId;
+        this.entries = entries;
+        int requests = CommandQueue.requestLimit(entries);
+        heldSlots = new int[requests];
+        receivedBytes = new int[entries];
+        RdmaDevice device = binding.device();
+        direct = device.isDirect();
+        domain = device.allocateProtectionDomain();
+        completions = device.createCompletionQueue(this::askForPoll);
+        queuePair = domain.createQueuePair(QueuePairOptions.of(completions, WORK_PER_REQUEST * requests, entries));
+        capsules = new Capsules(domain, entries, binding.processor().limits());
+        bufferMemory = binding.processor().bufferMemory();
+        bufferRegion = domain.register(bufferMemory, Access.LOCAL);
+        queue = binding.processor().openQueue(this);
+    }
+
+    void accept(ConnectionRequest request) {
+        for (int slot = 0; slot < entries; slot++) {
+            receiveInto(slot);
+        }
+        connection = request.accept(queuePair, RdmaPrivateData.reply(entries), this);
+    }
+
+    int poll() {
+        int count = completions.poll(onCompletion, COMPLETIONS_PER_TURN);
+        startBacklog();
+        pollDue = false;
+        if (!completions.isEmpty()) {
+            askForPoll();
+        }
+        return count;
+    }
+
+    /** A turn's completions go out after all its data, so that packets of equal size are neighbours and batch. */
+    void sendCompletions() {
+        while (!unanswered.isEmpty()) {
+            Request request = unanswered.remove();
+            Sqe sqe = request.sqe();
+            if (sqe.sglType() == SglType.KEYED_INVALIDATE && sqe.sglKeyedLength() > 0) {
+                work.sendAndInvalidate(request.index(), sqe.sglKey());
+            } else {
+                work.send(request.index());
+            }
+            post(capsules.addCompletion(work, request));
+        }
+    }
+
+    @Override
+    public Peer peer() {
+        return peer;
+    }
+
+    @Override
+    public int maxEntries() {
+        return entries;
+    }
+
+    @Override
+    public int announcedQueueId() {
+        return queueId;
+    }
+
+    @Override
+    public boolean canSendLeasedPages() {
+        return direct;
+    }
+
+    @Override
+    public void fetchData(Request request) {
+        work.read(request.index(), request.sqe().sglAddress(), request.sqe().sglKey());
+        post(addData(request));
+    }
+
+    @Override
+    public void respond(Request request) {
+        if (heldSlots[request.index()] != NO_SLOT) {
+            receiveInto(heldSlots[request.index()]);
+        }
+        if (request.returnsData()) {
+            work.write(
+                    request.index(), request.sqe().sglAddress(), request.sqe().sglKey());
+            post(addData(request).unsignalled());
+        }
+        if (unanswered.isEmpty()) {
+            binding.flushSoon(this);
+        }
+        unanswered.add(request);
+    }
+
+    /** The queue pair flushes its work, and each request is released when its READ or SEND comes back. */
+    @Override
+    public void disconnect() {
+        requireNonNull(connection).disconnect();
+    }
+
+    @Override
+    public void onDrained() {
+        queuePair.close();
+        binding.processor().quota().release(peer.address(), capsules.bytes());
+        capsules.close();
+    }
+
+    @Override
+    public void onClosed(Connection closed, CloseReason reason) {
+        boolean byHost = reason.kind() == CloseReason.Kind.REMOTE;
+        queue.close(byHost ? Closure.BY_HOST : Closure.fault(reason.message()));
+    }
+
+    private void askForPoll() {
+        if (!pollDue) {
+            pollDue = true;
+            binding.pollSoon(this);
+        }
+    }
+
+    private void onCompletion(Completion completion) {
+        int id = (int) completion.id();
+        boolean succeeded = completion.status() == Completion.Status.SUCCESS;
+        switch (completion.operation()) {
+            case RECEIVE -> {
+                if (succeeded) {
+                    onCapsule(id, completion.length());
+                }
+            }
+            case READ -> {
+                if (succeeded) {
+                    queue.request(id).onDataFetched();
+                } else {
+                    queue.request(id).release();
+                }
+            }
+            case SEND -> queue.request(id).release();
+            case WRITE -> {
+                // It shows only when it fails, and then so does the SEND behind it.
+            }
+            case RECEIVE_WRITE -> queue.close(Closure.fault("it sent an RDMA WRITE, which only a target may"));
+        }
+    }
+
+    private void onCapsule(int slot, int length) {
+        if (length < Sqe.BYTES) {
+            queue.close(Closure.fault("it sent a command of " + length + " bytes"));
+            return;
+        }
+        receivedBytes[slot] = length;
+        backlog.addInt(slot);
+    }
+
+    /** Commands start after the turn's releases, so that they find warm requests and buffers. */
+    private void startBacklog() {
+        while (!backlog.isEmpty() && queuePair.state() != QueuePair.State.ERROR) {
+            Request request = queue.claim();
+            if (request == null) {
+                return;
+            }
+            start(request, backlog.pollInt());
+        }
+    }
+
+    private void start(Request request, int slot) {
+        capsules.copyEntry(slot, request);
+        Sqe sqe = request.sqe();
+        if (sqe.sglType() == SglType.IN_CAPSULE) {
+            heldSlots[request.index()] = slot;
+            capsules.offerData(slot, receivedBytes[slot] - Sqe.BYTES, request);
+        } else {
+            heldSlots[request.index()] = NO_SLOT;
+            receiveInto(slot);
+            if (sqe.sglType() == SglType.KEYED || sqe.sglType() == SglType.KEYED_INVALIDATE) {
+                request.offerRemoteData(sqe.sglKeyedLength());
+            }
+        }
+        request.submit();
+    }
+
+    private WorkRequest addData(Request request) {
+        MemorySegment memory = request.data();
+        return work.add(
+                memory.equals(bufferMemory) ? bufferRegion : leasedRegion(memory),
+                request.dataOffset(),
+                request.dataBytes());
+    }
+
+    /** A device's pages become a region the first time that it lends some. */
+    private MemoryRegion leasedRegion(MemorySegment pages) {
+        MemoryRegion region = leasedRegions.get(pages);
+        if (region == null) {
+            region = domain.registerMapping(pages, Access.LOCAL);
+            leasedRegions.put(pages, region);
+        }
+        return region;
+    }
+
+    private void receiveInto(int slot) {
+        if (!queuePair.postReceive(capsules.receiveInto(work, slot))) {
+            throw new IllegalStateException("a slot was posted twice");
+        }
+    }
+
+    private void post(WorkRequest request) {
+        if (!queuePair.postSend(request)) {
+            throw new IllegalStateException("the send queue is sized for every request, yet it is full");
+        }
+    }
+}
