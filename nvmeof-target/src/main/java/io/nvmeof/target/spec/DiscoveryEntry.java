@@ -1,6 +1,7 @@
 package io.nvmeof.target.spec;
 
 import java.net.Inet4Address;
+import java.util.OptionalInt;
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
 
@@ -91,6 +92,12 @@ public record DiscoveryEntry(
                 Fields.getTerminated(buffer, offset + SUBNQN, Nqn.FIELD_BYTES),
                 Fields.getPadded(buffer, offset + TRADDR, TRADDR_BYTES),
                 transportType == Transport.RDMA.code() ? Fields.getU8(buffer, offset + RDMA_PRTYPE) : 0);
+    }
+
+    /** The service as a port number, if it is one. */
+    public OptionalInt port() {
+        int port = service.matches("\\d{1,5}") ? Integer.parseInt(service) : 0;
+        return port > 0 && port <= Endpoint.MAX_PORT ? OptionalInt.of(port) : OptionalInt.empty();
     }
 
     public void encode(MutableDirectBuffer buffer, int offset) {

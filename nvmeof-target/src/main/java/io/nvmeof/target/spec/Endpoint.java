@@ -11,7 +11,8 @@ import java.util.regex.Pattern;
 public record Endpoint(Transport transport, InetAddress address, int port) {
     public static final int DEFAULT_PORT = 4420;
 
-    private static final int MAX_PORT = 0xFFFF;
+    static final int MAX_PORT = 0xFFFF;
+
     private static final Pattern URL = Pattern.compile(
             "(?<scheme>\\w+)://(?:\\[(?<ipv6>[^]]+)]|(?<host>[^:/\\[\\]\\s]+))(?::(?<port>\\d{1,9}))?/?");
     private static final Pattern ZERO_GROUPS = Pattern.compile("(?:^|:)0(?::0)+(?::|$)");

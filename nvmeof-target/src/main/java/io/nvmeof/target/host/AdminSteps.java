@@ -1,0 +1,155 @@
+package io.nvmeof.target.host;
+
+import io.nvmeof.target.spec.Cns;
+import io.nvmeof.target.spec.Commands;
+import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.Feature;
+import io.nvmeof.target.spec.Property;
+import io.nvmeof.target.spec.Status;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.agrona.DirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/** The exchanges that set up, list and shut down a controller. A step's future fails unless the step succeeds. */
+final class AdminSteps {
+    /** The most namespaces that the initiator lists. */
+    static final int MAX_NAMESPACES = 16_384;
+
+    private static final Duration STATUS_POLL_INTERVAL = Duration.ofMillis(10);
+    private static final int NAMESPACES_AT_ONCE = 4;
+    private static final int IDS_IN_LIST = Commands.Identify.DATA_BYTES / Integer.BYTES;
+
+    private final Runner runner;
+    private final Endpoint endpoint;
+    private final QueueConnection admin;
+    private final Duration timeout;
+    private long capabilities;
+    private int configuration;
+
+    AdminSteps(Runner runner, Endpoint endpoint, QueueConnection admin, Duration timeout) {
+        this.runner = runner;
+        this.endpoint = endpoint;
+        this.admin = admin;
+        this.timeout = timeout;
+    }
+
+    static Command checked(Command command) {
+        try {
+            return command.check();
+        } catch (CommandException e) {
+            throw new CompletionException(e);
+        }
+    }
+
+    CompletableFuture<Boolean> enable() {
+        return run(new Command().getProperty(Property.CAP))
+                .thenCompose(answer -> {
+                    capabilities = answer.result();
+                    int pageSize = ControllerInfo.pageSizeCode(capabilities) << Property.CC_PAGE_SIZE_SHIFT;
+                    configuration = Property.CC_ENTRY_SIZES | pageSize | Property.CC_ENABLE;
+                    return run(new Command().setProperty(Property.CC, configuration));
+                })
+                .thenCompose(_ -> awaitStatus(Property.CSTS_READY, Property.CSTS_READY, deadlineNs(), "become ready"));
+    }
+
+    CompletableFuture<Boolean> shutDown() {
+        return run(new Command().setProperty(Property.CC, configuration | Property.CC_SHUTDOWN_NORMAL))
+                .thenCompose(_ -> awaitStatus(
+                        Property.CSTS_SHUTDOWN_MASK, Property.CSTS_SHUTDOWN_COMPLETE, deadlineNs(), "shut down"));
+    }
+
+    CompletableFuture<ControllerInfo> identifyController() {
+        return run(new Command().identify(Cns.CONTROLLER, 0))
+                .thenApply(answer -> ControllerInfo.decode(answer.dataBuffer(), capabilities, endpoint.transport()));
+    }
+
+    /** Completes with the number granted, which is at most the number wanted. */
+    CompletableFuture<Integer> requestIoQueues(int wanted) {
+        Command command = new Command();
+        Commands.Features.encodeSet(command.sqe(), Feature.NUMBER_OF_QUEUES, Feature.numberOfQueues(wanted));
+        return run(command).thenApply(answer -> {
+            int granted = (int) answer.result();
+            return Math.min(wanted, Math.min(Feature.submissionQueues(granted), Feature.completionQueues(granted)));
+        });
+    }
+
+    CompletableFuture<List<NamespaceInfo>> identifyNamespaces(int version) {
+        List<Integer> ids = new ArrayList<>();
+        List<NamespaceInfo> found = new ArrayList<>();
+        return listNamespaces(ids)
+                .thenCompose(_ -> Runner.forEach(
+                        ids.size(),
+                        NAMESPACES_AT_ONCE,
+                        index -> identifyNamespace(ids.get(index), version).thenAccept(found::add)))
+                .thenApply(_ -> found.stream()
+                        .filter(namespace -> namespace.blockCount() != 0)
+                        .sorted(Comparator.comparing(NamespaceInfo::id, Integer::compareUnsigned))
+                        .toList());
+    }
+
+    private CompletableFuture<Boolean> listNamespaces(List<Integer> ids) {
+        int after = ids.isEmpty() ? 0 : ids.getLast();
+        return run(new Command().identify(Cns.ACTIVE_NAMESPACES, after)).thenCompose(answer -> {
+            DirectBuffer list = answer.dataBuffer();
+            for (int i = 0; i < IDS_IN_LIST; i++) {
+                int id = list.getInt(i * Integer.BYTES);
+                if (id == 0) {
+                    return CompletableFuture.completedFuture(true);
+                }
+                if (!ids.isEmpty() && Integer.compareUnsigned(id, ids.getLast()) <= 0) {
+                    throw Runner.failure(endpoint + " lists its namespaces out of order");
+                }
+                if (ids.size() == MAX_NAMESPACES) {
+                    throw Runner.failure(endpoint + " has more than " + MAX_NAMESPACES + " namespaces");
+                }
+                ids.add(id);
+            }
+            return listNamespaces(ids);
+        });
+    }
+
+    private CompletableFuture<NamespaceInfo> identifyNamespace(int id, int version) {
+        CompletableFuture<DirectBuffer> descriptors = version >= Property.VERSION_1_3
+                ? identifyIfPresent(Cns.NAMESPACE_DESCRIPTORS, id)
+                : CompletableFuture.completedFuture(new UnsafeBuffer(new byte[0]));
+        return identifyIfPresent(Cns.NAMESPACE, id)
+                .thenCombine(descriptors, (data, list) -> NamespaceInfo.decode(id, data, list));
+    }
+
+    /** A namespace may go between the list and this question, and then reads as zeroes. */
+    private CompletableFuture<DirectBuffer> identifyIfPresent(int cns, int id) {
+        return admin.execute(new Command().identify(cns, id), timeout)
+                .thenApply(answer -> Status.code(answer.status()) == Status.INVALID_NAMESPACE
+                        ? new UnsafeBuffer(new byte[Commands.Identify.DATA_BYTES])
+                        : checked(answer).dataBuffer());
+    }
+
+    private CompletableFuture<Boolean> awaitStatus(int mask, int wanted, long deadlineNs, String goal) {
+        return run(new Command().getProperty(Property.CSTS)).thenCompose(answer -> {
+            if ((answer.result() & Property.CSTS_FATAL) != 0) {
+                throw Runner.failure("the controller at " + endpoint + " reports a fatal status");
+            }
+            if ((answer.result() & mask) == wanted) {
+                return CompletableFuture.completedFuture(true);
+            }
+            if (runner.loop().nowNs() >= deadlineNs) {
+                throw Runner.failure("the controller at " + endpoint + " did not " + goal + " within "
+                        + Descriptions.seconds(timeout.toNanos()));
+            }
+            return runner.sleep(STATUS_POLL_INTERVAL).thenCompose(_ -> awaitStatus(mask, wanted, deadlineNs, goal));
+        });
+    }
+
+    private long deadlineNs() {
+        return runner.loop().nowNs() + timeout.toNanos();
+    }
+
+    private CompletableFuture<Command> run(Command command) {
+        return admin.execute(command, timeout).thenApply(AdminSteps::checked);
+    }
+}

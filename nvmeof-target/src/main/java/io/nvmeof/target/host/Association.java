@@ -1,0 +1,207 @@
+package io.nvmeof.target.host;
+
+import static java.util.Objects.requireNonNull;
+
+import io.nvmeof.rdma.loop.Timer;
+import io.nvmeof.target.spec.AdminOpcode;
+import io.nvmeof.target.spec.Commands;
+import io.nvmeof.target.spec.ConnectData;
+import io.nvmeof.target.spec.Endpoint;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The connections to one controller, from the first Connect until any of them is lost. Loop thread only. */
+final class Association {
+    private static final int QUEUES_OPENED_AT_ONCE = 8;
+
+    private final Runner runner;
+    private final QueueLink.Connector connector;
+    private final Endpoint endpoint;
+    private final String nqn;
+    private final HostOptions options;
+    private final QueueConnection admin;
+    private final AdminSteps steps;
+    private final List<QueueConnection> io = new ArrayList<>();
+    private final CompletableFuture<Association> established = new CompletableFuture<>();
+    private final Consumer<String> onLost;
+    private int controllerId = ConnectData.ANY_CONTROLLER;
+    private @Nullable ControllerInfo info;
+    private List<NamespaceInfo> namespaces = List.of();
+    private Timer keepAliveTimer = Timer.NONE;
+    private boolean ended;
+
+    /** {@code onLost} hears why an established association ended, unless {@link #close} ended it. */
+    Association(
+            Runner runner,
+            QueueLink.Connector connector,
+            Endpoint endpoint,
+            String nqn,
+            HostOptions options,
+            Consumer<String> onLost) {
+        this.runner = runner;
+        this.connector = connector;
+        this.endpoint = endpoint;
+        this.nqn = nqn;
+        this.options = options;
+        this.onLost = onLost;
+        admin = newConnection(0, Commands.Connect.ADMIN_QUEUE_ENTRIES, 0);
+        steps = new AdminSteps(runner, endpoint, admin, options.connectTimeout);
+    }
+
+    /** Connects everything. If the future fails, nothing is left open. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The outcome goes to the future that is returned.
+    CompletableFuture<Association> establish() {
+        connect(admin, 0, options.keepAliveTimeout.toMillis())
+                .thenCompose(answer -> {
+                    controllerId = Short.toUnsignedInt((short) answer.result());
+                    return steps.enable();
+                })
+                .thenCompose(_ -> {
+                    scheduleKeepAlive();
+                    return steps.identifyController();
+                })
+                .thenCompose(this::setUp)
+                .whenComplete((_, failure) -> {
+                    if (failure != null) {
+                        established.completeExceptionally(Runner.unwrap(failure));
+                        close(Runner.message(failure));
+                    } else if (!ended) {
+                        established.complete(this);
+                    }
+                });
+        return established;
+    }
+
+    ControllerInfo info() {
+        return requireNonNull(info);
+    }
+
+    List<NamespaceInfo> namespaces() {
+        return namespaces;
+    }
+
+    QueueConnection admin() {
+        return admin;
+    }
+
+    List<QueueConnection> io() {
+        return io;
+    }
+
+    /** Lets I/O finish, shuts the controller down and disconnects. Completes with whether the target confirmed it. */
+    CompletableFuture<Boolean> shutDown(String cause) {
+        if (ended || !established.isDone()) {
+            close(cause);
+            return CompletableFuture.completedFuture(false);
+        }
+        return CompletableFuture.allOf(io.stream().map(QueueConnection::drain).toArray(CompletableFuture<?>[]::new))
+                .thenCompose(_ -> {
+                    keepAliveTimer.cancel();
+                    io.forEach(connection -> connection.close(cause));
+                    return steps.shutDown();
+                })
+                .handle((_, failure) -> {
+                    close(cause);
+                    return failure == null;
+                });
+    }
+
+    /** Drops every connection at once. */
+    void close(String cause) {
+        if (ended) {
+            return;
+        }
+        ended = true;
+        keepAliveTimer.cancel();
+        io.forEach(connection -> connection.close(cause));
+        admin.close(cause);
+        // A target may hang up right after a refusal. The step that was refused has the better words, and goes first.
+        runner.later(() -> established.completeExceptionally(new IOException(cause)));
+    }
+
+    private CompletableFuture<Boolean> setUp(ControllerInfo identified) {
+        info = identified;
+        if (identified.isDiscovery()) {
+            return CompletableFuture.completedFuture(true);
+        }
+        CompletableFuture<Integer> granted =
+                options.ioQueues == 0 ? CompletableFuture.completedFuture(0) : steps.requestIoQueues(options.ioQueues);
+        return granted.thenCompose(this::connectIoQueues)
+                .thenCompose(_ -> steps.identifyNamespaces(identified.version()))
+                .thenApply(found -> {
+                    namespaces = found;
+                    return true;
+                });
+    }
+
+    private CompletableFuture<Void> connectIoQueues(int count) {
+        int entries = Math.min(options.queueDepth, info().maxQueueDepth()) + 1;
+        for (int queueId = 1; queueId <= count; queueId++) {
+            io.add(newConnection(queueId, entries, info().inCapsuleBytes()));
+        }
+        return Runner.forEach(count, QUEUES_OPENED_AT_ONCE, index -> connect(io.get(index), index + 1, 0));
+    }
+
+    private QueueConnection newConnection(int queueId, int entries, int inCapsuleBytes) {
+        QueueLink.Spec spec = new QueueLink.Spec(endpoint, queueId, entries, controllerId, inCapsuleBytes, options);
+        return new QueueConnection(runner, spec, this::lose);
+    }
+
+    private CompletableFuture<Command> connect(QueueConnection connection, int queueId, long keepAliveMs) {
+        if (ended) {
+            return new CompletableFuture<>(); // Whatever ended the association fails it.
+        }
+        ConnectData data = new ConnectData(options.hostId, controllerId, nqn, options.hostNqn);
+        Command connect = new Command().connect(queueId, connection.depth(), keepAliveMs, data);
+        return connection
+                .open(connector)
+                .thenCompose(_ -> connection.execute(connect, options.connectTimeout))
+                .thenApply(_ -> checkConnect(connect, data));
+    }
+
+    private Command checkConnect(Command connect, ConnectData sent) {
+        if (!connect.succeeded()) {
+            CommandException refusal = new CommandException(
+                    Descriptions.refusal(connect, endpoint, sent), connect.status(), connect.result());
+            established.completeExceptionally(refusal);
+            close(Runner.message(refusal));
+            throw new CompletionException(refusal);
+        }
+        if ((connect.result() & Commands.Connect.AUTHENTICATION_REQUIRED) != 0) {
+            throw Runner.failure(endpoint + " requires authentication, which this initiator does not have");
+        }
+        return connect;
+    }
+
+    private void scheduleKeepAlive() {
+        if (!ended && options.keepAliveTimeout.toMillis() > 0) {
+            keepAliveTimer = runner.loop().schedule(options.keepAliveTimeout.toNanos() / 2, this::sendKeepAlive);
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The command's future does not fail.
+    private void sendKeepAlive() {
+        scheduleKeepAlive();
+        admin.execute(new Command().start(AdminOpcode.KEEP_ALIVE, 0), options.keepAliveTimeout)
+                .thenAccept(answer -> {
+                    if (!answer.succeeded()) {
+                        lose(endpoint + " refused " + answer.describeOutcome());
+                    }
+                });
+    }
+
+    private void lose(String cause) {
+        if (ended) {
+            return;
+        }
+        close(cause);
+        if (established.isDone()) {
+            onLost.accept(cause);
+        }
+    }
+}

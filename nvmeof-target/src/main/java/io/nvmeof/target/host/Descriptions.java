@@ -1,0 +1,102 @@
+package io.nvmeof.target.host;
+
+import io.nvmeof.target.spec.AdminOpcode;
+import io.nvmeof.target.spec.Commands;
+import io.nvmeof.target.spec.ConnectData;
+import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.FabricsType;
+import io.nvmeof.target.spec.IoOpcode;
+import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Sqe;
+import io.nvmeof.target.spec.Status;
+import java.math.BigDecimal;
+
+/** Puts commands, refusals and times into words for errors. */
+final class Descriptions {
+    private static final int NANOS_DIGITS = 9;
+
+    private Descriptions() {}
+
+    static String of(Sqe sqe, boolean onAdminQueue) {
+        if (sqe.isFabrics()) {
+            return fabrics(sqe);
+        }
+        return onAdminQueue ? admin(sqe) : io(sqe);
+    }
+
+    static String seconds(long nanos) {
+        return BigDecimal.valueOf(nanos, NANOS_DIGITS).stripTrailingZeros().toPlainString() + " s";
+    }
+
+    static String refusal(Command connect, Endpoint endpoint, ConnectData sent) {
+        int code = Status.code(connect.status());
+        int field = (int) connect.result();
+        String subsystem = "'" + Nqn.printable(sent.subsystemNqn()) + "'";
+        if (code == Status.HOST_PATH_ERROR || code == Status.HOST_ABORTED) {
+            return connect.describeOutcome();
+        }
+        if (code == Status.CONNECT_INVALID_HOST) {
+            return endpoint + " does not let the host '" + Nqn.printable(sent.hostNqn()) + "' use " + subsystem;
+        }
+        if (code == Status.CONNECT_INVALID_PARAMETERS
+                && field == ConnectData.invalidInData(ConnectData.SUBSYSTEM_NQN)) {
+            return endpoint + " has no subsystem " + subsystem + "; `nvmeof discover " + endpoint + "` lists them";
+        }
+        String detail = code == Status.CONNECT_INVALID_PARAMETERS ? ", about " + connectField(field) : "";
+        return endpoint + " refused queue " + Commands.Connect.queueId(connect.sqe()) + " of " + subsystem + ": "
+                + Status.describe(code) + detail;
+    }
+
+    private static String connectField(int field) {
+        if (field == ConnectData.invalidInCommand(Commands.Connect.SQ_SIZE)) {
+            return "the queue size";
+        } else if (field == ConnectData.invalidInCommand(Commands.Connect.QUEUE_ID)) {
+            return "the queue ID";
+        } else if (field == ConnectData.invalidInData(ConnectData.CONTROLLER_ID)) {
+            return "the controller ID";
+        } else if (field == ConnectData.invalidInData(ConnectData.HOST_NQN)) {
+            return "the host NQN";
+        }
+        return "field 0x" + Integer.toHexString(field);
+    }
+
+    private static String fabrics(Sqe sqe) {
+        return switch (sqe.fabricsType()) {
+            case FabricsType.CONNECT -> "Connect";
+            case FabricsType.PROPERTY_GET -> "Property Get";
+            case FabricsType.PROPERTY_SET -> "Property Set";
+            default -> "fabrics command 0x" + Integer.toHexString(sqe.fabricsType());
+        };
+    }
+
+    private static String admin(Sqe sqe) {
+        return switch (sqe.opcode()) {
+            case AdminOpcode.GET_LOG_PAGE -> "Get Log Page 0x" + Integer.toHexString(Commands.GetLog.logId(sqe));
+            case AdminOpcode.IDENTIFY -> "Identify";
+            case AdminOpcode.ABORT -> "Abort";
+            case AdminOpcode.SET_FEATURES -> "Set Features";
+            case AdminOpcode.GET_FEATURES -> "Get Features";
+            case AdminOpcode.ASYNC_EVENT_REQUEST -> "Asynchronous Event Request";
+            case AdminOpcode.KEEP_ALIVE -> "Keep Alive";
+            default -> "admin command 0x" + Integer.toHexString(sqe.opcode());
+        };
+    }
+
+    private static String io(Sqe sqe) {
+        return switch (sqe.opcode()) {
+            case IoOpcode.FLUSH -> "Flush";
+            case IoOpcode.WRITE -> "Write" + range(sqe);
+            case IoOpcode.READ -> "Read" + range(sqe);
+            case IoOpcode.COMPARE -> "Compare" + range(sqe);
+            case IoOpcode.WRITE_ZEROES -> "Write Zeroes" + range(sqe);
+            case IoOpcode.DATASET_MANAGEMENT -> "Dataset Management";
+            default -> "I/O command 0x" + Integer.toHexString(sqe.opcode());
+        };
+    }
+
+    private static String range(Sqe sqe) {
+        int blocks = Commands.ReadWrite.blockCount(sqe);
+        return " of " + blocks + (blocks == 1 ? " block" : " blocks") + " at LBA "
+                + Long.toUnsignedString(Commands.ReadWrite.startLba(sqe));
+    }
+}

@@ -1,0 +1,172 @@
+package io.nvmeof.target.host;
+
+import io.nvmeof.rdma.PathMtu;
+import io.nvmeof.rdma.cm.ConnectOptions;
+import io.nvmeof.rdma.verbs.RetryPolicy;
+import io.nvmeof.target.spec.Nqn;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.UUID;
+
+/** Who the host is, and how it connects to one subsystem. Immutable: each {@code with} returns a changed copy. */
+public final class HostOptions {
+    /** The most commands that one queue can have outstanding. */
+    public static final int MAX_QUEUE_DEPTH = 4095;
+
+    public static final int MAX_IO_QUEUES = 0xFFFF;
+
+    /** Has a host ID and NQN that are new in each process. */
+    public static final HostOptions DEFAULT = new HostOptions();
+
+    private static final Duration LONGEST_TIME = Duration.ofDays(30);
+
+    UUID hostId;
+    String hostNqn;
+    int ioQueues = 1;
+    int queueDepth = 127;
+    Duration connectTimeout = Duration.ofSeconds(5);
+    Duration commandTimeout = Duration.ofSeconds(30);
+    Duration keepAliveTimeout = Duration.ofSeconds(10);
+    Duration reconnectDelay = Duration.ofSeconds(1);
+    Duration reconnectTimeout = Duration.ofSeconds(60);
+    int commandAttempts = 5;
+    boolean headerDigest;
+    boolean dataDigest;
+    ConnectOptions rdma = ConnectOptions.DEFAULT;
+
+    private HostOptions() {
+        hostId = UUID.randomUUID();
+        hostNqn = Nqn.of(hostId);
+    }
+
+    private HostOptions(HostOptions other) {
+        hostId = other.hostId;
+        hostNqn = other.hostNqn;
+        ioQueues = other.ioQueues;
+        queueDepth = other.queueDepth;
+        connectTimeout = other.connectTimeout;
+        commandTimeout = other.commandTimeout;
+        keepAliveTimeout = other.keepAliveTimeout;
+        reconnectDelay = other.reconnectDelay;
+        reconnectTimeout = other.reconnectTimeout;
+        commandAttempts = other.commandAttempts;
+        headerDigest = other.headerDigest;
+        dataDigest = other.dataDigest;
+        rdma = other.rdma;
+    }
+
+    public UUID hostId() {
+        return hostId;
+    }
+
+    public String hostNqn() {
+        return hostNqn;
+    }
+
+    /** Sets the host's name, and a host ID that follows from it. */
+    public HostOptions withHostNqn(String nqn) {
+        return withHost(nqn, UUID.nameUUIDFromBytes(nqn.getBytes(StandardCharsets.UTF_8)));
+    }
+
+    public HostOptions withHost(String nqn, UUID id) {
+        HostOptions copy = new HostOptions(this);
+        copy.hostNqn = Nqn.check(nqn);
+        copy.hostId = id;
+        return copy;
+    }
+
+    /** How many I/O queues to ask for, which may be none; 1 by default. The target may grant fewer. */
+    public HostOptions withIoQueues(int count) {
+        HostOptions copy = new HostOptions(this);
+        copy.ioQueues = checkRange("the number of I/O queues", count, 0, MAX_IO_QUEUES);
+        return copy;
+    }
+
+    /** How many commands each I/O queue may have at the target; 127 by default. The target may allow fewer. */
+    public HostOptions withQueueDepth(int commands) {
+        HostOptions copy = new HostOptions(this);
+        copy.queueDepth = checkRange("the queue depth", commands, 1, MAX_QUEUE_DEPTH);
+        return copy;
+    }
+
+    /** How long each step of connecting and of shutting down may take; 5 s by default. */
+    public HostOptions withConnectTimeout(Duration timeout) {
+        HostOptions copy = new HostOptions(this);
+        copy.connectTimeout = checkPositive("the connect timeout", timeout);
+        return copy;
+    }
+
+    /** How long the target may take over a command before the connection counts as lost; 30 s by default. */
+    public HostOptions withCommandTimeout(Duration timeout) {
+        HostOptions copy = new HostOptions(this);
+        copy.commandTimeout = checkPositive("the command timeout", timeout);
+        return copy;
+    }
+
+    /** How long either end bears the other's silence; 10 s by default. Zero turns keep-alive off. */
+    public HostOptions withKeepAliveTimeout(Duration timeout) {
+        HostOptions copy = new HostOptions(this);
+        copy.keepAliveTimeout = timeout.isZero() ? timeout : checkPositive("the keep-alive timeout", timeout);
+        return copy;
+    }
+
+    /** After losing a connection, tries again every {@code delay} for {@code timeout}; by default 1 s and 60 s. */
+    public HostOptions withReconnect(Duration delay, Duration timeout) {
+        HostOptions copy = new HostOptions(this);
+        copy.reconnectDelay = checkPositive("the reconnect delay", delay);
+        copy.reconnectTimeout = checkPositive("the reconnect timeout", timeout);
+        return copy;
+    }
+
+    /** Makes a lost connection fail all commands at once. */
+    public HostOptions withoutReconnect() {
+        HostOptions copy = new HostOptions(this);
+        copy.reconnectTimeout = Duration.ZERO;
+        return copy;
+    }
+
+    /** On how many connections a command is sent before it fails with the last one; 5 by default. */
+    public HostOptions withCommandAttempts(int attempts) {
+        HostOptions copy = new HostOptions(this);
+        copy.commandAttempts = checkRange("the number of attempts", attempts, 1, Integer.MAX_VALUE);
+        return copy;
+    }
+
+    /** The digests of TCP, which are off by default. RDMA ignores this. */
+    public HostOptions withDigests(boolean header, boolean data) {
+        HostOptions copy = new HostOptions(this);
+        copy.headerDigest = header;
+        copy.dataDigest = data;
+        return copy;
+    }
+
+    /** Caps RDMA's path MTU, for a path that carries less than the first hop does. */
+    public HostOptions withMaxPathMtu(PathMtu mtu) {
+        return withRdma(rdma.withMaxMtu(mtu));
+    }
+
+    /** How long both ends of an RDMA connection keep resending. */
+    public HostOptions withRetryPolicy(RetryPolicy policy) {
+        return withRdma(rdma.withRetry(policy));
+    }
+
+    private HostOptions withRdma(ConnectOptions options) {
+        HostOptions copy = new HostOptions(this);
+        copy.rdma = options;
+        return copy;
+    }
+
+    static int checkRange(String what, int value, int least, int most) {
+        if (value < least || value > most) {
+            throw new IllegalArgumentException(what + " goes from " + least + " to " + most + ", not " + value);
+        }
+        return value;
+    }
+
+    private static Duration checkPositive(String what, Duration time) {
+        if (!time.isPositive() || time.compareTo(LONGEST_TIME) > 0) {
+            throw new IllegalArgumentException(what + " must be more than zero and at most 30 days");
+        }
+        return time;
+    }
+}

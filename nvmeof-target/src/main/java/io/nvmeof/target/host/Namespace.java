@@ -1,0 +1,113 @@
+package io.nvmeof.target.host;
+
+import io.nvmeof.target.spec.Commands;
+import io.nvmeof.target.spec.Status;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * A disk. Its methods block, use the first I/O queue, split what is too long for one command, and throw {@link
+ * CommandException} unless all of it succeeds. For depth, fill in {@link Command}s and submit them to the queues.
+ */
+public final class Namespace {
+    private static final long MAX_RANGE_BLOCKS = 1L << 31;
+
+    /** Fills in the command for one part of a range. */
+    private interface Part {
+        Command of(long firstBlock, long blockCount);
+    }
+
+    /** One of the methods of {@link Command} that move data. */
+    private interface Transfer {
+        Command of(Command command, Namespace namespace, long lba, MemorySegment memory);
+    }
+
+    private final Controller controller;
+    private final NamespaceInfo info;
+
+    Namespace(Controller controller, NamespaceInfo info) {
+        this.controller = controller;
+        this.info = info;
+    }
+
+    public int id() {
+        return info.id();
+    }
+
+    /** As it was when the controller first connected. */
+    public NamespaceInfo info() {
+        return info;
+    }
+
+    /** Fills off-heap memory, whose size is a multiple of the block size. */
+    public void read(long lba, MemorySegment memory) throws IOException {
+        transfer(Command::read, lba, memory);
+    }
+
+    public void write(long lba, MemorySegment memory) throws IOException {
+        transfer(Command::write, lba, memory);
+    }
+
+    /** Whether the blocks equal the memory, as the target judges. */
+    public boolean compare(long lba, MemorySegment memory) throws IOException {
+        try {
+            transfer(Command::compare, lba, memory);
+            return true;
+        } catch (CommandException e) {
+            if (Status.code(e.status()) == Status.COMPARE_FAILURE) {
+                return false;
+            }
+            throw e;
+        }
+    }
+
+    public void writeZeroes(long lba, long blockCount) throws IOException {
+        inParts(
+                blockCount,
+                Commands.ReadWrite.MAX_BLOCKS,
+                (first, count) -> new Command().writeZeroes(this, lba + first, (int) count));
+    }
+
+    public void deallocate(long lba, long blockCount) throws IOException {
+        inParts(blockCount, MAX_RANGE_BLOCKS, (first, count) -> new Command().deallocate(this, lba + first, count));
+    }
+
+    /** Returns once every write that has completed would survive a power loss. */
+    public void flush() throws IOException {
+        execute(new Command().flush(this));
+    }
+
+    long blocksIn(MemorySegment memory) {
+        int blockBytes = info.blockBytes();
+        if (blockBytes == 0 || (memory.byteSize() & (blockBytes - 1)) != 0) {
+            throw new IllegalArgumentException(
+                    memory.byteSize() + " bytes are not a whole number of blocks of " + blockBytes);
+        }
+        return memory.byteSize() >>> Integer.numberOfTrailingZeros(blockBytes);
+    }
+
+    private void transfer(Transfer transfer, long lba, MemorySegment memory) throws IOException {
+        long blockCount = blocksIn(memory);
+        int blockBytes = info.blockBytes();
+        inParts(blockCount, Math.max(1, controller.info().maxTransferBytes() / blockBytes), (first, count) -> {
+            MemorySegment part = memory.asSlice(first * blockBytes, count * blockBytes);
+            return transfer.of(new Command(), this, lba + first, part);
+        });
+    }
+
+    private void inParts(long blockCount, long partBlocks, Part part) throws IOException {
+        if (blockCount < 0) {
+            throw new IllegalArgumentException("a range cannot have " + blockCount + " blocks");
+        }
+        for (long first = 0; first < blockCount; first += partBlocks) {
+            execute(part.of(first, Math.min(partBlocks, blockCount - first)));
+        }
+    }
+
+    private void execute(Command command) throws IOException {
+        if (controller.ioQueues().isEmpty()) {
+            throw new IllegalStateException("the controller was connected without I/O queues");
+        }
+        controller.ioQueues().getFirst().execute(command).check();
+    }
+}

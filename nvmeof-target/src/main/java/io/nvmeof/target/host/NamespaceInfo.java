@@ -1,0 +1,79 @@
+package io.nvmeof.target.host;
+
+import io.nvmeof.target.spec.Fields;
+import io.nvmeof.target.spec.IdentifyNamespace;
+import java.util.Arrays;
+import java.util.HexFormat;
+import org.agrona.DirectBuffer;
+
+/**
+ * What a controller says of a namespace. An identifier that the target does not give is empty.
+ *
+ * @param blockBytes the size of a block, or zero if the format is one that the initiator cannot use
+ * @param nguid in hexadecimal
+ * @param eui64 in hexadecimal
+ */
+public record NamespaceInfo(
+        int id, long blockCount, int blockBytes, boolean isReadOnly, String uuid, String nguid, String eui64) {
+
+    private static final int MIN_BLOCK_SHIFT = 9;
+    private static final int MAX_BLOCK_SHIFT = 16;
+
+    public long sizeBytes() {
+        return blockCount * blockBytes;
+    }
+
+    /** The descriptors are empty if the controller has none. */
+    static NamespaceInfo decode(int id, DirectBuffer data, DirectBuffer descriptors) {
+        int format = IdentifyNamespace.formatOffset(Fields.getU8(data, IdentifyNamespace.FLBAS));
+        int blockShift = Fields.getU8(data, format + IdentifyNamespace.LBAF_BLOCK_SHIFT);
+        long blockCount = data.getLong(IdentifyNamespace.NSZE);
+        boolean usable = blockShift >= MIN_BLOCK_SHIFT
+                && blockShift <= MAX_BLOCK_SHIFT
+                && data.getShort(format + IdentifyNamespace.LBAF_METADATA_BYTES) == 0
+                && blockShift < Long.numberOfLeadingZeros(blockCount);
+        int uuidAt = find(descriptors, IdentifyNamespace.Descriptor.TYPE_UUID, Fields.UUID_BYTES);
+        return new NamespaceInfo(
+                id,
+                blockCount,
+                usable ? 1 << blockShift : 0,
+                (data.getByte(IdentifyNamespace.NSATTR) & IdentifyNamespace.NSATTR_WRITE_PROTECTED) != 0,
+                uuidAt < 0 ? "" : Fields.getUuid(descriptors, uuidAt).toString(),
+                hex(data, IdentifyNamespace.NGUID, Fields.UUID_BYTES),
+                hex(data, IdentifyNamespace.EUI64, Long.BYTES));
+    }
+
+    boolean hasIdentifier() {
+        return !uuid.isEmpty() || !nguid.isEmpty() || !eui64.isEmpty();
+    }
+
+    /** Whether both have the same identifiers and block size. A disk may grow and still be the same. */
+    boolean matches(NamespaceInfo other) {
+        return blockBytes == other.blockBytes
+                && uuid.equals(other.uuid)
+                && nguid.equals(other.nguid)
+                && eui64.equals(other.eui64);
+    }
+
+    /** The offset of a descriptor's value, or -1. */
+    private static int find(DirectBuffer descriptors, int type, int valueBytes) {
+        int at = 0;
+        while (at + IdentifyNamespace.Descriptor.VALUE + valueBytes <= descriptors.capacity()) {
+            int length = Fields.getU8(descriptors, at + IdentifyNamespace.Descriptor.LENGTH);
+            if (length == 0) {
+                break;
+            }
+            if (length == valueBytes && Fields.getU8(descriptors, at + IdentifyNamespace.Descriptor.TYPE) == type) {
+                return at + IdentifyNamespace.Descriptor.VALUE;
+            }
+            at += IdentifyNamespace.Descriptor.VALUE + length;
+        }
+        return -1;
+    }
+
+    private static String hex(DirectBuffer data, int offset, int length) {
+        byte[] bytes = new byte[length];
+        data.getBytes(offset, bytes);
+        return Arrays.equals(bytes, new byte[length]) ? "" : HexFormat.of().formatHex(bytes);
+    }
+}
