@@ -1,0 +1,169 @@
+package io.nvmeof.target.cli;
+
+import io.nvmeof.rdma.PathMtu;
+import io.nvmeof.rdma.link.udp.UdpOptions;
+import io.nvmeof.target.host.Controller;
+import io.nvmeof.target.host.HostOptions;
+import io.nvmeof.target.host.Initiator;
+import io.nvmeof.target.spec.DiscoveryEntry;
+import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Transport;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+import picocli.CommandLine.TypeConversionException;
+
+/** The options of every command that connects to a target. */
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class HostMixin {
+    private static final long MAX_SOCKET_BUFFER_BYTES = 1 << 30;
+
+    @Spec(Spec.Target.MIXEE)
+    CommandSpec command;
+
+    @Option(names = "--host-nqn", paramLabel = "NQN", description = "This host's name. Default: a random one.")
+    @Nullable
+    String hostNqn;
+
+    @Option(
+            names = "--connect-timeout",
+            paramLabel = "SECONDS",
+            defaultValue = "5",
+            converter = SecondsConverter.class,
+            description = "How long each step of connecting may take. Default: ${DEFAULT-VALUE}.")
+    Duration connectTimeout;
+
+    @Option(names = "--header-digest", description = "TCP: protect headers with CRC-32C.")
+    boolean headerDigest;
+
+    @Option(names = "--data-digest", description = "TCP: protect data with CRC-32C.")
+    boolean dataDigest;
+
+    @Option(
+            names = "--mtu",
+            paramLabel = "BYTES",
+            converter = PathMtuConverter.class,
+            description = "RDMA: the largest path MTU: 256, 512, 1024, 2048 or 4096. Default: what the route takes.")
+    @Nullable
+    PathMtu mtu;
+
+    @Option(
+            names = "--local-address",
+            paramLabel = "ADDRESS",
+            description = "RDMA: the address to send from. Default: the route's, or a free one on loopback.")
+    @Nullable
+    InetAddress localAddress;
+
+    @Option(
+            names = "--socket-buffer",
+            paramLabel = "SIZE",
+            converter = SizeConverter.class,
+            description = "RDMA: the UDP buffers to ask the kernel for. Default: 4M.")
+    @Nullable
+    Long socketBufferBytes;
+
+    @Option(names = "--no-offload", description = "RDMA: pass packets to the kernel singly, without GSO and GRO.")
+    boolean noOffload;
+
+    /** Checks the options against the endpoint's transport, since none may be ignored in silence. */
+    HostOptions options(Endpoint endpoint) {
+        if (endpoint.transport() == Transport.RDMA && (headerDigest || dataDigest)) {
+            throw badUsage("digests are for tcp://; RoCE has a CRC of its own");
+        }
+        boolean forRdma = mtu != null || localAddress != null || socketBufferBytes != null || noOffload;
+        if (endpoint.transport() == Transport.TCP && forRdma) {
+            throw badUsage("--mtu, --local-address, --socket-buffer and --no-offload are for rdma://");
+        }
+        return checked(() -> {
+            HostOptions options = HostOptions.DEFAULT
+                    .withConnectTimeout(connectTimeout)
+                    .withDigests(headerDigest, dataDigest)
+                    .withoutReconnect();
+            options = hostNqn == null ? options : options.withHostNqn(hostNqn);
+            return mtu == null ? options : options.withMaxPathMtu(mtu);
+        });
+    }
+
+    Initiator openInitiator() {
+        UdpOptions udp = UdpOptions.DEFAULT.withOffload(!noOffload);
+        if (socketBufferBytes != null) {
+            if (socketBufferBytes == 0 || socketBufferBytes > MAX_SOCKET_BUFFER_BYTES) {
+                throw badUsage("--socket-buffer goes from 1 byte to 1G");
+            }
+            udp = udp.withSocketBufferBytes(socketBufferBytes.intValue());
+        }
+        return Initiator.open(localAddress, udp);
+    }
+
+    /** Connects to the named subsystem, or if {@code nqn} is null to the only one that discovery lists. */
+    Controller connect(Initiator initiator, Endpoint endpoint, @Nullable String nqn, HostOptions options)
+            throws IOException {
+        if (nqn != null) {
+            return initiator.connect(endpoint, checked(() -> Nqn.check(nqn)), options);
+        }
+        Map<String, Integer> ports = subsystemPorts(initiator.discover(endpoint, options), endpoint);
+        if (ports.isEmpty()) {
+            throw new IOException(
+                    endpoint + " lists no subsystem for this host and transport; try --host-nqn or --nqn");
+        }
+        if (ports.size() > 1) {
+            throw new IOException(endpoint + " has " + ports.size() + " subsystems; choose one with --nqn, from"
+                    + " `nvmeof discover " + endpoint + "`");
+        }
+        Map.Entry<String, Integer> only = ports.entrySet().iterator().next();
+        return initiator.connect(endpoint.withPort(only.getValue()), only.getKey(), options);
+    }
+
+    /** Turns a refused value into bad usage. */
+    <T> T checked(Supplier<T> reading) {
+        try {
+            return reading.get();
+        } catch (IllegalArgumentException e) {
+            throw new ParameterException(command.commandLine(), e.getMessage(), e);
+        }
+    }
+
+    ParameterException badUsage(String message) {
+        return new ParameterException(command.commandLine(), message);
+    }
+
+    /** The port may differ from the discovery service's. The address is never taken from the log, only from the user. */
+    private static Map<String, Integer> subsystemPorts(List<DiscoveryEntry> entries, Endpoint endpoint) {
+        Map<String, Integer> ports = new HashMap<>();
+        for (DiscoveryEntry entry : entries) {
+            boolean usable = entry.subtype() == DiscoveryEntry.SUBTYPE_NVM
+                    && entry.transportType() == endpoint.transport().code()
+                    && Nqn.isValid(entry.nqn())
+                    && entry.port().isPresent();
+            if (usable) {
+                ports.merge(entry.nqn(), entry.port().getAsInt(), (old, port) -> port == endpoint.port() ? port : old);
+            }
+        }
+        return ports;
+    }
+
+    /** Reads one of the five path MTUs. */
+    static final class PathMtuConverter implements ITypeConverter<PathMtu> {
+        @Override
+        public PathMtu convert(String text) {
+            long bytes = new SizeConverter().convert(text);
+            return Arrays.stream(PathMtu.values())
+                    .filter(mtu -> mtu.bytes() == bytes)
+                    .findFirst()
+                    .orElseThrow(() -> new TypeConversionException(
+                            "a path MTU is 256, 512, 1024, 2048 or 4096; an Ethernet MTU of 1500 carries 1024"));
+        }
+    }
+}
