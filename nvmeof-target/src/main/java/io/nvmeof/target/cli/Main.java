@@ -22,7 +22,14 @@ import picocli.CommandLine.UnmatchedArgumentException;
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
         versionProvider = Main.Version.class,
-        subcommands = {ServeCommand.class})
+        subcommands = {
+            ServeCommand.class,
+            DiscoverCommand.class,
+            IdentifyCommand.class,
+            PerfCommand.class,
+            CopyInCommand.class,
+            CopyOutCommand.class
+        })
 public final class Main {
     private Main() {}
 
