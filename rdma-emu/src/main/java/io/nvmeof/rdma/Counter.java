@@ -14,6 +14,11 @@ public enum Counter {
     FATAL_NAKS_RECEIVED,
     /** Requests that had been executed before, and responses that had been seen before. */
     DUPLICATES,
+    /** Packets that a switch marked with "congestion experienced". */
+    ECN_MARKS_RECEIVED,
+    /** Congestion notification packets. */
+    CNPS_SENT,
+    CNPS_RECEIVED,
 
     /** Too short, too long, or of an unknown version. */
     DROP_MALFORMED,

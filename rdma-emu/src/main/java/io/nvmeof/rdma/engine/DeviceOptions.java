@@ -1,7 +1,10 @@
 package io.nvmeof.rdma.engine;
 
+import io.nvmeof.rdma.congestion.CongestionControl;
+import io.nvmeof.rdma.congestion.Dcqcn;
 import java.time.Duration;
 import java.util.SplittableRandom;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How a {@link SoftDevice} behaves.
@@ -10,8 +13,13 @@ import java.util.SplittableRandom;
  *     this and no later than the connection's ACK timeout; a long value leaves only the ACK timeout
  * @param maxQueuePairs how many queue pairs may exist at once
  * @param seed picks queue pair numbers and keys, which should differ between runs unless a test needs them repeated
+ * @param congestionControl with null, packets are not ECN-capable, and marks and CNPs are only counted
  */
-public record DeviceOptions(Duration minRetransmitTimeout, int maxQueuePairs, long seed) {
+public record DeviceOptions(
+        Duration minRetransmitTimeout,
+        int maxQueuePairs,
+        long seed,
+        @Nullable CongestionControl congestionControl) {
     private static final Duration DEFAULT_MIN_RETRANSMIT_TIMEOUT = Duration.ofMillis(10);
     private static final int QUEUE_PAIR_LIMIT = 65_536;
 
@@ -24,20 +32,28 @@ public record DeviceOptions(Duration minRetransmitTimeout, int maxQueuePairs, lo
         }
     }
 
-    /** The usual options, with a fresh random seed. */
+    /** The usual options, with a fresh random seed and a ConnectX adapter's DCQCN. */
     public static DeviceOptions defaults() {
-        return new DeviceOptions(DEFAULT_MIN_RETRANSMIT_TIMEOUT, QUEUE_PAIR_LIMIT, new SplittableRandom().nextLong());
+        return new DeviceOptions(
+                DEFAULT_MIN_RETRANSMIT_TIMEOUT,
+                QUEUE_PAIR_LIMIT,
+                new SplittableRandom().nextLong(),
+                Dcqcn.connectX(Dcqcn.UNKNOWN_LINE_RATE));
     }
 
     public DeviceOptions withMinRetransmitTimeout(Duration timeout) {
-        return new DeviceOptions(timeout, maxQueuePairs, seed);
+        return new DeviceOptions(timeout, maxQueuePairs, seed, congestionControl);
     }
 
     public DeviceOptions withMaxQueuePairs(int limit) {
-        return new DeviceOptions(minRetransmitTimeout, limit, seed);
+        return new DeviceOptions(minRetransmitTimeout, limit, seed, congestionControl);
     }
 
     public DeviceOptions withSeed(long newSeed) {
-        return new DeviceOptions(minRetransmitTimeout, maxQueuePairs, newSeed);
+        return new DeviceOptions(minRetransmitTimeout, maxQueuePairs, newSeed, congestionControl);
+    }
+
+    public DeviceOptions withCongestionControl(@Nullable CongestionControl control) {
+        return new DeviceOptions(minRetransmitTimeout, maxQueuePairs, seed, control);
     }
 }

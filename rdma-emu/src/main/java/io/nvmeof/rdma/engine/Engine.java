@@ -3,6 +3,8 @@ package io.nvmeof.rdma.engine;
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.link.Link;
+import io.nvmeof.rdma.link.TrafficClass;
+import io.nvmeof.rdma.verbs.PeerPath;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
@@ -23,7 +25,14 @@ record Engine(
         WorkPool workPool,
         Scheduler scheduler,
         MemorySegment scratch,
-        Map<Gid, PeerBudget> peerBudgets) {
+        Map<Lane, PeerBudget> peerBudgets) {
+
+    /** Each priority has a budget of its own, so that a paused one cannot hold up the others. */
+    record Lane(Gid remote, int priority) {
+        Lane(PeerPath path) {
+            this(path.remote(), TrafficClass.priority(path.trafficClass()));
+        }
+    }
 
     Engine(Link link, DeviceOptions options) {
         this(link, options, new SplittableRandom(options.seed()));
@@ -41,14 +50,14 @@ record Engine(
                 new HashMap<>());
     }
 
-    /** The budget that all queue pairs to this peer share. Pair it with {@link #leavePeer}. */
-    PeerBudget joinPeer(Gid remote) {
-        PeerBudget budget = peerBudgets.computeIfAbsent(remote, _ -> new PeerBudget(link.windowBytes()));
+    /** The budget that all queue pairs to this peer and of this priority share. Pair it with {@link #leavePeer}. */
+    PeerBudget joinPeer(PeerPath path) {
+        PeerBudget budget = peerBudgets.computeIfAbsent(new Lane(path), _ -> new PeerBudget(link.windowBytes()));
         budget.join();
         return budget;
     }
 
-    void leavePeer(Gid remote) {
-        peerBudgets.computeIfPresent(remote, (_, budget) -> budget.leave() ? null : budget);
+    void leavePeer(PeerPath path) {
+        peerBudgets.computeIfPresent(new Lane(path), (_, budget) -> budget.leave() ? null : budget);
     }
 }

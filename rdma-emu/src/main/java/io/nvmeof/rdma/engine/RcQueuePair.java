@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.link.Frame;
+import io.nvmeof.rdma.link.TrafficClass;
 import io.nvmeof.rdma.verbs.Completion;
 import io.nvmeof.rdma.verbs.Operation;
 import io.nvmeof.rdma.verbs.PeerPath;
@@ -17,7 +18,13 @@ import org.jspecify.annotations.Nullable;
 /** A reliable-connected queue pair: its states, and the routing of packets to its three roles. */
 final class RcQueuePair implements QueuePair {
     /** What exists once the peer is known. */
-    private record Roles(PeerPath path, Requester requester, Completer completer, Responder responder) {}
+    private record Roles(
+            PeerPath path,
+            Requester requester,
+            Completer completer,
+            Responder responder,
+            Pacer pacer,
+            Notifier notifier) {}
 
     private final Engine engine;
     private final Domain domain;
@@ -64,14 +71,16 @@ final class RcQueuePair implements QueuePair {
     @Override
     public void readyToReceive(PeerPath path) {
         move(State.INIT, State.READY_TO_RECEIVE);
-        Outlet outlet = new Outlet(engine.link(), path);
-        SendWindow window = new SendWindow(engine.joinPeer(path.remote()), outlet.mtuBytes(), ticket);
+        Pacer pacer = new Pacer(engine.options(), path.mtu().bytes(), engine.scheduler(), ticket);
+        Outlet outlet = new Outlet(engine, path, pacer);
+        SendWindow window = new SendWindow(engine.joinPeer(path), outlet.mtuBytes(), ticket);
         RetransmitTimer timer =
                 new RetransmitTimer(path.retry(), engine.options().minRetransmitTimeout(), ticket);
         sends.startAt(path.sendPsn());
         Requester requester = new Requester(sends, outlet, window, timer, path.initiatorDepth(), engine.scratch());
         Completer completer = new Completer(this, sends, outlet, requester, path.retry());
-        roles = new Roles(path, requester, completer, new Responder(this, domain, receives, outlet, path));
+        Responder responder = new Responder(this, domain, receives, outlet, path);
+        roles = new Roles(path, requester, completer, responder, pacer, new Notifier(engine, outlet, ticket));
     }
 
     @Override
@@ -123,7 +132,9 @@ final class RcQueuePair implements QueuePair {
         if (roles != null) {
             roles.requester().stop();
             roles.responder().stop();
-            engine.leavePeer(roles.path().remote());
+            roles.pacer().stop();
+            roles.notifier().stop();
+            engine.leavePeer(roles.path());
         }
         sends.flush();
         flushReceives();
@@ -162,9 +173,16 @@ final class RcQueuePair implements QueuePair {
             }
         }
         noteCarried(frame.payloadLength());
+        if (TrafficClass.isMarked(frame.trafficClass()) && opcode != Opcode.CONGESTION_NOTIFICATION) {
+            connected.notifier().onMark(nowNs);
+        }
         switch (opcode.family()) {
             case ACKNOWLEDGE -> connected.completer().onAcknowledge(frame, nowNs);
             case READ_RESPONSE -> connected.completer().onReadResponse(frame, nowNs);
+            case NOTIFICATION -> {
+                engine.link().counters().increment(Counter.CNPS_RECEIVED);
+                connected.pacer().onNotification(nowNs);
+            }
             default -> connected.responder().onRequest(opcode, frame);
         }
         askForVisit(connected);
@@ -183,6 +201,7 @@ final class RcQueuePair implements QueuePair {
     int transmit(int limit, long nowNs) {
         Roles connected = requireNonNull(roles);
         Responder responder = connected.responder();
+        int notifications = connected.notifier().transmit(nowNs);
         int sent = responderGoesFirst ? responder.transmit(limit, nowNs) : 0;
         sent += connected.requester().transmit(limit - sent, nowNs);
         if (!responderGoesFirst) {
@@ -192,7 +211,7 @@ final class RcQueuePair implements QueuePair {
             responderGoesFirst = !responderGoesFirst && responder.hasOutput();
         }
         askForVisit(connected);
-        return sent;
+        return sent + notifications;
     }
 
     void completeReceive(Work work, Completion.Status status) {
@@ -204,7 +223,10 @@ final class RcQueuePair implements QueuePair {
     }
 
     private void askForVisit(Roles connected) {
-        if (connected.responder().hasOutput() || connected.requester().mayTransmit()) {
+        boolean wanted = connected.pacer().isHolding()
+                ? connected.responder().isAcknowledgementNext()
+                : connected.responder().hasOutput() || connected.requester().mayTransmit();
+        if (wanted) {
             ticket.markReady();
         }
     }

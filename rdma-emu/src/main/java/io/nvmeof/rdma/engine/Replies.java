@@ -38,6 +38,11 @@ final class Replies {
         return syndrome != NO_SYNDROME;
     }
 
+    /** Whether the next packet is an ACK or NAK. One may not overtake READ responses, or they would seem lost. */
+    boolean isAcknowledgementNext() {
+        return hasAcknowledgement() && reads.isEmpty();
+    }
+
     void acknowledge(int newSyndrome, int psn) {
         syndrome = newSyndrome;
         acknowledgedPsn = psn;
@@ -78,17 +83,18 @@ final class Replies {
 
     int transmit(int limit, int msn, long nowNs) {
         int sent = 0;
-        while (sent < limit && hasOutput()) {
-            Frame frame = outlet.claim();
+        while (sent < limit && !reads.isEmpty()) {
+            Frame frame = outlet.claim(nowNs);
             if (frame == null) {
-                break;
+                return sent;
             }
-            if (reads.isEmpty()) {
-                sendAcknowledgement(frame, msn, nowNs);
-                sent++;
-            } else if (sendResponse(reads.element(), frame, msn, nowNs)) {
+            if (sendResponse(reads.element(), frame, msn, nowNs)) {
                 sent++;
             }
+        }
+        if (sent < limit && hasAcknowledgement() && outlet.sendAcknowledgement(syndrome, acknowledgedPsn, msn, nowNs)) {
+            syndrome = NO_SYNDROME;
+            sent++;
         }
         return sent;
     }
@@ -102,13 +108,6 @@ final class Replies {
         read.started = false;
         read.repeat = repeat;
         reads.add(read);
-    }
-
-    private void sendAcknowledgement(Frame frame, int msn, long nowNs) {
-        Aeth.put(frame.header(), syndrome, msn);
-        frame.clearPayload();
-        syndrome = NO_SYNDROME;
-        outlet.send(frame, Opcode.ACKNOWLEDGE, acknowledgedPsn, false, nowNs);
     }
 
     /** Returns false if the key has died since the request. The READ is then given up, and its requester times out. */

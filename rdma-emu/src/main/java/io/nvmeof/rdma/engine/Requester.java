@@ -14,7 +14,7 @@ import org.agrona.collections.LongArrayQueue;
 /** Cuts the send queue's work into packets, as far as the window allows. */
 final class Requester {
     /** Keeps ACKs coming within a long message, so that the window slides. A power of two. */
-    private static final int ACK_INTERVAL_PACKETS = 32;
+    static final int ACK_INTERVAL_PACKETS = 32;
 
     private static final int USUAL_READ_COUNT = 16;
 
@@ -55,7 +55,7 @@ final class Requester {
     int transmit(int limit, long nowNs) {
         int sent = 0;
         while (sent < limit && mayTransmit()) {
-            Frame frame = outlet.claim();
+            Frame frame = outlet.claim(nowNs);
             if (frame == null) {
                 break;
             }
@@ -70,7 +70,7 @@ final class Requester {
             }
             sent++;
         }
-        window.endVisit(sent > 0 || !mayTransmit());
+        window.endVisit(sent > 0 || outlet.pacer().isHolding() || !mayTransmit());
         return sent;
     }
 
@@ -193,6 +193,7 @@ final class Requester {
         window.setInFlight(sends.inFlight());
         // Soft-RoCE ACKs only when asked, so the packet that fills the window must ask.
         boolean ackRequest = last || (index + 1) % ACK_INTERVAL_PACKETS == 0 || window.isFull();
+        ackRequest |= outlet.pacer().isSlow();
         timer.onSent(sequence, fresh && ackRequest, nowNs);
         outlet.send(frame, opcode, Psn.of(sequence), ackRequest, nowNs);
     }

@@ -80,6 +80,10 @@ final class Responder {
         return replies.hasOutput();
     }
 
+    boolean isAcknowledgementNext() {
+        return replies.isAcknowledgementNext();
+    }
+
     int transmit(int limit, long nowNs) {
         return replies.transmit(limit, completedMessages, nowNs);
     }

@@ -4,6 +4,7 @@ import io.nvmeof.rdma.loop.Task;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.PriorityQueue;
+import java.util.function.LongConsumer;
 
 /** Gives queue pairs their turns to transmit, and their timeouts. Neither costs anything for an idle queue pair. */
 final class Scheduler {
@@ -13,10 +14,15 @@ final class Scheduler {
     private static final int PACKETS_PER_VISIT = 64;
 
     private final ArrayDeque<Ticket> ready = new ArrayDeque<>();
-    private final PriorityQueue<Ticket> alarms = new PriorityQueue<>(Comparator.comparingLong(t -> t.alarmNs));
+    private final PriorityQueue<Alarm> alarms = new PriorityQueue<>(Comparator.comparingLong(a -> a.alarmNs));
 
     Ticket ticketFor(RcQueuePair queuePair) {
         return new Ticket(queuePair);
+    }
+
+    /** An alarm that is not set. Its action is given the time. */
+    Alarm newAlarm(LongConsumer action) {
+        return new Alarm(action);
     }
 
     /** Visits the ready queue pairs in turn, until the link takes nothing from any of them. */
@@ -40,33 +46,33 @@ final class Scheduler {
     int expire(long nowNs) {
         int expired = 0;
         while (nextDeadlineNs() <= nowNs) {
-            Ticket ticket = alarms.remove();
-            ticket.alarmNs = Task.NEVER;
-            if (ticket.deadlineNs <= nowNs) {
-                ticket.deadlineNs = Task.NEVER;
-                ticket.queuePair.onDeadline();
+            Alarm alarm = alarms.remove();
+            alarm.alarmNs = Task.NEVER;
+            if (alarm.deadlineNs <= nowNs) {
+                alarm.deadlineNs = Task.NEVER;
+                alarm.action.accept(nowNs);
                 expired++;
             } else {
-                ticket.setDeadline(ticket.deadlineNs);
+                alarm.set(alarm.deadlineNs);
             }
         }
         return expired;
     }
 
     long nextDeadlineNs() {
-        Ticket first = alarms.peek();
+        Alarm first = alarms.peek();
         return first == null ? Task.NEVER : first.alarmNs;
     }
 
     /** One queue pair's place in the scheduler. */
     final class Ticket {
         private final RcQueuePair queuePair;
+        private final Alarm retransmit;
         private boolean isReady;
-        private long deadlineNs = Task.NEVER;
-        private long alarmNs = Task.NEVER;
 
         private Ticket(RcQueuePair queuePair) {
             this.queuePair = queuePair;
+            retransmit = new Alarm(_ -> queuePair.onDeadline());
         }
 
         /** Asks for a visit. */
@@ -78,11 +84,30 @@ final class Scheduler {
         }
 
         boolean hasDeadline() {
+            return retransmit.isSet();
+        }
+
+        void setDeadline(long deadlineNs) {
+            retransmit.set(deadlineNs);
+        }
+    }
+
+    /** A deadline that is cheap to move. */
+    final class Alarm {
+        private final LongConsumer action;
+        private long deadlineNs = Task.NEVER;
+        private long alarmNs = Task.NEVER;
+
+        private Alarm(LongConsumer action) {
+            this.action = action;
+        }
+
+        boolean isSet() {
             return deadlineNs != Task.NEVER;
         }
 
-        /** Every ACK moves the deadline later. That leaves the alarm alone, which moves itself when it rings early. */
-        void setDeadline(long newDeadlineNs) {
+        /** Every ACK moves a deadline later. That leaves the alarm alone, which moves itself when it rings early. */
+        void set(long newDeadlineNs) {
             deadlineNs = newDeadlineNs;
             if (newDeadlineNs < alarmNs) {
                 if (alarmNs != Task.NEVER) {

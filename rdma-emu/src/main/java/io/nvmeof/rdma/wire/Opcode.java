@@ -28,7 +28,8 @@ public enum Opcode {
     ACKNOWLEDGE(0x11, Family.ACKNOWLEDGE, Position.ONLY, Trailer.NONE),
     SEND_LAST_INVALIDATE(0x16, Family.SEND, Position.LAST, Trailer.INVALIDATE),
     SEND_ONLY_INVALIDATE(0x17, Family.SEND, Position.ONLY, Trailer.INVALIDATE),
-    DATAGRAM_SEND(0x64, Family.DATAGRAM, Position.ONLY, Trailer.NONE);
+    DATAGRAM_SEND(0x64, Family.DATAGRAM, Position.ONLY, Trailer.NONE),
+    CONGESTION_NOTIFICATION(0x81, Family.NOTIFICATION, Position.ONLY, Trailer.NONE);
 
     /** The kind of message that a packet is part of. */
     public enum Family {
@@ -37,7 +38,8 @@ public enum Opcode {
         READ_REQUEST,
         READ_RESPONSE,
         ACKNOWLEDGE,
-        DATAGRAM
+        DATAGRAM,
+        NOTIFICATION
     }
 
     /** The four bytes that may end the headers of a message's last packet. */
@@ -80,6 +82,7 @@ public enum Opcode {
             case WRITE, READ_REQUEST -> first ? Reth.LENGTH : 0;
             case READ_RESPONSE, ACKNOWLEDGE -> position == Position.MIDDLE ? 0 : Aeth.LENGTH;
             case DATAGRAM -> Deth.LENGTH;
+            case NOTIFICATION -> Cnp.RESERVED_LENGTH;
         };
         headerLength = Bth.LENGTH + extensionLength + (trailer == Trailer.NONE ? 0 : Integer.BYTES);
     }

@@ -41,14 +41,18 @@ final class End {
     final WorkRequest work = new WorkRequest();
 
     End(Loop loop, Link link, long seed) {
+        this(loop, link, DeviceOptions.defaults().withSeed(seed));
+    }
+
+    End(Loop loop, Link link, DeviceOptions options) {
         this.loop = loop;
         address = link.address();
-        device = SoftDevice.open(loop, link, DeviceOptions.defaults().withSeed(seed));
+        device = SoftDevice.open(loop, link, options);
         domain = device.allocateProtectionDomain();
         completions = device.createCompletionQueue(() -> {});
         region = domain.register(memory, Access.REMOTE_READ_WRITE);
         loop.add(_ -> completions.poll(this::record, Integer.MAX_VALUE));
-        SplittableRandom random = new SplittableRandom(seed);
+        SplittableRandom random = new SplittableRandom(options.seed());
         for (int offset = 0; offset < MEMORY_BYTES; offset += Long.BYTES) {
             memory.set(ValueLayout.JAVA_LONG_UNALIGNED, offset, random.nextLong());
         }

@@ -83,7 +83,7 @@ final class CapturesTest {
         UnsafeBuffer to = new UnsafeBuffer(encoded);
         Bth.put(to, opcode, packet.payloadLength(), Bth.destination(from), Bth.psn(from), Bth.requestsAck(from));
         switch (opcode.family()) {
-            case SEND -> {}
+            case SEND, NOTIFICATION -> {}
             case WRITE, READ_REQUEST -> {
                 if (opcode.isFirst()) {
                     Reth.put(to, Reth.address(from), Reth.key(from), Reth.messageLength(from));

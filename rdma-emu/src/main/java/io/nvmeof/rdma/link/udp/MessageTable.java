@@ -81,7 +81,7 @@ final class MessageTable {
         int scope = endpoint.scopeTowards(frame.sourceHigh(), peerHigh, peerLow);
         SocketName.put(names, message * SocketName.BYTES, peerHigh, peerLow, Icrc.UDP_PORT, scope);
         headers.putLong(message * HEADER_BYTES + CONTROLS_LENGTH_OFFSET, 0);
-        if (frame.trafficClass() != 0) {
+        if (frame.trafficClass() != UdpSocket.USUAL_TRAFFIC_CLASS) {
             SocketOption type = endpoint.isIpv4() ? SocketOption.IP_TOS : SocketOption.IPV6_TCLASS;
             controls.putInt(addControl(message, type, Integer.BYTES), frame.trafficClass());
         }

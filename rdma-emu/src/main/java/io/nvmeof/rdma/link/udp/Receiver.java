@@ -1,19 +1,14 @@
 package io.nvmeof.rdma.link.udp;
 
-import static java.nio.ByteOrder.LITTLE_ENDIAN;
-
 import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Counters;
-import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.FrameHandler;
-import io.nvmeof.rdma.wire.Bth;
+import io.nvmeof.rdma.link.Packets;
 import io.nvmeof.rdma.wire.Icrc;
-import io.nvmeof.rdma.wire.Opcode;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.agrona.BitUtil;
-import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** Reads datagrams into an arena, splits those that the kernel merged, and passes on the packets that are intact. */
@@ -25,8 +20,6 @@ final class Receiver {
     private static final int POLL_DATAGRAMS = 64;
     /** The largest datagram, and an odd number of cache lines, so that slots do not compete for the same cache sets. */
     private static final int SLOT_BYTES = 64 * 1024 + 5 * BitUtil.CACHE_LINE_LENGTH;
-
-    private static final int MAX_PAYLOAD_BYTES = PathMtu.MTU_4096.bytes();
 
     private final MemorySegment arena =
             Arena.ofAuto().allocate((long) DATAGRAMS_PER_CALL * SLOT_BYTES, BitUtil.CACHE_LINE_LENGTH);
@@ -93,29 +86,18 @@ final class Receiver {
 
     /** Points the frame at a packet in the arena, or returns why that packet is to be dropped. */
     private @Nullable Counter parse(int offset, int length, int expectedId) {
-        long address = arena.address() + offset;
-        UnsafeBuffer packet = frame.header();
-        packet.wrap(address, length);
-        if (length < Bth.LENGTH + Icrc.LENGTH || length % Integer.BYTES != 0 || !Bth.hasKnownVersion(packet)) {
-            return Counter.DROP_MALFORMED;
+        Counter drop = Packets.parse(frame, arena, offset, length);
+        if (drop != null) {
+            return drop;
         }
-        Opcode opcode = Bth.opcode(packet);
-        if (opcode == null) {
-            return Counter.DROP_UNKNOWN_OPCODE;
-        }
-        int headerLength = opcode.headerLength();
-        int paddedLength = length - headerLength - Icrc.LENGTH;
-        int payloadLength = paddedLength - Bth.padCount(packet);
-        if (payloadLength < 0 || paddedLength > MAX_PAYLOAD_BYTES) {
-            return Counter.DROP_MALFORMED;
-        }
-        int checksum = packet.getInt(length - Icrc.LENGTH, LITTLE_ENDIAN);
-        if (icrc.solveId(checksum, expectedId, packet, headerLength, address + headerLength, paddedLength)
-                == Icrc.NO_ID) {
-            return Counter.DROP_BAD_ICRC;
-        }
-        frame.setHeaderLength(headerLength);
-        frame.setPayload(arena, offset + headerLength, payloadLength);
-        return null;
+        long payload = arena.address() + frame.payloadOffset();
+        int id = icrc.solveId(
+                Packets.icrc(frame),
+                expectedId,
+                frame.header(),
+                frame.headerLength(),
+                payload,
+                Packets.paddedLength(frame));
+        return id == Icrc.NO_ID ? Counter.DROP_BAD_ICRC : null;
     }
 }

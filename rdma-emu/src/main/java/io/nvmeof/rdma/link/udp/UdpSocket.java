@@ -1,6 +1,7 @@
 package io.nvmeof.rdma.link.udp;
 
 import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.link.TrafficClass;
 import io.nvmeof.rdma.wire.Icrc;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -9,6 +10,9 @@ import org.agrona.concurrent.UnsafeBuffer;
 
 /** A non-blocking UDP socket of an endpoint's family. One thread at a time. */
 final class UdpSocket implements Outlet {
+    /** Set on the socket, so that most messages need no control message for it. */
+    static final int USUAL_TRAFFIC_CLASS = TrafficClass.ecnCapable(0);
+
     private static final int SOCK_DGRAM = 2;
     private static final int SOCK_NONBLOCK = 0x800;
     private static final int SOCK_CLOEXEC = 0x8_0000;
@@ -136,9 +140,11 @@ final class UdpSocket implements Outlet {
         if (endpoint.isIpv4()) {
             // Only an unconnected socket that never fragments has IDs that the ICRC can foresee.
             set(SocketOption.IP_MTU_DISCOVER, PMTUDISC_DO);
+            set(SocketOption.IP_TOS, USUAL_TRAFFIC_CLASS);
             enable(SocketOption.IP_RECVTOS);
         } else {
             set(SocketOption.IPV6_MTU_DISCOVER, PMTUDISC_DO);
+            set(SocketOption.IPV6_TCLASS, USUAL_TRAFFIC_CLASS);
             enable(SocketOption.IPV6_RECVTCLASS);
             enable(SocketOption.IPV6_V6ONLY);
             // RoCE peers leave the UDP checksum zero, which IPv6 otherwise forbids.
