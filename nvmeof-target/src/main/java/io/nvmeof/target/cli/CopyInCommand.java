@@ -20,6 +20,7 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "copy-in",
         description = "Copy a file into a namespace, and flush it. The bytes around it stay as they are.",
+        abbreviateSynopsis = true,
         sortOptions = false)
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class CopyInCommand implements Callable<Integer> {

@@ -28,6 +28,7 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "copy-out",
         description = "Copy a namespace into a sparse file, which appears only once it is whole.",
+        abbreviateSynopsis = true,
         sortOptions = false)
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class CopyOutCommand implements Callable<Integer> {

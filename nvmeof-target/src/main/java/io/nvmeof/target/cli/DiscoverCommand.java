@@ -18,7 +18,11 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "discover", description = "List the subsystems that a target offers.", sortOptions = false)
+@Command(
+        name = "discover",
+        description = "List the subsystems that a target offers.",
+        abbreviateSynopsis = true,
+        sortOptions = false)
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class DiscoverCommand implements Callable<Integer> {
     @Parameters(

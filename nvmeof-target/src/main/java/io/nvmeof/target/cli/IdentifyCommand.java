@@ -25,7 +25,11 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "identify", description = "Describe a subsystem and its namespaces.", sortOptions = false)
+@Command(
+        name = "identify",
+        description = "Describe a subsystem and its namespaces.",
+        abbreviateSynopsis = true,
+        sortOptions = false)
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class IdentifyCommand implements Callable<Integer> {
     @Parameters(

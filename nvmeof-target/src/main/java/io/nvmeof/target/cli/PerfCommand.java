@@ -32,6 +32,7 @@ import picocli.CommandLine.Parameters;
             "Measure a target's speed, and check its data.",
             "The modes that write, and --fill, DESTROY the data in the namespace."
         },
+        abbreviateSynopsis = true,
         sortOptions = false)
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class PerfCommand implements Callable<Integer> {
@@ -169,6 +170,9 @@ final class PerfCommand implements Callable<Integer> {
         try (StatusLine status = new StatusLine(err)) {
             while (!finishesWithinSecond(result)) {
                 LoadGenerator.Progress now = progress(generator, loop);
+                if (now.phase() == LoadGenerator.Phase.DONE) {
+                    break;
+                }
                 double seconds = (double) (now.nowNs() - last.nowNs()) / TimeUnit.SECONDS.toNanos(1);
                 long iops = Math.round((now.completedCommands() - last.completedCommands()) / seconds);
                 status.show(String.format(

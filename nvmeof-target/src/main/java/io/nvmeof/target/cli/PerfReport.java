@@ -28,8 +28,8 @@ record PerfReport(Workload workload, int queues, long rangeBytes, int reconnects
                 workload.seed());
         out.printf(Locale.ROOT, "IOPS        %,.0f%n", result.iops());
         out.printf("throughput  %s/s%n", SizeConverter.format(Math.round(result.bytesPerSecond())));
-        out.print("latency, us");
-        latenciesUs().forEach((name, value) -> out.printf(Locale.ROOT, " %s %.1f ", name, value));
+        out.print("latency   ");
+        latenciesUs().forEach((name, value) -> out.printf(Locale.ROOT, "  %s %.1f us", name, value));
         out.println();
         if (workload.verify()) {
             printVerification(out);

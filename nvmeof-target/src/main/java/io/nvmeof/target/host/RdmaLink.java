@@ -243,6 +243,9 @@ final class RdmaLink implements QueueLink, ConnectionHandler {
     }
 
     private static String describe(CloseReason reason) {
+        if (reason.kind() == CloseReason.Kind.UNREACHABLE) {
+            return reason.message() + "; is a target listening there, and can UDP port 4791 pass both ways?";
+        }
         DirectBuffer data = reason.privateData();
         int refusal =
                 data.capacity() < RdmaPrivateData.REJECT_BYTES ? 0 : Fields.getU16(data, RdmaPrivateData.REJECT_REASON);

@@ -17,6 +17,7 @@ import io.nvmeof.target.transport.pdu.PduWriter;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
+import java.net.NoRouteToHostException;
 
 /** The socket of one NVMe/TCP queue, from connecting to closing. {@link TcpProtocol} speaks on it. */
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports what matters to the handler.
@@ -159,6 +160,9 @@ final class TcpLink extends ChannelInboundHandlerAdapter implements QueueLink {
     /** Keeps the system's words, without the name of the call and the address that Netty puts around them. */
     private static String describe(Throwable failure) {
         Throwable root = failure.getCause() == null ? failure : failure.getCause();
+        if (root instanceof NoRouteToHostException) {
+            return "no route to that address";
+        }
         String words = Runner.message(root).replaceFirst("^.*failed[^:]*: ", "");
         return root instanceof ConnectException && words.contains("refused")
                 ? "connection refused; is a target listening there?"
