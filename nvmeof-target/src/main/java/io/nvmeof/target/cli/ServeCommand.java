@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -145,7 +146,9 @@ final class ServeCommand implements Callable<Integer> {
     }
 
     private static List<Endpoint> loopbackEndpoints() {
-        return List.of(new Endpoint(Transport.RDMA, InetAddress.ofLiteral("127.0.0.1"), Endpoint.DEFAULT_PORT));
+        return Stream.of(Transport.RDMA, Transport.TCP)
+                .map(transport -> new Endpoint(transport, InetAddress.ofLiteral("127.0.0.1"), Endpoint.DEFAULT_PORT))
+                .toList();
     }
 
     private List<ImageSpec> imageSpecs() {

@@ -100,6 +100,7 @@ public final class CommandQueue {
         entries = queueEntries;
         head = 1;
         reportsHead = flowControl;
+        transport.onConnected(queueEntries, flowControl);
         if (queueId != 0) {
             accountHolder = host;
             account = processor.buffers().join(host);

@@ -39,6 +39,12 @@ public final class QueueQuota {
         return Optional.empty();
     }
 
+    /** Gives back part of one queue's reservation. */
+    public synchronized void shrink(InetAddress address, long bytes) {
+        total = total.plus(0, -bytes);
+        byAddress.computeIfPresent(address, (_, use) -> use.plus(0, -bytes));
+    }
+
     public synchronized void release(InetAddress address, long bytes) {
         total = total.plus(-1, -bytes);
         byAddress.computeIfPresent(address, (_, use) -> use.queues() == 1 ? null : use.plus(-1, -bytes));

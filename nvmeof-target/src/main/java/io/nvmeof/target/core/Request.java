@@ -136,6 +136,12 @@ public final class Request {
         }
     }
 
+    /** Instead of {@link #submit}: the capsule's data did not arrive intact, so the command is only answered. */
+    public void submitDamaged(int failure) {
+        fail(failure);
+        respond();
+    }
+
     /** The host's data is all there, and has passed the transport's checks. */
     public void onDataFetched() {
         leave(State.FETCHING);

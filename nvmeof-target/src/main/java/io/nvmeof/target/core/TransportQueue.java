@@ -23,6 +23,9 @@ public interface TransportQueue {
         return false;
     }
 
+    /** Connect has succeeded with this depth, and is about to be answered. */
+    default void onConnected(int entries, boolean flowControl) {}
+
     /** Fills the request's data range from the host. Ends in {@link Request#onDataFetched} or {@link Request#release}. */
     void fetchData(Request request);
 

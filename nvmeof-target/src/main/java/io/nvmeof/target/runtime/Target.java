@@ -132,9 +132,11 @@ public final class Target implements AutoCloseable {
 
     private void bind(TargetOptions options) throws IOException {
         Map<InetAddress, List<Port>> rdmaPorts = new LinkedHashMap<>();
+        List<Endpoint> tcpEndpoints = new ArrayList<>();
         for (Endpoint endpoint : new LinkedHashSet<>(options.endpoints())) {
-            if (endpoint.transport() != Transport.RDMA) {
-                throw new IOException("cannot listen on " + endpoint + ": only rdma:// is served");
+            if (endpoint.transport() == Transport.TCP) {
+                tcpEndpoints.add(endpoint);
+                continue;
             }
             // RDMA's port numbers belong to the address's one target, so the usual one is always free.
             Endpoint numbered = endpoint.port() == 0 ? endpoint.withPort(Endpoint.DEFAULT_PORT) : endpoint;
@@ -146,6 +148,9 @@ public final class Target implements AutoCloseable {
         for (Map.Entry<InetAddress, List<Port>> entry : rdmaPorts.entrySet()) {
             add(new RdmaListener(
                     entry.getValue(), workers, UdpLink.openShared(reactors, entry.getKey(), options.udp())));
+        }
+        if (!tcpEndpoints.isEmpty()) {
+            add(TcpListener.open(control, workers, tcpEndpoints));
         }
     }
 

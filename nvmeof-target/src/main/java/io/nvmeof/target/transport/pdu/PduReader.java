@@ -77,7 +77,11 @@ public final class PduReader {
 
     /** Takes all the readable bytes. The caller still owns the buffer. */
     public void feed(ByteBuf input) throws PduException {
-        ByteBuffer bytes = input.internalNioBuffer(input.readerIndex(), input.readableBytes());
+        feed(input.internalNioBuffer(input.readerIndex(), input.readableBytes()));
+    }
+
+    /** Takes all the remaining bytes. */
+    public void feed(ByteBuffer bytes) throws PduException {
         int limit = bytes.limit();
         while (bytes.hasRemaining() && part != Part.STOPPED) {
             int start = bytes.position();

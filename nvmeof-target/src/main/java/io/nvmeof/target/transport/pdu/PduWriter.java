@@ -4,8 +4,6 @@ import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.nvmeof.target.spec.TcpPdu;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
-import java.util.zip.CRC32C;
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -20,85 +18,45 @@ public final class PduWriter {
     private static final int LATER_CHUNK_BYTES = 256 * 1024;
 
     private final Channel channel;
-    private final byte[] headerBytes = new byte[TcpPdu.IC_HEADER_BYTES];
-    private final UnsafeBuffer header = new UnsafeBuffer(headerBytes);
+    private final PduFramer framer = new PduFramer();
     private final UnsafeBuffer chunkView = new UnsafeBuffer(new byte[0]);
-    private final CRC32C crc = new CRC32C();
     private @Nullable ByteBuf chunk;
-    private int digests;
-    private int alignmentBytes = Integer.BYTES;
 
     public PduWriter(Channel channel) {
         this.channel = channel;
     }
 
-    /**
-     * Applies what the two ends agreed on.
-     *
-     * @param digestFlags the digest flags of {@link TcpPdu}
-     * @param dataAlignment what the peer sent as {@link TcpPdu#IC_DATA_ALIGNMENT}, already checked
-     */
+    /** Applies what the two ends agreed on, as {@link PduFramer#configure} does. */
     public void configure(int digestFlags, int dataAlignment) {
-        digests = digestFlags;
-        alignmentBytes = (dataAlignment + 1) * Integer.BYTES;
+        framer.configure(digestFlags, dataAlignment);
     }
 
     /** Returns a zeroed header, for the caller to fill in past the common part before it calls {@code finish}. */
     public MutableDirectBuffer begin(int type, int flags) {
-        int length = TcpPdu.headerBytes(type);
-        Arrays.fill(headerBytes, 0, length, (byte) 0);
-        header.putByte(TcpPdu.TYPE, (byte) type);
-        header.putByte(TcpPdu.FLAGS, (byte) flags);
-        header.putByte(TcpPdu.HEADER_LENGTH, (byte) length);
-        return header;
+        return framer.begin(type, flags);
     }
 
     /** Ends a PDU that has no data. */
     public void finish() {
-        finish(header, 0, 0);
+        finish(chunkView, 0, 0);
     }
 
     /** Ends a PDU with a copy of this data. */
     public void finish(DirectBuffer data, int offset, int length) {
-        int type = header.getByte(TcpPdu.TYPE);
-        boolean negotiated = PduReader.hasDigests(type);
-        int used = negotiated ? digests & (length > 0 ? digests : TcpPdu.FLAG_HEADER_DIGEST) : 0;
-        boolean hasHeaderDigest = (used & TcpPdu.FLAG_HEADER_DIGEST) != 0;
-        boolean hasDataDigest = (used & TcpPdu.FLAG_DATA_DIGEST) != 0;
-        int headerLength = TcpPdu.headerBytes(type);
-        int headerEnd = headerLength + (hasHeaderDigest ? TcpPdu.DIGEST_BYTES : 0);
-        boolean padded = negotiated && length > 0;
-        int dataOffset = padded ? Math.ceilDiv(headerEnd, alignmentBytes) * alignmentBytes : headerEnd;
-        int totalBytes = dataOffset + length + (hasDataDigest ? TcpPdu.DIGEST_BYTES : 0);
-
-        header.putByte(TcpPdu.FLAGS, (byte) (header.getByte(TcpPdu.FLAGS) | used));
-        header.putByte(TcpPdu.DATA_OFFSET, (byte) (padded ? dataOffset : 0));
-        header.putInt(TcpPdu.TOTAL_LENGTH, totalBytes);
-
-        ByteBuf output = chunkWithRoom(totalBytes);
-        int start = output.writerIndex();
-        chunkView.putBytes(start, headerBytes, 0, headerLength);
-        if (hasHeaderDigest) {
-            crc.reset();
-            crc.update(headerBytes, 0, headerLength);
-            chunkView.putInt(start + headerLength, (int) crc.getValue());
+        ByteBuf output = chunkWithRoom(length + PduFramer.MAX_OVERHEAD_BYTES);
+        int dataStart = output.writerIndex() + framer.frame(chunkView, output.writerIndex(), length);
+        int end = dataStart + length;
+        chunkView.putBytes(dataStart, data, offset, length);
+        if (framer.hasDataDigest()) {
+            chunkView.putInt(end, framer.digestOf(output.internalNioBuffer(dataStart, length)));
+            end += TcpPdu.DIGEST_BYTES;
         }
-        chunkView.setMemory(start + headerEnd, dataOffset - headerEnd, (byte) 0);
-        chunkView.putBytes(start + dataOffset, data, offset, length);
-        if (hasDataDigest) {
-            crc.reset();
-            crc.update(output.internalNioBuffer(start + dataOffset, length));
-            chunkView.putInt(start + dataOffset + length, (int) crc.getValue());
-        }
-        output.writerIndex(start + totalBytes);
+        output.writerIndex(end);
     }
 
     /** Adds a termination PDU of this type. */
     public void terminate(int type, PduException error, DirectBuffer faultyHeader) {
-        MutableDirectBuffer termination = begin(type, 0);
-        termination.putShort(TcpPdu.TERMINATE_STATUS, (short) error.status());
-        termination.putInt(TcpPdu.TERMINATE_INFORMATION, error.information());
-        finish(faultyHeader, 0, Math.min(faultyHeader.capacity(), TcpPdu.TERMINATE_MAX_DATA_BYTES));
+        finish(faultyHeader, 0, framer.beginTermination(type, error, faultyHeader));
     }
 
     /** Whether PDUs wait for a {@link #flush}. */
