@@ -194,7 +194,12 @@ public final class FakeTcpTarget implements AutoCloseable {
                     pdu.putInt(start + data.length, crc(data, 0, data.length));
                 }
             }
-            out.write(queueId == 0 ? pdu.byteArray() : tamper.apply(pdu.byteArray()));
+            byte[] bytes = queueId == 0 ? pdu.byteArray() : tamper.apply(pdu.byteArray());
+            try {
+                out.write(bytes);
+            } catch (IOException ignored) {
+                // The host has closed, but its termination PDU may still be there to read.
+            }
         }
     }
 }
