@@ -19,6 +19,9 @@ public enum Counter {
     /** Congestion notification packets. */
     CNPS_SENT,
     CNPS_RECEIVED,
+    /** Ethernet flow control frames, whether they stop or resume. */
+    PAUSE_FRAMES_SENT,
+    PAUSE_FRAMES_RECEIVED,
 
     /** Too short, too long, or of an unknown version. */
     DROP_MALFORMED,

@@ -34,6 +34,7 @@ public final class Icrc {
     private static final int IPV4_TTL_PROTOCOL_AND_CHECKSUM = 0xFF11_FFFF;
     private static final int IPV6_VERSION_CLASS_AND_FLOW = 0x6FFF_FFFF;
     private static final int IPV6_PROTOCOL_AND_HOP_LIMIT = 0x0000_11FF;
+    private static final int GRH_NEXT_HEADER_AND_HOP_LIMIT = 0x0000_1BFF;
     private static final int UDP_CHECKSUM = 0x0000_FFFF;
     /** The BTH's byte of congestion bits, in a little-endian word. */
     private static final long BTH_VARIANT_BYTE = 0xFF;
@@ -68,8 +69,26 @@ public final class Icrc {
     public int compute(int ipv4Id, DirectBuffer headers, int headerLength, long payloadAddress, int payloadLength) {
         int udpLength = udpLength(headerLength, payloadLength);
         int register = ipv4 ? throughIpv4Ports(ipv4Id, udpLength) : throughIpv6Ports(udpLength);
-        int lengthAndChecksum = Integer.reverseBytes(udpLength << Short.SIZE | UDP_CHECKSUM);
-        register = CrcRegister.addInts(register, lengthAndChecksum, headers.getInt(0, LITTLE_ENDIAN));
+        return finish(
+                register, udpLength << Short.SIZE | UDP_CHECKSUM, headers, headerLength, payloadAddress, payloadLength);
+    }
+
+    /** Like {@link #compute}, for RoCEv1, where a Global Route Header stands in place of IP and UDP. */
+    public int computeWithGrh(DirectBuffer headers, int headerLength, long payloadAddress, int payloadLength) {
+        int length = udpLength(headerLength, payloadLength) - UDP_HEADER_BYTES;
+        int register = addBigEndian(
+                AFTER_ROUTE_HEADER, IPV6_VERSION_CLASS_AND_FLOW, length << Short.SIZE | GRH_NEXT_HEADER_AND_HOP_LIMIT);
+        register = CrcRegister.addLong(register, Long.reverseBytes(sourceHigh));
+        register = CrcRegister.addLong(register, Long.reverseBytes(sourceLow));
+        register = CrcRegister.addLong(register, Long.reverseBytes(destinationHigh));
+        register = CrcRegister.addInt(register, Integer.reverseBytes((int) (destinationLow >>> Integer.SIZE)));
+        return finish(register, (int) destinationLow, headers, headerLength, payloadAddress, payloadLength);
+    }
+
+    /** Goes on from the last big-endian word before the BTH. */
+    private int finish(
+            int start, int lastWord, DirectBuffer headers, int headerLength, long payloadAddress, int payloadLength) {
+        int register = CrcRegister.addInts(start, Integer.reverseBytes(lastWord), headers.getInt(0, LITTLE_ENDIAN));
         long restOfBth = headers.getLong(Bth.DESTINATION_OFFSET, LITTLE_ENDIAN);
         register = CrcRegister.addLong(register, restOfBth | BTH_VARIANT_BYTE);
         for (int offset = Bth.LENGTH; offset < headerLength; offset += Integer.BYTES) {

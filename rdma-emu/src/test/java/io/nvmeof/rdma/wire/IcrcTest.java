@@ -41,6 +41,14 @@ final class IcrcTest {
     }
 
     @Test
+    void reproducesTheKnownVectorWithAGrh() {
+        setPath("2001:db8::1", "2001:db8::2");
+
+        assertThat(icrc.computeWithGrh(headers, headers.capacity(), memory.addressOffset(), 0))
+                .isEqualTo(Integer.reverseBytes(0xb48e5849));
+    }
+
+    @Test
     void agreesWithTheDefinitionAtEveryLengthAndAlignmentWhateverTheVariantFieldsHold() {
         for (int length = 0; length <= MAX_PAYLOAD_BYTES; length++) {
             int offset = random.nextInt(64);

@@ -4,33 +4,15 @@ import static java.nio.ByteOrder.BIG_ENDIAN;
 
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.link.Frame;
+import io.nvmeof.rdma.link.socket.Messages;
+import io.nvmeof.rdma.link.socket.SocketOption;
 import io.nvmeof.rdma.wire.Icrc;
 import org.agrona.BitUtil;
-import org.agrona.BufferUtil;
-import org.agrona.concurrent.UnsafeBuffer;
 
-/** The off-heap {@code mmsghdr} array of sendmmsg and recvmmsg, with the names, controls and vectors it points to. */
-final class MessageTable {
-    private static final int HEADER_BYTES = 64;
-    private static final int NAME_POINTER_OFFSET = 0;
-    private static final int NAME_LENGTH_OFFSET = 8;
-    private static final int VECTORS_POINTER_OFFSET = 16;
-    private static final int VECTOR_COUNT_OFFSET = 24;
-    private static final int CONTROLS_POINTER_OFFSET = 32;
-    private static final int CONTROLS_LENGTH_OFFSET = 40;
-    private static final int FLAGS_OFFSET = 48;
-    private static final int RECEIVED_LENGTH_OFFSET = 56;
-    private static final int MSG_TRUNC = 0x20;
-
-    private static final int VECTOR_BYTES = 16;
-    private static final int VECTOR_LENGTH_OFFSET = 8;
-
+/** Messages with the addresses and control messages of UDP. */
+final class MessageTable extends Messages {
     /** Room for a segment size, a traffic class and IPv6 packet information. */
     private static final int CONTROLS_BYTES = 96;
-
-    private static final int CONTROL_LEVEL_OFFSET = 8;
-    private static final int CONTROL_TYPE_OFFSET = 12;
-    private static final int CONTROL_HEADER_BYTES = 16;
 
     private static final int IPV4_INFO_BYTES = 12;
     private static final int IPV4_INFO_SOURCE_OFFSET = 4;
@@ -39,39 +21,10 @@ final class MessageTable {
     private static final int IPV6_INFO_INTERFACE_OFFSET = 16;
 
     private final Endpoint endpoint;
-    private final UnsafeBuffer headers;
-    private final UnsafeBuffer names;
-    private final UnsafeBuffer controls;
-    private final UnsafeBuffer vectors;
 
     MessageTable(Endpoint endpoint, int messageCount, int vectorCount) {
+        super(messageCount, vectorCount, SocketName.BYTES, CONTROLS_BYTES);
         this.endpoint = endpoint;
-        headers = allocate(messageCount * HEADER_BYTES);
-        names = allocate(messageCount * SocketName.BYTES);
-        controls = allocate(messageCount * CONTROLS_BYTES);
-        vectors = allocate(vectorCount * VECTOR_BYTES);
-        for (int message = 0; message < messageCount; message++) {
-            int header = message * HEADER_BYTES;
-            headers.putLong(header + NAME_POINTER_OFFSET, names.addressOffset() + (long) message * SocketName.BYTES);
-            headers.putLong(
-                    header + CONTROLS_POINTER_OFFSET, controls.addressOffset() + (long) message * CONTROLS_BYTES);
-            resetLengths(message);
-        }
-    }
-
-    long address(int message) {
-        return headers.addressOffset() + (long) message * HEADER_BYTES;
-    }
-
-    void setVector(int vector, long address, long length) {
-        vectors.putLong(vector * VECTOR_BYTES, address);
-        vectors.putLong(vector * VECTOR_BYTES + VECTOR_LENGTH_OFFSET, length);
-    }
-
-    void useVectors(int message, int firstVector, int count) {
-        int header = message * HEADER_BYTES;
-        headers.putLong(header + VECTORS_POINTER_OFFSET, vectors.addressOffset() + (long) firstVector * VECTOR_BYTES);
-        headers.putLong(header + VECTOR_COUNT_OFFSET, count);
     }
 
     /** Gives an outgoing message the frame's addresses and traffic class. */
@@ -80,7 +33,7 @@ final class MessageTable {
         long peerLow = frame.destinationLow();
         int scope = endpoint.scopeTowards(frame.sourceHigh(), peerHigh, peerLow);
         SocketName.put(names, message * SocketName.BYTES, peerHigh, peerLow, Icrc.UDP_PORT, scope);
-        headers.putLong(message * HEADER_BYTES + CONTROLS_LENGTH_OFFSET, 0);
+        setControlsLength(message, 0);
         if (frame.trafficClass() != UdpSocket.USUAL_TRAFFIC_CLASS) {
             SocketOption type = endpoint.isIpv4() ? SocketOption.IP_TOS : SocketOption.IPV6_TCLASS;
             controls.putInt(addControl(message, type, Integer.BYTES), frame.trafficClass());
@@ -93,20 +46,6 @@ final class MessageTable {
     /** Has the kernel cut an outgoing message into packets of this size. */
     void writeSegmentSize(int message, int segmentBytes) {
         controls.putShort(addControl(message, SocketOption.UDP_SEGMENT, Short.BYTES), (short) segmentBytes);
-    }
-
-    /** Undoes what receiving a message did to its row. */
-    void resetLengths(int message) {
-        headers.putInt(message * HEADER_BYTES + NAME_LENGTH_OFFSET, SocketName.BYTES);
-        headers.putLong(message * HEADER_BYTES + CONTROLS_LENGTH_OFFSET, CONTROLS_BYTES);
-    }
-
-    int receivedLength(int message) {
-        return headers.getInt(message * HEADER_BYTES + RECEIVED_LENGTH_OFFSET);
-    }
-
-    boolean isTruncated(int message) {
-        return (headers.getInt(message * HEADER_BYTES + FLAGS_OFFSET) & MSG_TRUNC) != 0;
     }
 
     int sourcePort(int message) {
@@ -159,26 +98,5 @@ final class MessageTable {
             controls.putLong(data + Long.BYTES, frame.sourceLow(), BIG_ENDIAN);
             controls.putInt(data + IPV6_INFO_INTERFACE_OFFSET, scope);
         }
-    }
-
-    /** Appends a control message, and returns where its data goes. */
-    private int addControl(int message, SocketOption type, int dataBytes) {
-        int used = controlsLength(message);
-        int control = message * CONTROLS_BYTES + used;
-        int length = CONTROL_HEADER_BYTES + dataBytes;
-        controls.putLong(control, length);
-        controls.putInt(control + CONTROL_LEVEL_OFFSET, type.level());
-        controls.putInt(control + CONTROL_TYPE_OFFSET, type.number());
-        int nowUsed = used + BitUtil.align(length, Long.BYTES);
-        headers.putLong(message * HEADER_BYTES + CONTROLS_LENGTH_OFFSET, nowUsed);
-        return control + CONTROL_HEADER_BYTES;
-    }
-
-    private int controlsLength(int message) {
-        return (int) headers.getLong(message * HEADER_BYTES + CONTROLS_LENGTH_OFFSET);
-    }
-
-    private static UnsafeBuffer allocate(int bytes) {
-        return new UnsafeBuffer(BufferUtil.allocateDirectAligned(bytes, BitUtil.CACHE_LINE_LENGTH));
     }
 }

@@ -1,6 +1,8 @@
 package io.nvmeof.rdma.link.udp;
 
 import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.link.socket.Libc;
+import io.nvmeof.rdma.link.socket.SocketOption;
 import io.nvmeof.rdma.wire.Icrc;
 import java.io.IOException;
 import java.net.BindException;

@@ -3,6 +3,7 @@ package io.nvmeof.rdma.link.udp;
 import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.link.Frame;
+import io.nvmeof.rdma.link.socket.Libc;
 import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.loop.Timer;
 import java.io.IOException;

@@ -10,6 +10,7 @@ import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.FrameHandler;
 import io.nvmeof.rdma.link.Link;
 import io.nvmeof.rdma.link.Shard;
+import io.nvmeof.rdma.link.socket.SocketWatch;
 import io.nvmeof.rdma.loop.Reactor;
 import java.io.IOException;
 import java.net.BindException;
@@ -28,8 +29,6 @@ public final class UdpLink implements Link {
     private static final Logger LOG = LoggerFactory.getLogger(UdpLink.class);
     /** What plain Ethernet carries. */
     private static final PathMtu UNKNOWN_ROUTE_MTU = PathMtu.MTU_1024;
-    /** Linux charges a socket for the memory around each packet too, which can be a little more than the packet. */
-    private static final double PAYLOAD_SHARE_OF_BUFFER = 0.43;
 
     private final Reactor reactor;
     private final Endpoint endpoint;
@@ -56,7 +55,7 @@ public final class UdpLink implements Link {
         this.socket = socket;
         this.shard = shard;
         this.inboxes = inboxes;
-        windowBytes = (int) (socket.get(SocketOption.SO_RCVBUF) * PAYLOAD_SHARE_OF_BUFFER);
+        windowBytes = socket.receiveCapacityBytes();
         receiver = new Receiver(socket, endpoint, counters);
         watch = new SocketWatch(socket, () -> receiver.setReadable(true), this::onWritable, this::close);
         boolean segmented = options.offload() && socket.knowsSegmentation();

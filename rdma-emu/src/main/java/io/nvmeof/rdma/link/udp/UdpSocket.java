@@ -2,43 +2,43 @@ package io.nvmeof.rdma.link.udp;
 
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.link.TrafficClass;
+import io.nvmeof.rdma.link.socket.Libc;
+import io.nvmeof.rdma.link.socket.NativeSocket;
+import io.nvmeof.rdma.link.socket.SocketOption;
 import io.nvmeof.rdma.wire.Icrc;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /** A non-blocking UDP socket of an endpoint's family. One thread at a time. */
-final class UdpSocket implements Outlet {
+final class UdpSocket extends NativeSocket implements Outlet {
     /** Set on the socket, so that most messages need no control message for it. */
     static final int USUAL_TRAFFIC_CLASS = TrafficClass.ecnCapable(0);
 
-    private static final int SOCK_DGRAM = 2;
-    private static final int SOCK_NONBLOCK = 0x800;
-    private static final int SOCK_CLOEXEC = 0x8_0000;
     private static final int PMTUDISC_DO = 2;
     private static final int ANY_PORT = 0;
-    private static final int ON = 1;
-    /** In the scratch buffer a value or a name comes first, and its length follows. */
+    /** In the scratch buffer a name comes first, and its length follows. */
     private static final int LENGTH_OFFSET = SocketName.BYTES;
 
-    private final Libc libc = new Libc();
     private final UnsafeBuffer scratch = new UnsafeBuffer(ByteBuffer.allocateDirect(LENGTH_OFFSET + Integer.BYTES));
     private final Endpoint endpoint;
     private final UdpOptions options;
-    private final int fd;
     private int port;
 
     private UdpSocket(Endpoint endpoint, UdpOptions options) throws IOException {
+        super(openFor(endpoint), "a UDP socket for " + endpoint.address());
         this.endpoint = endpoint;
         this.options = options;
+    }
+
+    private static int openFor(Endpoint endpoint) throws IOException {
         int domain = endpoint.isIpv4() ? SocketName.AF_INET : SocketName.AF_INET6;
-        int result = libc.socket(domain, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC);
+        int result = new Libc().socket(domain, Libc.SOCK_DGRAM);
         if (result == -Libc.EAFNOSUPPORT && !endpoint.isIpv4()) {
             throw new IOException(
                     "cannot use " + endpoint.address() + ": this system has no IPv6; use an IPv4 address");
         }
-        fd = check(result, "open");
+        return result;
     }
 
     /** An unbound socket that is set up for RoCE. */
@@ -59,41 +59,21 @@ final class UdpSocket implements Outlet {
             probe.check(probe.bind(ANY_PORT), "bind");
             int scope = endpoint.scopeTowards(endpoint.address().high(), peer.high(), peer.low());
             SocketName.put(probe.scratch, 0, peer.high(), peer.low(), Icrc.UDP_PORT, scope);
-            probe.check(probe.libc.connect(probe.fd, probe.scratch.addressOffset(), SocketName.BYTES), "route");
+            probe.check(probe.libc.connect(probe.fd(), probe.scratch.addressOffset(), SocketName.BYTES), "route");
             return probe.get(endpoint.isIpv4() ? SocketOption.IP_MTU : SocketOption.IPV6_MTU);
         }
-    }
-
-    int fd() {
-        return fd;
     }
 
     /** Returns zero, or minus the error number. */
     int bind(int wantedPort) {
         Gid address = endpoint.address();
         SocketName.put(scratch, 0, address.high(), address.low(), wantedPort, endpoint.scope());
-        int result = libc.bind(fd, scratch.addressOffset(), SocketName.BYTES);
+        int result = libc.bind(fd(), scratch.addressOffset(), SocketName.BYTES);
         if (result == 0) {
-            result = libc.getsockname(fd, scratch.addressOffset(), lengthArgument(SocketName.BYTES));
+            result = libc.getsockname(fd(), scratch.addressOffset(), lengthArgument(SocketName.BYTES));
             port = SocketName.port(scratch, 0);
         }
         return result;
-    }
-
-    void enable(SocketOption option) throws IOException {
-        set(option, ON);
-    }
-
-    void set(SocketOption option, MemorySegment value) throws IOException {
-        int length = (int) value.byteSize();
-        check(libc.setsockopt(fd, option.level(), option.number(), value.address(), length), "set " + option + " on");
-    }
-
-    int get(SocketOption option) throws IOException {
-        long value = scratch.addressOffset();
-        int result = libc.getsockopt(fd, option.level(), option.number(), value, lengthArgument(Integer.BYTES));
-        check(result, "read " + option + " of");
-        return scratch.getInt(0);
     }
 
     /** A kernel that lacks GSO would ignore the request and send one huge datagram, so it has to be asked first. */
@@ -101,19 +81,9 @@ final class UdpSocket implements Outlet {
         return trySet(SocketOption.UDP_SEGMENT, 0) == 0;
     }
 
-    /** Fills rows of a {@link MessageTable}. Returns how many, or minus the error number. */
-    int receive(long messagesAddress, int count) {
-        return libc.recvmmsg(fd, messagesAddress, count);
-    }
-
     @Override
     public int port() {
         return port;
-    }
-
-    @Override
-    public int send(long messagesAddress, int count) {
-        return libc.sendmmsg(fd, messagesAddress, count);
     }
 
     @Override
@@ -127,11 +97,6 @@ final class UdpSocket implements Outlet {
             spare.close();
             throw failure;
         }
-    }
-
-    @Override
-    public void close() {
-        libc.close(fd);
     }
 
     private void configure() throws IOException {
@@ -155,29 +120,12 @@ final class UdpSocket implements Outlet {
         }
         if (options.offload()) {
             // Where this fails, packets simply arrive one by one.
-            trySet(SocketOption.UDP_GRO, ON);
+            trySet(SocketOption.UDP_GRO, 1);
         }
-    }
-
-    private void set(SocketOption option, int value) throws IOException {
-        check(trySet(option, value), "set " + option + " on");
-    }
-
-    private int trySet(SocketOption option, int value) {
-        scratch.putInt(0, value);
-        return libc.setsockopt(fd, option.level(), option.number(), scratch.addressOffset(), Integer.BYTES);
     }
 
     private long lengthArgument(int length) {
         scratch.putInt(LENGTH_OFFSET, length);
         return scratch.addressOffset() + LENGTH_OFFSET;
-    }
-
-    private int check(int result, String action) throws IOException {
-        if (result < 0) {
-            throw new IOException(
-                    "cannot " + action + " a UDP socket for " + endpoint.address() + ": " + Libc.describe(-result));
-        }
-        return result;
     }
 }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.link.Frame;
+import io.nvmeof.rdma.link.socket.Libc;
 import io.nvmeof.rdma.loop.VirtualTime;
 import io.nvmeof.rdma.wire.Icrc;
 import java.io.IOException;

@@ -1,4 +1,4 @@
-package io.nvmeof.rdma.link.udp;
+package io.nvmeof.rdma.link.socket;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
@@ -12,14 +12,23 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 
 /** The C library's socket calls. Each returns its result, or minus the error number. One thread at a time. */
-final class Libc {
-    static final int EIO = 5;
-    static final int EAGAIN = 11;
-    static final int EINVAL = 22;
-    static final int EMSGSIZE = 90;
-    static final int EAFNOSUPPORT = 97;
-    static final int EADDRINUSE = 98;
-    static final int EADDRNOTAVAIL = 99;
+public final class Libc {
+    public static final int SOCK_DGRAM = 2;
+
+    public static final int EPERM = 1;
+    public static final int EIO = 5;
+    public static final int EAGAIN = 11;
+    public static final int EACCES = 13;
+    public static final int ENODEV = 19;
+    public static final int EINVAL = 22;
+    public static final int EMSGSIZE = 90;
+    public static final int EAFNOSUPPORT = 97;
+    public static final int EADDRINUSE = 98;
+    public static final int EADDRNOTAVAIL = 99;
+    public static final int ENOBUFS = 105;
+
+    private static final int SOCK_NONBLOCK = 0x800;
+    private static final int SOCK_CLOEXEC = 0x8_0000;
 
     private static final Linker LINKER = Linker.nativeLinker();
     /**
@@ -42,12 +51,13 @@ final class Libc {
     private static final MemorySegment GETSOCKOPT = find("getsockopt");
     private static final MemorySegment SENDMMSG = find("sendmmsg");
     private static final MemorySegment RECVMMSG = find("recvmmsg");
+    private static final MemorySegment IOCTL = find("ioctl");
     private static final MemorySegment CLOSE = find("close");
 
     private final MemorySegment callState = Arena.ofAuto().allocate(Linker.Option.captureStateLayout());
 
     /** The system's words for an error number. */
-    static String describe(int errno) {
+    public static String describe(int errno) {
         MethodHandle strerror = LINKER.downcallHandle(find("strerror"), FunctionDescriptor.of(ADDRESS, JAVA_INT));
         try {
             MemorySegment text = (MemorySegment) strerror.invokeExact(errno);
@@ -57,19 +67,20 @@ final class Libc {
         }
     }
 
-    int socket(int domain, int type) {
-        return call(SOCKET, domain, type, 0, 0, 0);
+    /** Opens a socket that never blocks. */
+    public int socket(int domain, int type) {
+        return call(SOCKET, domain, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, 0, 0);
     }
 
-    int bind(int fd, long name, int length) {
+    public int bind(int fd, long name, int length) {
         return call(BIND, fd, name, length, 0, 0);
     }
 
-    int connect(int fd, long name, int length) {
+    public int connect(int fd, long name, int length) {
         return call(CONNECT, fd, name, length, 0, 0);
     }
 
-    int getsockname(int fd, long name, long lengthAddress) {
+    public int getsockname(int fd, long name, long lengthAddress) {
         return call(GETSOCKNAME, fd, name, lengthAddress, 0, 0);
     }
 
@@ -87,6 +98,10 @@ final class Libc {
 
     int recvmmsg(int fd, long messages, int count) {
         return call(RECVMMSG, fd, messages, count, 0, 0);
+    }
+
+    public int ioctl(int fd, int request, long argument) {
+        return call(IOCTL, fd, request, argument, 0, 0);
     }
 
     int close(int fd) {

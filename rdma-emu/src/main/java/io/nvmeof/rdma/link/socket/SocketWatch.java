@@ -1,4 +1,4 @@
-package io.nvmeof.rdma.link.udp;
+package io.nvmeof.rdma.link.socket;
 
 import io.netty.channel.IoEvent;
 import io.netty.channel.IoRegistration;
@@ -10,7 +10,7 @@ import io.nvmeof.rdma.loop.Reactor;
 import org.jspecify.annotations.Nullable;
 
 /** A socket's place in its reactor's epoll set, level-triggered. Belongs to that reactor. */
-final class SocketWatch implements EpollIoHandle {
+public final class SocketWatch implements EpollIoHandle {
     private static final EpollIoOps IN_AND_OUT = EpollIoOps.EPOLLIN.with(EpollIoOps.EPOLLOUT);
 
     private final FileDescriptor fd;
@@ -20,26 +20,26 @@ final class SocketWatch implements EpollIoHandle {
     private @Nullable IoRegistration registration;
     private boolean watchingWritable;
 
-    SocketWatch(UdpSocket socket, Runnable onReadable, Runnable onWritable, Runnable onReactorClosed) {
+    public SocketWatch(NativeSocket socket, Runnable onReadable, Runnable onWritable, Runnable onReactorClosed) {
         fd = new FileDescriptor(socket.fd());
         this.onReadable = onReadable;
         this.onWritable = onWritable;
         this.onReactorClosed = onReactorClosed;
     }
 
-    void register(Reactor reactor) {
+    public void register(Reactor reactor) {
         registration = reactor.eventLoop().register(this).syncUninterruptibly().getNow();
         submitInterest();
     }
 
-    void watchWritable(boolean wanted) {
+    public void watchWritable(boolean wanted) {
         if (wanted != watchingWritable) {
             watchingWritable = wanted;
             submitInterest();
         }
     }
 
-    void cancel() {
+    public void cancel() {
         if (registration != null) {
             registration.cancel();
         }

@@ -1,0 +1,156 @@
+package io.nvmeof.rdma.link.raw;
+
+import static java.nio.ByteOrder.BIG_ENDIAN;
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
+import io.nvmeof.rdma.Counter;
+import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.PathMtu;
+import io.nvmeof.rdma.link.Frame;
+import io.nvmeof.rdma.link.Packets;
+import io.nvmeof.rdma.link.TrafficClass;
+import io.nvmeof.rdma.wire.Bth;
+import io.nvmeof.rdma.wire.Icrc;
+import java.lang.foreign.MemorySegment;
+import java.util.OptionalInt;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One station's RoCEv1 frames: Ethernet, the Global Route Header (GRH), a packet and its ICRC. The GRH has the layout
+ * of an IPv6 header. No switch marks it, so the ECN bits are neither sent nor believed.
+ */
+final class FrameCodec {
+    private static final int GRH_BYTES = 40;
+
+    static final int MAX_FRAME_BYTES = Ethernet.HEADER_BYTES
+            + Ethernet.TAG_BYTES
+            + GRH_BYTES
+            + Frame.MAX_HEADER_BYTES
+            + PathMtu.MTU_4096.bytes()
+            + Icrc.LENGTH;
+
+    private static final int VERSION = 6;
+    private static final int VERSION_SHIFT = 28;
+    private static final int CLASS_SHIFT = 20;
+    private static final int CLASS_MASK = 0xFF;
+    private static final int LENGTH_OFFSET = 4;
+    private static final int NEXT_HEADER_OFFSET = 6;
+    private static final int HOP_LIMIT_OFFSET = 7;
+    private static final int SOURCE_OFFSET = 8;
+    private static final int DESTINATION_OFFSET = 24;
+    private static final byte NEXT_HEADER_BTH = 0x1B;
+    private static final byte HOP_LIMIT = 64;
+
+    private final UnsafeBuffer wire = new UnsafeBuffer();
+    private final Icrc icrc = new Icrc();
+    private final long ownMac;
+    private final Gid ownGid;
+    private final OptionalInt vlan;
+
+    FrameCodec(MacAddress own, OptionalInt vlan) {
+        ownMac = own.bits();
+        ownGid = own.gid();
+        this.vlan = vlan;
+    }
+
+    /** Only a tag can carry a priority. */
+    int priorityOf(int trafficClass) {
+        return vlan.isPresent() ? TrafficClass.priority(trafficClass) : 0;
+    }
+
+    boolean canSend(Frame frame) {
+        long peerLow = frame.destinationLow();
+        return frame.isFrom(ownGid) && MacAddress.owns(MacAddress.bitsOf(peerLow), frame.destinationHigh(), peerLow);
+    }
+
+    /** Writes at most {@link #MAX_FRAME_BYTES} to off-heap memory, and returns how many. */
+    int encode(Frame frame, MemorySegment memory, int offset) {
+        wire.wrap(memory.address() + offset, MAX_FRAME_BYTES);
+        int grh = putEthernetHeader(frame);
+        int transport = grh + GRH_BYTES;
+        int payload = transport + frame.headerLength();
+        int pad = Bth.padFor(frame.payloadLength());
+        int end = payload + frame.payloadLength() + pad + Icrc.LENGTH;
+
+        int trafficClass = TrafficClass.withoutEcn(frame.trafficClass());
+        wire.putInt(grh, VERSION << VERSION_SHIFT | trafficClass << CLASS_SHIFT, BIG_ENDIAN);
+        Ethernet.putShort(wire, grh + LENGTH_OFFSET, end - transport);
+        wire.putByte(grh + NEXT_HEADER_OFFSET, NEXT_HEADER_BTH);
+        wire.putByte(grh + HOP_LIMIT_OFFSET, HOP_LIMIT);
+        putGid(grh + SOURCE_OFFSET, frame.sourceHigh(), frame.sourceLow());
+        putGid(grh + DESTINATION_OFFSET, frame.destinationHigh(), frame.destinationLow());
+
+        wire.putBytes(transport, frame.header(), 0, frame.headerLength());
+        MemorySegment.copy(
+                frame.payload(), frame.payloadOffset(), memory, (long) offset + payload, frame.payloadLength());
+        wire.setMemory(payload + frame.payloadLength(), pad, (byte) 0);
+        wire.putInt(end - Icrc.LENGTH, checksum(frame, payload, frame.payloadLength()), LITTLE_ENDIAN);
+        return end;
+    }
+
+    /**
+     * Points the frame at a received Ethernet frame, whose tag the kernel has already taken out.
+     *
+     * @return null if the packet is intact and for this station, otherwise the counter under which to drop it
+     */
+    @Nullable
+    Counter decode(Frame frame, MemorySegment memory, int offset, int length) {
+        int grh = Ethernet.HEADER_BYTES;
+        int transport = grh + GRH_BYTES;
+        if (length < transport) {
+            return Counter.DROP_MALFORMED;
+        }
+        wire.wrap(memory.address() + offset, length);
+        int firstWord = wire.getInt(grh, BIG_ENDIAN);
+        int packetLength = Ethernet.getShort(wire, grh + LENGTH_OFFSET);
+        if (firstWord >>> VERSION_SHIFT != VERSION
+                || wire.getByte(grh + NEXT_HEADER_OFFSET) != NEXT_HEADER_BTH
+                || packetLength > length - transport) {
+            return Counter.DROP_MALFORMED;
+        }
+        frame.setTrafficClass(TrafficClass.withoutEcn((firstWord >>> CLASS_SHIFT) & CLASS_MASK));
+        frame.setSource(getLong(grh + SOURCE_OFFSET), getLong(grh + SOURCE_OFFSET + Long.BYTES));
+        frame.setDestination(getLong(grh + DESTINATION_OFFSET), getLong(grh + DESTINATION_OFFSET + Long.BYTES));
+        long sourceMac = Ethernet.getAddress(wire, Ethernet.SOURCE_OFFSET);
+        if (!frame.isTo(ownGid) || !MacAddress.owns(sourceMac, frame.sourceHigh(), frame.sourceLow())) {
+            return Counter.DROP_WRONG_ADDRESS;
+        }
+        Counter drop = Packets.parse(frame, memory, (long) offset + transport, packetLength);
+        if (drop != null) {
+            return drop;
+        }
+        int expected = checksum(frame, transport + frame.headerLength(), Packets.paddedLength(frame));
+        return Packets.icrc(frame) == expected ? null : Counter.DROP_BAD_ICRC;
+    }
+
+    /** Returns the header's length. */
+    private int putEthernetHeader(Frame frame) {
+        Ethernet.putAddress(wire, Ethernet.DESTINATION_OFFSET, MacAddress.bitsOf(frame.destinationLow()));
+        Ethernet.putAddress(wire, Ethernet.SOURCE_OFFSET, ownMac);
+        int type = Ethernet.TYPE_OFFSET;
+        if (vlan.isPresent()) {
+            int tag = priorityOf(frame.trafficClass()) << Ethernet.TAG_PRIORITY_SHIFT | vlan.getAsInt();
+            Ethernet.putShort(wire, type, Ethernet.TYPE_VLAN);
+            Ethernet.putShort(wire, type + Short.BYTES, tag);
+            type += Ethernet.TAG_BYTES;
+        }
+        Ethernet.putShort(wire, type, Ethernet.TYPE_ROCE);
+        return type + Short.BYTES;
+    }
+
+    private int checksum(Frame frame, int payloadOffset, int payloadLength) {
+        icrc.setPath(frame.sourceHigh(), frame.sourceLow(), frame.destinationHigh(), frame.destinationLow(), 0);
+        return icrc.computeWithGrh(
+                frame.header(), frame.headerLength(), wire.addressOffset() + payloadOffset, payloadLength);
+    }
+
+    private void putGid(int offset, long high, long low) {
+        wire.putLong(offset, high, BIG_ENDIAN);
+        wire.putLong(offset + Long.BYTES, low, BIG_ENDIAN);
+    }
+
+    private long getLong(int offset) {
+        return wire.getLong(offset, BIG_ENDIAN);
+    }
+}

@@ -1,0 +1,95 @@
+package io.nvmeof.rdma.link.socket;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/** What sockets of all families have in common. One thread at a time. */
+public class NativeSocket implements AutoCloseable {
+    /** Linux charges a socket for the memory around each packet too, which can be a little more than the packet. */
+    private static final double PAYLOAD_SHARE_OF_BUFFER = 0.43;
+
+    private static final int ON = 1;
+    private static final int LENGTH_OFFSET = Integer.BYTES;
+
+    protected final Libc libc = new Libc();
+    /** An option's value, then its length. */
+    private final UnsafeBuffer argument = new UnsafeBuffer(ByteBuffer.allocateDirect(LENGTH_OFFSET + Integer.BYTES));
+
+    private final String description;
+    private final int fd;
+
+    /**
+     * Takes over what {@link Libc#socket} returned.
+     *
+     * @param description for errors, such as "a UDP socket for 192.0.2.1"
+     */
+    public NativeSocket(int fdOrError, String description) throws IOException {
+        this.description = description;
+        fd = check(fdOrError, "open");
+    }
+
+    public final int fd() {
+        return fd;
+    }
+
+    public final void enable(SocketOption option) throws IOException {
+        set(option, ON);
+    }
+
+    public final void set(SocketOption option, int value) throws IOException {
+        check(trySet(option, value), "set " + option + " on");
+    }
+
+    public final void set(SocketOption option, MemorySegment value) throws IOException {
+        int length = (int) value.byteSize();
+        check(libc.setsockopt(fd, option.level(), option.number(), value.address(), length), "set " + option + " on");
+    }
+
+    /** Returns zero, or minus the error number. */
+    public final int trySet(SocketOption option, int value) {
+        argument.putInt(0, value);
+        return libc.setsockopt(fd, option.level(), option.number(), argument.addressOffset(), Integer.BYTES);
+    }
+
+    public final int get(SocketOption option) throws IOException {
+        return check(tryGet(option), "read " + option + " of");
+    }
+
+    /** Returns the option's first four bytes, or minus the error number. */
+    public final int tryGet(SocketOption option) {
+        long value = argument.addressOffset();
+        argument.putInt(LENGTH_OFFSET, Integer.BYTES);
+        int result = libc.getsockopt(fd, option.level(), option.number(), value, value + LENGTH_OFFSET);
+        return result < 0 ? result : argument.getInt(0);
+    }
+
+    /** How much payload the receive buffer holds, in packets of 1 KiB and more. */
+    public final int receiveCapacityBytes() throws IOException {
+        return (int) (get(SocketOption.SO_RCVBUF) * PAYLOAD_SHARE_OF_BUFFER);
+    }
+
+    /** Fills rows of {@link Messages}. Returns how many, or minus the error number. */
+    public final int receive(long messagesAddress, int count) {
+        return libc.recvmmsg(fd, messagesAddress, count);
+    }
+
+    /** Sends rows of {@link Messages}. Returns how many, or minus the error number. */
+    public final int send(long messagesAddress, int count) {
+        return libc.sendmmsg(fd, messagesAddress, count);
+    }
+
+    @Override
+    public final void close() {
+        libc.close(fd);
+    }
+
+    /** Passes on a call's result unless it is an error. */
+    protected final int check(int result, String action) throws IOException {
+        if (result < 0) {
+            throw new IOException("cannot " + action + " " + description + ": " + Libc.describe(-result));
+        }
+        return result;
+    }
+}
