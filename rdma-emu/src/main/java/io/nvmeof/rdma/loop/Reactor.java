@@ -39,7 +39,13 @@ public final class Reactor implements Loop, AutoCloseable {
         spinNs = spin.toNanos();
         thread = new FastThreadLocalThread(this::run, name);
         thread.setDaemon(true);
-        eventLoop = new ManualIoEventLoop(thread, EpollIoHandler.newFactory());
+        eventLoop = new ManualIoEventLoop(thread, EpollIoHandler.newFactory()) {
+            // Netty ignores a wake-up until it is about to block, and then asks this once more.
+            @Override
+            protected boolean canBlock() {
+                return !woken.get();
+            }
+        };
     }
 
     public static Reactor start(String threadName) {
