@@ -1,5 +1,6 @@
 package io.nvmeof.target.cli;
 
+import io.nvmeof.target.config.document.DocumentException;
 import io.nvmeof.target.spec.Nqn;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -71,7 +72,9 @@ public final class Main {
 
     private static int reportFailure(Exception failure, CommandLine command, ParseResult parsed) {
         Throwable cause = failure instanceof UncheckedIOException unchecked ? unchecked.getCause() : failure;
-        String message = cause instanceof IOException ? cause.getMessage() : "internal error: " + cause;
+        String message = cause instanceof IOException || cause instanceof DocumentException
+                ? cause.getMessage()
+                : "internal error: " + cause;
         command.getErr().println("nvmeof: " + Nqn.printable(String.valueOf(message)));
         return ExitCode.SOFTWARE;
     }

@@ -1,17 +1,12 @@
 package io.nvmeof.target.cli;
 
-import io.nvmeof.target.spec.Nqn;
-import java.math.BigDecimal;
+import io.nvmeof.target.config.document.Quantities;
 import java.util.Locale;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /** Reads a size in bytes, such as {@code 4096}, {@code 4k}, {@code 1GiB} or {@code 1.5T}. Every unit is binary. */
 final class SizeConverter implements ITypeConverter<Long> {
-    private static final Pattern SIZE =
-            Pattern.compile("(?<number>\\d+(?:\\.\\d+)?) ?(?:(?<unit>[KMGTPE])i?)?B?", Pattern.CASE_INSENSITIVE);
     private static final String UNITS = "KMGTPE";
     private static final int UNIT_STEP = 1024;
 
@@ -29,24 +24,10 @@ final class SizeConverter implements ITypeConverter<Long> {
 
     @Override
     public Long convert(String text) {
-        Matcher size = SIZE.matcher(text.strip());
-        if (!size.matches()) {
-            throw refusal(text, "is not a size; write it like 4096, 4k, 256M, 1GiB or 1.5T");
+        try {
+            return Quantities.parseSize(text);
+        } catch (IllegalArgumentException mistake) {
+            throw new TypeConversionException(mistake.getMessage());
         }
-        String unit = size.group("unit");
-        int power = unit == null ? 0 : UNITS.indexOf(unit.toUpperCase(Locale.ROOT)) + 1;
-        BigDecimal bytes = new BigDecimal(size.group("number"))
-                .multiply(BigDecimal.valueOf(UNIT_STEP).pow(power));
-        if (bytes.compareTo(BigDecimal.valueOf(Long.MAX_VALUE)) > 0) {
-            throw refusal(text, "is too large; a size is less than 8 EiB");
-        }
-        if (bytes.stripTrailingZeros().scale() > 0) {
-            throw refusal(text, "is not a whole number of bytes");
-        }
-        return bytes.longValueExact();
-    }
-
-    private static TypeConversionException refusal(String text, String reason) {
-        return new TypeConversionException("'" + Nqn.printable(text) + "' " + reason);
     }
 }

@@ -1,0 +1,19 @@
+package io.nvmeof.target.config.document;
+
+import io.nvmeof.target.spec.Nqn;
+import java.util.regex.Pattern;
+
+/** A mistake in a document. Its message is one line for the user, and holds no secret. */
+public final class DocumentException extends IllegalArgumentException {
+    private static final long serialVersionUID = 1L;
+    private static final Pattern DHCHAP_KEY = Pattern.compile("(?i)(DHHC-\\d:)[^\\s']*");
+
+    DocumentException(String message) {
+        super(withoutSecrets(message));
+    }
+
+    /** A key that was pasted into the wrong place is a secret all the same. */
+    static String withoutSecrets(String message) {
+        return Nqn.printable(DHCHAP_KEY.matcher(message).replaceAll("$1..."));
+    }
+}
