@@ -2,6 +2,7 @@ package io.nvmeof.block;
 
 import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockOperation;
+import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -28,9 +29,9 @@ final class FileStore implements Store {
     }
 
     private final OpenFile file;
-    private final long sizeBytes;
     private final boolean regularFile;
     private final DirectReads directReads;
+    private volatile long sizeBytes;
 
     FileStore(OpenFile file, long sizeBytes, boolean regularFile) throws StoreException {
         this.file = file;
@@ -107,6 +108,22 @@ final class FileStore implements Store {
     @Override
     public void sync() throws StoreException {
         file.sync();
+    }
+
+    @Override
+    public long currentSizeBytes() throws StoreException {
+        return file.sizeBytes();
+    }
+
+    @Override
+    public void growTo(long newSizeBytes) throws IOException, StoreException {
+        if (file.sizeBytes() < newSizeBytes) {
+            if (!regularFile) {
+                throw new IOException("a block device cannot be grown from here; grow it first, then adopt its size");
+            }
+            file.setSize(newSizeBytes);
+        }
+        sizeBytes = newSizeBytes;
     }
 
     @Override

@@ -6,6 +6,8 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.agrona.UnsafeApi;
 import org.jspecify.annotations.Nullable;
 
@@ -16,18 +18,29 @@ import org.jspecify.annotations.Nullable;
 final class MappedStore implements Store {
     private final FileStore fileStore;
     private final OpenFile file;
-    private final Pages pages;
-    private final MemorySegment leasedView;
-    private final @Nullable Residency residency;
+
+    /** Every mapping so far, since a lease or a read may still be using an older, shorter one. */
+    private final List<Pages> mappings = new CopyOnWriteArrayList<>();
+
+    // Replaced in this order when the file grows, before any operation on the new part can arrive.
+    private volatile Pages pages;
+    private volatile @Nullable Residency residency;
+    private volatile MemorySegment leasedView;
 
     MappedStore(FileStore fileStore, OpenFile file, long sizeBytes) throws IOException {
         this.fileStore = fileStore;
         this.file = file;
+        map(sizeBytes);
+    }
+
+    private void map(long sizeBytes) throws IOException {
+        boolean tellsResidency = kernelTellsResidency(file.procPath());
         pages = Pages.map(file, sizeBytes);
-        leasedView = pages.memory().asReadOnly();
+        mappings.add(pages);
         // Otherwise a fault on a resident page may start read-ahead, on the reactor.
         pages.advise(Pages.MADV_RANDOM, 0, sizeBytes);
-        residency = kernelTellsResidency(file.procPath()) ? new Residency(leasedView) : null;
+        residency = tellsResidency ? new Residency(pages.memory()) : null;
+        leasedView = pages.memory().asReadOnly();
     }
 
     /** To anyone who neither owns a file nor may write it, mincore reports every page as resident. */
@@ -49,12 +62,14 @@ final class MappedStore implements Store {
     }
 
     private boolean resident(long position, long length) {
-        return residency != null && residency.covers(position, length, System.nanoTime());
+        Residency known = residency;
+        return known != null && known.covers(position, length, System.nanoTime());
     }
 
     /** Copies resident bytes, and tells whether they are surely still part of the file. */
     private boolean tryCopy(long position, long destination, long length) {
-        if (!GuardedCopy.tryCopy(leasedView.address() + position, destination, length)) {
+        MemorySegment view = leasedView;
+        if (!GuardedCopy.tryCopy(view.address() + position, destination, length)) {
             return false;
         }
         if (UnsafeApi.getByte(destination + length - 1) != 0) {
@@ -62,10 +77,9 @@ final class MappedStore implements Store {
         }
         // The rest of the page in which a truncated file ends reads as zeros. Only the page after it faults.
         long nextPage = Pages.roundUp(position + length);
-        return nextPage < leasedView.byteSize()
+        return nextPage < view.byteSize()
                 && resident(nextPage, Long.BYTES)
-                && GuardedCopy.tryCopy(
-                        leasedView.address() + nextPage, Scratch.get().address(), Long.BYTES);
+                && GuardedCopy.tryCopy(view.address() + nextPage, Scratch.get().address(), Long.BYTES);
     }
 
     @Override
@@ -75,8 +89,9 @@ final class MappedStore implements Store {
             return;
         }
         fileStore.perform(io, position, length);
-        if (residency != null && io.operation().modifies() && io.operation() != BlockOperation.WRITE) {
-            residency.forget(position, length);
+        Residency known = residency;
+        if (known != null && io.operation().modifies() && io.operation() != BlockOperation.WRITE) {
+            known.forget(position, length);
         }
     }
 
@@ -85,7 +100,8 @@ final class MappedStore implements Store {
         pages.advise(
                 Pages.MADV_WILLNEED, position, Math.min(length + Pages.PAGE_BYTES, leasedView.byteSize() - position));
         long result = pages.advise(Pages.MADV_POPULATE_READ, position, length);
-        if (file.sizeBytes() < leasedView.byteSize()) {
+        long mappedBytes = leasedView.byteSize();
+        if (file.sizeBytes() < mappedBytes) {
             throw StoreException.truncated();
         }
         if (result == -Errno.EINVAL) {
@@ -113,6 +129,22 @@ final class MappedStore implements Store {
     }
 
     @Override
+    public long currentSizeBytes() throws StoreException {
+        return fileStore.currentSizeBytes();
+    }
+
+    @Override
+    public void growTo(long sizeBytes) throws IOException, StoreException {
+        fileStore.growTo(sizeBytes);
+        try {
+            map(sizeBytes);
+        } catch (IOException | RuntimeException e) {
+            throw new IOException(
+                    "it has grown, but cannot be mapped (" + e.getMessage() + "); use the file back end", e);
+        }
+    }
+
+    @Override
     public MemorySegment pages() {
         return leasedView;
     }
@@ -124,6 +156,6 @@ final class MappedStore implements Store {
 
     @Override
     public void freePages() {
-        pages.free();
+        mappings.forEach(Pages::free);
     }
 }

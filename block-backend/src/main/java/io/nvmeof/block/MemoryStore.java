@@ -2,6 +2,7 @@ package io.nvmeof.block;
 
 import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockOperation;
+import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import org.agrona.UnsafeApi;
 
@@ -61,6 +62,16 @@ final class MemoryStore implements Store {
 
     @Override
     public void sync() {}
+
+    @Override
+    public long currentSizeBytes() {
+        return memory.byteSize();
+    }
+
+    @Override
+    public void growTo(long sizeBytes) throws IOException {
+        throw new IOException("it cannot grow; add another namespace, or use a file");
+    }
 
     @Override
     public MemorySegment pages() {

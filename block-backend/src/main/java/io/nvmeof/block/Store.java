@@ -1,6 +1,7 @@
 package io.nvmeof.block;
 
 import io.nvmeof.block.api.BlockIo;
+import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +25,12 @@ interface Store {
 
     /** Makes durable every change that had ended when the call began. */
     void sync() throws StoreException;
+
+    /** The size that the storage has now, which another program may have changed. */
+    long currentSizeBytes() throws StoreException;
+
+    /** Serves this many bytes from now on, extending the storage if it has fewer. A {@link #sync} follows. */
+    void growTo(long sizeBytes) throws IOException, StoreException;
 
     /** The read-only view that leases give out, or null if there is none. */
     @Nullable

@@ -33,14 +33,15 @@ final class StoreDevice implements BlockDevice {
     final Health health;
 
     private final String name;
-    private final Geometry geometry;
     private final UUID identity;
     private final Store store;
     private final WorkerPool pool;
+    private final Object syncLock = new Object();
     private final List<StoreChannel> channels = new CopyOnWriteArrayList<>();
     /** The leases that are out, and one more until the device is closed. */
     private final AtomicLong pageUsers = new AtomicLong(1);
 
+    private volatile Geometry geometry;
     private volatile boolean closed;
 
     StoreDevice(String name, Geometry geometry, UUID identity, Store store, WorkerPool pool) {
@@ -59,6 +60,65 @@ final class StoreDevice implements BlockDevice {
     @Override
     public Geometry geometry() {
         return geometry;
+    }
+
+    @Override
+    public synchronized Geometry resize(long sizeBytes) throws ImageException {
+        Geometry wanted = PendingImage.geometry(name, sizeBytes, geometry.blockBytes(), geometry.readOnly());
+        if (sizeBytes < geometry.sizeBytes()) {
+            throw new ImageException(
+                    name,
+                    "it has %s bytes, and shrinking it to %s would lose data; choose a larger size"
+                            .formatted(geometry.sizeBytes(), sizeBytes));
+        }
+        long storedBytes = storedBytes();
+        if (storedBytes > sizeBytes) {
+            throw new ImageException(
+                    name, "another program has grown it to " + storedBytes + " bytes; choose at least that");
+        }
+        if (storedBytes < sizeBytes && geometry.readOnly()) {
+            throw new ImageException(name, "it is read-only; grow it first, then adopt its size");
+        }
+        if (!wanted.equals(geometry)) {
+            grow(wanted);
+        }
+        return wanted;
+    }
+
+    @Override
+    public synchronized Geometry adoptSize() throws ImageException {
+        return resize(storedBytes());
+    }
+
+    /** Throws if blocks have been lost, since growing would bring them back as zeros. */
+    private long storedBytes() throws ImageException {
+        if (closed) {
+            throw new ImageException(name, "it is closed");
+        }
+        try {
+            health.requireWorking();
+            store.requireIntact();
+            long storedBytes = store.currentSizeBytes();
+            if (storedBytes < geometry.sizeBytes()) {
+                throw StoreException.truncated();
+            }
+            return storedBytes;
+        } catch (StoreException e) {
+            health.report(e);
+            throw new ImageException(name, e.getMessage());
+        }
+    }
+
+    private void grow(Geometry larger) throws ImageException {
+        try {
+            store.growTo(larger.sizeBytes());
+            if (!larger.readOnly()) {
+                sync();
+            }
+        } catch (IOException | StoreException e) {
+            throw new ImageException(name, e.getMessage());
+        }
+        geometry = larger;
     }
 
     @Override
@@ -178,13 +238,16 @@ final class StoreDevice implements BlockDevice {
     }
 
     private void sync() throws StoreException {
-        health.requireWorking();
-        try {
-            store.sync();
-        } catch (StoreException e) {
-            // Linux marks the unwritten pages clean, so another sync would succeed without storing them.
-            health.failForGood(e);
-            throw e;
+        // Linux tells only one of two concurrent syncs about a failure.
+        synchronized (syncLock) {
+            health.requireWorking();
+            try {
+                store.sync();
+            } catch (StoreException e) {
+                // Linux marks the unwritten pages clean, so another sync would succeed without storing them.
+                health.failForGood(e);
+                throw e;
+            }
         }
         try {
             store.requireIntact();

@@ -60,6 +60,16 @@ final class GatedStore implements Store {
     }
 
     @Override
+    public long currentSizeBytes() {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public void growTo(long sizeBytes) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
     public MemorySegment pages() {
         return null;
     }

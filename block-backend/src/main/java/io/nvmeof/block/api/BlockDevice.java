@@ -5,7 +5,23 @@ import java.util.UUID;
 
 /** A disk. Any thread may call it; I/O goes through a {@link BlockChannel}. */
 public interface BlockDevice extends AutoCloseable {
+    /** It changes only through {@link #resize} and {@link #adoptSize}, and only ever grows. */
     Geometry geometry();
+
+    /**
+     * Grows the device with zeros, durably. It blocks, so keep it off a reactor. I/O may go on meanwhile. Leases that
+     * are out stay valid, but later ones may lie in another memory segment.
+     *
+     * @throws IOException with a message for the user, if the size is smaller or cannot be had; the device is as it was
+     */
+    default Geometry resize(long sizeBytes) throws IOException {
+        throw new IOException("this device has a fixed size");
+    }
+
+    /** Like {@link #resize}, to the size that something else has given the image. */
+    default Geometry adoptSize() throws IOException {
+        return geometry();
+    }
 
     /** The same for one image across restarts, and different for every other. */
     UUID identity();
