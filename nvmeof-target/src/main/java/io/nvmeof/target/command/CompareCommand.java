@@ -39,6 +39,6 @@ final class CompareCommand extends NvmCommand {
             request.refuse(Status.COMPARE_FAILURE, Request.NO_FIELD);
         }
         countRead(request, lane);
-        request.complete();
+        finish(request, lane);
     }
 }

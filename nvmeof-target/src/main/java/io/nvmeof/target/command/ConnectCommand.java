@@ -48,16 +48,16 @@ final class ConnectCommand extends ControlCommand {
             refuseData(request, ConnectData.SUBSYSTEM_NQN, "there is no subsystem '" + data.subsystemNqn() + "' here");
         } else if (!Nqn.isValid(host.nqn())) {
             refuseData(request, ConnectData.HOST_NQN, "its host NQN is empty or too long");
+        } else if (!subsystem.admits(host.nqn())) {
+            String cause = "host '" + host.nqn() + "' is not among the allowed hosts of " + subsystem.nqn();
+            refuse(request, Status.CONNECT_INVALID_HOST, cause);
         } else if (Connect.queueId(request.sqe()) != 0) {
             connectIoQueue(session, request, subsystem.controller(data.controllerId()), host);
         } else if (data.controllerId() != ConnectData.ANY_CONTROLLER) {
             refuseData(request, ConnectData.CONTROLLER_ID, "it asked for a static controller, and all are dynamic");
         } else {
             long keepAliveMs = Connect.keepAliveMs(request.sqe());
-            accept(
-                    session,
-                    request,
-                    subsystem.createController(session.registry(), host, request.queue(), keepAliveMs));
+            accept(session, request, subsystem.createController(host, request.queue(), keepAliveMs));
         }
     }
 
@@ -68,6 +68,11 @@ final class ConnectCommand extends ControlCommand {
         } else if (!controller.host().equals(host)) {
             int field = controller.host().nqn().equals(host.nqn()) ? ConnectData.HOST_ID : ConnectData.HOST_NQN;
             refuseData(request, field, "its I/O queue names another host's controller");
+        } else if (!controller
+                .peer()
+                .port()
+                .equals(request.queue().transport().peer().port())) {
+            refuseData(request, ConnectData.CONTROLLER_ID, "its I/O queue names a controller on another port");
         } else if (controller.subsystem().isDiscovery()
                 || queueId > controller.settings().ioQueues()) {
             refuseField(request, Connect.QUEUE_ID, "its controller has no I/O queue " + queueId);

@@ -19,8 +19,6 @@ import org.agrona.MutableDirectBuffer;
 
 /** The Identify Controller data: who the controller is, and exactly what it can do. */
 final class ControllerData {
-    private static final String MODEL = "nvmeof";
-
     /** The release without any suffix, which fits the field. Classes that run from no jar have no release. */
     static final String FIRMWARE = Objects.requireNonNullElse(
                     ControllerData.class.getPackage().getImplementationVersion(), "dev")
@@ -31,7 +29,7 @@ final class ControllerData {
     static void write(MutableDirectBuffer data, Controller controller, Limits limits) {
         Subsystem subsystem = controller.subsystem();
         Fields.putPadded(data, IdentifyController.SN, IdentifyController.SN_BYTES, subsystem.serial());
-        Fields.putPadded(data, IdentifyController.MN, IdentifyController.MN_BYTES, MODEL);
+        Fields.putPadded(data, IdentifyController.MN, IdentifyController.MN_BYTES, subsystem.model());
         Fields.putPadded(data, IdentifyController.FR, IdentifyController.FR_BYTES, FIRMWARE);
         Fields.putTerminated(data, IdentifyController.SUBNQN, Nqn.FIELD_BYTES, subsystem.nqn());
         int transferPages = Limits.MAX_TRANSFER_BYTES / Property.BASE_PAGE_BYTES;

@@ -21,7 +21,7 @@ final class DatasetManagementCommand extends NvmCommand {
         for (int range = 0; range < Dsm.rangeCount(request.sqe()); range++) {
             if (!lane.geometry().contains(startOf(request, range), lengthOf(request, range))) {
                 request.refuse(Status.LBA_OUT_OF_RANGE, Request.NO_FIELD);
-                request.complete();
+                finish(request, lane);
                 return;
             }
         }
@@ -32,7 +32,7 @@ final class DatasetManagementCommand extends NvmCommand {
     void onSuccess(Request request, NamespaceLane lane) {
         int range = request.nextStep();
         if (range == Dsm.rangeCount(request.sqe()) || !Dsm.deallocate(request.sqe())) {
-            request.complete();
+            finish(request, lane);
             return;
         }
         request.io().deallocate(startOf(request, range), lengthOf(request, range));

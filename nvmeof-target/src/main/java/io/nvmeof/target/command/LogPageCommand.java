@@ -6,7 +6,6 @@ import io.nvmeof.target.control.Registry;
 import io.nvmeof.target.control.Settings;
 import io.nvmeof.target.control.Statistic;
 import io.nvmeof.target.core.Limits;
-import io.nvmeof.target.core.Peer;
 import io.nvmeof.target.core.Request;
 import io.nvmeof.target.spec.Commands.GetLog;
 import io.nvmeof.target.spec.DiscoveryEntry;
@@ -77,7 +76,7 @@ final class LogPageCommand extends ControlCommand {
         Controller controller = session.controller();
         int logId = GetLog.logId(request.sqe());
         if (controller.subsystem().isDiscovery()) {
-            return logId == LogPage.DISCOVERY ? discovery(session.registry(), controller.peer()) : unknown(request);
+            return logId == LogPage.DISCOVERY ? discovery(session.registry(), controller) : unknown(request);
         }
         return switch (logId) {
             case LogPage.ERROR -> controller.errors().page();
@@ -93,8 +92,9 @@ final class LogPageCommand extends ControlCommand {
         return null;
     }
 
-    private static DirectBuffer discovery(Registry registry, Peer peer) {
-        List<DiscoveryEntry> entries = registry.discoveryEntries(peer);
+    private static DirectBuffer discovery(Registry registry, Controller controller) {
+        List<DiscoveryEntry> entries =
+                registry.discoveryEntries(controller.peer(), controller.host().nqn());
         UnsafeBuffer page = blank(DiscoveryHeader.BYTES + entries.size() * DiscoveryEntry.BYTES);
         page.putLong(DiscoveryHeader.GENERATION, registry.generation());
         page.putLong(DiscoveryHeader.ENTRY_COUNT, entries.size());

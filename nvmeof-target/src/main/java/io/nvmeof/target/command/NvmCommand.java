@@ -28,7 +28,16 @@ abstract class NvmCommand implements Command {
 
     @Override
     public final void execute(Request request) {
-        start(request, laneOf(request));
+        NamespaceLane lane = laneOf(request);
+        if (!lane.enterOrPark(request)) {
+            return;
+        }
+        if (lane.namespace().isRemoved()) {
+            request.refuse(Status.INVALID_NAMESPACE, Sqe.NSID);
+            finish(request, lane);
+        } else {
+            start(request, lane);
+        }
     }
 
     @Override
@@ -49,7 +58,7 @@ abstract class NvmCommand implements Command {
                 lane.count(Statistic.MEDIA_ERRORS, 1);
             }
         }
-        request.complete();
+        finish(request, lane);
     }
 
     /** Checks the entry and declares its data. Returns false after refusing the request. */
@@ -59,6 +68,12 @@ abstract class NvmCommand implements Command {
     abstract void start(Request request, NamespaceLane lane);
 
     void onSuccess(Request request, NamespaceLane lane) {
+        finish(request, lane);
+    }
+
+    /** The one way for a command that has started to end. */
+    static void finish(Request request, NamespaceLane lane) {
+        lane.leave();
         request.complete();
     }
 

@@ -45,7 +45,7 @@ final class ReadCommand extends NvmCommand {
             request.useLease(lane.blocks());
         }
         countRead(request, lane);
-        request.complete();
+        finish(request, lane);
     }
 
     private void read(Request request, NamespaceLane lane) {

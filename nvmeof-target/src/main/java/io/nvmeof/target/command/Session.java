@@ -36,6 +36,7 @@ final class Session implements QueueHandler {
         this.commands = commands;
         this.registry = registry;
         this.queue = queue;
+        registry.loop().execute(() -> registry.onQueueOpened(queue));
     }
 
     static Session of(Request request) {
@@ -113,6 +114,7 @@ final class Session implements QueueHandler {
             if (membership != null && membership.queueId() != 0) {
                 membership.controller().onIoQueueDrained(membership.queueId());
             }
+            registry.onQueueDrained(queue);
         });
     }
 

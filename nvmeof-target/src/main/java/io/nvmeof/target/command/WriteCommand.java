@@ -28,6 +28,6 @@ final class WriteCommand extends NvmCommand {
     void onSuccess(Request request, NamespaceLane lane) {
         lane.count(Statistic.WRITE_COMMANDS, 1);
         lane.count(Statistic.BYTES_WRITTEN, request.dataBytes());
-        request.complete();
+        finish(request, lane);
     }
 }

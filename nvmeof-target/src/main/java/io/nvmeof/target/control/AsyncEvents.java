@@ -6,6 +6,7 @@ import io.nvmeof.target.spec.Status;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 
 /** Matches a controller's events with its host's Asynchronous Event Requests, which wait here. */
@@ -17,6 +18,19 @@ public final class AsyncEvents {
 
     /** The log pages of reported events. Another event for such a page is held back until the host has read it. */
     private final Set<Integer> unreadLogs = new HashSet<>();
+
+    private int enabledBits;
+
+    /** The Asynchronous Event Configuration feature. */
+    int enabledBits() {
+        return enabledBits;
+    }
+
+    /** What happened while its event was disabled is reported now, unless the host has read its log since. */
+    void setEnabledBits(int bits) {
+        enabledBits = bits;
+        report();
+    }
 
     /** Takes the request over, or returns false if too many wait already. */
     public boolean hold(Request request) {
@@ -57,6 +71,7 @@ public final class AsyncEvents {
 
     /** Forgets all events. Waiting requests get no completion, as the specification has it for a reset. */
     void reset() {
+        enabledBits = 0;
         unreported.clear();
         unreadLogs.clear();
         while (!requests.isEmpty()) {
@@ -66,8 +81,10 @@ public final class AsyncEvents {
     }
 
     private void report() {
-        while (!requests.isEmpty() && !unreported.isEmpty()) {
-            int event = unreported.iterator().next();
+        for (int event : List.copyOf(unreported)) {
+            if (requests.isEmpty() || !AsyncEvent.isEnabled(event, enabledBits)) {
+                continue;
+            }
             unreported.remove(event);
             unreadLogs.add(AsyncEvent.logPage(event));
             Request request = requests.remove();

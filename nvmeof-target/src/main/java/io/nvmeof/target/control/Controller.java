@@ -1,12 +1,19 @@
 package io.nvmeof.target.control;
 
+import io.nvmeof.block.api.BlockStatus;
 import io.nvmeof.target.core.Closure;
 import io.nvmeof.target.core.CommandQueue;
 import io.nvmeof.target.core.Peer;
 import io.nvmeof.target.core.PeerLog;
+import io.nvmeof.target.spec.AsyncEvent;
 import io.nvmeof.target.spec.Property;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
 
 /** One host's association with a subsystem: its queues, and its life from enable through reset to shutdown. */
 public final class Controller {
@@ -23,6 +30,9 @@ public final class Controller {
     private final AsyncEvents events = new AsyncEvents();
     private final KeepAlive keepAlive;
     private final Settings settings;
+    private final SortedSet<Integer> changedNamespaces = new TreeSet<>();
+    private long anaChangeCount;
+    private volatile AnaStates anaStates;
     private int configuration;
     private boolean resetting;
     private boolean fatal;
@@ -37,6 +47,7 @@ public final class Controller {
         this.id = id;
         this.host = host;
         this.adminQueue = adminQueue;
+        anaStates = registry.anaStates(peer().port().id());
         settings = new Settings(registry.limits().ioQueuesPerController(), events);
         keepAlive = new KeepAlive(registry.loop(), this::lastCommandNs, this::end, subsystem.isDiscovery());
     }
@@ -73,6 +84,23 @@ public final class Controller {
 
     public Settings settings() {
         return settings;
+    }
+
+    /** The states on its port. Any thread may ask. */
+    public AnaStates anaStates() {
+        return anaStates;
+    }
+
+    /** Rises whenever its ANA log changes. */
+    public long anaChangeCount() {
+        return anaChangeCount;
+    }
+
+    /** The IDs of the namespaces that were added, removed or resized since the last call, in order. */
+    public List<Integer> takeChangedNamespaces() {
+        List<Integer> changed = List.copyOf(changedNamespaces);
+        changedNamespaces.clear();
+        return changed;
     }
 
     /** Whether commands other than the fabrics ones may run. Any thread may ask. */
@@ -142,6 +170,39 @@ public final class Controller {
         PeerLog.info("connected " + this + " to " + subsystem.nqn());
     }
 
+    ControllerSnapshot snapshot() {
+        List<ControllerSnapshot.Queue> queues = new ArrayList<>();
+        queues.add(ControllerSnapshot.Queue.of(0, adminQueue));
+        ioQueues.forEach((queueId, queue) -> queues.add(ControllerSnapshot.Queue.of(queueId, queue)));
+        return new ControllerSnapshot(
+                subsystem.nqn(), id, host, peer(), ready, keepAlive.timeoutMs(), List.copyOf(queues));
+    }
+
+    /** Completes when its queues have drained. */
+    CompletableFuture<Void> disconnect(String cause) {
+        List<CommandQueue> queues = new ArrayList<>(ioQueues.values());
+        queues.add(adminQueue);
+        end(new Closure(true, cause));
+        return registry.whenDrained(queues);
+    }
+
+    void onNamespaceChanged(int nsid) {
+        changedNamespaces.add(nsid);
+        // The ANA log lists namespaces too, but adding or removing one is not an ANA event.
+        anaChangeCount++;
+        events.raise(AsyncEvent.NAMESPACES_CHANGED);
+    }
+
+    void setAnaStates(AnaStates states) {
+        anaStates = states;
+        onAnaChanged();
+    }
+
+    void onAnaChanged() {
+        anaChangeCount++;
+        events.raise(AsyncEvent.ANA_CHANGED);
+    }
+
     private void end(Closure closure) {
         if (ended) {
             return;
@@ -201,7 +262,11 @@ public final class Controller {
         }
         if (shutdownStatus == Property.CSTS_SHUTDOWN_OCCURRING && !flushing) {
             flushing = true;
-            registry.flusher().flush(subsystem.namespaces(), this::onFlushed);
+            CompletableFuture<Boolean> allFlushed = CompletableFuture.completedFuture(true);
+            for (Namespace namespace : subsystem.namespaces()) {
+                allFlushed = allFlushed.thenCombine(namespace.flush(), (ok, status) -> ok && status == BlockStatus.OK);
+            }
+            var _ = allFlushed.whenComplete((succeeded, failure) -> onFlushed(failure == null && succeeded));
         }
     }
 

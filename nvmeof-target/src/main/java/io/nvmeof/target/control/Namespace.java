@@ -1,64 +1,182 @@
 package io.nvmeof.target.control;
 
 import io.nvmeof.block.api.BlockDevice;
+import io.nvmeof.block.api.BlockHandler;
+import io.nvmeof.block.api.BlockIo;
+import io.nvmeof.block.api.BlockStatus;
 import io.nvmeof.block.api.Geometry;
+import io.nvmeof.target.core.BlockLanes;
 import io.nvmeof.target.core.CapsuleProcessor;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
 import java.util.UUID;
-import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A block device under a namespace ID. Any thread may call it. */
+/**
+ * A block device under a namespace ID. Any thread may call what only reads. The rest belongs to the control loop, where
+ * its futures complete too.
+ */
 public final class Namespace {
-    private final int id;
+    private final Registry registry;
+    private final Subsystem subsystem;
     private final BlockDevice device;
-    private final AtomicReferenceArray<@Nullable NamespaceLane> lanes;
+    private final NamespaceOptions options;
+    private final Sequence sequence;
+    private BlockLanes.@Nullable Lane controlLane;
 
-    public Namespace(int id, BlockDevice device, int reactorCount) {
-        if (!Subsystem.isValidNamespaceId(id)) {
-            throw new IllegalArgumentException("a subsystem has at most " + Subsystem.MAX_NAMESPACES + " namespaces");
-        }
-        this.id = id;
+    private volatile Geometry geometry;
+    private volatile int anaGroup;
+    private volatile ReservationState reservations;
+    private volatile boolean removed;
+
+    /** By reactor. The lock is for opening a lane, which must not slip past a pause. */
+    private volatile @Nullable NamespaceLane[] lanes = new NamespaceLane[0];
+
+    private boolean paused;
+
+    Namespace(Registry registry, Subsystem subsystem, BlockDevice device, NamespaceOptions options) {
+        this.registry = registry;
+        this.subsystem = subsystem;
         this.device = device;
-        lanes = new AtomicReferenceArray<>(reactorCount);
+        this.options = options;
+        sequence = new Sequence(registry.loop());
+        geometry = device.geometry();
+        anaGroup = options.anaGroup();
+        ReservationFile file = options.reservationFile();
+        reservations = file == null ? ReservationState.UNUSED : file.saved();
     }
 
     public int id() {
-        return id;
+        return options.id();
     }
 
     public Geometry geometry() {
-        return device.geometry();
+        return geometry;
     }
 
     public UUID uuid() {
-        return device.identity();
+        return options.uuid();
     }
 
     public UUID nguid() {
-        return Identities.nguid(device.identity());
+        return options.nguid();
+    }
+
+    public int anaGroup() {
+        return anaGroup;
+    }
+
+    /** Moves the namespace to another ANA group, and tells the hosts. */
+    public void setAnaGroup(int group) {
+        if (AnaStates.checkGroup(group) != anaGroup) {
+            anaGroup = group;
+            subsystem.controllers().forEach(Controller::onAnaChanged);
+        }
+    }
+
+    /** A snapshot of its registrants and its reservation. */
+    public ReservationState reservations() {
+        return reservations;
+    }
+
+    public boolean canPersistReservations() {
+        return options.reservationFile() != null;
+    }
+
+    public boolean isRemoved() {
+        return removed;
+    }
+
+    /** Grows the device and tells the hosts. It fails as {@link BlockDevice#resize} does, with nothing changed. */
+    public CompletableFuture<Geometry> resize(long sizeBytes) {
+        return changeSize(() -> device.resize(sizeBytes));
+    }
+
+    /** Like {@link #resize}, for an image that something else has grown. */
+    public CompletableFuture<Geometry> adoptSize() {
+        return changeSize(device::adoptSize);
+    }
+
+    /**
+     * Runs an action on the control loop while no command runs on any reactor, and lets commands start again when its
+     * future completes. Actions run one at a time, so one may find that the namespace {@link #isRemoved} by then.
+     */
+    public <T> CompletableFuture<T> quiesce(Supplier<CompletableFuture<T>> action) {
+        return sequence.run(() -> pause().thenComposeAsync(_ -> action.get(), registry.loop())
+                .whenCompleteAsync((_, _) -> resume(), registry.loop()));
     }
 
     /** The calling reactor's way to the device, opened on first use. */
     public NamespaceLane lane(CapsuleProcessor processor) {
-        NamespaceLane lane = lanes.getPlain(processor.index());
-        if (lane == null) {
-            lane = new NamespaceLane(device.geometry(), processor.blockLanes().open(device));
-            lanes.set(processor.index(), lane);
+        @Nullable NamespaceLane[] known = lanes;
+        NamespaceLane lane = processor.index() < known.length ? known[processor.index()] : null;
+        return lane != null ? lane : openLane(processor);
+    }
+
+    /** The sum over all reactors since the namespace was added. */
+    public long total(Statistic statistic) {
+        return openLanes().stream().mapToLong(lane -> lane.get(statistic)).sum();
+    }
+
+    /** Carries out a block operation from the control loop. */
+    CompletableFuture<BlockStatus> perform(BlockIo io) {
+        if (controlLane == null) {
+            controlLane = registry.blockLanes().open(device);
         }
+        CompletableFuture<BlockStatus> done = new CompletableFuture<>();
+        BlockHandler handler = _ -> done.complete(io.status());
+        if (controlLane.submit(io.attach(handler))) {
+            handler.onComplete(io);
+        }
+        return done;
+    }
+
+    CompletableFuture<BlockStatus> flush() {
+        return sequence.run(
+                () -> removed ? CompletableFuture.completedFuture(BlockStatus.OK) : perform(new BlockIo().flush()));
+    }
+
+    /** Completes when nothing uses the device any more. */
+    CompletableFuture<Void> remove() {
+        removed = true;
+        return quiesce(() -> CompletableFuture.allOf());
+    }
+
+    private CompletableFuture<Geometry> changeSize(Callable<Geometry> change) {
+        return quiesce(() -> registry.offLoop(change).thenApply(changed -> {
+            if (!changed.equals(geometry)) {
+                geometry = changed;
+                subsystem.onNamespaceChanged(id());
+            }
+            return changed;
+        }));
+    }
+
+    private synchronized NamespaceLane openLane(CapsuleProcessor processor) {
+        NamespaceLane lane =
+                new NamespaceLane(this, processor.loop(), processor.blockLanes().open(device), paused);
+        @Nullable NamespaceLane[] grown = Arrays.copyOf(lanes, Math.max(lanes.length, processor.index() + 1));
+        grown[processor.index()] = lane;
+        lanes = grown;
         return lane;
     }
 
-    /** The sum over all reactors since the target started. */
-    public long total(Statistic statistic) {
-        long total = 0;
-        for (int i = 0; i < lanes.length(); i++) {
-            NamespaceLane lane = lanes.get(i);
-            total += lane == null ? 0 : lane.get(statistic);
-        }
-        return total;
+    private synchronized CompletableFuture<Void> pause() {
+        paused = true;
+        return CompletableFuture.allOf(
+                openLanes().stream().map(NamespaceLane::pauseLater).toArray(CompletableFuture<?>[]::new));
     }
 
-    BlockDevice device() {
-        return device;
+    private synchronized void resume() {
+        paused = false;
+        openLanes().forEach(NamespaceLane::resumeLater);
+    }
+
+    private List<NamespaceLane> openLanes() {
+        return Arrays.stream(lanes).filter(Objects::nonNull).toList();
     }
 }

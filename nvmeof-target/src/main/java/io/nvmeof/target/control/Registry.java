@@ -1,9 +1,14 @@
 package io.nvmeof.target.control;
 
 import io.nvmeof.rdma.loop.Loop;
+import io.nvmeof.target.core.BlockLanes;
+import io.nvmeof.target.core.Closure;
+import io.nvmeof.target.core.CommandQueue;
 import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.core.Peer;
 import io.nvmeof.target.core.Port;
+import io.nvmeof.target.spec.AnaState;
+import io.nvmeof.target.spec.AsyncEvent;
 import io.nvmeof.target.spec.DiscoveryEntry;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Nqn;
@@ -11,30 +16,48 @@ import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Everything that the target offers. */
+/**
+ * Everything that the target offers. Call it, and all that it hands out, on the control loop, where its futures
+ * complete too. A change that is refused throws {@link IllegalArgumentException} with a message for the user.
+ */
 public final class Registry {
     private final Map<String, Subsystem> subsystems = new LinkedHashMap<>();
-    private final List<Port> ports = new ArrayList<>();
-    private final Subsystem discovery = new Subsystem(Nqn.DISCOVERY, "", List.of());
+    private final Map<Integer, Port> ports = new LinkedHashMap<>();
+    private final Map<Integer, AnaStates> anaStatesByPort = new HashMap<>();
+
+    /** Every queue, connected or not, and what completes when it has drained. */
+    private final Map<CommandQueue, CompletableFuture<@Nullable Void>> queues = new LinkedHashMap<>();
+
+    private final Subsystem discovery;
     private final Loop loop;
     private final Limits limits;
-    private final Flusher flusher;
+    private final Executor blockingWork;
+    private final BlockLanes blockLanes;
     private final long startNs;
+    private List<Referral> referrals = List.of();
     private long generation;
 
-    /** Call it on the control loop. */
-    public Registry(Loop loop, Limits limits) {
+    /** The executor runs what waits for a disk: resizing, and saving reservations. */
+    public Registry(Loop loop, Limits limits, Executor blockingWork) {
         this.loop = loop;
         this.limits = limits;
-        flusher = new Flusher(loop);
+        this.blockingWork = blockingWork;
+        blockLanes = new BlockLanes(loop);
         startNs = loop.nowNs();
+        discovery = new Subsystem(this, Nqn.DISCOVERY, "");
     }
 
     /** The control loop. Any thread may ask. */
@@ -51,17 +74,99 @@ public final class Registry {
         return Duration.ofNanos(loop.nowNs() - startNs);
     }
 
-    public void add(Subsystem subsystem) {
-        if (subsystem.isDiscovery() || subsystems.putIfAbsent(subsystem.nqn(), subsystem) != null) {
-            throw new IllegalArgumentException("the NQN " + Nqn.printable(subsystem.nqn()) + " is taken");
+    /** Adds an empty subsystem, open to any host on every port. No host sees it before the current action ends. */
+    public Subsystem addSubsystem(String nqn, String serial) {
+        Subsystem subsystem = new Subsystem(this, nqn, serial);
+        if (subsystem.isDiscovery() || subsystems.putIfAbsent(nqn, subsystem) != null) {
+            throw new IllegalArgumentException("the NQN " + Nqn.printable(nqn) + " is taken");
         }
-        generation++;
+        onDiscoveryChanged();
+        return subsystem;
+    }
+
+    /** Drops the subsystem's controllers. Completes when its devices may be closed. */
+    public CompletableFuture<Void> removeSubsystem(String nqn) {
+        Subsystem subsystem = subsystems.remove(nqn);
+        if (subsystem == null) {
+            throw new IllegalArgumentException("there is no subsystem " + Nqn.printable(nqn));
+        }
+        onDiscoveryChanged();
+        return subsystem.close();
+    }
+
+    public @Nullable Subsystem subsystem(String nqn) {
+        return subsystems.get(nqn);
+    }
+
+    /** In the order in which they were added, without the discovery subsystem. */
+    public List<Subsystem> subsystems() {
+        return List.copyOf(subsystems.values());
     }
 
     /** Lists a port in the discovery log. */
-    public void add(Port port) {
-        ports.add(port);
-        generation++;
+    public void addPort(Port port) {
+        if (ports.putIfAbsent(port.id(), port) != null) {
+            throw new IllegalArgumentException("there is a port " + port.id() + " already");
+        }
+        onDiscoveryChanged();
+    }
+
+    /** Forgets a port and its ANA states. Stop its listener first. Completes when its queues have drained. */
+    public CompletableFuture<Void> removePort(int portId) {
+        if (ports.remove(portId) == null) {
+            throw new IllegalArgumentException("there is no port " + portId);
+        }
+        anaStatesByPort.remove(portId);
+        onDiscoveryChanged();
+        List<CommandQueue> dropped = queues.keySet().stream()
+                .filter(queue -> queue.transport().peer().port().id() == portId)
+                .toList();
+        dropped.forEach(queue -> queue.closeLater(new Closure(true, "its port was removed")));
+        return whenDrained(dropped);
+    }
+
+    /** Replaces the referrals in the discovery log. */
+    public void setReferrals(List<Referral> newReferrals) {
+        if (!referrals.equals(newReferrals)) {
+            referrals = List.copyOf(newReferrals);
+            onDiscoveryChanged();
+        }
+    }
+
+    /** Every group is optimized until it is set otherwise. */
+    public AnaStates anaStates(int portId) {
+        return anaStatesByPort.getOrDefault(portId, AnaStates.ALL_OPTIMIZED);
+    }
+
+    /** Sets a group's state on one port, which need not be added yet, for all subsystems. Running commands finish. */
+    public void setAnaState(int portId, int group, AnaState state) {
+        if (anaStates(portId).of(AnaStates.checkGroup(group)) == state) {
+            return;
+        }
+        AnaStates changed = anaStates(portId).with(group, state);
+        anaStatesByPort.put(portId, changed);
+        subsystems.values().stream()
+                .flatMap(subsystem -> subsystem.controllers().stream())
+                .filter(controller -> controller.peer().port().id() == portId)
+                .forEach(controller -> controller.setAnaStates(changed));
+    }
+
+    /** Every controller with its queues, discovery controllers last. */
+    public List<ControllerSnapshot> controllers() {
+        return Stream.concat(subsystems.values().stream(), Stream.of(discovery))
+                .flatMap(subsystem -> subsystem.controllers().stream())
+                .map(Controller::snapshot)
+                .toList();
+    }
+
+    /** Drops a controller, whose host may connect again. Completes when its queues have drained. */
+    public CompletableFuture<Void> disconnect(String nqn, int controllerId) {
+        Subsystem subsystem = nqn.equals(Nqn.DISCOVERY) ? discovery : subsystems.get(nqn);
+        Controller controller = subsystem == null ? null : subsystem.controller(controllerId);
+        if (controller == null) {
+            throw new IllegalArgumentException(Nqn.printable(nqn) + " has no controller " + controllerId);
+        }
+        return controller.disconnect("an administrator disconnected it");
     }
 
     /** The subsystem that a host reaches under this name through this port, if any. */
@@ -69,7 +174,8 @@ public final class Registry {
         if (nqn.equals(Nqn.DISCOVERY)) {
             return discovery;
         }
-        return port.discoveryOnly() ? null : subsystems.get(nqn);
+        Subsystem subsystem = subsystems.get(nqn);
+        return subsystem != null && subsystem.isExportedOn(port) ? subsystem : null;
     }
 
     /** Rises whenever the discovery log changes. */
@@ -77,33 +183,77 @@ public final class Registry {
         return generation;
     }
 
-    /** What discovery tells this peer: every subsystem on every port that it may be able to reach, its own first. */
-    public List<DiscoveryEntry> discoveryEntries(Peer peer) {
+    /** What discovery tells this host: its subsystems on every port that it may be able to reach, its own first. */
+    public List<DiscoveryEntry> discoveryEntries(Peer peer, String hostNqn) {
         Set<Port> candidates = new LinkedHashSet<>(List.of(peer.port()));
-        candidates.addAll(ports);
+        candidates.addAll(ports.values());
         List<DiscoveryEntry> entries = new ArrayList<>();
         for (Port port : candidates) {
             Endpoint endpoint = asSeenBy(peer, port);
-            if (endpoint == null) {
-                continue;
+            for (Subsystem subsystem : subsystems.values()) {
+                if (endpoint != null && subsystem.isExportedOn(port) && subsystem.admits(hostNqn)) {
+                    entries.add(DiscoveryEntry.of(
+                            endpoint,
+                            DiscoveryEntry.SUBTYPE_NVM,
+                            DiscoveryEntry.FLOW_CONTROL_OPTIONAL,
+                            port.id(),
+                            subsystem.nqn()));
+                }
             }
-            for (String nqn : subsystems.keySet()) {
+        }
+        for (Referral referral : referrals) {
+            if (referral.isShownOn(peer.port())) {
                 entries.add(DiscoveryEntry.of(
-                        endpoint, DiscoveryEntry.SUBTYPE_NVM, DiscoveryEntry.FLOW_CONTROL_OPTIONAL, port.id(), nqn));
+                        referral.endpoint(),
+                        DiscoveryEntry.SUBTYPE_REFERRAL,
+                        0,
+                        referral.remotePortId(),
+                        Nqn.DISCOVERY));
             }
         }
         return entries;
     }
 
-    Flusher flusher() {
-        return flusher;
+    public void onQueueOpened(CommandQueue queue) {
+        queues.put(queue, new CompletableFuture<>());
+    }
+
+    public void onQueueDrained(CommandQueue queue) {
+        Objects.requireNonNull(queues.remove(queue)).complete(null);
+    }
+
+    CompletableFuture<Void> whenDrained(List<CommandQueue> closing) {
+        return CompletableFuture.allOf(
+                closing.stream().map(queues::get).filter(Objects::nonNull).toArray(CompletableFuture<?>[]::new));
+    }
+
+    void onDiscoveryChanged() {
+        generation++;
+        discovery.controllers().forEach(controller -> controller.events().raise(AsyncEvent.DISCOVERY_CHANGED));
+    }
+
+    BlockLanes blockLanes() {
+        return blockLanes;
+    }
+
+    /** Runs work that blocks, and completes on the control loop. */
+    <T> CompletableFuture<T> offLoop(Callable<T> work) {
+        CompletableFuture<T> outcome = new CompletableFuture<>();
+        blockingWork.execute(() -> {
+            try {
+                T result = work.call();
+                loop.execute(() -> outcome.complete(result));
+            } catch (Exception failure) {
+                loop.execute(() -> outcome.completeExceptionally(failure));
+            }
+        });
+        return outcome;
     }
 
     private static @Nullable Endpoint asSeenBy(Peer peer, Port port) {
         Endpoint endpoint = port.endpoint();
         InetAddress address = endpoint.address();
-        if (port.discoveryOnly()
-                || (address.isLoopbackAddress() && !peer.reached().isLoopbackAddress())) {
+        if (address.isLoopbackAddress() && !peer.reached().isLoopbackAddress()) {
             return null;
         }
         if (!address.isAnyLocalAddress()) {

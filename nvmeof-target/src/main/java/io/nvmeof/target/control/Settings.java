@@ -1,7 +1,6 @@
 package io.nvmeof.target.control;
 
 import io.nvmeof.target.spec.AsyncEvent;
-import io.nvmeof.target.spec.LogPage;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -17,7 +16,6 @@ public final class Settings {
     private final int maxIoQueues;
     private final AsyncEvents events;
     private int ioQueues;
-    private int enabledEvents;
     private int overTemperatureKelvin;
     private int underTemperatureKelvin;
     private volatile boolean writeCacheEnabled;
@@ -46,11 +44,11 @@ public final class Settings {
     }
 
     public int enabledEvents() {
-        return enabledEvents;
+        return events.enabledBits();
     }
 
     public void setEnabledEvents(int bits) {
-        enabledEvents = bits;
+        events.setEnabledBits(bits);
         checkTemperature();
     }
 
@@ -83,14 +81,13 @@ public final class Settings {
     void reset() {
         inertValues.clear();
         ioQueues = maxIoQueues;
-        enabledEvents = 0;
         overTemperatureKelvin = WARNING_KELVIN;
         underTemperatureKelvin = 0;
         writeCacheEnabled = true;
     }
 
     private void checkTemperature() {
-        if (hasTemperatureWarning() && (enabledEvents & LogPage.Smart.WARNING_TEMPERATURE) != 0) {
+        if (hasTemperatureWarning() && AsyncEvent.isEnabled(AsyncEvent.TEMPERATURE_THRESHOLD, enabledEvents())) {
             events.raise(AsyncEvent.TEMPERATURE_THRESHOLD);
         }
     }

@@ -1,34 +1,46 @@
 package io.nvmeof.target.control;
 
+import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.target.core.CommandQueue;
+import io.nvmeof.target.core.Port;
 import io.nvmeof.target.spec.ConnectData;
+import io.nvmeof.target.spec.IdentifyController;
 import io.nvmeof.target.spec.Nqn;
-import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** A named set of namespaces, and the controllers through which hosts use it. */
+/** A named set of namespaces, and the controllers through which hosts use it. Hosts hear of every change. */
 public final class Subsystem {
     /** The highest namespace ID. */
     public static final int MAX_NAMESPACES = 1024;
 
+    public static final String DEFAULT_MODEL = "nvmeof";
+
+    private final Registry registry;
     private final String nqn;
-    private final String serial;
     private final Map<Integer, Controller> controllers = new LinkedHashMap<>();
-
-    /** Indexed by namespace ID. */
-    private final @Nullable Namespace[] namespaces = new Namespace[MAX_NAMESPACES + 1];
-
+    private String serial;
+    private String model = DEFAULT_MODEL;
+    private boolean allowsAnyHost = true;
+    private Map<String, HostRule> hostRules = Map.of();
+    private @Nullable Set<Integer> portIds;
     private int lastControllerId;
 
-    public Subsystem(String nqn, String serial, List<Namespace> members) {
+    /** Indexed by namespace ID. It is replaced, never changed. */
+    private volatile @Nullable Namespace[] namespaces = new Namespace[0];
+
+    Subsystem(Registry registry, String nqn, String serial) {
+        this.registry = registry;
         this.nqn = Nqn.check(nqn);
-        this.serial = serial;
-        for (Namespace namespace : members) {
-            namespaces[namespace.id()] = namespace;
-        }
+        this.serial = checkSerial(serial);
     }
 
     /** Whether an ID can name a namespace, now or later. */
@@ -36,40 +48,128 @@ public final class Subsystem {
         return nsid >= 1 && nsid <= MAX_NAMESPACES;
     }
 
-    public String nqn() {
-        return nqn;
+    /** Returns the serial number, or throws with a message for the user. */
+    public static String checkSerial(String serial) {
+        return checkText("serial number", serial, IdentifyController.SN_BYTES);
     }
 
-    public String serial() {
-        return serial;
+    /** Returns the model name, or throws with a message for the user. */
+    public static String checkModel(String model) {
+        return checkText("model name", model, IdentifyController.MN_BYTES);
+    }
+
+    public String nqn() {
+        return nqn;
     }
 
     public boolean isDiscovery() {
         return nqn.equals(Nqn.DISCOVERY);
     }
 
-    /** Any thread may ask. */
-    public @Nullable Namespace namespace(int nsid) {
-        return isValidNamespaceId(nsid) ? namespaces[nsid] : null;
+    public String serial() {
+        return serial;
     }
 
-    /** In the order of their IDs. */
-    public List<Namespace> namespaces() {
-        List<Namespace> present = new ArrayList<>();
-        for (Namespace namespace : namespaces) {
-            if (namespace != null) {
-                present.add(namespace);
+    /** Hosts see it when they next identify a controller. */
+    public void setSerial(String newSerial) {
+        serial = checkSerial(newSerial);
+    }
+
+    public String model() {
+        return model;
+    }
+
+    /** Hosts see it when they next identify a controller. */
+    public void setModel(String newModel) {
+        model = checkModel(newModel);
+    }
+
+    /**
+     * Says who may connect, and drops the controllers of hosts that no longer may. At first any host may. A listed
+     * host's rule applies even while any host is allowed.
+     */
+    public CompletableFuture<Void> setHosts(boolean allowAny, List<HostRule> rules) {
+        Map<String, HostRule> byNqn = new HashMap<>();
+        for (HostRule rule : rules) {
+            if (byNqn.put(rule.nqn(), rule) != null) {
+                throw new IllegalArgumentException("the host " + Nqn.printable(rule.nqn()) + " is listed twice");
             }
         }
-        return present;
+        if (allowAny != allowsAnyHost || !byNqn.keySet().equals(hostRules.keySet())) {
+            registry.onDiscoveryChanged();
+        }
+        allowsAnyHost = allowAny;
+        hostRules = byNqn;
+        return disconnect(controller -> !admits(controller.host().nqn()), "its host is no longer allowed");
+    }
+
+    /** The rule that names this host, if any. */
+    public @Nullable HostRule ruleFor(String hostNqn) {
+        return hostRules.get(hostNqn);
+    }
+
+    /** Whether the host may connect, and find the subsystem by discovery. */
+    public boolean admits(String hostNqn) {
+        return allowsAnyHost || hostRules.containsKey(hostNqn);
+    }
+
+    /** Exports it on the ports with these IDs, or for null on all, as at first. Drops its controllers on the others. */
+    public CompletableFuture<Void> setPorts(@Nullable Set<Integer> ids) {
+        if (!Objects.equals(ids, portIds)) {
+            registry.onDiscoveryChanged();
+        }
+        portIds = ids == null ? null : Set.copyOf(ids);
+        return disconnect(controller -> !isExportedOn(controller.peer().port()), "the subsystem has left its port");
+    }
+
+    /** Offers a device, which stays the caller's to close. Throws if the ID, the UUID or the NGUID is taken. */
+    public Namespace addNamespace(BlockDevice device, NamespaceOptions options) {
+        for (Namespace other : namespaces()) {
+            if (other.id() == options.id()) {
+                throw new IllegalArgumentException("there is a namespace " + other.id() + " already");
+            }
+            if (other.uuid().equals(options.uuid()) || other.nguid().equals(options.nguid())) {
+                throw new IllegalArgumentException(
+                        "namespaces " + other.id() + " and " + options.id() + " have the same UUID or NGUID");
+            }
+        }
+        Namespace namespace = new Namespace(registry, this, device, options);
+        publish(options.id(), namespace);
+        return namespace;
+    }
+
+    /** Takes a namespace away at once. Completes when its commands have ended, so that its device may be closed. */
+    public CompletableFuture<Void> removeNamespace(int nsid) {
+        Namespace namespace = namespace(nsid);
+        if (namespace == null) {
+            throw new IllegalArgumentException("there is no namespace " + nsid);
+        }
+        publish(nsid, null);
+        return namespace.remove();
+    }
+
+    /** Any thread may ask. */
+    public @Nullable Namespace namespace(int nsid) {
+        @Nullable Namespace[] table = namespaces;
+        return nsid >= 0 && nsid < table.length ? table[nsid] : null;
+    }
+
+    /** In the order of their IDs. Any thread may ask. */
+    public List<Namespace> namespaces() {
+        return Arrays.stream(namespaces).filter(Objects::nonNull).toList();
     }
 
     public @Nullable Controller controller(int id) {
         return controllers.get(id);
     }
 
+    /** A copy, oldest first. */
+    public List<Controller> controllers() {
+        return List.copyOf(controllers.values());
+    }
+
     /** Makes a controller, and starts its keep-alive timer. There are more IDs than the target takes queues. */
-    public Controller createController(Registry registry, Host host, CommandQueue adminQueue, long keepAliveMs) {
+    public Controller createController(Host host, CommandQueue adminQueue, long keepAliveMs) {
         do {
             lastControllerId = lastControllerId % ConnectData.MAX_CONTROLLER_ID + 1;
         } while (controllers.containsKey(lastControllerId));
@@ -79,7 +179,45 @@ public final class Subsystem {
         return controller;
     }
 
+    boolean isExportedOn(Port port) {
+        return !port.discoveryOnly() && (portIds == null || portIds.contains(port.id()));
+    }
+
     void remove(Controller controller) {
         controllers.remove(controller.id());
+    }
+
+    void onNamespaceChanged(int nsid) {
+        controllers.values().forEach(controller -> controller.onNamespaceChanged(nsid));
+    }
+
+    /** Drops every controller and namespace. */
+    CompletableFuture<Void> close() {
+        // Controllers go first, so that a command on its way sees its queue close, not its disk vanish.
+        CompletableFuture<Void> gone = disconnect(_ -> true, "the subsystem was removed");
+        return gone.thenCompose(_ -> CompletableFuture.allOf(
+                namespaces().stream().map(Namespace::remove).toArray(CompletableFuture<?>[]::new)));
+    }
+
+    private CompletableFuture<Void> disconnect(Predicate<Controller> which, String cause) {
+        return CompletableFuture.allOf(controllers().stream()
+                .filter(which)
+                .map(controller -> controller.disconnect(cause))
+                .toArray(CompletableFuture<?>[]::new));
+    }
+
+    private void publish(int nsid, @Nullable Namespace namespace) {
+        @Nullable Namespace[] table = Arrays.copyOf(namespaces, Math.max(namespaces.length, nsid + 1));
+        table[nsid] = namespace;
+        namespaces = table;
+        onNamespaceChanged(nsid);
+    }
+
+    private static String checkText(String what, String text, int maxLength) {
+        if (text.length() > maxLength || !text.chars().allMatch(c -> c >= ' ' && c <= '~')) {
+            throw new IllegalArgumentException("a " + what + " has at most " + maxLength
+                    + " printable ASCII characters, unlike '" + Nqn.printable(text) + "'");
+        }
+        return text;
     }
 }

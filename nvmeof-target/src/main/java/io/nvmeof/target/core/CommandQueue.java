@@ -26,7 +26,7 @@ public final class CommandQueue {
     private BufferAccount account;
     private @Nullable Object accountHolder;
     private int id;
-    private int entries;
+    private volatile int entries;
     private int head;
     private boolean reportsHead = true;
     private boolean closed;
@@ -63,6 +63,11 @@ public final class CommandQueue {
 
     public int id() {
         return id;
+    }
+
+    /** Its depth, or before Connect the most that it may have. Any thread may ask. */
+    public int entries() {
+        return entries;
     }
 
     /** When a command last arrived. Any thread may ask. */

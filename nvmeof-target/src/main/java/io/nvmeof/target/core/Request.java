@@ -319,7 +319,8 @@ public final class Request {
         return fits || refuse(Status.INVALID_SGL_LENGTH, Sqe.SGL_LENGTH);
     }
 
-    private void execute() {
+    /** Hands the request to its command, unless its queue has closed. A command that put it off calls this again. */
+    public void execute() {
         if (queue.isClosed()) {
             release();
             return;

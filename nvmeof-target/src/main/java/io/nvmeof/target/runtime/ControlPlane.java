@@ -4,7 +4,7 @@ import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.target.command.CommandSet;
 import io.nvmeof.target.control.Identities;
-import io.nvmeof.target.control.Namespace;
+import io.nvmeof.target.control.NamespaceOptions;
 import io.nvmeof.target.control.Registry;
 import io.nvmeof.target.control.Subsystem;
 import io.nvmeof.target.core.CapsuleProcessor;
@@ -12,8 +12,8 @@ import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.core.Port;
 import io.nvmeof.target.core.QueueQuota;
 import io.nvmeof.target.spec.Endpoint;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** What all of a target's reactors share. It is made on the control loop. */
@@ -21,12 +21,10 @@ final class ControlPlane {
     private final Registry registry;
     private final CommandSet commands;
     private final QueueQuota quota;
-    private final int reactorCount;
     private final AtomicInteger lastPortId = new AtomicInteger();
 
-    ControlPlane(Loop loop, Limits limits, int reactorCount) {
-        this.reactorCount = reactorCount;
-        registry = new Registry(loop, limits);
+    ControlPlane(Loop loop, Limits limits, Executor blockingWork) {
+        registry = new Registry(loop, limits, blockingWork);
         commands = new CommandSet(registry);
         quota = new QueueQuota(limits);
     }
@@ -43,7 +41,7 @@ final class ControlPlane {
 
     /** Call it on the control loop. */
     void announce(Port port) {
-        registry.add(port);
+        registry.addPort(port);
     }
 
     /** Call it on the control loop. */
@@ -51,11 +49,15 @@ final class ControlPlane {
         if (devices.isEmpty()) {
             throw new IllegalArgumentException("a subsystem needs at least one block device");
         }
-        List<Namespace> namespaces = new ArrayList<>();
-        for (BlockDevice device : devices) {
-            namespaces.add(new Namespace(namespaces.size() + 1, device, reactorCount));
+        Subsystem subsystem =
+                registry.addSubsystem(nqn, Identities.serial(devices.getFirst().identity()));
+        for (int i = 0; i < devices.size(); i++) {
+            subsystem.addNamespace(devices.get(i), NamespaceOptions.of(i + 1, devices.get(i)));
         }
-        registry.add(new Subsystem(nqn, Identities.serial(devices.getFirst().identity()), namespaces));
+    }
+
+    Registry registry() {
+        return registry;
     }
 
     int queueCount() {

@@ -3,6 +3,7 @@ package io.nvmeof.target.runtime;
 import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.rdma.cm.ConnectionManager;
 import io.nvmeof.rdma.loop.Loop;
+import io.nvmeof.target.control.Registry;
 import io.nvmeof.target.core.CapsuleProcessor;
 import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.core.Port;
@@ -24,7 +25,7 @@ public final class LoopTarget {
     private final IdentityHashMap<ConnectionManager, RdmaBinding> bindings = new IdentityHashMap<>();
 
     public LoopTarget(Loop loop) {
-        control = new ControlPlane(loop, Limits.DEFAULT, 1);
+        control = new ControlPlane(loop, Limits.DEFAULT, Runnable::run);
         processor = control.newProcessor(loop, 0);
     }
 
@@ -42,6 +43,11 @@ public final class LoopTarget {
                 .listen(port);
         control.announce(port);
         return endpoint;
+    }
+
+    /** What it offers, to be changed while hosts are connected. */
+    public Registry registry() {
+        return control.registry();
     }
 
     /** The queues that are open or still draining. */

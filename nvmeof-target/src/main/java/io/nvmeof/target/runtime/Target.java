@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,7 +39,8 @@ public final class Target implements AutoCloseable {
     private boolean closed;
 
     private Target(int reactorCount) {
-        control = controlLoop.call(() -> new ControlPlane(controlLoop, Limits.DEFAULT, reactorCount));
+        Executor blockingWork = Thread.ofPlatform().name("nvmeof-control-io").daemon()::start;
+        control = controlLoop.call(() -> new ControlPlane(controlLoop, Limits.DEFAULT, blockingWork));
         for (int i = 0; i < reactorCount; i++) {
             int index = i;
             Reactor reactor = Reactor.start("nvmeof-reactor-" + index);

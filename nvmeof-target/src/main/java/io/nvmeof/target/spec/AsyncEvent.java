@@ -5,15 +5,19 @@ public final class AsyncEvent {
     public static final int TYPE_ERROR = 0;
     public static final int TYPE_SMART = 1;
     public static final int TYPE_NOTICE = 2;
+    public static final int TYPE_IO_COMMAND = 6;
 
     public static final int TEMPERATURE_THRESHOLD = result(TYPE_SMART, 0x01, LogPage.SMART);
     public static final int NAMESPACES_CHANGED = result(TYPE_NOTICE, 0x00, LogPage.CHANGED_NAMESPACES);
+    public static final int ANA_CHANGED = result(TYPE_NOTICE, 0x03, LogPage.ANA);
+    public static final int RESERVATION_LOG_AVAILABLE = result(TYPE_IO_COMMAND, 0x00, LogPage.RESERVATION_NOTIFICATION);
     public static final int DISCOVERY_CHANGED = result(TYPE_NOTICE, 0xF0, LogPage.DISCOVERY);
 
     /** One bit for each critical warning of the SMART log. */
     public static final int ENABLE_SMART_MASK = 0xFF;
 
     public static final int ENABLE_NAMESPACES_CHANGED = 1 << 8;
+    public static final int ENABLE_ANA_CHANGED = 1 << 11;
     public static final int ENABLE_DISCOVERY_CHANGED = 1 << 31;
 
     private AsyncEvent() {}
@@ -21,6 +25,17 @@ public final class AsyncEvent {
     /** The log page whose reading lets the controller report this kind of event again. */
     public static int logPage(int result) {
         return result >>> Short.SIZE & 0xFF;
+    }
+
+    /** Whether a host that has set these bits wants the event. Reservation events have no bit, but a mask of their own. */
+    public static boolean isEnabled(int result, int enabledBits) {
+        return switch (logPage(result)) {
+            case LogPage.SMART -> (enabledBits & LogPage.Smart.WARNING_TEMPERATURE) != 0;
+            case LogPage.CHANGED_NAMESPACES -> (enabledBits & ENABLE_NAMESPACES_CHANGED) != 0;
+            case LogPage.ANA -> (enabledBits & ENABLE_ANA_CHANGED) != 0;
+            case LogPage.DISCOVERY -> (enabledBits & ENABLE_DISCOVERY_CHANGED) != 0;
+            default -> true;
+        };
     }
 
     private static int result(int type, int information, int logPage) {

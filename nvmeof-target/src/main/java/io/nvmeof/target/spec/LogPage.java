@@ -7,7 +7,9 @@ public final class LogPage {
     public static final int FIRMWARE_SLOT = 0x03;
     public static final int CHANGED_NAMESPACES = 0x04;
     public static final int COMMAND_EFFECTS = 0x05;
+    public static final int ANA = 0x0C;
     public static final int DISCOVERY = 0x70;
+    public static final int RESERVATION_NOTIFICATION = 0x80;
 
     private LogPage() {}
 

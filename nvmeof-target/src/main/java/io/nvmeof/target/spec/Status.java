@@ -10,6 +10,8 @@ public final class Status {
     public static final int INTERNAL_ERROR = 0x006;
     public static final int ABORT_REQUESTED = 0x007;
     public static final int ABORTED_SQ_DELETION = 0x008;
+    public static final int FUSED_COMMAND_FAILED = 0x009;
+    public static final int FUSED_COMMAND_MISSING = 0x00A;
     public static final int INVALID_NAMESPACE = 0x00B;
     public static final int COMMAND_SEQUENCE_ERROR = 0x00C;
     public static final int INVALID_SGL_SEGMENT = 0x00D;
@@ -29,6 +31,7 @@ public final class Status {
     public static final int ABORT_LIMIT_EXCEEDED = 0x103;
     public static final int ASYNC_EVENT_LIMIT_EXCEEDED = 0x105;
     public static final int INVALID_LOG_PAGE = 0x109;
+    public static final int INVALID_FORMAT = 0x10A;
     public static final int FEATURE_NOT_SAVEABLE = 0x10D;
     public static final int FEATURE_NOT_CHANGEABLE = 0x10E;
     public static final int FEATURE_NOT_NAMESPACE_SPECIFIC = 0x10F;
@@ -47,6 +50,10 @@ public final class Status {
     public static final int UNRECOVERED_READ_ERROR = 0x281;
     public static final int COMPARE_FAILURE = 0x285;
     public static final int ACCESS_DENIED = 0x286;
+
+    public static final int ANA_PERSISTENT_LOSS = 0x301;
+    public static final int ANA_INACCESSIBLE = 0x302;
+    public static final int ANA_TRANSITION = 0x303;
 
     /** Never on the wire: a host gives it to a command whose connection it lost. */
     public static final int HOST_PATH_ERROR = 0x370;
@@ -135,6 +142,12 @@ public final class Status {
             case UNRECOVERED_READ_ERROR -> "Unrecovered Read Error";
             case COMPARE_FAILURE -> "Compare Failure";
             case ACCESS_DENIED -> "Access Denied";
+            case ANA_PERSISTENT_LOSS -> "Asymmetric Access Persistent Loss";
+            case ANA_INACCESSIBLE -> "Asymmetric Access Inaccessible";
+            case ANA_TRANSITION -> "Asymmetric Access Transition";
+            case FUSED_COMMAND_FAILED -> "Command Aborted due to Failed Fused Command";
+            case FUSED_COMMAND_MISSING -> "Command Aborted due to Missing Fused Command";
+            case INVALID_FORMAT -> "Invalid Format";
             case HOST_PATH_ERROR -> "Host Pathing Error";
             case HOST_ABORTED -> "Command Aborted By Host";
             default -> "Unknown Status";

@@ -1,0 +1,36 @@
+package io.nvmeof.target.control;
+
+import io.nvmeof.block.api.BlockDevice;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a device appears in a subsystem.
+ *
+ * @param reservationFile where reservations outlast the target; without one, hosts cannot ask for that
+ */
+public record NamespaceOptions(
+        int id,
+        UUID uuid,
+        UUID nguid,
+        int anaGroup,
+        @Nullable ReservationFile reservationFile) {
+    private static final UUID ZERO = new UUID(0, 0);
+
+    public NamespaceOptions {
+        if (!Subsystem.isValidNamespaceId(id)) {
+            throw new IllegalArgumentException(
+                    "namespace IDs go from 1 to " + Subsystem.MAX_NAMESPACES + ", not " + id);
+        }
+        if (uuid.equals(ZERO) || nguid.equals(ZERO)) {
+            throw new IllegalArgumentException("a namespace's UUID and NGUID cannot be all zeros");
+        }
+        AnaStates.checkGroup(anaGroup);
+    }
+
+    /** Names the namespace after the device's own identity. */
+    public static NamespaceOptions of(int id, BlockDevice device) {
+        UUID uuid = device.identity();
+        return new NamespaceOptions(id, uuid, Identities.nguid(uuid), AnaStates.DEFAULT_GROUP, null);
+    }
+}

@@ -1,0 +1,103 @@
+package io.nvmeof.target.control;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.nvmeof.target.spec.Nqn;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.UUID;
+
+/**
+ * Keeps one namespace's reservations through a power loss. The file exists only while a host has asked for that. Every
+ * method that can throw waits for a disk, so keep them off a loop.
+ */
+public final class ReservationFile {
+    /** Well above what the most registrants take. */
+    private static final int MAX_BYTES = 64 * 1024;
+
+    private final Path path;
+    private final UUID namespace;
+    private volatile ReservationState saved = ReservationState.UNUSED;
+
+    private ReservationFile(Path path, UUID namespace) {
+        this.path = path.toAbsolutePath();
+        this.namespace = namespace;
+    }
+
+    /**
+     * Reads the file, if it exists, for the namespace with this UUID. It creates and changes nothing.
+     *
+     * @throws IOException with a message for the user, if it is unreadable, damaged, too new or another namespace's
+     */
+    public static ReservationFile open(Path path, UUID namespace) throws IOException {
+        ReservationFile file = new ReservationFile(path, namespace);
+        try {
+            file.saved = file.read();
+        } catch (IOException e) {
+            throw file.named(e);
+        }
+        return file;
+    }
+
+    public Path path() {
+        return path;
+    }
+
+    ReservationState saved() {
+        return saved;
+    }
+
+    /** Makes a persistent state durable, and for any other removes the file. A crash leaves the old or the new. */
+    void save(ReservationState state) throws IOException {
+        try {
+            // Whatever has taken the file's place since is not ours to overwrite.
+            read();
+            if (state.persistent()) {
+                replace(ReservationFormat.encode(namespace, state));
+            } else {
+                Files.deleteIfExists(path);
+            }
+            try (FileChannel folder = FileChannel.open(path.resolveSibling("."))) {
+                folder.force(true);
+            }
+        } catch (IOException e) {
+            throw named(e);
+        }
+        saved = state.persistent() ? state : ReservationState.UNUSED;
+    }
+
+    private ReservationState read() throws IOException {
+        if (Files.exists(path, LinkOption.NOFOLLOW_LINKS) && !Files.isRegularFile(path, LinkOption.NOFOLLOW_LINKS)) {
+            throw new IOException("it is not a regular file; move it away, or name another");
+        }
+        try (InputStream in = Files.newInputStream(path, LinkOption.NOFOLLOW_LINKS)) {
+            return ReservationFormat.decode(namespace, new String(in.readNBytes(MAX_BYTES), ISO_8859_1));
+        } catch (NoSuchFileException _) {
+            return ReservationState.UNUSED;
+        }
+    }
+
+    private void replace(String text) throws IOException {
+        Path draft = path.resolveSibling(path.getFileName() + ".new");
+        Files.deleteIfExists(draft);
+        Files.writeString(draft, text, ISO_8859_1, StandardOpenOption.CREATE_NEW, StandardOpenOption.SYNC);
+        Files.move(draft, path, StandardCopyOption.ATOMIC_MOVE);
+    }
+
+    private IOException named(IOException failure) {
+        String problem = switch (failure) {
+            case AccessDeniedException _ -> "permission is denied, for it or for its folder";
+            case NoSuchFileException _ -> "its folder does not exist";
+            default -> String.valueOf(failure.getMessage());
+        };
+        return new IOException(Nqn.printable("reservation file " + path + ": " + problem), failure);
+    }
+}
