@@ -18,6 +18,12 @@ import org.agrona.DirectBuffer;
 
 /** Serves NVMe on one device: admits connections, and gives their queues a turn when they have work. */
 public final class RdmaBinding {
+    /**
+     * A turn starts commands for about as much data as one GSO batch holds. The host then works on one batch while the
+     * target makes the next; with longer turns the two would only take turns at waiting.
+     */
+    private static final int PAGES_PER_TURN = 15;
+
     private final CapsuleProcessor processor;
     private final ConnectionManager connections;
     private final List<Port> ports = new ArrayList<>();
@@ -95,9 +101,10 @@ public final class RdmaBinding {
     private final class Turn implements Task {
         @Override
         public int poll(long nowNs) {
-            int work = 0;
-            for (int left = withCompletions.size(); left > 0; left--) {
-                work += withCompletions.remove().poll();
+            int work = withCompletions.size();
+            int pages = 0;
+            for (int left = work; left > 0 && pages < PAGES_PER_TURN; left--) {
+                pages += withCompletions.remove().poll(PAGES_PER_TURN - pages);
             }
             return work;
         }

@@ -20,6 +20,7 @@ import io.nvmeof.target.core.CommandQueue;
 import io.nvmeof.target.core.Peer;
 import io.nvmeof.target.core.Request;
 import io.nvmeof.target.core.TransportQueue;
+import io.nvmeof.target.spec.Property;
 import io.nvmeof.target.spec.RdmaPrivateData;
 import io.nvmeof.target.spec.SglType;
 import io.nvmeof.target.spec.Sqe;
@@ -89,14 +90,15 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
         connection = request.accept(queuePair, RdmaPrivateData.reply(entries), this);
     }
 
-    int poll() {
-        int count = completions.poll(onCompletion, COMPLETIONS_PER_TURN);
-        startBacklog();
+    /** Takes in completions, then starts commands for about this many pages of data. Returns for how many it did. */
+    int poll(int pageLimit) {
+        completions.poll(onCompletion, COMPLETIONS_PER_TURN);
+        int pages = startBacklog(pageLimit);
         pollDue = false;
-        if (!completions.isEmpty()) {
+        if (!completions.isEmpty() || (pages >= pageLimit && !backlog.isEmpty())) {
             askForPoll();
         }
-        return count;
+        return pages;
     }
 
     /** A turn's completions go out after all its data, so that packets of equal size are neighbours and batch. */
@@ -215,14 +217,17 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
     }
 
     /** Commands start after the turn's releases, so that they find warm requests and buffers. */
-    private void startBacklog() {
-        while (!backlog.isEmpty() && queuePair.state() != QueuePair.State.ERROR) {
+    private int startBacklog(int pageLimit) {
+        int pages = 0;
+        while (pages < pageLimit && !backlog.isEmpty() && queuePair.state() != QueuePair.State.ERROR) {
             Request request = queue.claim();
             if (request == null) {
-                return;
+                break;
             }
             start(request, backlog.pollInt());
+            pages += Math.max(1, request.dataBytes() / Property.BASE_PAGE_BYTES);
         }
+        return pages;
     }
 
     private void start(Request request, int slot) {
