@@ -10,4 +10,7 @@ final class Batch {
     final BlockIoQueue completed = new BlockIoQueue();
     /** Done, but owed a sync. */
     final BlockIoQueue unsynced = new BlockIoQueue();
+
+    /** The writes that are being done. */
+    final Burst writes = new Burst();
 }

@@ -7,6 +7,8 @@ import java.util.OptionalLong;
 public final class ImageOptions {
     /** How the image's bytes are reached. */
     public enum Backend {
+        /** {@link #MAPPED} for a regular file of up to 16 GiB that can be mapped, otherwise {@link #FILE}. */
+        AUTO,
         /** With system calls. */
         FILE,
         /** Reads come from a mapping, whose pages can be leased. */
@@ -25,9 +27,9 @@ public final class ImageOptions {
         this.readOnly = readOnly;
     }
 
-    /** An existing image, on the file back end, writable if it can be, with the block size that it had before or 512. */
+    /** An existing image, on a back end that suits it, writable if it can be, with its former block size or 512. */
     public static ImageOptions defaults() {
-        return new ImageOptions(Backend.FILE, OptionalLong.empty(), OptionalInt.empty(), false);
+        return new ImageOptions(Backend.AUTO, OptionalLong.empty(), OptionalInt.empty(), false);
     }
 
     public ImageOptions withBackend(Backend backend) {

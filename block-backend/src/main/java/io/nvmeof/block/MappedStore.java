@@ -12,12 +12,18 @@ import org.agrona.UnsafeApi;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A file whose resident pages are read through a mapping. Everything else goes to the {@link FileStore}: a store into a
- * mapping could be cut short within a block by a kill, and would fault on a full disk.
+ * A file whose resident pages are read through a mapping, and take small writes there by {@link KernelCopy}. Everything
+ * else goes to the {@link FileStore}.
  */
 final class MappedStore implements Store {
+    /** Enough of a page for the processor to find it and to start fetching the rest. */
+    private static final int TOUCH_BYTES = Scratch.BYTES;
+    /** The first write to a clean page faults, which for many pages costs more than one pwrite. */
+    private static final int LARGEST_MAPPED_WRITE_BYTES = 16 * 1024;
+
     private final FileStore fileStore;
     private final OpenFile file;
+private final boolean readOnly;
 
     /** Every mapping so far, since a lease or a read may still be using an older, shorter one. */
     private final List<Pages> mappings = new CopyOnWriteArrayList<>();
@@ -27,15 +33,17 @@ final class MappedStore implements Store {
     private volatile @Nullable Residency residency;
     private volatile MemorySegment leasedView;
 
-    MappedStore(FileStore fileStore, OpenFile file, long sizeBytes) throws IOException {
-        this.fileStore = fileStore;
+    MappedStore(FileStore fileStore, OpenFile file, long sizeBytes, boolean readOnly) throws IOException {
+this.readOnly = readOnly;
+this.fileStore = fileStore;
         this.file = file;
         map(sizeBytes);
     }
 
     private void map(long sizeBytes) throws IOException {
         boolean tellsResidency = kernelTellsResidency(file.procPath());
-        pages = Pages.map(file, sizeBytes);
+        // The kernel refuses to copy into a mapping that is not writable, and those writes then go to the file.
+pages = Pages.map(file, sizeBytes, !readOnly && sizeBytes % Pages.PAGE_BYTES == 0);
         mappings.add(pages);
         // Otherwise a fault on a resident page may start read-ahead, on the reactor.
         pages.advise(Pages.MADV_RANDOM, 0, sizeBytes);
@@ -50,24 +58,65 @@ final class MappedStore implements Store {
 
     @Override
     public boolean tryAtOnce(BlockIo io, long position, long length) {
-        return switch (io.operation()) {
-            case READ ->
-                (resident(position, length) && tryCopy(position, FileStore.addressOf(io), length))
-                        || fileStore.tryAtOnce(io, position, length);
-            case LEASE ->
-                resident(position, length)
-                        && tryCopy(position + length - Long.BYTES, Scratch.get().address(), Long.BYTES);
-            case FLUSH, WRITE, WRITE_ZEROES, DEALLOCATE -> false;
-        };
+        return false;
     }
 
-    private boolean resident(long position, long length) {
+    @Override
+    public boolean readsInBursts() {
+        return true;
+    }
+
+    @Override
+    public void tryReads(Burst reads) {
+        long nowNs = System.nanoTime();
+        long scratch = Scratch.get().address();
+        for (int i = 0; i < reads.size(); i++) {
+            reads.setDone(i, resident(reads.position(i), reads.length(i), nowNs));
+        }
+        touchMarked(reads);
+        for (int i = 0; i < reads.size(); i++) {
+            BlockIo io = reads.io(i);
+            long position = reads.position(i);
+            long length = reads.length(i);
+            if (io.operation() == BlockOperation.LEASE) {
+                reads.setDone(
+                        i, reads.isDone(i) && tryCopy(position + length - Long.BYTES, scratch, Long.BYTES, nowNs));
+            } else {
+                boolean copied = reads.isDone(i) && tryCopy(position, FileStore.addressOf(io), length, nowNs);
+                reads.setDone(i, copied || fileStore.tryAtOnce(io, position, length));
+            }
+        }
+    }
+
+    /** A page that is not resident would be read from the disk first, only to be overwritten. */
+    @Override
+    public void tryWrites(Burst writes) {
+        long nowNs = System.nanoTime();
+        for (int i = 0; i < writes.size(); i++) {
+            long length = writes.length(i);
+            writes.setDone(
+                    i, length <= LARGEST_MAPPED_WRITE_BYTES && resident(writes.position(i), length, nowNs));
+        }
+        touchMarked(writes);
+        KernelCopy.copyMarked(writes, leasedView.address());
+    }
+
+    /** Touching all pages before copying any lets the waits for memory overlap. It unmarks those that are gone. */
+    private void touchMarked(Burst burst) {
+        long scratch = Scratch.get().address();
+        for (int i = 0; i < burst.size(); i++) {
+            long page = leasedView.address() + burst.position(i);
+            burst.setDone(i, burst.isDone(i) && GuardedCopy.tryCopy(page, scratch, TOUCH_BYTES));
+        }
+    }
+
+    private boolean resident(long position, long length, long nowNs) {
         Residency known = residency;
-        return known != null && known.covers(position, length, System.nanoTime());
+        return known != null && known.covers(position, length, nowNs);
     }
 
     /** Copies resident bytes, and tells whether they are surely still part of the file. */
-    private boolean tryCopy(long position, long destination, long length) {
+    private boolean tryCopy(long position, long destination, long length, long nowNs) {
         MemorySegment view = leasedView;
         if (!GuardedCopy.tryCopy(view.address() + position, destination, length)) {
             return false;
@@ -78,7 +127,7 @@ final class MappedStore implements Store {
         // The rest of the page in which a truncated file ends reads as zeros. Only the page after it faults.
         long nextPage = Pages.roundUp(position + length);
         return nextPage < view.byteSize()
-                && resident(nextPage, Long.BYTES)
+                && resident(nextPage, Long.BYTES, nowNs)
                 && GuardedCopy.tryCopy(view.address() + nextPage, Scratch.get().address(), Long.BYTES);
     }
 

@@ -53,9 +53,9 @@ final class Pages {
         return pages;
     }
 
-    /** Maps read-only, which also keeps Chronicle from growing the file to a whole number of pages. */
-    static Pages map(OpenFile file, long sizeBytes) throws IOException {
-        MappedFile mapped = MappedFile.ofSingle(file.procPath().toFile(), sizeBytes, true);
+    /** Only a whole number of pages may be mapped writable, since Chronicle would grow the file to one. */
+    static Pages map(OpenFile file, long sizeBytes, boolean writable) throws IOException {
+        MappedFile mapped = MappedFile.ofSingle(file.procPath().toFile(), sizeBytes, !writable);
         try {
             mapped.syncMode(SyncMode.NONE);
             ReferenceOwner owner = ReferenceOwner.temporary("image");

@@ -20,6 +20,9 @@ import org.slf4j.LoggerFactory;
 final class PendingImage {
     static final int DEFAULT_BLOCK_BYTES = 512;
 
+    /** A larger image is unlikely to stay cached, and its page tables would take over 32 MiB that Linux never reclaims. */
+    private static final long LARGEST_AUTOMATIC_MAPPING_BYTES = 16L << 30;
+
     private static final Logger LOG = LoggerFactory.getLogger(PendingImage.class);
 
     private final Path path;
@@ -135,7 +138,7 @@ final class PendingImage {
         try {
             OpenFile opened = file != null ? file : create(sizeBytes);
             FileStore fileStore = new FileStore(opened, sizeBytes, location.kind() != Kind.BLOCK_DEVICE);
-            store = options.backend() == ImageOptions.Backend.MAPPED ? map(fileStore, opened, sizeBytes) : fileStore;
+            store = chooseStore(fileStore, opened, sizeBytes);
         } catch (StoreException e) {
             throw new ImageException(path, e.getMessage());
         }
@@ -153,10 +156,18 @@ final class PendingImage {
         return opened;
     }
 
-    private Store map(FileStore fileStore, OpenFile opened, long sizeBytes) throws ImageException {
+    private Store chooseStore(FileStore fileStore, OpenFile opened, long sizeBytes) throws ImageException {
+        boolean automatic = options.backend() == ImageOptions.Backend.AUTO;
+        boolean suitsMapping = location.kind() != Kind.BLOCK_DEVICE && sizeBytes <= LARGEST_AUTOMATIC_MAPPING_BYTES;
+        if (automatic ? !suitsMapping : options.backend() == ImageOptions.Backend.FILE) {
+            return fileStore;
+        }
         try {
-            return new MappedStore(fileStore, opened, sizeBytes);
+            return new MappedStore(fileStore, opened, sizeBytes, readOnly);
         } catch (IOException | RuntimeException e) {
+            if (automatic) {
+                return fileStore;
+            }
             throw new ImageException(path, "cannot map it (" + e.getMessage() + "); use the file back end");
         }
     }

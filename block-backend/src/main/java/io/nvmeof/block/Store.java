@@ -17,6 +17,17 @@ interface Store {
      */
     boolean tryAtOnce(BlockIo io, long position, long length);
 
+    /** Whether reads and leases should wait for the end of their turn, and come to {@link #tryReads} together. */
+    default boolean readsInBursts() {
+        return false;
+    }
+
+    /** Like {@link #tryAtOnce} for each, marking those that it did. */
+    default void tryReads(Burst reads) {}
+
+    /** Does and marks, on a worker, those writes that are cheaper together. The rest go to {@link #perform}. */
+    default void tryWrites(Burst writes) {}
+
     /** Does any operation but a flush, on a worker. A {@link #sync} follows for FUA. */
     void perform(BlockIo io, long position, long length) throws StoreException;
 

@@ -19,7 +19,8 @@ final class StoreChannel implements BlockChannel {
     private final BlockIoQueue writes = new BlockIoQueue();
     private final BlockIoQueue zeroings = new BlockIoQueue();
     private final BlockIoQueue syncs = new BlockIoQueue();
-    private final BlockIoQueue refused = new BlockIoQueue();
+    private final BlockIoQueue completed = new BlockIoQueue();
+    private final Burst burst = new Burst();
     /** Set before the device's closed flag is read, so a close never frees what this thread is using. */
     private final AtomicBoolean insideStore = new AtomicBoolean();
 
@@ -41,17 +42,12 @@ final class StoreChannel implements BlockChannel {
         if (io.operation() == BlockOperation.LEASE && !canLease()) {
             throw new IllegalArgumentException("this back end has no pages to lease");
         }
-        insideStore.set(true);
-        try {
-            if (device.tryAtOnce(io)) {
-                return true;
-            }
-        } finally {
-            insideStore.setRelease(false);
+        if (device.tryWithoutStore(io) || (!device.readsInBursts() && tryAtOnce(io))) {
+            return true;
         }
         mailbox.expect(io);
         switch (io.operation()) {
-            case READ, LEASE -> reads.add(io);
+            case READ, LEASE -> addRead(io);
             case WRITE -> writes.add(io);
             case WRITE_ZEROES, DEALLOCATE -> zeroings.add(io);
             case FLUSH -> syncs.add(io);
@@ -61,11 +57,43 @@ final class StoreChannel implements BlockChannel {
 
     @Override
     public void flushSubmissions() {
-        StoreDevice.handOver(reads, device.reads, refused);
-        StoreDevice.handOver(writes, device.writes, refused);
-        StoreDevice.handOver(zeroings, device.zeroings, refused);
-        StoreDevice.handOver(syncs, device.syncs, refused);
-        BlockMailbox.deliver(refused);
+        if (burst.size() > 0) {
+            tryBurst();
+        }
+        StoreDevice.handOver(reads, device.reads, completed);
+        StoreDevice.handOver(writes, device.writes, completed);
+        StoreDevice.handOver(zeroings, device.zeroings, completed);
+        StoreDevice.handOver(syncs, device.syncs, completed);
+        BlockMailbox.deliver(completed);
+    }
+
+    private boolean tryAtOnce(BlockIo io) {
+        insideStore.set(true);
+        try {
+            return device.tryAtOnce(io);
+        } finally {
+            insideStore.setRelease(false);
+        }
+    }
+
+    private void addRead(BlockIo io) {
+        if (!device.readsInBursts()) {
+            reads.add(io);
+            return;
+        }
+        burst.add(io, device.geometry().blockBytes());
+        if (burst.isFull()) {
+            tryBurst();
+        }
+    }
+
+    private void tryBurst() {
+        insideStore.set(true);
+        try {
+            device.tryAtOnce(burst, completed, reads);
+        } finally {
+            insideStore.setRelease(false);
+        }
     }
 
     @Override

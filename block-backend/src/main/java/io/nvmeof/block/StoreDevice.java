@@ -137,8 +137,12 @@ final class StoreDevice implements BlockDevice {
         return store.pages() != null;
     }
 
-    /** Completes an operation, successfully or not, if that needs no worker. Runs on a channel's thread. */
-    boolean tryAtOnce(BlockIo io) {
+    boolean readsInBursts() {
+        return store.readsInBursts();
+    }
+
+    /** Completes an operation that is refused or has nothing to do. */
+    boolean tryWithoutStore(BlockIo io) {
         BlockOperation operation = io.operation();
         if (closed || health.failed()) {
             io.setStatus(BlockStatus.IO_ERROR);
@@ -152,12 +156,35 @@ final class StoreDevice implements BlockDevice {
                         io.memoryOffset(), lengthOf(io), io.memory().byteSize());
             }
             boolean nothingToDo = operation == BlockOperation.FLUSH ? geometry.readOnly() : io.count() == 0;
-            if (!nothingToDo && !store.tryAtOnce(io, positionOf(io), lengthOf(io))) {
+            if (!nothingToDo) {
                 return false;
             }
             succeed(io);
         }
         return true;
+    }
+
+    /** Completes an operation if that needs no worker. Runs on a channel's thread. */
+    boolean tryAtOnce(BlockIo io) {
+        if (closed || !store.tryAtOnce(io, positionOf(io), lengthOf(io))) {
+            return false;
+        }
+        succeed(io);
+        return true;
+    }
+
+    /** Empties a burst of reads into those that are complete and those that need a worker. Runs on a channel's thread. */
+    void tryAtOnce(Burst burst, BlockIoQueue completed, BlockIoQueue left) {
+        if (!closed) {
+            store.tryReads(burst);
+        }
+        for (int i = 0; i < burst.size(); i++) {
+            if (burst.isDone(i)) {
+                succeed(burst.io(i));
+            }
+            (burst.isDone(i) ? completed : left).add(burst.io(i));
+        }
+        burst.clear();
     }
 
     private long positionOf(BlockIo io) {
@@ -202,11 +229,33 @@ final class StoreDevice implements BlockDevice {
             completeAll(batch.waiting, batch.completed, e.status());
         }
         for (BlockIo io = batch.waiting.poll(); io != null; io = batch.waiting.poll()) {
-            perform(io);
-            (io.fua() && io.status() == BlockStatus.OK ? batch.unsynced : batch.completed).add(io);
+            if (io.operation() == BlockOperation.WRITE && !io.fua()) {
+                batch.writes.add(io, geometry.blockBytes());
+            } else {
+                perform(io);
+                (io.fua() && io.status() == BlockStatus.OK ? batch.unsynced : batch.completed).add(io);
+            }
+            if (batch.writes.isFull() || batch.waiting.isEmpty()) {
+                performWrites(batch.writes, batch.completed);
+            }
         }
         handOver(batch.unsynced, syncs, batch.completed);
         BlockMailbox.deliver(batch.completed);
+    }
+
+    private void performWrites(Burst burst, BlockIoQueue completed) {
+        if (!health.failed()) {
+            store.tryWrites(burst);
+        }
+        for (int i = 0; i < burst.size(); i++) {
+            if (burst.isDone(i)) {
+                succeed(burst.io(i));
+            } else {
+                perform(burst.io(i));
+            }
+            completed.add(burst.io(i));
+        }
+        burst.clear();
     }
 
     private void perform(BlockIo io) {

@@ -28,6 +28,7 @@ enum Syscall {
     OPENAT(257, 56),
     PREAD(17, 67),
     PREADV2(327, 286),
+    PROCESS_VM_READV(310, 270),
     PWRITE(18, 68),
     STATX(332, 291);
 

@@ -149,7 +149,7 @@ final class BehaviourTest {
     }
 
     @Test
-    void readsCachedBlocksAtOnceFromPages() {
+    void readsCachedBlocksFromPagesWithoutAWorker() {
         byte[] content = pattern(8 * blockBytes, 1);
         driver.write(16, content);
         BlockIo lease = new BlockIo().lease(16, 8);
@@ -158,8 +158,8 @@ final class BehaviourTest {
             assertThatIllegalArgumentException().isThrownBy(() -> driver.channel.submit(lease));
             return;
         }
-        assertThat(driver.channel.submit(new BlockIo().read(16, 8, Driver.memory(content), 0)))
-                .isTrue();
+        assertThat(driver.needsWorker(new BlockIo().read(16, 8, Driver.memory(content), 0)))
+                .isFalse();
         assertThat(driver.run(lease)).isEqualTo(BlockStatus.OK);
         assertThat(leased(lease)).isEqualTo(content);
         assertThatIllegalStateException().isThrownBy(lease::flush);

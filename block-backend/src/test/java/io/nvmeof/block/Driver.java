@@ -23,10 +23,12 @@ final class Driver {
 
     private final Semaphore woken = new Semaphore(0);
     private final int blockBytes;
+    private volatile Thread lastWaker;
 
     Driver(BlockDevice device) {
         blockBytes = device.geometry().blockBytes();
         channel = device.openChannel(() -> {
+            lastWaker = Thread.currentThread();
             wakeups.incrementAndGet();
             woken.release();
         });
@@ -68,6 +70,13 @@ final class Driver {
             assertThat(await(1)).containsExactly(io);
         }
         return io.status();
+    }
+
+    /** Runs an operation that must succeed, and tells whether a worker had to do it. */
+    boolean needsWorker(BlockIo io) {
+        lastWaker = Thread.currentThread();
+        assertThat(run(io)).isEqualTo(BlockStatus.OK);
+        return !lastWaker.equals(Thread.currentThread());
     }
 
     BlockStatus tryWrite(long block, byte[] content) {

@@ -40,7 +40,7 @@ final class MappingTest {
     void noFaultEscapesACopyBeforeOrAfterItIsCompiled() throws Exception {
         try (OpenFile file = OpenFile.open(image, OpenFile.O_RDONLY);
                 Arena arena = Arena.ofConfined()) {
-            Pages pages = Pages.map(file, SIZE);
+            Pages pages = Pages.map(file, SIZE, false);
             long start = pages.memory().address();
             long end = start + SIZE / 2;
             long buffer = arena.allocate(SIZE).address();
@@ -67,7 +67,7 @@ final class MappingTest {
     @Test
     void residencyIsRememberedForAboutASecond() throws Exception {
         try (OpenFile file = OpenFile.open(image, OpenFile.O_RDONLY)) {
-            Pages pages = Pages.map(file, SIZE);
+            Pages pages = Pages.map(file, SIZE, false);
             Residency residency = new Residency(pages.memory());
             assertThat(residency.covers(0, SIZE, 0)).isTrue();
             long kept = 40L * Pages.PAGE_BYTES;
@@ -90,13 +90,13 @@ final class MappingTest {
         resize(1 << 30);
         try (BlockDevice device = Images.open(image, MAPPED)) {
             Driver driver = new Driver(device);
-            BlockIo lease = driver.start(new BlockIo().lease(1 << 20, 8));
-            assertThat(driver.await(1).getFirst().status()).isEqualTo(BlockStatus.OK);
+            BlockIo lease = new BlockIo().lease(1 << 20, 8);
+            assertThat(driver.needsWorker(lease)).isTrue();
             assertThat(lease.memory().isReadOnly()).isTrue();
             driver.channel.release(lease);
 
             driver.write(1 << 20, pattern(4096, 1));
-            assertThat(driver.channel.submit(lease.lease(1 << 20, 8))).isTrue();
+            assertThat(driver.needsWorker(lease.lease(1 << 20, 8))).isFalse();
             driver.channel.release(lease);
         }
     }

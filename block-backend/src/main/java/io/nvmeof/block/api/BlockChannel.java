@@ -13,7 +13,7 @@ public interface BlockChannel {
      */
     boolean submit(BlockIo io);
 
-    /** Hands over what {@link #submit} deferred. Call it at the end of each turn in which a submit returned false. */
+    /** Hands over what {@link #submit} deferred. Call it once a turn if a submit returned false; a poll may then find some done. */
     void flushSubmissions();
 
     /**

@@ -35,6 +35,7 @@ import picocli.CommandLine.Spec;
 @Command(name = "serve", description = "Serves files as NVMe namespaces, until interrupted.", sortOptions = false)
 final class ServeCommand implements Callable<Integer> {
     private enum Backend {
+        AUTO,
         FILE,
         MAPPED,
         MEMORY
@@ -82,8 +83,8 @@ final class ServeCommand implements Callable<Integer> {
     @Option(
             names = "--backend",
             paramLabel = "KIND",
-            description = "file (the default), mapped, or memory: a RAM disk of --size, with no FILE.")
-    private Backend backend = Backend.FILE;
+            description = "auto (the default), file, mapped, or memory: a RAM disk of --size, with no FILE.")
+    private Backend backend = Backend.AUTO;
 
     @Option(names = "--reactors", paramLabel = "N", description = "The threads that serve queues. Default: 1.")
     private int reactors = 1;
@@ -153,8 +154,8 @@ final class ServeCommand implements Callable<Integer> {
 
     private List<ImageSpec> imageSpecs() {
         ImageOptions options = ImageOptions.defaults().withReadOnly(readOnly);
-        if (backend == Backend.MAPPED) {
-            options = options.withBackend(ImageOptions.Backend.MAPPED);
+        if (backend != Backend.MEMORY) {
+            options = options.withBackend(ImageOptions.Backend.valueOf(backend.name()));
         }
         if (sizeBytes != null) {
             options = options.withSizeBytes(sizeBytes);

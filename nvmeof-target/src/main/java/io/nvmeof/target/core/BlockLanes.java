@@ -14,11 +14,16 @@ import org.agrona.collections.ArrayListUtil;
 /** One loop's channels to block devices. Only those with operations in flight cost anything in a turn. */
 public final class BlockLanes implements Task {
     private static final int COMPLETIONS_PER_TURN = 64;
+    private static final boolean HAS_ONE_CPU = Runtime.getRuntime().availableProcessors() == 1;
+    /** Work that takes longer is waiting for a disk, not for the CPU. */
+    private static final long QUICK_WORK_NS = 200_000;
+
     private static final BlockHandler TO_ATTACHMENT =
             io -> ((BlockHandler) requireNonNull(io.attachment())).onComplete(io);
 
     private final ArrayList<Lane> busy = new ArrayList<>();
     private final Loop loop;
+    private long lastSubmissionNs;
 
     /** Adds itself to the loop, and belongs to it. */
     public BlockLanes(Loop loop) {
@@ -32,9 +37,16 @@ public final class BlockLanes implements Task {
 
     @Override
     public int poll(long nowNs) {
+        return 0;
+    }
+
+    /** After the transports have submitted, and before they send: what a device does at once goes out this turn. */
+    @Override
+    public int settle(long nowNs) {
         int completed = 0;
         for (int i = busy.size() - 1; i >= 0; i--) {
             Lane lane = busy.get(i);
+            lane.flushSubmissions();
             int count = lane.channel.poll(TO_ATTACHMENT, COMPLETIONS_PER_TURN);
             completed += count;
             lane.inFlight -= count;
@@ -45,10 +57,15 @@ public final class BlockLanes implements Task {
         return completed;
     }
 
+    /** On a single CPU, a worker that has just been given something can start only if the reactor steps aside. */
     @Override
+    @SuppressWarnings("ThreadPriorityCheck")
     public int flush(long nowNs) {
         for (int i = 0; i < busy.size(); i++) {
             busy.get(i).flushSubmissions();
+        }
+        if (HAS_ONE_CPU && !busy.isEmpty() && nowNs - lastSubmissionNs < QUICK_WORK_NS) {
+            Thread.yield();
         }
         return 0;
     }
@@ -86,6 +103,7 @@ public final class BlockLanes implements Task {
         private void flushSubmissions() {
             if (owesFlush) {
                 owesFlush = false;
+                lastSubmissionNs = loop.nowNs();
                 channel.flushSubmissions();
             }
         }

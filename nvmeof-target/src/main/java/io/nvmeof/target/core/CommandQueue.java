@@ -89,6 +89,10 @@ public final class CommandQueue {
         return idle.pop().begin();
     }
 
+    public int requestsInUse() {
+        return requests.size() - idle.size();
+    }
+
     /** The request with this {@link Request#index}. */
     public Request request(int index) {
         return requests.get(index);
@@ -152,7 +156,7 @@ public final class CommandQueue {
     }
 
     private boolean isIdle() {
-        return idle.size() == requests.size();
+        return requestsInUse() == 0;
     }
 
     /** Later, because the transport may be in the middle of using the memory that it then frees. */

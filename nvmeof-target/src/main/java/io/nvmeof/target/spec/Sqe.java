@@ -71,12 +71,19 @@ public final class Sqe {
     }
 
     public Sqe copyFrom(DirectBuffer source, int sourceOffset) {
-        buffer.putBytes(offset, source, sourceOffset, BYTES);
+        copy(source, sourceOffset, buffer, offset);
         return this;
     }
 
     public void copyTo(MutableDirectBuffer target, int targetOffset) {
-        target.putBytes(targetOffset, buffer, offset, BYTES);
+        copy(buffer, offset, target, targetOffset);
+    }
+
+    /** Word by word, which for so few bytes is quicker than a call to the bulk copy. */
+    private static void copy(DirectBuffer source, int sourceOffset, MutableDirectBuffer target, int targetOffset) {
+        for (int at = 0; at < BYTES; at += Long.BYTES) {
+            target.putLong(targetOffset + at, source.getLong(sourceOffset + at));
+        }
     }
 
     public int opcode() {

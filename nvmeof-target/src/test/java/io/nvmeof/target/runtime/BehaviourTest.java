@@ -90,7 +90,7 @@ class BehaviourTest {
         target.addSubsystem(
                 NQN,
                 List.of(
-                        Images.open(folder.resolve("file"), sized),
+                        Images.open(folder.resolve("file"), sized.withBackend(ImageOptions.Backend.FILE)),
                         Images.open(
                                 folder.resolve("mapped"),
                                 sized.withBackend(ImageOptions.Backend.MAPPED).withBlockBytes(4096)),

@@ -20,6 +20,9 @@ final class TaskList {
         for (Task task : tasks) {
             work += task.poll(nowNs);
         }
+        for (Task task : tasks) {
+            work += task.settle(nowNs);
+        }
         Task[] flushing = tasks;
         for (int i = flushing.length - 1; i >= 0; i--) {
             work += flushing[i].flush(nowNs);

@@ -3,7 +3,6 @@ package io.nvmeof.rdma.wire;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32;
-import org.agrona.BitUtil;
 import org.agrona.UnsafeApi;
 import org.agrona.collections.Long2ObjectHashMap;
 
@@ -22,9 +21,13 @@ final class CrcRegister {
     /** Row n holds what each byte value leaves in the register when n more bytes follow it. */
     private static final int[] TABLE = buildTable();
 
-    private static final int SHORTEST_BULK_BYTES = 128;
-    /** The JVM's vector code takes blocks of this size and alignment, and whatever is around them byte by byte. */
-    private static final int BLOCK_BYTES = 16;
+    // The JVM's vector code takes blocks whose lengths are powers of two, from the smallest path MTU to the largest.
+    private static final int SHORTEST_BLOCK_SHIFT = 8;
+    private static final int LONGEST_BLOCK_SHIFT = 12;
+    private static final int WORD_TABLE_SIZE = Integer.BYTES * BYTE_VALUES;
+
+    /** For each block length, what each byte of a register becomes after that many zeros. */
+    private static final int[] SKIP_TABLE = buildSkipTable();
 
     private static final long WINDOW_STRIDE_BYTES = 1 << 30;
     private static final long WINDOW_BYTES = WINDOW_STRIDE_BYTES + WINDOW_STRIDE_BYTES / 2;
@@ -33,6 +36,9 @@ final class CrcRegister {
     private final CRC32 bulk = new CRC32();
     /** {@link CRC32} reads off-heap memory only through a buffer, so a few huge ones view the address space. */
     private final Long2ObjectHashMap<ByteBuffer> windows = new Long2ObjectHashMap<>();
+
+    private long lastBase = -1;
+    private ByteBuffer lastWindow = ByteBuffer.allocate(0);
 
     static int addByte(int register, int value) {
         return lookUp(0, register ^ value) ^ (register >>> Byte.SIZE);
@@ -52,23 +58,18 @@ final class CrcRegister {
 
     /** Adds off-heap memory, unchecked. */
     int addMemory(int register, long address, int length) {
-        if (length < SHORTEST_BULK_BYTES) {
-            return addByTable(register, address, length);
+        int result = register;
+        int done = 0;
+        while (length - done >= 1 << SHORTEST_BLOCK_SHIFT) {
+            int shift =
+                    Math.min(Integer.numberOfTrailingZeros(Integer.highestOneBit(length - done)), LONGEST_BLOCK_SHIFT);
+            bulk.reset();
+            bulk.update(view(address + done, 1 << shift));
+            // CRC32 cannot be given a register. But a CRC is linear, so the difference to its own start is added after.
+            result = skipZeros(result ^ INITIAL, shift) ^ ~(int) bulk.getValue();
+            done += 1 << shift;
         }
-        long end = address + length;
-        long blocksStart = BitUtil.align(address + Integer.BYTES, BLOCK_BYTES);
-        long blocksEnd = end & -BLOCK_BYTES;
-
-        // CRC32 cannot be given a register, but XORing one into the next four bytes has the same effect.
-        long seedAddress = blocksStart - Integer.BYTES;
-        int head = addByTable(register, address, (int) (seedAddress - address));
-        int seed = INITIAL ^ head ^ UnsafeApi.getInt(seedAddress);
-        bulk.reset();
-        for (int shift = 0; shift < Integer.SIZE; shift += Byte.SIZE) {
-            bulk.update(seed >>> shift);
-        }
-        bulk.update(view(blocksStart, (int) (blocksEnd - blocksStart)));
-        return addByTable(~(int) bulk.getValue(), blocksEnd, (int) (end - blocksEnd));
+        return addByTable(result, address + done, length - done);
     }
 
     static int multiply(int left, int right) {
@@ -93,16 +94,43 @@ final class CrcRegister {
 
     private ByteBuffer view(long address, int length) {
         long base = address & -WINDOW_STRIDE_BYTES;
-        ByteBuffer window = windows.get(base);
-        if (window == null) {
+        if (base != lastBase) {
             if (windows.size() == MAX_WINDOWS) {
                 windows.clear();
             }
-            window = MemorySegment.ofAddress(base).reinterpret(WINDOW_BYTES).asByteBuffer();
-            windows.put(base, window);
+            lastBase = base;
+            lastWindow = windows.computeIfAbsent(
+                    base,
+                    (long start) -> MemorySegment.ofAddress(start)
+                            .reinterpret(WINDOW_BYTES)
+                            .asByteBuffer());
         }
         int start = (int) (address - base);
-        return window.limit(start + length).position(start);
+        return lastWindow.limit(start + length).position(start);
+    }
+
+    private static int skipZeros(int register, int blockShift) {
+        int result = 0;
+        for (int place = 0; place < Integer.BYTES; place++) {
+            int row = (blockShift - SHORTEST_BLOCK_SHIFT) * WORD_TABLE_SIZE + place * BYTE_VALUES;
+            result ^= SKIP_TABLE[row + ((register >>> (place * Byte.SIZE)) & BYTE_MASK)];
+        }
+        return result;
+    }
+
+    private static int[] buildSkipTable() {
+        int[] table = new int[(LONGEST_BLOCK_SHIFT - SHORTEST_BLOCK_SHIFT + 1) * WORD_TABLE_SIZE];
+        int factor = ONE;
+        for (int zeros = 0; zeros < 1 << SHORTEST_BLOCK_SHIFT; zeros++) {
+            factor = addByte(factor, 0);
+        }
+        for (int start = 0; start < table.length; start += WORD_TABLE_SIZE) {
+            for (int index = 0; index < WORD_TABLE_SIZE; index++) {
+                table[start + index] = multiply((index & BYTE_MASK) << (index / BYTE_VALUES * Byte.SIZE), factor);
+            }
+            factor = multiply(factor, factor);
+        }
+        return table;
     }
 
     private static int addByTable(int register, long address, int length) {

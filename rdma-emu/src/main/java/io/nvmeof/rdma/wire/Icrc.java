@@ -44,7 +44,16 @@ public final class Icrc {
     /** Entry n is the factor that takes a register back over n words of zeros. */
     private static final int[] REWIND = buildRewindFactors();
 
+    private static final int KNOWN_HEADERS = 256;
+    /** Spreads the usual lengths, which differ by multiples of four, so that their runs of IDs rarely meet. */
+    private static final int KNOWN_HEADER_STRIDE = 11;
+
     private final CrcRegister memory = new CrcRegister();
+    private final long[] knownKeys = new long[KNOWN_HEADERS];
+    private final int[] knownRegisters = new int[KNOWN_HEADERS];
+    /** Rises with each change of path, which makes everything that was known stale. */
+    private long pathCount;
+
     private boolean ipv4;
     private long sourceHigh;
     private long sourceLow;
@@ -54,12 +63,18 @@ public final class Icrc {
 
     /** Sets the addresses, as halves of a {@link Gid}, and the UDP source port of the packets that follow. */
     public void setPath(long sourceHigh, long sourceLow, long destinationHigh, long destinationLow, int sourcePort) {
+        int newPorts = sourcePort << Short.SIZE | UDP_PORT;
+        boolean sameSource = sourceHigh == this.sourceHigh && sourceLow == this.sourceLow && newPorts == ports;
+        if (sameSource && destinationHigh == this.destinationHigh && destinationLow == this.destinationLow) {
+            return;
+        }
+        pathCount++;
         this.sourceHigh = sourceHigh;
         this.sourceLow = sourceLow;
         this.destinationHigh = destinationHigh;
         this.destinationLow = destinationLow;
         ipv4 = Gid.isIpv4(destinationHigh, destinationLow);
-        ports = sourcePort << Short.SIZE | UDP_PORT;
+        ports = newPorts;
     }
 
     /**
@@ -68,7 +83,7 @@ public final class Icrc {
      */
     public int compute(int ipv4Id, DirectBuffer headers, int headerLength, long payloadAddress, int payloadLength) {
         int udpLength = udpLength(headerLength, payloadLength);
-        int register = ipv4 ? throughIpv4Ports(ipv4Id, udpLength) : throughIpv6Ports(udpLength);
+        int register = throughPorts(ipv4Id, udpLength);
         return finish(
                 register, udpLength << Short.SIZE | UDP_CHECKSUM, headers, headerLength, payloadAddress, payloadLength);
     }
@@ -129,6 +144,17 @@ public final class Icrc {
         int word = Integer.reverseBytes(CrcRegister.multiply(difference, REWIND[bytesFromId / Integer.BYTES]));
         boolean onlyIdDiffers = (word & MAX_ID) == 0;
         return onlyIdDiffers ? expectedId ^ (word >>> Short.SIZE) : NO_ID;
+    }
+
+    /** Packets on a path have few lengths, and a GSO batch few IDs, so the IP header's part is mostly known already. */
+    private int throughPorts(int id, int udpLength) {
+        long key = pathCount << Integer.SIZE | Integer.toUnsignedLong(udpLength << Short.SIZE | id);
+        int slot = (id + udpLength * KNOWN_HEADER_STRIDE) & (KNOWN_HEADERS - 1);
+        if (knownKeys[slot] != key) {
+            knownKeys[slot] = key;
+            knownRegisters[slot] = ipv4 ? throughIpv4Ports(id, udpLength) : throughIpv6Ports(udpLength);
+        }
+        return knownRegisters[slot];
     }
 
     private int throughIpv4Ports(int id, int udpLength) {

@@ -19,10 +19,10 @@ import org.agrona.DirectBuffer;
 /** Serves NVMe on one device: admits connections, and gives their queues a turn when they have work. */
 public final class RdmaBinding {
     /**
-     * A turn starts commands for about as much data as one GSO batch holds. The host then works on one batch while the
-     * target makes the next; with longer turns the two would only take turns at waiting.
+     * A turn starts commands for about as much data as two GSO batches hold. More would save no system calls, and would
+     * leave the cache before it was sent.
      */
-    private static final int PAGES_PER_TURN = 15;
+    private static final int PAGES_PER_TURN = 30;
 
     private final CapsuleProcessor processor;
     private final ConnectionManager connections;

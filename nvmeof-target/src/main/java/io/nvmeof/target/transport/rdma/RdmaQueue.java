@@ -93,9 +93,11 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
     /** Takes in completions, then starts commands for about this many pages of data. Returns for how many it did. */
     int poll(int pageLimit) {
         completions.poll(onCompletion, COMPLETIONS_PER_TURN);
+        int waiting = backlog.size();
         int pages = startBacklog(pageLimit);
         pollDue = false;
-        if (!completions.isEmpty() || (pages >= pageLimit && !backlog.isEmpty())) {
+        boolean mayStartMore = !backlog.isEmpty() && backlog.size() < waiting;
+        if (mayStartMore || !completions.isEmpty()) {
             askForPoll();
         }
         return pages;
@@ -216,10 +218,14 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
         backlog.addInt(slot);
     }
 
-    /** Commands start after the turn's releases, so that they find warm requests and buffers. */
+    /**
+     * Starts at most half of the commands that the host has here. The host then works on one half while the target works
+     * on the other; with all in one batch, each would wait for the other.
+     */
     private int startBacklog(int pageLimit) {
+        int commandsLeft = Math.min(backlog.size(), Math.ceilDiv(backlog.size() + queue.requestsInUse(), 2));
         int pages = 0;
-        while (pages < pageLimit && !backlog.isEmpty() && queuePair.state() != QueuePair.State.ERROR) {
+        for (; commandsLeft > 0 && pages < pageLimit && queuePair.state() != QueuePair.State.ERROR; commandsLeft--) {
             Request request = queue.claim();
             if (request == null) {
                 break;

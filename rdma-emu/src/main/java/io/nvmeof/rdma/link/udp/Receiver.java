@@ -15,9 +15,15 @@ import org.jspecify.annotations.Nullable;
 final class Receiver {
     private static final int DATAGRAMS_PER_CALL = 8;
     /** A poll reads again only while it has read less than both of these. */
-    private static final int POLL_BYTES = 128 * 1024;
+    private static final int POLL_BYTES = 96 * 1024;
 
     private static final int POLL_DATAGRAMS = 64;
+
+    /** While large datagrams come, a call takes few, so that a turn stays short and its data in the cache. */
+    private static final int LARGE_DATAGRAMS_PER_CALL = 2;
+
+    private static final int LARGE_DATAGRAM_BYTES = 32 * 1024;
+    private static final int SMALL_POLLS_TO_FORGET = 8;
     /** The largest datagram, and an odd number of cache lines, so that slots do not compete for the same cache sets. */
     private static final int SLOT_BYTES = 64 * 1024 + 5 * BitUtil.CACHE_LINE_LENGTH;
 
@@ -29,6 +35,7 @@ final class Receiver {
     private final Counters counters;
     private final MessageTable table;
     private boolean readable;
+    private int smallPolls = SMALL_POLLS_TO_FORGET;
 
     Receiver(UdpSocket socket, Endpoint endpoint, Counters counters) {
         this.socket = socket;
@@ -49,17 +56,23 @@ final class Receiver {
     void poll(FrameHandler handler, long nowNs) {
         int datagrams = 0;
         int bytes = 0;
+        int longest = 0;
         while (readable && datagrams < POLL_DATAGRAMS && bytes < POLL_BYTES) {
-            for (int slot = 0; slot < DATAGRAMS_PER_CALL; slot++) {
+            int wanted = smallPolls < SMALL_POLLS_TO_FORGET ? LARGE_DATAGRAMS_PER_CALL : DATAGRAMS_PER_CALL;
+            for (int slot = 0; slot < wanted; slot++) {
                 table.resetLengths(slot);
             }
-            int received = socket.receive(table.address(0), DATAGRAMS_PER_CALL);
-            readable = received == DATAGRAMS_PER_CALL;
+            int received = socket.receive(table.address(0), wanted);
+            readable = received == wanted;
             for (int slot = 0; slot < received; slot++) {
                 split(slot, handler, nowNs);
                 bytes += table.receivedLength(slot);
+                longest = Math.max(longest, table.receivedLength(slot));
                 datagrams++;
             }
+        }
+        if (datagrams > 0) {
+            smallPolls = longest >= LARGE_DATAGRAM_BYTES ? 0 : Math.min(smallPolls + 1, SMALL_POLLS_TO_FORGET);
         }
     }
 

@@ -1,0 +1,57 @@
+package io.nvmeof.block;
+
+import static java.util.Objects.requireNonNull;
+
+import io.nvmeof.block.api.BlockIo;
+import org.jspecify.annotations.Nullable;
+
+/** A few operations whose ranges have been checked, offered to a {@link Store} together. One thread reuses it. */
+final class Burst {
+    static final int CAPACITY = 32;
+
+    private final @Nullable BlockIo[] operations = new BlockIo[CAPACITY];
+    private final long[] positions = new long[CAPACITY];
+    private final long[] lengths = new long[CAPACITY];
+    private final boolean[] done = new boolean[CAPACITY];
+    private int size;
+
+    void add(BlockIo io, int blockBytes) {
+        operations[size] = io;
+        positions[size] = io.block() * blockBytes;
+        lengths[size] = io.count() * blockBytes;
+        done[size] = false;
+        size++;
+    }
+
+    void clear() {
+        size = 0;
+    }
+
+    int size() {
+        return size;
+    }
+
+    boolean isFull() {
+        return size == CAPACITY;
+    }
+
+    BlockIo io(int index) {
+        return requireNonNull(operations[index]);
+    }
+
+    long position(int index) {
+        return positions[index];
+    }
+
+    long length(int index) {
+        return lengths[index];
+    }
+
+    boolean isDone(int index) {
+        return done[index];
+    }
+
+    void setDone(int index, boolean value) {
+        done[index] = value;
+    }
+}
