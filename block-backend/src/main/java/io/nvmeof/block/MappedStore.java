@@ -23,7 +23,7 @@ final class MappedStore implements Store {
 
     private final FileStore fileStore;
     private final OpenFile file;
-private final boolean readOnly;
+    private final boolean readOnly;
 
     /** Every mapping so far, since a lease or a read may still be using an older, shorter one. */
     private final List<Pages> mappings = new CopyOnWriteArrayList<>();
@@ -34,8 +34,8 @@ private final boolean readOnly;
     private volatile MemorySegment leasedView;
 
     MappedStore(FileStore fileStore, OpenFile file, long sizeBytes, boolean readOnly) throws IOException {
-this.readOnly = readOnly;
-this.fileStore = fileStore;
+        this.readOnly = readOnly;
+        this.fileStore = fileStore;
         this.file = file;
         map(sizeBytes);
     }
@@ -43,7 +43,7 @@ this.fileStore = fileStore;
     private void map(long sizeBytes) throws IOException {
         boolean tellsResidency = kernelTellsResidency(file.procPath());
         // The kernel refuses to copy into a mapping that is not writable, and those writes then go to the file.
-pages = Pages.map(file, sizeBytes, !readOnly && sizeBytes % Pages.PAGE_BYTES == 0);
+        pages = Pages.map(file, sizeBytes, !readOnly && sizeBytes % Pages.PAGE_BYTES == 0);
         mappings.add(pages);
         // Otherwise a fault on a resident page may start read-ahead, on the reactor.
         pages.advise(Pages.MADV_RANDOM, 0, sizeBytes);
@@ -94,8 +94,7 @@ pages = Pages.map(file, sizeBytes, !readOnly && sizeBytes % Pages.PAGE_BYTES == 
         long nowNs = System.nanoTime();
         for (int i = 0; i < writes.size(); i++) {
             long length = writes.length(i);
-            writes.setDone(
-                    i, length <= LARGEST_MAPPED_WRITE_BYTES && resident(writes.position(i), length, nowNs));
+            writes.setDone(i, length <= LARGEST_MAPPED_WRITE_BYTES && resident(writes.position(i), length, nowNs));
         }
         touchMarked(writes);
         KernelCopy.copyMarked(writes, leasedView.address());

@@ -16,14 +16,15 @@ class BufferPoolTest {
         TreeMap<Integer, Integer> lengthsByOffset = new TreeMap<>();
         try (BufferPool pool = new BufferPool()) {
             for (int step = 0; step < 50_000; step++) {
-                int bytes = 1 + random.nextInt(2 * MIB >> random.nextInt(12));
+                int bytes = 1 + random.nextInt((2 * MIB) >> random.nextInt(12));
                 int offset = random.nextInt(5) < 3 ? pool.take(bytes, true) : BufferPool.NONE;
                 if (offset != BufferPool.NONE) {
                     Map.Entry<Integer, Integer> before = lengthsByOffset.lowerEntry(offset + bytes);
                     assertThat(before == null ? 0 : before.getKey() + before.getValue())
                             .isLessThanOrEqualTo(offset);
                     lengthsByOffset.put(offset, bytes);
-                } else if (lengthsByOffset.floorKey(random.nextInt(128 * MIB)) instanceof Integer taken) {
+                } else if (!lengthsByOffset.isEmpty()) {
+int taken = lengthsByOffset.floorKey(random.nextInt(lengthsByOffset.firstKey(), 128 * MIB));
                     lengthsByOffset.remove(taken);
                     pool.give(taken);
                 }
