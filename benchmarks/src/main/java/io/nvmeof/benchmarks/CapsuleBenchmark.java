@@ -2,12 +2,12 @@ package io.nvmeof.benchmarks;
 
 import static java.util.Objects.requireNonNull;
 
+import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.loop.VirtualTime;
 import io.nvmeof.target.command.CommandSet;
-import io.nvmeof.target.control.Namespace;
+import io.nvmeof.target.control.NamespaceOptions;
 import io.nvmeof.target.control.Registry;
-import io.nvmeof.target.control.Subsystem;
 import io.nvmeof.target.core.CapsuleProcessor;
 import io.nvmeof.target.core.CommandQueue;
 import io.nvmeof.target.core.Limits;
@@ -27,7 +27,6 @@ import io.nvmeof.target.spec.Status;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
-import java.util.List;
 import java.util.UUID;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.openjdk.jmh.annotations.Benchmark;
@@ -50,8 +49,9 @@ public class CapsuleBenchmark extends Defaults {
     @Setup
     public void connect() throws IOException {
         Loop loop = time.newLoop();
-        Registry registry = new Registry(loop, Limits.DEFAULT);
-        registry.add(new Subsystem(NQN, "benchmark", List.of(new Namespace(1, Disk.open("memory", 1), 1))));
+        Registry registry = new Registry(loop, Limits.DEFAULT, loop);
+        BlockDevice disk = Disk.open("memory", 1);
+        registry.addSubsystem(NQN, "benchmark").addNamespace(disk, NamespaceOptions.of(1, disk));
         CommandSet commands = new CommandSet(registry);
         processor = new CapsuleProcessor(loop, 0, Limits.DEFAULT, new QueueQuota(Limits.DEFAULT), commands::handlerFor);
         CommandQueue adminQueue = connectQueue(0, ConnectData.ANY_CONTROLLER);

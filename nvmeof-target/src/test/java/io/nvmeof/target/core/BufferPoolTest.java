@@ -24,7 +24,7 @@ class BufferPoolTest {
                             .isLessThanOrEqualTo(offset);
                     lengthsByOffset.put(offset, bytes);
                 } else if (!lengthsByOffset.isEmpty()) {
-int taken = lengthsByOffset.floorKey(random.nextInt(lengthsByOffset.firstKey(), 128 * MIB));
+                    int taken = lengthsByOffset.floorKey(random.nextInt(lengthsByOffset.firstKey(), 128 * MIB));
                     lengthsByOffset.remove(taken);
                     pool.give(taken);
                 }
