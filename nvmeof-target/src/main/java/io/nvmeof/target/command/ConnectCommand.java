@@ -46,8 +46,9 @@ final class ConnectCommand extends ControlCommand {
         Host host = new Host(data.hostNqn(), data.hostId());
         if (subsystem == null) {
             refuseData(request, ConnectData.SUBSYSTEM_NQN, "there is no subsystem '" + data.subsystemNqn() + "' here");
-        } else if (!Nqn.isValid(host.nqn())) {
-            refuseData(request, ConnectData.HOST_NQN, "its host NQN is empty or too long");
+        } else if (!host.nqn().isEmpty() && !Nqn.isValid(host.nqn())) {
+            // An empty name passes, since SPDK 24.05's perf sends one unless it is given another.
+            refuseData(request, ConnectData.HOST_NQN, "its host NQN is too long");
         } else if (!subsystem.admits(host.nqn())) {
             String cause = "host '" + host.nqn() + "' is not among the allowed hosts of " + subsystem.nqn();
             refuse(request, Status.CONNECT_INVALID_HOST, cause);

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.spec.Commands;
+import io.nvmeof.target.spec.ConnectData;
 import io.nvmeof.target.spec.Cqe;
 import io.nvmeof.target.spec.FabricsType;
 import io.nvmeof.target.spec.Fields;
@@ -19,6 +20,8 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.UUID;
+import org.agrona.concurrent.UnsafeBuffer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -112,6 +115,16 @@ final class TcpTransferTest {
             completed.add(host.receive().completion().commandId());
         }
         assertThat(completed).hasSize(TcpRig.ENTRIES);
+    }
+
+    @Test
+    void aHostWithAnEmptyNameConnectsAsSpdkPerfDoes() throws IOException {
+        RawHost host = rig.socket();
+        host.initialize(0, 0);
+        byte[] data = new byte[ConnectData.BYTES];
+        new ConnectData(new UUID(3, 4), ConnectData.ANY_CONTROLLER, TcpRig.NQN, "").encode(new UnsafeBuffer(data), 0);
+        Sqe connect = Commands.Connect.encode(Sqe.allocate(), 0, TcpRig.ENTRIES - 1, 0, 0);
+        assertThat(host.ask(connect, data).completion().status()).isZero();
     }
 
     private static byte[] damage(byte[] pdu) {
