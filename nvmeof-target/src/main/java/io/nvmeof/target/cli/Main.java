@@ -36,6 +36,8 @@ public final class Main {
 
     public static void main(String[] arguments) {
         configureLogging();
+        // Its sampling allocates on the data path.
+        System.getProperties().putIfAbsent("io.netty.leakDetection.level", "disabled");
         System.exit(commandLine().execute(arguments));
     }
 
@@ -56,7 +58,7 @@ public final class Main {
                         "showThreadName", "false",
                         "showLogName", "false",
                         "log.net.openhft", "warn",
-                        "log.io.netty", "warn")
+                        "log.io.netty", "error")
                 .forEach((key, value) -> System.getProperties().putIfAbsent("org.slf4j.simpleLogger." + key, value));
     }
 
