@@ -31,7 +31,7 @@ final class CopyInCommand implements Callable<Integer> {
             index = "1",
             paramLabel = "URL",
             converter = EndpointConverter.class,
-            description = "rdma://ADDRESS[:PORT] or tcp://ADDRESS[:PORT]")
+            description = "rdma://ADDRESS[:PORT], tcp://ADDRESS[:PORT] or roce1://INTERFACE/MAC")
     Endpoint endpoint;
 
     @Option(names = "--force", description = "Overwrite data. Without this, the destination must read as zeroes.")

@@ -36,7 +36,7 @@ final class CopyOutCommand implements Callable<Integer> {
             index = "0",
             paramLabel = "URL",
             converter = EndpointConverter.class,
-            description = "rdma://ADDRESS[:PORT] or tcp://ADDRESS[:PORT]")
+            description = "rdma://ADDRESS[:PORT], tcp://ADDRESS[:PORT] or roce1://INTERFACE/MAC")
     Endpoint endpoint;
 
     @Parameters(index = "1", paramLabel = "FILE", description = "The file to make.")

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
@@ -28,7 +29,7 @@ final class DiscoverCommand implements Callable<Integer> {
     @Parameters(
             paramLabel = "URL",
             converter = EndpointConverter.class,
-            description = "rdma://ADDRESS[:PORT] or tcp://ADDRESS[:PORT]")
+            description = "rdma://ADDRESS[:PORT], tcp://ADDRESS[:PORT] or roce1://INTERFACE/MAC")
     Endpoint endpoint;
 
     @Option(names = "--json", description = "Print one JSON object.")
@@ -53,7 +54,7 @@ final class DiscoverCommand implements Callable<Integer> {
         return ExitCode.OK;
     }
 
-    private static void printTable(PrintWriter out, List<DiscoveryEntry> entries) {
+    private void printTable(PrintWriter out, List<DiscoveryEntry> entries) {
         int urlWidth =
                 entries.stream().mapToInt(entry -> url(entry).length()).max().orElse("URL".length());
         String row = "%-9s  %-" + urlWidth + "s  %s%n";
@@ -64,7 +65,7 @@ final class DiscoverCommand implements Callable<Integer> {
         out.flush();
     }
 
-    private static ObjectNode toJson(List<DiscoveryEntry> entries) {
+    private ObjectNode toJson(List<DiscoveryEntry> entries) {
         ObjectNode log = JsonOutput.object();
         ArrayNode array = log.putArray("entries");
         for (DiscoveryEntry entry : entries) {
@@ -73,6 +74,7 @@ final class DiscoverCommand implements Callable<Integer> {
                     .put("nqn", entry.nqn())
                     .put("url", url(entry))
                     .put("transport", transport(entry))
+                    .put("rdma_provider", provider(entry))
                     .put("address", entry.address())
                     .put("service", entry.service())
                     .put("port_id", entry.portId());
@@ -95,7 +97,23 @@ final class DiscoverCommand implements Callable<Integer> {
                 .orElse("transport-" + entry.transportType());
     }
 
-    private static String url(DiscoveryEntry entry) {
+    private static @Nullable String provider(DiscoveryEntry entry) {
+        return switch (entry.rdmaProvider()) {
+            case 0 -> null;
+            case DiscoveryEntry.PROVIDER_UNSPECIFIED -> "unspecified";
+            case DiscoveryEntry.PROVIDER_ROCE_V1 -> "rocev1";
+            case DiscoveryEntry.PROVIDER_ROCE_V2 -> "rocev2";
+            default -> "provider-" + entry.rdmaProvider();
+        };
+    }
+
+    private String url(DiscoveryEntry entry) {
+        if (endpoint.isRoceV1()
+                && entry.hasTransportOf(endpoint)
+                && entry.address().equals(endpoint.addressText())
+                && entry.port().isPresent()) {
+            return endpoint.withPort(entry.port().getAsInt()).toString();
+        }
         boolean isIpv6 = entry.addressFamily() == DiscoveryEntry.FAMILY_IPV6;
         String address = isIpv6 ? "[" + entry.address() + "]" : entry.address();
         return Nqn.printable(transport(entry) + "://" + address + ":" + entry.service());

@@ -60,6 +60,15 @@ final class HostMixin {
     PathMtu mtu;
 
     @Option(
+            names = "--dscp",
+            paramLabel = "N",
+            description =
+                    "RDMA: the DSCP of both ends' packets, from 0 to 63. In a VLAN tag the priority is N / 8. Default:"
+                            + " 0.")
+    @Nullable
+    Integer dscp;
+
+    @Option(
             names = "--local-address",
             paramLabel = "ADDRESS",
             description = "RDMA: the address to send from. Default: the route's, or a free one on loopback.")
@@ -70,7 +79,7 @@ final class HostMixin {
             names = "--socket-buffer",
             paramLabel = "SIZE",
             converter = SizeConverter.class,
-            description = "RDMA: the UDP buffers to ask the kernel for. Default: 4M.")
+            description = "RDMA: the socket buffers to ask the kernel for. Default: 4M.")
     @Nullable
     Long socketBufferBytes;
 
@@ -82,9 +91,12 @@ final class HostMixin {
         if (endpoint.transport() == Transport.RDMA && (headerDigest || dataDigest)) {
             throw badUsage("digests are for tcp://; RoCE has a CRC of its own");
         }
-        boolean forRdma = mtu != null || localAddress != null || socketBufferBytes != null || noOffload;
+        boolean forRdma = mtu != null || dscp != null || localAddress != null || socketBufferBytes != null || noOffload;
         if (endpoint.transport() == Transport.TCP && forRdma) {
-            throw badUsage("--mtu, --local-address, --socket-buffer and --no-offload are for rdma://");
+            throw badUsage("--mtu, --dscp, --local-address, --socket-buffer and --no-offload are for rdma://");
+        }
+        if (endpoint.isRoceV1() && (localAddress != null || noOffload)) {
+            throw badUsage("--local-address and --no-offload are for rdma://; RoCEv1 has neither IP nor UDP");
         }
         return checked(() -> {
             HostOptions options = HostOptions.DEFAULT
@@ -92,6 +104,7 @@ final class HostMixin {
                     .withDigests(headerDigest, dataDigest)
                     .withoutReconnect();
             options = hostNqn == null ? options : options.withHostNqn(hostNqn);
+            options = dscp == null ? options : options.withDscp(dscp);
             return mtu == null ? options : options.withMaxPathMtu(mtu);
         });
     }
@@ -144,7 +157,7 @@ final class HostMixin {
         Map<String, Integer> ports = new HashMap<>();
         for (DiscoveryEntry entry : entries) {
             boolean usable = entry.subtype() == DiscoveryEntry.SUBTYPE_NVM
-                    && entry.transportType() == endpoint.transport().code()
+                    && entry.hasTransportOf(endpoint)
                     && Nqn.isValid(entry.nqn())
                     && entry.port().isPresent();
             if (usable) {

@@ -35,7 +35,7 @@ final class IdentifyCommand implements Callable<Integer> {
     @Parameters(
             paramLabel = "URL",
             converter = EndpointConverter.class,
-            description = "rdma://ADDRESS[:PORT] or tcp://ADDRESS[:PORT]")
+            description = "rdma://ADDRESS[:PORT], tcp://ADDRESS[:PORT] or roce1://INTERFACE/MAC")
     Endpoint endpoint;
 
     @Option(names = "--nqn", paramLabel = "NQN", description = "The subsystem. Default: the only one discovered.")

@@ -39,7 +39,7 @@ final class PerfCommand implements Callable<Integer> {
     @Parameters(
             paramLabel = "URL",
             converter = EndpointConverter.class,
-            description = "rdma://ADDRESS[:PORT] or tcp://ADDRESS[:PORT]")
+            description = "rdma://ADDRESS[:PORT], tcp://ADDRESS[:PORT] or roce1://INTERFACE/MAC")
     Endpoint endpoint;
 
     @Option(

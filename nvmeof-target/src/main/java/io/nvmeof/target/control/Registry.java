@@ -256,10 +256,16 @@ public final class Registry {
         if (address.isLoopbackAddress() && !peer.reached().isLoopbackAddress()) {
             return null;
         }
+        if (endpoint.isRoceV1()) {
+            // RoCEv1 is not routed, so only a host on the same Ethernet is known to reach it.
+            return Objects.equals(endpoint.ethernet(), peer.port().endpoint().ethernet()) ? endpoint : null;
+        }
         if (!address.isAnyLocalAddress()) {
             return endpoint;
         }
         boolean sameFamily = (address instanceof Inet4Address) == (peer.reached() instanceof Inet4Address);
-        return sameFamily ? new Endpoint(endpoint.transport(), peer.reached(), endpoint.port()) : null;
+        return sameFamily && !peer.port().endpoint().isRoceV1()
+                ? new Endpoint(endpoint.transport(), peer.reached(), endpoint.port())
+                : null;
     }
 }

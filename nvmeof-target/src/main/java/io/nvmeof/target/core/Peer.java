@@ -1,5 +1,7 @@
 package io.nvmeof.target.core;
 
+import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.link.raw.MacAddress;
 import io.nvmeof.target.spec.Endpoint;
 import java.net.InetAddress;
 
@@ -11,6 +13,9 @@ import java.net.InetAddress;
 public record Peer(Port port, InetAddress reached, InetAddress address) {
     @Override
     public String toString() {
+        if (port.endpoint().isRoceV1()) {
+            return MacAddress.of(Gid.of(address)).orElseThrow() + " over roce1";
+        }
         Endpoint endpoint = new Endpoint(port.endpoint().transport(), address, 0);
         return endpoint.addressText() + " over " + endpoint.transport().scheme();
     }

@@ -2,6 +2,7 @@ package io.nvmeof.target.host;
 
 import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.cm.ConnectOptions;
+import io.nvmeof.rdma.link.TrafficClass;
 import io.nvmeof.rdma.verbs.RetryPolicy;
 import io.nvmeof.target.spec.Nqn;
 import java.nio.charset.StandardCharsets;
@@ -143,6 +144,11 @@ public final class HostOptions {
     /** Caps RDMA's path MTU, for a path that carries less than the first hop does. */
     public HostOptions withMaxPathMtu(PathMtu mtu) {
         return withRdma(rdma.withMaxMtu(mtu));
+    }
+
+    /** The DSCP of RDMA's packets in both directions, from 0 to 63; 0 by default. An eighth of it is a VLAN priority. */
+    public HostOptions withDscp(int dscp) {
+        return withRdma(rdma.withTrafficClass(TrafficClass.ofDscp(dscp)));
     }
 
     /** How long both ends of an RDMA connection keep resending. */

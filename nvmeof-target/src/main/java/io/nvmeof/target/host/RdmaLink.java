@@ -242,7 +242,11 @@ final class RdmaLink implements QueueLink, ConnectionHandler {
         return sqe.sendsData() ? Access.REMOTE_READ_WRITE : Access.REMOTE_WRITE;
     }
 
-    private static String describe(CloseReason reason) {
+    private String describe(CloseReason reason) {
+        if (reason.kind() == CloseReason.Kind.UNREACHABLE && spec.endpoint().isRoceV1()) {
+            return reason.message() + "; RoCEv1 has no IP header and cannot cross a router, so the target must listen"
+                    + " on the same Ethernet segment and VLAN; otherwise use rdma://";
+        }
         if (reason.kind() == CloseReason.Kind.UNREACHABLE) {
             return reason.message() + "; is a target listening there, and can UDP port 4791 pass both ways?";
         }

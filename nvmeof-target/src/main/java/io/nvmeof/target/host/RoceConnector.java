@@ -4,6 +4,9 @@ import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.cm.ConnectionManager;
 import io.nvmeof.rdma.engine.SoftDevice;
 import io.nvmeof.rdma.link.Link;
+import io.nvmeof.rdma.link.raw.EthernetPort;
+import io.nvmeof.rdma.link.raw.MacAddress;
+import io.nvmeof.rdma.link.raw.RawLink;
 import io.nvmeof.rdma.link.udp.UdpLink;
 import io.nvmeof.rdma.link.udp.UdpOptions;
 import io.nvmeof.rdma.loop.Reactor;
@@ -21,7 +24,7 @@ import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
-/** Opens RoCEv2 devices as targets need them. Each end needs UDP port 4791, so each needs an address of its own. */
+/** Opens RoCE devices as targets need them. Each end of RoCEv2 needs UDP port 4791, and so an address of its own. */
 final class RoceConnector implements QueueLink.Connector {
     private static final int UDP_PORT = 4791;
     private static final int LOOPBACK_ATTEMPTS = 16;
@@ -36,6 +39,7 @@ final class RoceConnector implements QueueLink.Connector {
     private final UdpOptions udpOptions;
     private final Map<InetAddress, InetAddress> sourceOfTarget = new HashMap<>();
     private final Map<InetAddress, RdmaConnector> connectorOfSource = new HashMap<>();
+    private final Map<EthernetPort, RdmaConnector> connectorOfEthernet = new HashMap<>();
     private final List<ConnectionManager> managers = new ArrayList<>();
 
     RoceConnector(Reactor reactor, @Nullable InetAddress givenAddress, UdpOptions udpOptions) {
@@ -47,6 +51,22 @@ final class RoceConnector implements QueueLink.Connector {
     @Override
     public QueueLink open(QueueLink.Spec spec, QueueLink.Listener listener) throws IOException {
         InetAddress target = spec.endpoint().address();
+        EthernetPort ethernet = spec.endpoint().ethernet();
+        RdmaConnector connector = ethernet == null ? overUdp(target) : overEthernet(ethernet, target);
+        return connector.open(spec, listener);
+    }
+
+    @Override
+    public void close() {
+        connectorOfSource.values().forEach(RdmaConnector::close);
+        connectorOfEthernet.values().forEach(RdmaConnector::close);
+        for (ConnectionManager manager : managers) {
+            manager.close();
+            manager.device().close();
+        }
+    }
+
+    private RdmaConnector overUdp(InetAddress target) throws IOException {
         InetAddress source = sourceOfTarget.get(target);
         if (source == null) {
             source = chooseSource(target);
@@ -55,21 +75,34 @@ final class RoceConnector implements QueueLink.Connector {
         RdmaConnector connector = connectorOfSource.get(source);
         if (connector == null) {
             Link link = source.equals(ANY_LOOPBACK) ? bindLoopback(target) : bind(source);
-            ConnectionManager manager = new ConnectionManager(SoftDevice.open(reactor, link));
-            managers.add(manager);
-            connector = new RdmaConnector(manager);
+            connector = start(link);
             connectorOfSource.put(source, connector);
         }
-        return connector.open(spec, listener);
+        return connector;
     }
 
-    @Override
-    public void close() {
-        connectorOfSource.values().forEach(RdmaConnector::close);
-        for (ConnectionManager manager : managers) {
-            manager.close();
-            manager.device().close();
+    private RdmaConnector overEthernet(EthernetPort ethernet, InetAddress target) throws IOException {
+        if (MacAddress.of(Gid.of(target)).isEmpty()) {
+            throw new IOException("name the target too, as in roce1://" + ethernet.interfaceName() + "/MAC");
         }
+        RdmaConnector connector = connectorOfEthernet.get(ethernet);
+        if (connector == null) {
+            Link link = RawLink.open(reactor, ethernet, udpOptions.socketBufferBytes());
+            if (link.address().equals(Gid.of(target))) {
+                link.close();
+                throw new IOException("that is the MAC address of " + ethernet.interfaceName() + " itself; give the"
+                        + " target's, and this host's interface towards it");
+            }
+            connector = start(link);
+            connectorOfEthernet.put(ethernet, connector);
+        }
+        return connector;
+    }
+
+    private RdmaConnector start(Link link) {
+        ConnectionManager manager = new ConnectionManager(SoftDevice.open(reactor, link));
+        managers.add(manager);
+        return new RdmaConnector(manager);
     }
 
     private InetAddress chooseSource(InetAddress target) throws IOException {

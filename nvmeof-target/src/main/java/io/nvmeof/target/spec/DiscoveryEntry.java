@@ -39,6 +39,8 @@ public record DiscoveryEntry(
     /** In the requirements. */
     public static final int FLOW_CONTROL_OPTIONAL = 1 << 2;
 
+    public static final int PROVIDER_UNSPECIFIED = 1;
+    public static final int PROVIDER_ROCE_V1 = 3;
     public static final int PROVIDER_ROCE_V2 = 4;
 
     private static final int TRTYPE = 0;
@@ -74,7 +76,7 @@ public record DiscoveryEntry(
                 Integer.toString(endpoint.port()),
                 nqn,
                 endpoint.addressText(),
-                endpoint.transport() == Transport.RDMA ? PROVIDER_ROCE_V2 : 0);
+                providerOf(endpoint));
     }
 
     public static DiscoveryEntry decode(DirectBuffer buffer, int offset) {
@@ -100,6 +102,12 @@ public record DiscoveryEntry(
         return port > 0 && port <= Endpoint.MAX_PORT ? OptionalInt.of(port) : OptionalInt.empty();
     }
 
+    /** Whether a host that reached discovery at this endpoint can use the entry. Linux names no RDMA provider. */
+    public boolean hasTransportOf(Endpoint endpoint) {
+        int otherRoce = endpoint.isRoceV1() ? PROVIDER_ROCE_V2 : PROVIDER_ROCE_V1;
+        return transportType == endpoint.transport().code() && rdmaProvider != otherRoce;
+    }
+
     public void encode(MutableDirectBuffer buffer, int offset) {
         buffer.setMemory(offset, BYTES, (byte) 0);
         buffer.putByte(offset + TRTYPE, (byte) transportType);
@@ -119,5 +127,12 @@ public record DiscoveryEntry(
             buffer.putByte(offset + RDMA_PRTYPE, (byte) rdmaProvider);
             buffer.putByte(offset + RDMA_CMS, RDMA_IP_CM);
         }
+    }
+
+    private static int providerOf(Endpoint endpoint) {
+        if (endpoint.transport() != Transport.RDMA) {
+            return 0;
+        }
+        return endpoint.isRoceV1() ? PROVIDER_ROCE_V1 : PROVIDER_ROCE_V2;
     }
 }

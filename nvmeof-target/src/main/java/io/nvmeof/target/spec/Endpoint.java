@@ -1,14 +1,27 @@
 package io.nvmeof.target.spec;
 
+import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.link.raw.EthernetPort;
+import io.nvmeof.rdma.link.raw.MacAddress;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.Comparator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
-/** Where a target listens. A listener takes port zero to mean any free port. */
-public record Endpoint(Transport transport, InetAddress address, int port) {
+/**
+ * Where a target listens. A listener takes port zero to mean any free port.
+ *
+ * @param ethernet for RoCEv1 only, the local interface; the address is then the target's GID, or for a listener
+ *     perhaps the wildcard
+ */
+public record Endpoint(
+        Transport transport,
+        InetAddress address,
+        int port,
+        @Nullable EthernetPort ethernet) {
     public static final int DEFAULT_PORT = 4420;
 
     static final int MAX_PORT = 0xFFFF;
@@ -21,15 +34,26 @@ public record Endpoint(Transport transport, InetAddress address, int port) {
         if (port < 0 || port > MAX_PORT) {
             throw new IllegalArgumentException("a port goes up to " + MAX_PORT + ", not " + port);
         }
+        if (ethernet != null && transport != Transport.RDMA) {
+            throw new IllegalArgumentException("only RDMA runs on raw Ethernet");
+        }
+    }
+
+    /** An endpoint on an IP network. */
+    public Endpoint(Transport transport, InetAddress address, int port) {
+        this(transport, address, port, null);
     }
 
     /**
-     * Parses {@code rdma://ADDRESS[:PORT]} or {@code tcp://ADDRESS[:PORT]}, with IPv6 in brackets. Looks up a host
-     * name.
+     * Parses {@code rdma://ADDRESS[:PORT]} or {@code tcp://ADDRESS[:PORT]}, with IPv6 in brackets, or
+     * {@code roce1://INTERFACE[:PORT][/MAC][?vlan=ID]}. Looks up a host name.
      *
      * @throws IllegalArgumentException with a message for the user
      */
     public static Endpoint parse(String url) {
+        if (RoceV1Url.isOne(url)) {
+            return RoceV1Url.parse(url);
+        }
         Matcher parts = URL.matcher(url);
         if (!parts.matches()) {
             throw new IllegalArgumentException("'" + Nqn.printable(url)
@@ -54,11 +78,22 @@ public record Endpoint(Transport transport, InetAddress address, int port) {
     }
 
     public Endpoint withPort(int newPort) {
-        return new Endpoint(transport, address, newPort);
+        return new Endpoint(transport, address, newPort, ethernet);
+    }
+
+    public Endpoint withAddress(InetAddress newAddress) {
+        return new Endpoint(transport, newAddress, port, ethernet);
+    }
+
+    public boolean isRoceV1() {
+        return ethernet != null;
     }
 
     @Override
     public String toString() {
+        if (ethernet != null) {
+            return RoceV1Url.format(ethernet, port, MacAddress.of(Gid.of(address)));
+        }
         String host = address instanceof Inet6Address ? "[" + addressText() + "]" : addressText();
         return transport.scheme() + "://" + host + ":" + port;
     }
@@ -69,7 +104,7 @@ public record Endpoint(Transport transport, InetAddress address, int port) {
                 return transport;
             }
         }
-        throw new IllegalArgumentException("'" + scheme + "' is not a transport; use rdma:// or tcp://");
+        throw new IllegalArgumentException("'" + scheme + "' is not a transport; use rdma://, roce1:// or tcp://");
     }
 
     private static InetAddress parseIpv6(String literal) {

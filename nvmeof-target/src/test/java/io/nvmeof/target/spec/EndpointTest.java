@@ -26,7 +26,7 @@ class EndpointTest {
         "192.0.2.1, is not rdma://ADDRESS",
         "rdma://::1, in brackets",
         "rdma://127.0.0.1:, is not rdma://ADDRESS",
-        "fc://127.0.0.1, use rdma:// or tcp://",
+        "fc://127.0.0.1, roce1:// or tcp://",
         "tcp://127.0.0.1:65536, goes up to 65535",
         "tcp://127.1, not an IPv4 address",
         "tcp://127.0.0.256, not an IPv4 address",
