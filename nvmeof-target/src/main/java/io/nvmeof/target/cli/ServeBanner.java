@@ -41,6 +41,11 @@ final class ServeBanner {
                     geometry.readOnly() ? ", read-only" : "");
         }
         for (Endpoint endpoint : endpoints) {
+            if (endpoint.isRoceV1()) {
+                // Soft-RoCE speaks only RoCEv2, so the host to suggest is our own.
+                out.println("nvmeof identify " + quote(endpoint.toString()) + "  # with the host's own interface");
+                continue;
+            }
             out.println("nvme connect -t " + endpoint.transport().scheme() + " -a "
                     + reachable(endpoint).addressText() + " -s " + endpoint.port() + " -n " + quote(nqn));
         }

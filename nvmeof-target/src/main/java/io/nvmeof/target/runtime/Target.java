@@ -2,6 +2,7 @@ package io.nvmeof.target.runtime;
 
 import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.rdma.cm.ConnectionManager;
+import io.nvmeof.rdma.link.raw.EthernetPort;
 import io.nvmeof.rdma.link.udp.UdpLink;
 import io.nvmeof.rdma.loop.Reactor;
 import io.nvmeof.target.control.Identities;
@@ -134,6 +135,7 @@ public final class Target implements AutoCloseable {
 
     private void bind(TargetOptions options) throws IOException {
         Map<InetAddress, List<Port>> rdmaPorts = new LinkedHashMap<>();
+        Map<EthernetPort, List<Endpoint>> rawEndpoints = new LinkedHashMap<>();
         List<Endpoint> tcpEndpoints = new ArrayList<>();
         for (Endpoint endpoint : new LinkedHashSet<>(options.endpoints())) {
             if (endpoint.transport() == Transport.TCP) {
@@ -142,6 +144,11 @@ public final class Target implements AutoCloseable {
             }
             // RDMA's port numbers belong to the address's one target, so the usual one is always free.
             Endpoint numbered = endpoint.port() == 0 ? endpoint.withPort(Endpoint.DEFAULT_PORT) : endpoint;
+            EthernetPort ethernet = endpoint.ethernet();
+            if (ethernet != null) {
+                rawEndpoints.computeIfAbsent(ethernet, _ -> new ArrayList<>()).add(numbered);
+                continue;
+            }
             rdmaPorts
                     .computeIfAbsent(endpoint.address(), _ -> new ArrayList<>())
                     .add(control.newPort(numbered, false));
@@ -150,6 +157,15 @@ public final class Target implements AutoCloseable {
         for (Map.Entry<InetAddress, List<Port>> entry : rdmaPorts.entrySet()) {
             add(new RdmaListener(
                     entry.getValue(), workers, UdpLink.openShared(reactors, entry.getKey(), options.udp())));
+        }
+        for (Map.Entry<EthernetPort, List<Endpoint>> entry : rawEndpoints.entrySet()) {
+            Worker worker = workers.get(listeners.size() % workers.size());
+            add(RoceV1Listeners.open(
+                    control,
+                    worker,
+                    entry.getKey(),
+                    entry.getValue(),
+                    options.udp().socketBufferBytes()));
         }
         if (!tcpEndpoints.isEmpty()) {
             add(TcpListener.open(control, workers, tcpEndpoints));
