@@ -25,6 +25,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
         versionProvider = Main.Version.class,
         subcommands = {
             ServeCommand.class,
+            CtlCommand.class,
             DiscoverCommand.class,
             IdentifyCommand.class,
             PerfCommand.class,

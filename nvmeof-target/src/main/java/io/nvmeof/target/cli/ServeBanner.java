@@ -1,19 +1,25 @@
 package io.nvmeof.target.cli;
 
-import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.block.api.Geometry;
+import io.nvmeof.target.config.ApiConfig;
+import io.nvmeof.target.config.SubsystemConfig;
+import io.nvmeof.target.config.TargetConfig;
+import io.nvmeof.target.runtime.ManagedTarget;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Nqn;
 import java.io.PrintWriter;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** What {@code serve} prints once hosts can connect. */
 final class ServeBanner {
@@ -27,30 +33,69 @@ final class ServeBanner {
         this.out = out;
     }
 
-    void print(List<Path> files, List<BlockDevice> devices, String nqn, List<Endpoint> endpoints)
-            throws SocketException {
-        for (int i = 0; i < devices.size(); i++) {
-            Geometry geometry = devices.get(i).geometry();
-            out.printf(
-                    Locale.ROOT,
-                    "namespace %d: %s, %s in blocks of %d%s%n",
-                    i + 1,
-                    files.isEmpty() ? "memory" : Nqn.printable(files.get(i).toString()),
-                    describeSize(geometry.sizeBytes()),
-                    geometry.blockBytes(),
-                    geometry.readOnly() ? ", read-only" : "");
+    /** The command lines are for the first subsystem that each port exports. */
+    void print(ManagedTarget target, @Nullable InetSocketAddress api) throws SocketException {
+        TargetConfig config = target.config();
+        if (config.subsystems().size() == 1) {
+            target.namespaces().forEach(this::printNamespace);
+        } else {
+            out.println(summary(config));
         }
-        for (Endpoint endpoint : endpoints) {
-            if (endpoint.isRoceV1()) {
-                // Soft-RoCE speaks only RoCEv2, so the host to suggest is our own.
-                out.println("nvmeof identify " + quote(endpoint.toString()) + "  # with the host's own interface");
-                continue;
+        List<Endpoint> endpoints = target.target().endpoints();
+        for (int i = 0; i < endpoints.size(); i++) {
+            int portId = config.ports().get(i).id();
+            Optional<SubsystemConfig> first = config.subsystems().stream()
+                    .filter(subsystem -> subsystem.isExportedOn(portId))
+                    .findFirst();
+            if (first.isPresent()) {
+                out.println(connectLine(endpoints.get(i), first.get().nqn()));
             }
-            out.println("nvme connect -t " + endpoint.transport().scheme() + " -a "
-                    + reachable(endpoint).addressText() + " -s " + endpoint.port() + " -n " + quote(nqn));
         }
-        out.println("ready on " + endpoints.stream().map(Endpoint::toString).collect(Collectors.joining(" and ")));
+        if (api != null) {
+            out.println("api on http://" + ApiConfig.formatAddress(api));
+        }
+        String places = endpoints.stream().map(Endpoint::toString).collect(Collectors.joining(" and "));
+        out.println(endpoints.isEmpty() ? "ready, with no port to listen on" : "ready on " + places);
         out.flush();
+    }
+
+    void printValid(TargetConfig config) {
+        out.println("valid: " + summary(config));
+        out.flush();
+    }
+
+    private void printNamespace(ManagedTarget.Served served) {
+        Geometry geometry = served.namespace().geometry();
+        Path path = served.config().path();
+        out.printf(
+                Locale.ROOT,
+                "namespace %d: %s, %s in blocks of %d%s%n",
+                served.config().nsid(),
+                path == null ? "memory" : Nqn.printable(path.toString()),
+                describeSize(geometry.sizeBytes()),
+                geometry.blockBytes(),
+                geometry.readOnly() ? ", read-only" : "");
+    }
+
+    private static String connectLine(Endpoint endpoint, String nqn) throws SocketException {
+        if (endpoint.isRoceV1()) {
+            // Soft-RoCE speaks only RoCEv2, so the host to suggest is our own.
+            return "nvmeof identify " + quote(endpoint.toString()) + "  # with the host's own interface";
+        }
+        return "nvme connect -t " + endpoint.transport().scheme() + " -a "
+                + reachable(endpoint).addressText() + " -s " + endpoint.port() + " -n " + quote(nqn);
+    }
+
+    private static String summary(TargetConfig config) {
+        int namespaces = config.subsystems().stream()
+                .mapToInt(subsystem -> subsystem.namespaces().size())
+                .sum();
+        return count(config.subsystems().size(), "subsystem") + ", " + count(namespaces, "namespace") + ", "
+                + count(config.ports().size(), "port");
+    }
+
+    private static String count(int number, String noun) {
+        return number + " " + noun + (number == 1 ? "" : "s");
     }
 
     /** In the largest unit that divides it. */

@@ -2,26 +2,29 @@ package io.nvmeof.target.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import io.nvmeof.block.ImageOptions;
-import io.nvmeof.block.ImageSpec;
 import io.nvmeof.block.Images;
-import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.block.api.Geometry;
 import io.nvmeof.rdma.link.udp.UdpOptions;
+import io.nvmeof.target.config.ApiConfig;
+import io.nvmeof.target.config.ConfigFile;
+import io.nvmeof.target.config.NamespaceConfig;
+import io.nvmeof.target.config.NamespaceConfig.Backend;
+import io.nvmeof.target.config.PortConfig;
+import io.nvmeof.target.config.ProcessConfig;
+import io.nvmeof.target.config.SubsystemConfig;
+import io.nvmeof.target.config.TargetConfig;
 import io.nvmeof.target.control.Subsystem;
-import io.nvmeof.target.runtime.Target;
-import io.nvmeof.target.runtime.TargetOptions;
+import io.nvmeof.target.management.ApiServer;
+import io.nvmeof.target.management.Token;
+import io.nvmeof.target.runtime.ManagedTarget;
 import io.nvmeof.target.spec.Endpoint;
-import io.nvmeof.target.spec.Nqn;
-import io.nvmeof.target.spec.Transport;
 import java.io.IOException;
-import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -34,14 +37,8 @@ import picocli.CommandLine.Spec;
 /** {@code nvmeof serve}. */
 @Command(name = "serve", description = "Serves files as NVMe namespaces, until interrupted.", sortOptions = false)
 final class ServeCommand implements Callable<Integer> {
-    private enum Backend {
-        AUTO,
-        FILE,
-        MAPPED,
-        MEMORY
-    }
-
-    private static final int DEFAULT_BLOCK_BYTES = 512;
+    private static final List<String> IMAGE_OPTIONS =
+            List.of("--size", "--block-size", "--nqn", "--read-only", "--backend");
 
     @Spec
     private @Nullable CommandSpec spec;
@@ -99,25 +96,117 @@ final class ServeCommand implements Callable<Integer> {
     @Option(names = "--no-offload", description = "Sends and receives UDP packets one by one, without GSO and GRO.")
     private boolean noOffload;
 
+    @Option(
+            names = "--config",
+            paramLabel = "FILE",
+            description = "Serves what a YAML, JSON or nvmetcli file describes, instead of FILEs.")
+    private @Nullable Path configPath;
+
+    @Option(names = "--check", description = "Checks the configuration and its images, and exits. Creates nothing.")
+    private boolean checkOnly;
+
+    @Option(
+            names = "--api",
+            paramLabel = "ADDRESS:PORT",
+            converter = ApiAddressConverter.class,
+            description =
+                    "Serves the management API and metrics, as at " + CtlCommand.DEFAULT_ADDRESS + ". Default: off.")
+    private @Nullable InetSocketAddress apiAddress;
+
+    @Option(
+            names = "--api-token-file",
+            paramLabel = "FILE",
+            description = "Holds the token that the API asks for. Default: the variable " + Token.VARIABLE + ".")
+    private @Nullable Path tokenFile;
+
+    @Option(names = "--data-folder", paramLabel = "FOLDER", description = "Where the API may open and create images.")
+    private @Nullable Path dataFolder;
+
+    @Option(
+            names = "--save-to",
+            paramLabel = "FILE",
+            description = "Where 'ctl config save' writes. Default: the --config file.")
+    private @Nullable Path savePath;
+
     @Override
     public Integer call() throws IOException, InterruptedException {
-        TargetOptions options = checkUsage();
-        List<ImageSpec> images = imageSpecs();
-        // Whatever can fail comes before the first file is created.
-        Images.check(images);
-        try (Target target = Target.open(options)) {
-            List<BlockDevice> devices = backend == Backend.MEMORY ? List.of(ramDisk()) : Images.openAll(images);
-            String name = nqn != null ? nqn : Target.defaultNqn(devices.getFirst());
-            target.addSubsystem(name, devices);
-            Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(target), "nvmeof-stop"));
-            target.start();
-            new ServeBanner(spec().commandLine().getOut()).print(files, devices, name, target.endpoints());
-            new CountDownLatch(1).await();
+        ConfigFile file = configPath == null ? null : readFile(configPath);
+        TargetConfig config = file == null ? configOfFiles() : file.config();
+        config = config.withProcess(withOptions(config.process()));
+        if (savePath != null && config.process().api().address() == null) {
+            throw usage("--save-to needs --api");
+        }
+        try {
+            if (checkOnly) {
+                check(config);
+            } else {
+                serve(config);
+            }
+        } catch (IOException failure) {
+            throw file == null ? failure : file.locate(failure);
         }
         return ExitCode.OK;
     }
 
-    private TargetOptions checkUsage() {
+    private void check(TargetConfig config) throws IOException {
+        if (config.process().api().address() != null) {
+            ApiServer.check(config.process().api());
+        }
+        ManagedTarget.check(config);
+        config.warnings().forEach(this::warn);
+        banner().printValid(config);
+    }
+
+    private void serve(TargetConfig config) throws IOException, InterruptedException {
+        ApiConfig apiConfig = config.process().api();
+        // Whatever can fail comes before the first file is created.
+        try (ApiServer api = apiConfig.address() == null ? null : ApiServer.bind(apiConfig, configPath, savePath);
+                ManagedTarget target = ManagedTarget.open(config)) {
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(target, api), "nvmeof-stop"));
+            target.target().start();
+            if (api != null) {
+                api.start(target);
+            }
+            banner().print(target, api == null ? null : api.address());
+            new CountDownLatch(1).await();
+        }
+    }
+
+    private ConfigFile readFile(Path path) {
+        if (!files.isEmpty() || IMAGE_OPTIONS.stream().anyMatch(this::isGiven)) {
+            throw usage(
+                    "with --config, the file names the images; leave out FILE and " + String.join(", ", IMAGE_OPTIONS));
+        }
+        ConfigFile file = ConfigFile.read(path, endpoints);
+        file.warnings().forEach(this::warn);
+        return file;
+    }
+
+    private TargetConfig configOfFiles() throws IOException {
+        TargetConfig config = TargetConfig.empty(ProcessConfig.DEFAULT)
+                .listeningOn(endpoints.isEmpty() ? PortConfig.defaultEndpoints() : endpoints);
+        if (apiAddress != null && files.isEmpty() && IMAGE_OPTIONS.stream().noneMatch(this::isGiven)) {
+            return config;
+        }
+        checkImageOptions();
+        try {
+            Integer block = blockBytes == null ? null : blockBytes.intValue();
+            List<NamespaceConfig> namespaces = new ArrayList<>();
+            for (Path path : files) {
+                namespaces.add(NamespaceConfig.of(namespaces.size() + 1, backend, path, sizeBytes, block, readOnly));
+            }
+            // Unlike a configuration's, this size must be exactly that of an image that exists.
+            Images.check(namespaces.stream().map(NamespaceConfig::imageSpec).toList());
+            if (backend == Backend.MEMORY) {
+                namespaces.add(NamespaceConfig.of(1, backend, null, sizeBytes, block, false));
+            }
+            return config.plus(SubsystemConfig.namedByImage(nqn, namespaces));
+        } catch (IllegalArgumentException mistake) {
+            throw usage(String.valueOf(mistake.getMessage()));
+        }
+    }
+
+    private void checkImageOptions() {
         if (backend == Backend.MEMORY && (!files.isEmpty() || sizeBytes == null || readOnly)) {
             throw usage("--backend memory takes a --size, and neither a FILE nor --read-only");
         }
@@ -130,61 +219,55 @@ final class ServeCommand implements Callable<Integer> {
         if (blockBytes != null && !Geometry.supportsBlockBytes(blockBytes)) {
             throw usage("--block-size is 512 or 4096, not " + blockBytes);
         }
+    }
+
+    /** An option that is given overrides the file. */
+    private ProcessConfig withOptions(ProcessConfig process) {
         try {
-            if (nqn != null && Nqn.check(nqn).equals(Nqn.DISCOVERY)) {
-                throw usage("--nqn cannot be the discovery service's name");
+            UdpOptions udp = process.udp().withOffload(process.udp().offload() && !noOffload);
+            if (isGiven("--socket-buffer")) {
+                udp = udp.withSocketBufferBytes(Math.clamp(socketBufferBytes, 0, Integer.MAX_VALUE));
             }
-            int bufferBytes = Math.clamp(socketBufferBytes, 0, Integer.MAX_VALUE);
-            return TargetOptions.defaults()
-                    .withEndpoints(endpoints.isEmpty() ? loopbackEndpoints() : endpoints)
-                    .withReactors(reactors)
-                    .withUdp(UdpOptions.DEFAULT
-                            .withSocketBufferBytes(bufferBytes)
-                            .withOffload(!noOffload));
+            ApiConfig api = process.api();
+            return new ProcessConfig(
+                    isGiven("--reactors") ? reactors : process.reactors(),
+                    udp,
+                    process.limits(),
+                    new ApiConfig(
+                            apiAddress == null ? api.address() : apiAddress,
+                            tokenFile == null ? api.tokenFile() : tokenFile,
+                            api.hostNames(),
+                            dataFolder == null ? api.dataFolder() : dataFolder));
         } catch (IllegalArgumentException mistake) {
             throw usage(String.valueOf(mistake.getMessage()));
         }
     }
 
-    private static List<Endpoint> loopbackEndpoints() {
-        return Stream.of(Transport.RDMA, Transport.TCP)
-                .map(transport -> new Endpoint(transport, InetAddress.ofLiteral("127.0.0.1"), Endpoint.DEFAULT_PORT))
-                .toList();
-    }
-
-    private List<ImageSpec> imageSpecs() {
-        ImageOptions options = ImageOptions.defaults().withReadOnly(readOnly);
-        if (backend != Backend.MEMORY) {
-            options = options.withBackend(ImageOptions.Backend.valueOf(backend.name()));
-        }
-        if (sizeBytes != null) {
-            options = options.withSizeBytes(sizeBytes);
-        }
-        if (blockBytes != null) {
-            options = options.withBlockBytes(blockBytes.intValue());
-        }
-        List<ImageSpec> specs = new ArrayList<>();
-        for (Path file : files) {
-            specs.add(new ImageSpec(file, options));
-        }
-        return specs;
-    }
-
-    private BlockDevice ramDisk() throws IOException {
-        return Images.memory(
-                requireNonNull(sizeBytes), blockBytes == null ? DEFAULT_BLOCK_BYTES : blockBytes.intValue());
-    }
-
     /** Halts, because after a signal the JVM would otherwise exit with 128 plus its number. */
-    private void stop(Target target) {
+    private void stop(ManagedTarget target, @Nullable ApiServer api) {
         int status = ExitCode.OK;
         try {
+            if (api != null) {
+                api.close();
+            }
             target.close();
         } catch (IOException failure) {
             spec().commandLine().getErr().println("nvmeof: " + failure.getMessage());
             status = ExitCode.SOFTWARE;
         }
         Runtime.getRuntime().halt(status);
+    }
+
+    private boolean isGiven(String option) {
+        return spec().commandLine().getParseResult().hasMatchedOption(option);
+    }
+
+    private void warn(String warning) {
+        spec().commandLine().getErr().println("nvmeof: warning: " + warning);
+    }
+
+    private ServeBanner banner() {
+        return new ServeBanner(spec().commandLine().getOut());
     }
 
     private ParameterException usage(String message) {

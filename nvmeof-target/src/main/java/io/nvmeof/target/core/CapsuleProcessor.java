@@ -19,6 +19,7 @@ public final class CapsuleProcessor {
     private final Function<CommandQueue, QueueHandler> handlers;
     private final Buffers buffers = new Buffers();
     private final Set<CommandQueue> queues = new LinkedHashSet<>();
+    private final CommandMeter meter = new CommandMeter();
     private final BlockLanes blockLanes;
     private @Nullable CompletableFuture<@Nullable Void> closed;
 
@@ -49,6 +50,11 @@ public final class CapsuleProcessor {
     /** A transport reserves here before it opens a queue, and releases once that has drained. */
     public QueueQuota quota() {
         return quota;
+    }
+
+    /** Any thread may ask. */
+    public CommandMeter meter() {
+        return meter;
     }
 
     public BlockLanes blockLanes() {

@@ -58,6 +58,7 @@ public final class Request {
     private @Nullable Object subject;
     private int step;
 
+    private long arrivedNs;
     private int status;
     private int faultyField;
     private long result;
@@ -274,6 +275,7 @@ public final class Request {
 
     Request begin() {
         state = State.ADMITTING;
+        arrivedNs = queue.lastCommandNs();
         sglStatus = Status.INVALID_SGL_TYPE;
         inCapsule = false;
         dataBytes = 0;
@@ -334,7 +336,12 @@ public final class Request {
             release();
             return;
         }
+        CapsuleProcessor processor = queue.processor();
+        if (queue.id() != 0) {
+            processor.meter().countLatency(processor.loop().nowNs() - arrivedNs);
+        }
         if (status != Status.SUCCESS) {
+            processor.meter().countFailure(status);
             queue.handler().onError(this);
         }
         state = State.RESPONDING;

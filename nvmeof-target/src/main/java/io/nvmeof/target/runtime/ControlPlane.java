@@ -35,8 +35,8 @@ final class ControlPlane {
     }
 
     /** Any thread may call it. */
-    Port newPort(Endpoint endpoint, boolean discoveryOnly) {
-        return new Port(lastPortId.incrementAndGet(), endpoint, discoveryOnly);
+    Port newPort(Endpoint endpoint) {
+        return new Port(lastPortId.incrementAndGet(), endpoint, false);
     }
 
     /** Call it on the control loop. */

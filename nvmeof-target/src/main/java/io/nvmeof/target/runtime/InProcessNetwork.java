@@ -5,6 +5,7 @@ import io.nvmeof.rdma.cm.ConnectionManager;
 import io.nvmeof.rdma.engine.SoftDevice;
 import io.nvmeof.rdma.link.Link;
 import io.nvmeof.rdma.link.local.LocalNetwork;
+import io.nvmeof.target.config.PortConfig;
 import io.nvmeof.target.core.Port;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Transport;
@@ -18,19 +19,27 @@ final class InProcessNetwork {
     static final Endpoint ENDPOINT =
             new Endpoint(Transport.RDMA, TARGET_ADDRESS.toInetAddress(), Endpoint.DEFAULT_PORT);
 
+    private static final Port PORT = new Port(PortConfig.MAX_ID + 1, ENDPOINT, false);
+
     private final LocalNetwork network = new LocalNetwork();
     private final Worker worker;
-    private final Listener listener;
+    private final RdmaListener listener;
     private long hostCount;
 
-    InProcessNetwork(Worker worker, Port port) {
+    /** Admits hosts at once. */
+    InProcessNetwork(Worker worker) {
         this.worker = worker;
         Link link = worker.reactor().call(() -> network.attach(TARGET_ADDRESS));
-        listener = new RdmaListener(List.of(port), List.of(worker), List.of(link));
+        listener = new RdmaListener(List.of(worker), List.of(link));
+        listener.start(PORT);
     }
 
-    Listener listener() {
-        return listener;
+    void stop() {
+        listener.stop(PORT);
+    }
+
+    void close() {
+        listener.close();
     }
 
     ConnectionManager newHost() {

@@ -1,18 +1,12 @@
 package io.nvmeof.target.runtime;
 
 import io.nvmeof.target.core.Port;
-import java.util.List;
 
-/** Sockets that are bound, and the ports that they stand for. Its methods block, and run on no reactor. */
+/** The sockets behind some ports. Its methods block, and run on no reactor. */
 interface Listener {
-    List<Port> ports();
+    /** Begins to admit hosts on a port that it has bound. Until then they wait. */
+    void start(Port port);
 
-    /** Begins to admit hosts. Until then they wait. */
-    void start();
-
-    /** Admits no more hosts. */
-    void stop();
-
-    /** Gives up the sockets, after the queues have been closed. */
-    void close();
+    /** Admits no more hosts there. Harmless if it never did. */
+    void stop(Port port);
 }

@@ -38,7 +38,7 @@ public final class LoopTarget {
     public Endpoint listen(ConnectionManager connections, int portNumber) {
         Endpoint endpoint =
                 new Endpoint(Transport.RDMA, connections.device().address().toInetAddress(), portNumber);
-        Port port = control.newPort(endpoint, false);
+        Port port = control.newPort(endpoint);
         bindings.computeIfAbsent(connections, _ -> new RdmaBinding(processor, connections))
                 .listen(port);
         control.announce(port);

@@ -1,5 +1,7 @@
 package io.nvmeof.target.runtime;
 
+import io.nvmeof.rdma.Counters;
+import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.cm.ConnectionManager;
 import io.nvmeof.rdma.engine.SoftDevice;
 import io.nvmeof.rdma.link.Link;
@@ -13,41 +15,51 @@ import java.util.List;
 final class RdmaListener implements Listener {
     private record Shard(Reactor reactor, ConnectionManager connections, RdmaBinding binding) {}
 
-    private final List<Port> ports;
     private final List<Worker> workers;
     private final List<? extends Link> links;
     private final List<Shard> shards = new ArrayList<>();
 
     /** Takes one link for each worker. */
-    RdmaListener(List<Port> ports, List<Worker> workers, List<? extends Link> links) {
-        this.ports = ports;
+    RdmaListener(List<Worker> workers, List<? extends Link> links) {
         this.workers = workers;
         this.links = links;
     }
 
     @Override
-    public List<Port> ports() {
-        return ports;
-    }
-
-    @Override
-    public void start() {
+    public void start(Port port) {
+        if (!shards.isEmpty()) {
+            shards.forEach(shard -> shard.reactor().await(() -> shard.binding().listen(port)));
+            return;
+        }
         for (int i = 0; i < workers.size(); i++) {
             Worker worker = workers.get(i);
             Link link = links.get(i);
-            shards.add(worker.reactor().call(() -> startShard(worker, link)));
+            shards.add(worker.reactor().call(() -> startShard(worker, link, port)));
         }
     }
 
     @Override
-    public void stop() {
-        shards.forEach(shard -> shard.reactor().await(shard.binding()::stopListening));
+    public void stop(Port port) {
+        shards.forEach(shard -> shard.reactor().await(() -> shard.binding().stopListening(port)));
     }
 
-    @Override
-    public void close() {
+    /** The address that its devices have. */
+    Gid address() {
+        return links.getFirst().address();
+    }
+
+    /** One for each reactor, once it has been started. */
+    List<Counters> counters() {
+        return shards.stream()
+                .map(shard -> shard.connections().device().counters())
+                .toList();
+    }
+
+    /** Gives up the sockets, after the queues have been closed. */
+    void close() {
         for (Shard shard : shards) {
             shard.reactor().await(() -> {
+                shard.binding().close();
                 shard.connections().close();
                 shard.connections().device().close();
             });
@@ -55,10 +67,11 @@ final class RdmaListener implements Listener {
         links.subList(shards.size(), links.size()).forEach(Link::close);
     }
 
-    private Shard startShard(Worker worker, Link link) {
+    /** Listens in the turn that opens the device, so that a host that was waiting is not refused. */
+    private static Shard startShard(Worker worker, Link link, Port port) {
         ConnectionManager connections = new ConnectionManager(SoftDevice.open(worker.reactor(), link));
         RdmaBinding binding = new RdmaBinding(worker.processor(), connections);
-        ports.forEach(binding::listen);
+        binding.listen(port);
         return new Shard(worker.reactor(), connections, binding);
     }
 }

@@ -1,24 +1,25 @@
 package io.nvmeof.target.runtime;
 
 import io.nvmeof.block.api.BlockDevice;
+import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.cm.ConnectionManager;
-import io.nvmeof.rdma.link.raw.EthernetPort;
-import io.nvmeof.rdma.link.udp.UdpLink;
 import io.nvmeof.rdma.loop.Reactor;
+import io.nvmeof.target.config.ApiConfig;
+import io.nvmeof.target.config.ProcessConfig;
+import io.nvmeof.target.config.TargetConfig;
 import io.nvmeof.target.control.Identities;
+import io.nvmeof.target.control.Registry;
 import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.core.Port;
 import io.nvmeof.target.spec.Endpoint;
-import io.nvmeof.target.spec.Transport;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,21 +33,28 @@ public final class Target implements AutoCloseable {
     private final Reactor controlLoop = Reactor.start("nvmeof-control", Duration.ZERO);
     private final ControlPlane control;
     private final List<Worker> workers = new ArrayList<>();
-    private final List<Listener> listeners = new ArrayList<>();
-    private final List<Port> ports = new ArrayList<>();
+    private final Ports ports;
+    private final Reconciler reconciler;
     private final List<BlockDevice> devices = new ArrayList<>();
     private @Nullable InProcessNetwork inProcess;
     private boolean started;
     private boolean closed;
 
-    private Target(int reactorCount) {
+    /** One step of the reconciler. */
+    interface Step {
+        void take(Reconciler reconciler) throws IOException;
+    }
+
+    private Target(ProcessConfig process) {
         Executor blockingWork = Thread.ofPlatform().name("nvmeof-control-io").daemon()::start;
-        control = controlLoop.call(() -> new ControlPlane(controlLoop, Limits.DEFAULT, blockingWork));
-        for (int i = 0; i < reactorCount; i++) {
+        control = controlLoop.call(() -> new ControlPlane(controlLoop, process.limits(), blockingWork));
+        for (int i = 0; i < process.reactors(); i++) {
             int index = i;
             Reactor reactor = Reactor.start("nvmeof-reactor-" + index);
             workers.add(new Worker(reactor, reactor.call(() -> control.newProcessor(reactor, index))));
         }
+        ports = new Ports(workers, process.udp());
+        reconciler = new Reconciler(controlLoop, control.registry(), ports, process);
     }
 
     /**
@@ -55,9 +63,15 @@ public final class Target implements AutoCloseable {
      * @throws IOException with a message for the user, if an endpoint cannot be bound
      */
     public static Target open(TargetOptions options) throws IOException {
-        Target target = new Target(options.reactors());
+        ProcessConfig process = new ProcessConfig(options.reactors(), options.udp(), Limits.DEFAULT, ApiConfig.OFF);
+        return open(TargetConfig.empty(process).listeningOn(options.endpoints()));
+    }
+
+    /** Starting up is a change like any other, from the empty model. */
+    static Target open(TargetConfig config) throws IOException {
+        Target target = new Target(config.process());
         try {
-            target.bind(options);
+            target.reconcile(reconciler -> reconciler.apply(config));
             return target;
         } catch (IOException | RuntimeException failure) {
             target.close();
@@ -82,16 +96,12 @@ public final class Target implements AutoCloseable {
             throw new IllegalStateException("a target starts only once");
         }
         started = true;
-        controlLoop.await(() -> ports.forEach(control::announce));
-        listeners.forEach(Listener::start);
+        reconciler.admitHosts();
     }
 
     /** Where hosts reach the subsystems, with the real number for any port that was given as zero. */
     public synchronized List<Endpoint> endpoints() {
-        return ports.stream()
-                .filter(port -> !port.discoveryOnly())
-                .map(Port::endpoint)
-                .toList();
+        return ports.all().stream().map(Port::endpoint).toList();
     }
 
     /**
@@ -103,9 +113,7 @@ public final class Target implements AutoCloseable {
             throw new IllegalStateException("the target is not running");
         }
         if (inProcess == null) {
-            inProcess = new InProcessNetwork(workers.getFirst(), control.newPort(IN_PROCESS, false));
-            listeners.add(inProcess.listener());
-            inProcess.listener().start();
+            inProcess = new InProcessNetwork(workers.getFirst());
         }
         return inProcess.newHost();
     }
@@ -121,73 +129,52 @@ public final class Target implements AutoCloseable {
             return;
         }
         closed = true;
-        listeners.forEach(Listener::stop);
+        ports.all().forEach(port -> ports.stop(port.id()));
+        if (inProcess != null) {
+            inProcess.stop();
+        }
         for (Worker worker : workers) {
             worker.reactor().call(worker.processor()::close).join();
         }
-        listeners.forEach(Listener::close);
+        ports.all().forEach(port -> ports.release(port.id()));
+        if (inProcess != null) {
+            inProcess.close();
+        }
         // The control loop and the reactors post to each other, so both must have nothing left to say.
         controlLoop.await(() -> {});
         workers.forEach(worker -> worker.reactor().close());
         controlLoop.close();
-        closeDevices();
+        devices.addAll(reconciler.devices());
+        NewDisks.closeAll(devices);
     }
 
-    private void bind(TargetOptions options) throws IOException {
-        Map<InetAddress, List<Port>> rdmaPorts = new LinkedHashMap<>();
-        Map<EthernetPort, List<Endpoint>> rawEndpoints = new LinkedHashMap<>();
-        List<Endpoint> tcpEndpoints = new ArrayList<>();
-        for (Endpoint endpoint : new LinkedHashSet<>(options.endpoints())) {
-            if (endpoint.transport() == Transport.TCP) {
-                tcpEndpoints.add(endpoint);
-                continue;
-            }
-            // RDMA's port numbers belong to the address's one target, so the usual one is always free.
-            Endpoint numbered = endpoint.port() == 0 ? endpoint.withPort(Endpoint.DEFAULT_PORT) : endpoint;
-            EthernetPort ethernet = endpoint.ethernet();
-            if (ethernet != null) {
-                rawEndpoints.computeIfAbsent(ethernet, _ -> new ArrayList<>()).add(numbered);
-                continue;
-            }
-            rdmaPorts
-                    .computeIfAbsent(endpoint.address(), _ -> new ArrayList<>())
-                    .add(control.newPort(numbered, false));
+    /** Returns the model that the step leaves. */
+    synchronized TargetConfig reconcile(Step step) throws IOException {
+        if (closed) {
+            throw new IOException("the target has stopped");
         }
-        List<Reactor> reactors = workers.stream().map(Worker::reactor).toList();
-        for (Map.Entry<InetAddress, List<Port>> entry : rdmaPorts.entrySet()) {
-            add(new RdmaListener(
-                    entry.getValue(), workers, UdpLink.openShared(reactors, entry.getKey(), options.udp())));
-        }
-        for (Map.Entry<EthernetPort, List<Endpoint>> entry : rawEndpoints.entrySet()) {
-            Worker worker = workers.get(listeners.size() % workers.size());
-            add(RoceV1Listeners.open(
-                    control,
-                    worker,
-                    entry.getKey(),
-                    entry.getValue(),
-                    options.udp().socketBufferBytes()));
-        }
-        if (!tcpEndpoints.isEmpty()) {
-            add(TcpListener.open(control, workers, tcpEndpoints));
-        }
+        step.take(reconciler);
+        return reconciler.current();
     }
 
-    private void add(Listener listener) {
-        listeners.add(listener);
-        ports.addAll(listener.ports());
+    TargetConfig config() {
+        return reconciler.current();
     }
 
-    private void closeDevices() throws IOException {
-        IOException first = null;
-        for (BlockDevice device : devices) {
-            try {
-                device.close();
-            } catch (IOException failure) {
-                first = first == null ? failure : first;
-            }
-        }
-        if (first != null) {
-            throw first;
-        }
+    <T> T onControlLoop(Function<Registry, T> action) {
+        return controlLoop.call(() -> action.apply(control.registry()));
+    }
+
+    List<Worker> workers() {
+        return workers;
+    }
+
+    List<Reactor> loops() {
+        return Stream.concat(Stream.of(controlLoop), workers.stream().map(Worker::reactor))
+                .toList();
+    }
+
+    Map<Endpoint, List<Counters>> rdmaCounters() {
+        return ports.rdmaCounters();
     }
 }

@@ -1,6 +1,7 @@
 package io.nvmeof.target.runtime;
 
 import io.nvmeof.rdma.link.udp.UdpOptions;
+import io.nvmeof.target.config.ProcessConfig;
 import io.nvmeof.target.spec.Endpoint;
 import java.util.List;
 
@@ -8,7 +9,7 @@ import java.util.List;
  * How a {@link Target} runs. Immutable: start from {@link #defaults} and add to it.
  */
 public final class TargetOptions {
-    public static final int MAX_REACTORS = 64;
+    public static final int MAX_REACTORS = ProcessConfig.MAX_REACTORS;
 
     private final List<Endpoint> endpoints;
     private final int reactors;

@@ -1,5 +1,7 @@
 package io.nvmeof.target.runtime;
 
+import static java.util.Objects.requireNonNull;
+
 import io.nvmeof.target.core.Port;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.TcpPdu;
@@ -7,9 +9,11 @@ import io.nvmeof.target.transport.tcp.TcpAcceptor;
 import io.nvmeof.target.transport.tcp.TcpBinding;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -17,75 +21,89 @@ import org.slf4j.LoggerFactory;
 final class TcpListener implements Listener {
     private static final Logger LOG = LoggerFactory.getLogger("nvmeof");
 
-    private final ControlPlane control;
+    /** No discovery log lists such a port, so its ID lies beyond those that a log can hold. */
+    private static final int DISCOVERY_PORT_ID = 0x10000;
+
     private final List<Worker> workers;
-    private final Map<Port, TcpAcceptor> acceptors = new LinkedHashMap<>();
+    private final Map<Port, TcpAcceptor> acceptors = new HashMap<>();
+    private final Set<Port> wantingDiscovery = new HashSet<>();
+    private final Map<Endpoint, TcpAcceptor> discoveryAcceptors = new HashMap<>();
     private final List<TcpBinding> bindings = new ArrayList<>();
 
     /** The first reactor's, which accepts for all. */
     private int nextBinding;
 
-    private TcpListener(ControlPlane control, List<Worker> workers) {
-        this.control = control;
+    TcpListener(List<Worker> workers) {
         this.workers = workers;
     }
 
-    /** Binds all the endpoints or none. The exception's message is for the user. */
-    static TcpListener open(ControlPlane control, List<Worker> workers, List<Endpoint> endpoints) throws IOException {
-        TcpListener listener = new TcpListener(control, workers);
-        try {
-            for (Endpoint endpoint : endpoints) {
-                listener.bind(endpoint, false);
-            }
-        } catch (IOException | RuntimeException failure) {
-            listener.close();
-            throw failure;
-        }
-        // Whoever asks for any free port wants to run beside other targets, so takes no well-known one.
-        endpoints.stream()
-                .filter(endpoint -> endpoint.port() != 0)
-                .map(endpoint -> endpoint.withPort(TcpPdu.DISCOVERY_PORT))
-                .filter(discovery -> !endpoints.contains(discovery))
-                .distinct()
-                .forEach(listener::bindDiscovery);
-        return listener;
-    }
-
-    @Override
-    public List<Port> ports() {
-        return List.copyOf(acceptors.keySet());
-    }
-
-    @Override
-    public void start() {
-        for (Worker worker : workers) {
-            bindings.add(worker.reactor().call(() -> new TcpBinding(worker.reactor(), worker.processor())));
-        }
-        acceptors.forEach((port, acceptor) -> acceptor.start(port, this::nextBinding));
-    }
-
-    @Override
-    public void stop() {
-        acceptors.values().forEach(TcpAcceptor::close);
-    }
-
-    /** Connections close with their queues, so only the listening sockets can be left. */
-    @Override
-    public void close() {
-        stop();
-    }
-
-    private void bind(Endpoint endpoint, boolean discoveryOnly) throws IOException {
+    /** The exception's message is for the user. */
+    Port bind(int id, Endpoint endpoint) throws IOException {
+        // A port that is asked for serves discovery too, so it can take over.
+        closeDiscovery(endpoint);
         TcpAcceptor acceptor = TcpAcceptor.bind(workers.getFirst().reactor(), endpoint);
-        acceptors.put(control.newPort(acceptor.endpoint(), discoveryOnly), acceptor);
+        Port port = new Port(id, acceptor.endpoint(), false);
+        acceptors.put(port, acceptor);
+        // Whoever asks for any free port wants to run beside other targets, so takes no well-known one.
+        if (endpoint.port() != 0) {
+            wantingDiscovery.add(port);
+        }
+        return port;
     }
 
-    private void bindDiscovery(Endpoint endpoint) {
+    @Override
+    public void start(Port port) {
+        if (bindings.isEmpty()) {
+            for (Worker worker : workers) {
+                bindings.add(worker.reactor().call(() -> new TcpBinding(worker.reactor(), worker.processor())));
+            }
+        }
+        requireNonNull(acceptors.get(port)).start(port, this::nextBinding);
+        if (wantingDiscovery.contains(port)) {
+            openDiscovery(discoveryOf(port));
+        }
+    }
+
+    /** Connections close with their queues, so this gives up all that the port has. */
+    @Override
+    public void stop(Port port) {
+        TcpAcceptor acceptor = acceptors.remove(port);
+        if (acceptor == null) {
+            return;
+        }
+        acceptor.close();
+        wantingDiscovery.remove(port);
+        Endpoint discovery = discoveryOf(port);
+        if (wantingDiscovery.stream().map(TcpListener::discoveryOf).noneMatch(discovery::equals)) {
+            closeDiscovery(discovery);
+        } else if (port.endpoint().equals(discovery) && !bindings.isEmpty()) {
+            openDiscovery(discovery);
+        }
+    }
+
+    private void openDiscovery(Endpoint endpoint) {
+        if (discoveryAcceptors.containsKey(endpoint)
+                || acceptors.keySet().stream().map(Port::endpoint).anyMatch(endpoint::equals)) {
+            return;
+        }
         try {
-            bind(endpoint, true);
+            TcpAcceptor acceptor = TcpAcceptor.bind(workers.getFirst().reactor(), endpoint);
+            discoveryAcceptors.put(endpoint, acceptor);
+            acceptor.start(new Port(DISCOVERY_PORT_ID, endpoint, true), this::nextBinding);
         } catch (IOException taken) {
             LOG.info("{} is not free, so discovery on that address needs the data port's number", endpoint);
         }
+    }
+
+    private void closeDiscovery(Endpoint endpoint) {
+        TcpAcceptor acceptor = discoveryAcceptors.remove(endpoint);
+        if (acceptor != null) {
+            acceptor.close();
+        }
+    }
+
+    private static Endpoint discoveryOf(Port port) {
+        return port.endpoint().withPort(TcpPdu.DISCOVERY_PORT);
     }
 
     private TcpBinding nextBinding() {

@@ -13,7 +13,7 @@ public final class DocumentException extends IllegalArgumentException {
     }
 
     /** A key that was pasted into the wrong place is a secret all the same. */
-    static String withoutSecrets(String message) {
+    public static String withoutSecrets(String message) {
         return Nqn.printable(DHCHAP_KEY.matcher(message).replaceAll("$1..."));
     }
 }

@@ -29,13 +29,14 @@ public final class RdmaBinding {
     private final List<Port> ports = new ArrayList<>();
     private final ArrayDeque<RdmaQueue> withCompletions = new ArrayDeque<>();
     private final ArrayDeque<RdmaQueue> withResponses = new ArrayDeque<>();
+    private final Task turn = new Turn();
 
     /** Call it on the loop that the processor and the device share. */
     public RdmaBinding(CapsuleProcessor processor, ConnectionManager connections) {
         this.processor = processor;
         this.connections = connections;
         connections.observeRefusals((remote, cause) -> PeerLog.warn("refused " + remote + " over rdma: " + cause));
-        processor.loop().add(new Turn());
+        processor.loop().add(turn);
     }
 
     public void listen(Port port) {
@@ -46,6 +47,17 @@ public final class RdmaBinding {
     public void stopListening() {
         ports.forEach(port -> connections.stopListening(port.endpoint().port()));
         ports.clear();
+    }
+
+    public void stopListening(Port port) {
+        if (ports.remove(port)) {
+            connections.stopListening(port.endpoint().port());
+        }
+    }
+
+    /** Leaves the loop. Its queues must have drained. */
+    public void close() {
+        processor.loop().remove(turn);
     }
 
     CapsuleProcessor processor() {

@@ -27,6 +27,7 @@ import io.nvmeof.target.spec.Sqe;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.IdentityHashMap;
+import java.util.Optional;
 import org.agrona.collections.IntArrayQueue;
 import org.jspecify.annotations.Nullable;
 
@@ -81,6 +82,12 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
         bufferMemory = binding.processor().bufferMemory();
         bufferRegion = domain.register(bufferMemory, Access.LOCAL);
         queue = binding.processor().openQueue(this);
+    }
+
+    Optional<QueuePairSnapshot> snapshot() {
+        return Optional.ofNullable(connection)
+                .map(open -> new QueuePairSnapshot(
+                        queuePair.number(), queuePair.state(), open.pathMtu().bytes()));
     }
 
     void accept(ConnectionRequest request) {

@@ -1,0 +1,140 @@
+package io.nvmeof.target.config;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.dataformat.yaml.YAMLGenerator;
+import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import io.nvmeof.target.config.document.DocumentException;
+import io.nvmeof.target.config.document.Documents;
+import io.nvmeof.target.config.document.Node;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.Set;
+
+/** Saves the model to one file. After a crash that file is the old one or the new one, whole. */
+public final class ConfigStore {
+    private static final Set<PosixFilePermission> OWNER_ONLY = PosixFilePermissions.fromString("rw-------");
+
+    private final Path path;
+    private byte[] knownContent;
+
+    /** Notes what the file holds now, if it exists, so that a later edit by somebody else is not overwritten. */
+    public ConfigStore(Path path) throws IOException {
+        this.path = path.toAbsolutePath();
+        knownContent = currentContent();
+    }
+
+    public Path path() {
+        return path;
+    }
+
+    /** Where the first save keeps the file as its author wrote it, with its comments. */
+    public Path backupPath() {
+        return path.resolveSibling(path.getFileName() + ".orig");
+    }
+
+    /**
+     * Replaces the file, durably.
+     *
+     * @param force whether to replace it even though it has been edited since it was read
+     * @throws IOException with a message for the user
+     */
+    public synchronized void save(TargetConfig config, boolean force) throws IOException {
+        try {
+            byte[] old = currentContent();
+            if (old.length > 0) {
+                checkReplaceable(old, force);
+            }
+            byte[] content = render(config);
+            if (old.length > 0 && !Files.exists(backupPath(), LinkOption.NOFOLLOW_LINKS)) {
+                replace(backupPath(), old, OWNER_ONLY);
+            }
+            boolean exists = Files.exists(path);
+            boolean hasSecrets = config.hosts().stream().anyMatch(host -> host.hostKey() != null);
+            replace(
+                    exists ? path.toRealPath() : path,
+                    content,
+                    exists && !hasSecrets ? Files.getPosixFilePermissions(path) : OWNER_ONLY);
+            knownContent = content;
+        } catch (IOException failure) {
+            String cause = switch (failure) {
+                case AccessDeniedException _ -> "permission is denied, for it or for its folder";
+                case NoSuchFileException _ -> "its folder does not exist";
+                default -> String.valueOf(failure.getMessage());
+            };
+            throw new IOException("cannot save to " + path + ": " + cause, failure);
+        }
+    }
+
+    private void checkReplaceable(byte[] old, boolean force) throws IOException {
+        if (!force && !Arrays.equals(old, knownContent)) {
+            throw new IOException("it has been edited since it was read; save with --force to discard those edits");
+        }
+        try {
+            Node root = Documents.parse(old, path.toString(), path);
+            if (NvmetcliReader.recognises(root)) {
+                throw new IOException("it is nvmetcli's file; start the target with --save-to FILE");
+            }
+            ConfigReader.allowTopKeys(root);
+        } catch (DocumentException mistake) {
+            throw new IOException("it is not a configuration of this nvmeof; move it away", mistake);
+        }
+    }
+
+    private byte[] render(TargetConfig config) throws IOException {
+        JsonNode tree = new ConfigWriter(requireNonNull(path.getParent())).write(config);
+        String text = path.toString().toLowerCase(Locale.ROOT).endsWith(".json")
+                ? new JsonMapper().writerWithDefaultPrettyPrinter().writeValueAsString(tree) + "\n"
+                : YAMLMapper.builder()
+                        .disable(YAMLGenerator.Feature.WRITE_DOC_START_MARKER, YAMLGenerator.Feature.SPLIT_LINES)
+                        .build()
+                        .writeValueAsString(tree);
+        byte[] content = text.getBytes(StandardCharsets.UTF_8);
+        if (content.length > Documents.MAX_BYTES) {
+            throw new IOException("the configuration is too large to be read back");
+        }
+        return content;
+    }
+
+    private byte[] currentContent() throws IOException {
+        if (!Files.exists(path)) {
+            return new byte[0];
+        }
+        if (!Files.isRegularFile(path)) {
+            throw new IOException(path + " is not a regular file");
+        }
+        try (InputStream in = Files.newInputStream(path)) {
+            return in.readNBytes(Documents.MAX_BYTES + 1);
+        }
+    }
+
+    private static void replace(Path file, byte[] content, Set<PosixFilePermission> permissions) throws IOException {
+        Path folder = requireNonNull(file.getParent());
+        Path draft = Files.createTempFile(folder, ".nvmeof-", ".tmp", PosixFilePermissions.asFileAttribute(OWNER_ONLY));
+        try {
+            Files.write(draft, content, StandardOpenOption.WRITE, StandardOpenOption.SYNC);
+            Files.setPosixFilePermissions(draft, permissions);
+            Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+        } finally {
+            Files.deleteIfExists(draft);
+        }
+        try (FileChannel names = FileChannel.open(folder)) {
+            names.force(true);
+        }
+    }
+}

@@ -1,0 +1,144 @@
+package io.nvmeof.target.config;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.nvmeof.target.config.document.Spelling;
+import io.nvmeof.target.control.HostRule;
+import io.nvmeof.target.core.Limits;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the model into the trees that {@link ConfigReader} and {@link EntryReader} read. */
+public final class ConfigWriter {
+    /** For replies of the API, which say only whether there is a key. */
+    public static final ConfigWriter WITHOUT_SECRETS = new ConfigWriter(null);
+
+    private static final String HIDDEN = "(hidden)";
+
+    private final @Nullable Path savedIn;
+
+    /** For a file in this folder, with secrets. */
+    ConfigWriter(@Nullable Path savedIn) {
+        this.savedIn = savedIn;
+    }
+
+    public ObjectNode write(TargetConfig config) {
+        ObjectNode root = object().put("version", ConfigReader.VERSION);
+        writeProcess(root, config.process());
+        root.putArray("ports").addAll(config.ports().stream().map(this::write).toList());
+        root.putArray("hosts").addAll(config.hosts().stream().map(this::write).toList());
+        root.putArray("subsystems")
+                .addAll(config.subsystems().stream().map(this::write).toList());
+        root.putArray("referrals")
+                .addAll(config.referrals().stream().map(this::write).toList());
+        return root;
+    }
+
+    public ObjectNode write(SubsystemConfig subsystem) {
+        ObjectNode node = object().put("nqn", subsystem.nqn());
+        putText(node, "serial", subsystem.serial());
+        putText(node, "model", subsystem.model());
+        node.put("allow-any-host", subsystem.allowAnyHost());
+        ArrayNode hosts = node.putArray("allowed-hosts");
+        subsystem.allowedHosts().forEach(hosts::add);
+        putPorts(node, subsystem.ports());
+        node.putArray("namespaces")
+                .addAll(subsystem.namespaces().stream().map(this::write).toList());
+        return node;
+    }
+
+    public ObjectNode write(NamespaceConfig namespace) {
+        ObjectNode node = object().put("nsid", namespace.nsid()).put("backend", Spelling.of(namespace.backend()));
+        putPath(node, "path", namespace.path());
+        if (namespace.sizeBytes() != null) {
+            node.put("size", namespace.sizeBytes());
+        }
+        if (namespace.blockBytes() != null) {
+            node.put("block-size", namespace.blockBytes());
+        }
+        putText(node, "uuid", namespace.uuid());
+        putText(node, "nguid", namespace.nguid());
+        return node.put("read-only", namespace.readOnly()).put("ana-group", namespace.anaGroup());
+    }
+
+    public ObjectNode write(PortConfig port) {
+        ObjectNode node =
+                object().put("id", port.id()).put("listen", port.endpoint().toString());
+        ObjectNode ana = node.putObject("ana");
+        port.anaStates().forEach((group, state) -> ana.put(group.toString(), Spelling.of(state)));
+        return node;
+    }
+
+    public ObjectNode write(HostRule host) {
+        ObjectNode node = object().put("nqn", host.nqn());
+        putSecret(node, "key", host.hostKey());
+        putSecret(node, "controller-key", host.controllerKey());
+        putText(node, "hash", host.hash());
+        putText(node, "dh-group", host.group());
+        return node;
+    }
+
+    public ObjectNode write(ReferralConfig referral) {
+        ObjectNode node = object().put("name", referral.name())
+                .put("address", referral.endpoint().toString());
+        putPorts(node.put("remote-port-id", referral.remotePortId()), referral.ports());
+        return node;
+    }
+
+    private void writeProcess(ObjectNode root, ProcessConfig process) {
+        root.put("reactors", process.reactors());
+        root.putObject("udp")
+                .put("socket-buffer", process.udp().socketBufferBytes())
+                .put("offload", process.udp().offload());
+        Limits limits = process.limits();
+        root.putObject("limits")
+                .put("queue-entries", limits.queueEntries())
+                .put("io-queues-per-controller", limits.ioQueuesPerController())
+                .put("queues", limits.queues())
+                .put("capsule-memory", limits.capsuleMemoryBytes())
+                .put("in-capsule-data", limits.inCapsuleBytes());
+        ObjectNode api = root.putObject("api");
+        InetSocketAddress address = process.api().address();
+        putText(api, "listen", address == null ? null : ApiConfig.formatAddress(address));
+        putPath(api, "token-file", process.api().tokenFile());
+        putPath(api, "data-folder", process.api().dataFolder());
+        ArrayNode names = api.putArray("host-names");
+        process.api().hostNames().forEach(names::add);
+    }
+
+    /** A path below the file's folder stays relative, so that the two can move together. */
+    private void putPath(ObjectNode node, String key, @Nullable Path path) {
+        if (path != null) {
+            Path absolute = path.toAbsolutePath();
+            boolean below = savedIn != null && absolute.startsWith(savedIn) && !absolute.equals(savedIn);
+            int skipped = below ? requireNonNull(savedIn).getNameCount() : 0;
+            putText(node, key, below ? absolute.subpath(skipped, absolute.getNameCount()) : absolute);
+        }
+    }
+
+    private void putSecret(ObjectNode node, String key, @Nullable String secret) {
+        putText(node, key, secret != null && savedIn == null ? HIDDEN : secret);
+    }
+
+    private static void putText(ObjectNode node, String key, @Nullable Object value) {
+        if (value != null) {
+            node.put(key, value.toString());
+        }
+    }
+
+    private static void putPorts(ObjectNode node, @Nullable List<Integer> ids) {
+        if (ids != null) {
+            ArrayNode ports = node.putArray("ports");
+            ids.forEach(ports::add);
+        }
+    }
+
+    private static ObjectNode object() {
+        return JsonNodeFactory.instance.objectNode();
+    }
+}

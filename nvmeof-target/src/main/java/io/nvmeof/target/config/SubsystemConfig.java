@@ -1,0 +1,137 @@
+package io.nvmeof.target.config;
+
+import io.nvmeof.target.control.Subsystem;
+import io.nvmeof.target.spec.Nqn;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A subsystem.
+ *
+ * @param nqn or {@link #NAMED_BY_IMAGE}
+ * @param serial null to derive it from the NQN, or {@link #NAMED_BY_IMAGE}
+ * @param ports the IDs of the ports that export it, or null for all
+ */
+public record SubsystemConfig(
+        String nqn,
+        @Nullable String serial,
+        @Nullable String model,
+        boolean allowAnyHost,
+        List<String> allowedHosts,
+        @Nullable List<Integer> ports,
+        List<NamespaceConfig> namespaces) {
+
+    /** Stands for a name that is derived from the first image, until that is open. */
+    public static final String NAMED_BY_IMAGE = "";
+
+    private static final Entries<NamespaceConfig> NAMESPACES = new Entries<>("namespace", NamespaceConfig::nsid);
+    private static final Entries<String> HOSTS = new Entries<>("listed host", host -> host);
+
+    public SubsystemConfig {
+        if ((!nqn.equals(NAMED_BY_IMAGE) || namespaces.isEmpty())
+                && Nqn.check(nqn).equals(Nqn.DISCOVERY)) {
+            throw new IllegalArgumentException("a subsystem cannot have the discovery service's name");
+        }
+        serial = serial == null ? null : Subsystem.checkSerial(serial);
+        model = model == null ? null : Subsystem.checkModel(model);
+        allowedHosts = allowedHosts.stream().map(Nqn::check).distinct().toList();
+        ports = ports == null ? null : ports.stream().distinct().toList();
+        namespaces = NAMESPACES.checked(namespaces);
+        requireDistinct(namespaces, NamespaceConfig::uuid, "UUID");
+        requireDistinct(namespaces, NamespaceConfig::nguid, "NGUID");
+    }
+
+    /** Open to any host, on every port. */
+    public static SubsystemConfig of(String nqn, List<NamespaceConfig> namespaces) {
+        return new SubsystemConfig(nqn, null, null, true, List.of(), null, namespaces);
+    }
+
+    /** Like {@link #of}, with the serial number, and the NQN if that is null, taken from the first image. */
+    public static SubsystemConfig namedByImage(@Nullable String nqn, List<NamespaceConfig> namespaces) {
+        String name = nqn == null ? NAMED_BY_IMAGE : Nqn.check(nqn);
+        return of(name, namespaces).withName(name, NAMED_BY_IMAGE);
+    }
+
+    public boolean isNamedByImage() {
+        return NAMED_BY_IMAGE.equals(serial);
+    }
+
+    public boolean isExportedOn(int portId) {
+        return ports == null || ports.contains(portId);
+    }
+
+    public NamespaceConfig namespace(int nsid) {
+        return NAMESPACES.get(namespaces, nsid);
+    }
+
+    public @Nullable NamespaceConfig findNamespace(int nsid) {
+        return NAMESPACES.find(namespaces, nsid);
+    }
+
+    /** The lowest namespace ID that is free. */
+    public int freeNsid() {
+        BitSet taken = new BitSet();
+        namespaces.forEach(namespace -> taken.set(namespace.nsid()));
+        return taken.nextClearBit(1);
+    }
+
+    public SubsystemConfig plus(NamespaceConfig namespace) {
+        return withNamespaces(NAMESPACES.plus(namespaces, namespace));
+    }
+
+    public SubsystemConfig editNamespace(int nsid, UnaryOperator<NamespaceConfig> change) {
+        return withNamespaces(NAMESPACES.edit(namespaces, nsid, change));
+    }
+
+    public SubsystemConfig minusNamespace(int nsid) {
+        return withNamespaces(NAMESPACES.minus(namespaces, nsid));
+    }
+
+    /** The first host to be listed closes the subsystem to all others, as in a file. */
+    public SubsystemConfig allow(String host) {
+        boolean staysOpen = allowAnyHost && !allowedHosts.isEmpty();
+        return new SubsystemConfig(nqn, serial, model, staysOpen, HOSTS.plus(allowedHosts, host), ports, namespaces);
+    }
+
+    public SubsystemConfig deny(String host) {
+        return new SubsystemConfig(
+                nqn, serial, model, allowAnyHost, HOSTS.minus(allowedHosts, host), ports, namespaces);
+    }
+
+    public SubsystemConfig withName(String newNqn, String newSerial) {
+        return new SubsystemConfig(newNqn, newSerial, model, allowAnyHost, allowedHosts, ports, namespaces);
+    }
+
+    public SubsystemConfig withNamespaces(List<NamespaceConfig> newNamespaces) {
+        return new SubsystemConfig(nqn, serial, model, allowAnyHost, allowedHosts, ports, newNamespaces);
+    }
+
+    SubsystemConfig minusPort(int portId) {
+        return ports == null
+                ? this
+                : withPorts(ports.stream().filter(id -> id != portId).toList());
+    }
+
+    SubsystemConfig withPorts(List<Integer> ids) {
+        return new SubsystemConfig(nqn, serial, model, allowAnyHost, allowedHosts, ids, namespaces);
+    }
+
+    private static void requireDistinct(
+            List<NamespaceConfig> namespaces, Function<NamespaceConfig, @Nullable UUID> name, String noun) {
+        Map<UUID, Integer> owners = new HashMap<>();
+        for (NamespaceConfig namespace : namespaces) {
+            UUID value = name.apply(namespace);
+            Integer owner = value == null ? null : owners.put(value, namespace.nsid());
+            if (owner != null) {
+                throw new IllegalArgumentException(
+                        "namespace " + owner + " has the " + noun + " " + value + " already");
+            }
+        }
+    }
+}

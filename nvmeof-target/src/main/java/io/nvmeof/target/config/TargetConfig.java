@@ -1,0 +1,210 @@
+package io.nvmeof.target.config;
+
+import io.nvmeof.target.control.HostRule;
+import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.Nqn;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything that a target serves.
+ *
+ * @param hosts the keys of hosts, which apply wherever a subsystem lists the host
+ */
+public record TargetConfig(
+        ProcessConfig process,
+        List<PortConfig> ports,
+        List<HostRule> hosts,
+        List<SubsystemConfig> subsystems,
+        List<ReferralConfig> referrals) {
+
+    /** Bounds each list, and so what clients of the API can make a target hold. */
+    public static final int MAX_ENTRIES = 4096;
+
+    private static final Entries<PortConfig> PORTS = new Entries<>("port", PortConfig::id);
+    private static final Entries<HostRule> HOSTS = new Entries<>("host", HostRule::nqn);
+    private static final Entries<SubsystemConfig> SUBSYSTEMS = new Entries<>("subsystem", SubsystemConfig::nqn);
+    private static final Entries<ReferralConfig> REFERRALS = new Entries<>("referral", ReferralConfig::name);
+
+    public TargetConfig {
+        if (Stream.of(ports, hosts, subsystems, referrals).anyMatch(list -> list.size() > MAX_ENTRIES)) {
+            throw new IllegalArgumentException(
+                    "a target has at most " + MAX_ENTRIES + " each of subsystems, ports, hosts and referrals");
+        }
+        ports = PORTS.checked(ports);
+        hosts = HOSTS.checked(hosts);
+        subsystems = SUBSYSTEMS.checked(subsystems);
+        referrals = REFERRALS.checked(referrals);
+        new Entries<Endpoint>("port on", endpoint -> endpoint)
+                .checked(ports.stream()
+                        .map(PortConfig::endpoint)
+                        .filter(endpoint -> endpoint.port() != 0)
+                        .toList());
+        for (SubsystemConfig subsystem : subsystems) {
+            requirePorts(ports, subsystem.ports());
+        }
+        for (ReferralConfig referral : referrals) {
+            requirePorts(ports, referral.ports());
+        }
+    }
+
+    public static TargetConfig empty(ProcessConfig process) {
+        return new TargetConfig(process, List.of(), List.of(), List.of(), List.of());
+    }
+
+    public TargetConfig withProcess(ProcessConfig newProcess) {
+        return new TargetConfig(newProcess, ports, hosts, subsystems, referrals);
+    }
+
+    public TargetConfig withPorts(List<PortConfig> newPorts) {
+        return new TargetConfig(process, newPorts, hosts, subsystems, referrals);
+    }
+
+    public TargetConfig withSubsystems(List<SubsystemConfig> newSubsystems) {
+        return new TargetConfig(process, ports, hosts, newSubsystems, referrals);
+    }
+
+    public PortConfig port(int id) {
+        return PORTS.get(ports, id);
+    }
+
+    public @Nullable PortConfig findPort(int id) {
+        return PORTS.find(ports, id);
+    }
+
+    /** The lowest port ID from 1 up that is free. */
+    public int freePortId() {
+        BitSet taken = new BitSet();
+        ports.forEach(port -> taken.set(port.id()));
+        return taken.nextClearBit(1);
+    }
+
+    public TargetConfig plus(PortConfig port) {
+        return withPorts(PORTS.plus(ports, port));
+    }
+
+    /** Adds a port for each endpoint that has none yet. */
+    public TargetConfig listeningOn(List<Endpoint> endpoints) {
+        TargetConfig grown = this;
+        for (Endpoint endpoint : endpoints) {
+            PortConfig port = new PortConfig(grown.freePortId(), endpoint, Map.of());
+            if (grown.ports.stream().noneMatch(other -> other.endpoint().equals(port.endpoint()))) {
+                grown = grown.plus(port);
+            }
+        }
+        return grown;
+    }
+
+    public TargetConfig editPort(int id, UnaryOperator<PortConfig> change) {
+        return withPorts(PORTS.edit(ports, id, change));
+    }
+
+    /** Also takes it from the subsystems and referrals that name it. */
+    public TargetConfig minusPort(int id) {
+        return new TargetConfig(
+                process,
+                PORTS.minus(ports, id),
+                hosts,
+                subsystems.stream().map(subsystem -> subsystem.minusPort(id)).toList(),
+                referrals.stream().map(referral -> referral.minusPort(id)).toList());
+    }
+
+    public HostRule host(String nqn) {
+        return HOSTS.get(hosts, nqn);
+    }
+
+    /** The subsystem's listed hosts, with their keys if they have any. */
+    public List<HostRule> rulesOf(SubsystemConfig subsystem) {
+        return subsystem.allowedHosts().stream()
+                .map(nqn -> Objects.requireNonNullElseGet(HOSTS.find(hosts, nqn), () -> HostRule.of(nqn)))
+                .toList();
+    }
+
+    public TargetConfig plus(HostRule host) {
+        return withHosts(HOSTS.plus(hosts, host));
+    }
+
+    public TargetConfig editHost(String nqn, UnaryOperator<HostRule> change) {
+        return withHosts(HOSTS.edit(hosts, nqn, change));
+    }
+
+    /** Refuses while a subsystem lists the host, which could otherwise connect with no key. */
+    public TargetConfig minusHost(String nqn) {
+        List<HostRule> left = HOSTS.minus(hosts, nqn);
+        for (SubsystemConfig subsystem : subsystems) {
+            if (subsystem.allowedHosts().contains(nqn)) {
+                throw new IllegalArgumentException(subsystem.nqn() + " allows that host; deny it there first");
+            }
+        }
+        return withHosts(left);
+    }
+
+    public SubsystemConfig subsystem(String nqn) {
+        return SUBSYSTEMS.get(subsystems, nqn);
+    }
+
+    public @Nullable SubsystemConfig findSubsystem(String nqn) {
+        return SUBSYSTEMS.find(subsystems, nqn);
+    }
+
+    public TargetConfig plus(SubsystemConfig subsystem) {
+        return withSubsystems(SUBSYSTEMS.plus(subsystems, subsystem));
+    }
+
+    public TargetConfig editSubsystem(String nqn, UnaryOperator<SubsystemConfig> change) {
+        return withSubsystems(SUBSYSTEMS.edit(subsystems, nqn, change));
+    }
+
+    public TargetConfig minusSubsystem(String nqn) {
+        return withSubsystems(SUBSYSTEMS.minus(subsystems, nqn));
+    }
+
+    public TargetConfig plus(ReferralConfig referral) {
+        return new TargetConfig(process, ports, hosts, subsystems, REFERRALS.plus(referrals, referral));
+    }
+
+    public TargetConfig minusReferral(String name) {
+        return new TargetConfig(process, ports, hosts, subsystems, REFERRALS.minus(referrals, name));
+    }
+
+    /** What is valid, but may not be what the user wants. */
+    public List<String> warnings() {
+        List<String> warnings = new ArrayList<>();
+        for (PortConfig port : ports) {
+            List<String> open = subsystems.stream()
+                    .filter(subsystem -> subsystem.allowAnyHost() && subsystem.isExportedOn(port.id()))
+                    .map(subsystem -> subsystem.nqn().isEmpty() ? "the images" : subsystem.nqn())
+                    .toList();
+            if (!open.isEmpty() && !port.endpoint().address().isLoopbackAddress()) {
+                String others = open.size() == 1 ? "" : " and " + (open.size() - 1) + " more";
+                warnings.add(Nqn.printable("any host that reaches " + port.endpoint() + " can use " + open.getFirst()
+                        + others + "; to limit that, set allowed-hosts and keys in a configuration file"));
+            }
+        }
+        for (HostRule host : hosts) {
+            if (host.hostKey() != null
+                    && subsystems.stream()
+                            .noneMatch(subsystem -> subsystem.allowedHosts().contains(host.nqn()))) {
+                warnings.add(Nqn.printable(
+                        "the key of " + host.nqn() + " has no effect until a subsystem lists it in allowed-hosts"));
+            }
+        }
+        return warnings;
+    }
+
+    private TargetConfig withHosts(List<HostRule> newHosts) {
+        return new TargetConfig(process, ports, newHosts, subsystems, referrals);
+    }
+
+    private static void requirePorts(List<PortConfig> ports, @Nullable List<Integer> ids) {
+        if (ids != null) {
+            ids.forEach(id -> PORTS.get(ports, id));
+        }
+    }
+}

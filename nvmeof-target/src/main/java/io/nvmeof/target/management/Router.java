@@ -1,0 +1,108 @@
+package io.nvmeof.target.management;
+
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.nvmeof.target.config.NoSuchEntryException;
+import io.nvmeof.target.config.document.DocumentException;
+import java.io.IOException;
+import java.net.URLDecoder;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Finds the handler of a request, and turns whatever that throws into a reply. */
+final class Router {
+    /** It may block. Handlers of all methods but GET run one at a time. */
+    interface Handler {
+        Reply handle(Call call) throws IOException, InterruptedException;
+    }
+
+    private record Route(String method, List<String> segments, Handler handler) {
+        /** The values of the names in braces, or null if the path is another route's. */
+        @Nullable
+        Map<String, String> match(List<String> path) {
+            if (path.size() != segments.size()) {
+                return null;
+            }
+            Map<String, String> values = new HashMap<>();
+            for (int i = 0; i < path.size(); i++) {
+                String segment = segments.get(i);
+                if (segment.startsWith("{")) {
+                    values.put(segment.substring(1, segment.length() - 1), path.get(i));
+                } else if (!segment.equals(path.get(i))) {
+                    return null;
+                }
+            }
+            return values;
+        }
+    }
+
+    private static final Logger LOG = LoggerFactory.getLogger("nvmeof");
+
+    private final Map<String, Route> routes = new LinkedHashMap<>();
+
+    /** Takes a route such as {@code GET /v1/ports/{id}}. */
+    void add(String route, Handler handler) {
+        int space = route.indexOf(' ');
+        routes.put(route, new Route(route.substring(0, space), split(route.substring(space + 1)), handler));
+    }
+
+    Set<String> routes() {
+        return routes.keySet();
+    }
+
+    Reply dispatch(String method, String rawPath, byte[] body) {
+        try {
+            return route(method, rawPath, body);
+        } catch (Refusal refusal) {
+            return Reply.error(refusal.status(), refusal.getMessage());
+        } catch (NoSuchEntryException missing) {
+            return Reply.error(HttpResponseStatus.NOT_FOUND, missing.getMessage());
+        } catch (IllegalArgumentException mistake) {
+            return Reply.error(HttpResponseStatus.BAD_REQUEST, mistake.getMessage());
+        } catch (IOException failure) {
+            return Reply.error(HttpResponseStatus.CONFLICT, failure.getMessage());
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+            return Reply.error(HttpResponseStatus.SERVICE_UNAVAILABLE, "the target is stopping");
+        } catch (RuntimeException bug) {
+            LOG.error("a request to the API failed", bug);
+            return Reply.error(HttpResponseStatus.INTERNAL_SERVER_ERROR, "internal error; see the target's log");
+        }
+    }
+
+    private Reply route(String method, String rawPath, byte[] body) throws IOException, InterruptedException {
+        // A plus stands for a space only in a query.
+        List<String> path = split(rawPath).stream()
+                .map(segment -> URLDecoder.decode(segment.replace("+", "%2B"), StandardCharsets.UTF_8))
+                .toList();
+        List<String> otherMethods = new ArrayList<>();
+        for (Route route : routes.values()) {
+            Map<String, String> values = route.match(path);
+            if (values != null && route.method().equals(method)) {
+                Reply reply = route.handler().handle(new Call(values, body));
+                if (!method.equals("GET")) {
+                    LOG.info("API: {} {}", method, DocumentException.withoutSecrets(String.join("/", path)));
+                }
+                return reply;
+            }
+            if (values != null) {
+                otherMethods.add(route.method());
+            }
+        }
+        throw otherMethods.isEmpty()
+                ? new Refusal(HttpResponseStatus.NOT_FOUND, "there is no such path; /openapi.json lists them")
+                : new Refusal(
+                        HttpResponseStatus.METHOD_NOT_ALLOWED, "this path takes " + String.join(", ", otherMethods));
+    }
+
+    private static List<String> split(String path) {
+        return List.of(path.split("/", -1));
+    }
+}

@@ -1,0 +1,441 @@
+openapi: 3.1.0
+info:
+  title: nvmeof management API
+  version: '1'
+  description: >-
+    Entries have the keys of the configuration file. A request that fails changes nothing. In a PATCH, a key that is
+    left out keeps its value.
+security: [{}, {token: []}]
+paths:
+  /health:
+    get:
+      summary: Whether every thread responds. Needs no token.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Health'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /metrics:
+    get:
+      summary: Prometheus metrics.
+      responses:
+        '200':
+          description: Done
+          content: {text/plain: {schema: {type: string}}}
+        default: {$ref: '#/components/responses/Error'}
+  /openapi.json:
+    get:
+      summary: This description.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {type: object}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/config:
+    get:
+      summary: The whole configuration, without secrets.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Config'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/config/save:
+    post:
+      summary: Save the configuration atomically.
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Save'}}}}
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Saved'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/subsystems:
+    get:
+      summary: List subsystems.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/Subsystem'}}}}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      summary: Add a subsystem.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Subsystem'}}}}
+      responses:
+        '201':
+          description: Added
+          content: {application/json: {schema: {$ref: '#/components/schemas/Subsystem'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/subsystems/{nqn}:
+    parameters: [{$ref: '#/components/parameters/nqn'}]
+    get:
+      summary: Show a subsystem.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Subsystem'}}}
+        default: {$ref: '#/components/responses/Error'}
+    patch:
+      summary: Change a subsystem.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/SubsystemSettings'}}}}
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Subsystem'}}}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      summary: Remove a subsystem and drop its controllers.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {type: object}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/subsystems/{nqn}/allowed-hosts/{host}:
+    parameters: [{$ref: '#/components/parameters/nqn'}, {$ref: '#/components/parameters/host'}]
+    put:
+      summary: List a host. The first one turns allow-any-host off.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Subsystem'}}}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      summary: Take a host off the list.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Subsystem'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/namespaces:
+    get:
+      summary: List the namespaces of all subsystems.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/Namespace'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/subsystems/{nqn}/namespaces:
+    parameters: [{$ref: '#/components/parameters/nqn'}]
+    post:
+      summary: Add a namespace.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Namespace'}}}}
+      responses:
+        '201':
+          description: Added
+          content: {application/json: {schema: {$ref: '#/components/schemas/Namespace'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/subsystems/{nqn}/namespaces/{nsid}:
+    parameters: [{$ref: '#/components/parameters/nqn'}, {$ref: '#/components/parameters/nsid'}]
+    get:
+      summary: Show a namespace.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Namespace'}}}
+        default: {$ref: '#/components/responses/Error'}
+    patch:
+      summary: Grow a namespace or change its ANA group.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/NamespaceSettings'}}}}
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Namespace'}}}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      summary: Remove a namespace. Its image stays.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {type: object}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/subsystems/{nqn}/namespaces/{nsid}/rescan:
+    parameters: [{$ref: '#/components/parameters/nqn'}, {$ref: '#/components/parameters/nsid'}]
+    post:
+      summary: Take up the size of an image that has been grown.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Namespace'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/ports:
+    get:
+      summary: List ports.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/Port'}}}}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      summary: Add a port.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Port'}}}}
+      responses:
+        '201':
+          description: Added
+          content: {application/json: {schema: {$ref: '#/components/schemas/Port'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/ports/{id}:
+    parameters: [{$ref: '#/components/parameters/id'}]
+    delete:
+      summary: Remove a port and drop its controllers.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {type: object}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/ports/{id}/ana/{group}:
+    parameters: [{$ref: '#/components/parameters/id'}, {$ref: '#/components/parameters/group'}]
+    put:
+      summary: Set the state of an ANA group on a port.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/AnaSetting'}}}}
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Port'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/hosts:
+    get:
+      summary: List hosts.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/Host'}}}}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      summary: Add a host.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Host'}}}}
+      responses:
+        '201':
+          description: Added
+          content: {application/json: {schema: {$ref: '#/components/schemas/Host'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/hosts/{nqn}:
+    parameters: [{$ref: '#/components/parameters/nqn'}]
+    patch:
+      summary: Change the keys of a host.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/HostSettings'}}}}
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Host'}}}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      summary: Remove a host that no subsystem allows.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {type: object}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/hosts/{nqn}/disconnect:
+    parameters: [{$ref: '#/components/parameters/nqn'}]
+    post:
+      summary: Drop every controller of a host.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Disconnected'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/referrals:
+    get:
+      summary: List referrals.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/Referral'}}}}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      summary: Add a referral.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Referral'}}}}
+      responses:
+        '201':
+          description: Added
+          content: {application/json: {schema: {$ref: '#/components/schemas/Referral'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/referrals/{name}:
+    parameters: [{$ref: '#/components/parameters/name'}]
+    delete:
+      summary: Remove a referral.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {type: object}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/controllers:
+    get:
+      summary: List controllers.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/Controller'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/subsystems/{nqn}/controllers/{id}:
+    parameters: [{$ref: '#/components/parameters/nqn'}, {$ref: '#/components/parameters/id'}]
+    delete:
+      summary: Drop a controller.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Disconnected'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/queue-pairs:
+    get:
+      summary: List RDMA queue pairs.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/QueuePair'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/reservations:
+    get:
+      summary: List the registrants of all namespaces.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/Registrant'}}}}
+        default: {$ref: '#/components/responses/Error'}
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+  parameters:
+    nqn: {name: nqn, in: path, required: true, schema: {type: string}}
+    host: {name: host, in: path, required: true, schema: {type: string}}
+    name: {name: name, in: path, required: true, schema: {type: string}}
+    nsid: {name: nsid, in: path, required: true, schema: {type: integer}}
+    id: {name: id, in: path, required: true, schema: {type: integer}}
+    group: {name: group, in: path, required: true, schema: {type: integer}}
+  responses:
+    Error:
+      description: >-
+        400 a mistake in the request, 401 no valid token, 403 a foreign site, host or path, 404 no such entry, 405
+        another method, 409 a file or socket that cannot be had, 413 too large a body, 415 not JSON, 503 busy or unwell.
+      content: {application/json: {schema: {type: object, properties: {error: {type: string}}}}}
+  schemas:
+    Size: {type: [integer, string], description: 'Bytes, or in a request text such as 1.5G.'}
+    AnaState: {enum: [optimized, non-optimized, inaccessible, persistent-loss, change]}
+    PortIds: {type: [array, 'null'], items: {type: integer}, description: 'All ports, if left out or null.'}
+    Health:
+      type: object
+      properties:
+        status: {const: ok}
+    Save:
+      type: object
+      properties:
+        force: {type: boolean}
+    Saved:
+      type: object
+      properties:
+        saved: {type: string}
+    Disconnected:
+      type: object
+      properties:
+        disconnected: {type: integer}
+    Config:
+      type: object
+      properties:
+        version: {type: integer}
+        reactors: {type: integer}
+        udp: {type: object}
+        limits: {type: object}
+        api: {type: object}
+        ports: {type: array, items: {$ref: '#/components/schemas/Port'}}
+        hosts: {type: array, items: {$ref: '#/components/schemas/Host'}}
+        subsystems: {type: array, items: {$ref: '#/components/schemas/Subsystem'}}
+        referrals: {type: array, items: {$ref: '#/components/schemas/Referral'}}
+    SubsystemSettings:
+      type: object
+      properties:
+        serial: {type: [string, 'null']}
+        model: {type: [string, 'null']}
+        allow-any-host: {type: boolean}
+        allowed-hosts: {type: array, items: {type: string}}
+        ports: {$ref: '#/components/schemas/PortIds'}
+    Subsystem:
+      type: object
+      allOf: [{$ref: '#/components/schemas/SubsystemSettings'}]
+      required: [nqn]
+      properties:
+        nqn: {type: string}
+        namespaces: {type: array, items: {$ref: '#/components/schemas/Namespace'}}
+    NamespaceSettings:
+      type: object
+      properties:
+        size: {$ref: '#/components/schemas/Size'}
+        ana-group: {type: integer, minimum: 1, maximum: 128}
+    Namespace:
+      type: object
+      allOf: [{$ref: '#/components/schemas/NamespaceSettings'}]
+      properties:
+        subsystem: {type: string, readOnly: true}
+        nsid: {type: integer, minimum: 1, maximum: 1024}
+        path: {type: string, description: In the data folder.}
+        backend: {enum: [auto, file, mapped, memory]}
+        block-size: {enum: [512, 4096]}
+        read-only: {type: boolean}
+        uuid: {type: string}
+        nguid: {type: string}
+    Port:
+      type: object
+      required: [listen]
+      properties:
+        id: {type: integer}
+        listen: {type: string}
+        ana: {type: object, additionalProperties: {$ref: '#/components/schemas/AnaState'}}
+    AnaSetting:
+      type: object
+      required: [state]
+      properties:
+        state: {$ref: '#/components/schemas/AnaState'}
+    HostSettings:
+      type: object
+      properties:
+        key: {type: [string, 'null'], description: 'DHHC-1:...; a reply has only "(hidden)".'}
+        controller-key: {type: [string, 'null'], description: 'DHHC-1:...; a reply has only "(hidden)".'}
+        hash: {enum: [sha256, sha384, sha512, null]}
+        dh-group: {enum: ['null', ffdhe2048, ffdhe3072, ffdhe4096, ffdhe6144, ffdhe8192, null]}
+    Host:
+      type: object
+      allOf: [{$ref: '#/components/schemas/HostSettings'}]
+      required: [nqn]
+      properties:
+        nqn: {type: string}
+    Referral:
+      type: object
+      required: [address]
+      properties:
+        name: {type: string}
+        address: {type: string}
+        remote-port-id: {type: integer}
+        ports: {$ref: '#/components/schemas/PortIds'}
+    Controller:
+      type: object
+      properties:
+        subsystem: {type: string}
+        id: {type: integer}
+        host: {type: string}
+        host-id: {type: string}
+        transport: {type: string}
+        address: {type: string}
+        port: {type: integer}
+        io-queues: {type: integer}
+        keep-alive-ms: {type: integer}
+        ready: {type: boolean}
+    QueuePair:
+      type: object
+      properties:
+        number: {type: integer}
+        state: {type: string}
+        address: {type: string}
+        path-mtu: {type: integer}
+        subsystem: {type: string}
+        controller: {type: integer}
+        queue: {type: integer}
+        entries: {type: integer}
+        reactor: {type: integer}
+    Registrant:
+      type: object
+      properties:
+        subsystem: {type: string}
+        nsid: {type: integer}
+        host-id: {type: string}
+        key: {type: string}
+        holder: {type: boolean}
+        type: {type: string}
+        persistent: {type: boolean}
+        generation: {type: integer}
