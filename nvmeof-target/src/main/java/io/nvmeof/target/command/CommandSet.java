@@ -1,5 +1,6 @@
 package io.nvmeof.target.command;
 
+import io.nvmeof.target.control.Access;
 import io.nvmeof.target.control.Controller;
 import io.nvmeof.target.control.Registry;
 import io.nvmeof.target.core.CommandQueue;
@@ -31,14 +32,21 @@ public final class CommandSet {
                     .add(AdminOpcode.ASYNC_EVENT_REQUEST, new AsyncEventCommand())
                     .add(AdminOpcode.KEEP_ALIVE, new KeepAliveCommand());
         }
-        admin.add(AdminOpcode.ABORT, new AbortCommand());
-        int writes = LogPage.Effects.CHANGES_BLOCK_CONTENT;
-        io.add(IoOpcode.FLUSH, new FlushCommand())
-                .add(IoOpcode.WRITE, new WriteCommand(), writes)
-                .add(IoOpcode.READ, new ReadCommand())
-                .add(IoOpcode.COMPARE, new CompareCommand())
-                .add(IoOpcode.WRITE_ZEROES, new WriteZeroesCommand(), writes)
-                .add(IoOpcode.DATASET_MANAGEMENT, new DatasetManagementCommand(), writes);
+        int changes = LogPage.Effects.CHANGES_BLOCK_CONTENT;
+        admin.add(AdminOpcode.ABORT, new AbortCommand())
+                .add(AdminOpcode.FORMAT_NVM, new FormatCommand(), Access.WRITE, changes);
+        io.add(IoOpcode.FLUSH, new FlushCommand(), Access.WRITE, 0)
+                .add(IoOpcode.WRITE, new WriteCommand(), Access.WRITE, changes)
+                .add(IoOpcode.READ, new ReadCommand(), Access.READ, 0)
+                .add(IoOpcode.COMPARE, new CompareCommand(), Access.READ, 0)
+                .add(IoOpcode.WRITE_ZEROES, new WriteZeroesCommand(), Access.WRITE, changes)
+                .add(IoOpcode.DATASET_MANAGEMENT, new DatasetManagementCommand(), Access.WRITE, changes)
+                .add(IoOpcode.VERIFY, new VerifyCommand(), Access.READ, 0)
+                .add(IoOpcode.COPY, new CopyCommand(), Access.WRITE, changes)
+                .add(IoOpcode.RESERVATION_REGISTER, new ReservationCommand())
+                .add(IoOpcode.RESERVATION_ACQUIRE, new ReservationCommand())
+                .add(IoOpcode.RESERVATION_RELEASE, new ReservationCommand())
+                .add(IoOpcode.RESERVATION_REPORT, new ReservationReportCommand());
     }
 
     /** The handler of a new queue. Any reactor may call it. */

@@ -1,22 +1,25 @@
 package io.nvmeof.target.command;
 
+import io.nvmeof.target.control.Access;
 import io.nvmeof.target.core.Command;
 import io.nvmeof.target.spec.LogPage;
 import org.agrona.MutableDirectBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** Commands by opcode. Dispatch and the effects log both read it, so they cannot disagree. */
+/** Commands by opcode. Dispatch, the reservation checks and the effects log all read it, so they cannot disagree. */
 final class CommandTable {
     private static final int OPCODES = 1 << Byte.SIZE;
 
     private final @Nullable Command[] commands = new Command[OPCODES];
     private final int[] effects = new int[OPCODES];
+    private final Access[] accesses = new Access[OPCODES];
 
     CommandTable add(int opcode, Command command) {
-        return add(opcode, command, 0);
+        return add(opcode, command, Access.NONE, 0);
     }
 
-    CommandTable add(int opcode, Command command, int commandEffects) {
+    CommandTable add(int opcode, Command command, Access access, int commandEffects) {
+        accesses[opcode] = access;
         commands[opcode] = command;
         effects[opcode] = LogPage.Effects.SUPPORTED | commandEffects;
         return this;
@@ -25,6 +28,11 @@ final class CommandTable {
     @Nullable
     Command find(int opcode) {
         return commands[opcode];
+    }
+
+    /** For an opcode that has a command. */
+    Access access(int opcode) {
+        return accesses[opcode];
     }
 
     void writeEffects(MutableDirectBuffer page, int offset) {

@@ -1,5 +1,6 @@
 package io.nvmeof.target.command;
 
+import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.target.control.NamespaceLane;
 import io.nvmeof.target.core.Request;
 import io.nvmeof.target.spec.Commands.ReadWrite;
@@ -22,23 +23,31 @@ final class CompareCommand extends NvmCommand {
 
     @Override
     void start(Request request, NamespaceLane lane) {
-        Sqe sqe = request.sqe();
-        MemorySegment scratch = request.queue().processor().bufferMemory();
-        request.io().read(ReadWrite.startLba(sqe), ReadWrite.blockCount(sqe), scratch, request.scratchOffset());
+        prepare(request);
         submit(request, lane);
     }
 
     @Override
     void onSuccess(Request request, NamespaceLane lane) {
-        long given = request.dataOffset();
-        long stored = request.scratchOffset();
-        int bytes = request.dataBytes();
-        MemorySegment scratch = request.io().memory();
-        if (MemorySegment.mismatch(request.data(), given, given + bytes, scratch, stored, stored + bytes)
-                != NO_MISMATCH) {
-            request.refuse(Status.COMPARE_FAILURE, Request.NO_FIELD);
-        }
-        countRead(request, lane);
+        checkMatch(request, request.io(), lane);
         finish(request, lane);
+    }
+
+    /** Sets the request's block operation up to read its blocks into its scratch room. */
+    static void prepare(Request request) {
+        Sqe sqe = request.sqe();
+        MemorySegment scratch = request.queue().processor().bufferMemory();
+        request.io().read(ReadWrite.startLba(sqe), ReadWrite.blockCount(sqe), scratch, request.scratchOffset());
+    }
+
+    /** Compares the host's data with what was read. Returns false after refusing the request. */
+    static boolean checkMatch(Request request, BlockIo read, NamespaceLane lane) {
+        long given = request.dataOffset();
+        long stored = read.memoryOffset();
+        int bytes = request.dataBytes();
+        countRead(request, lane);
+        return MemorySegment.mismatch(request.data(), given, given + bytes, read.memory(), stored, stored + bytes)
+                        == NO_MISMATCH
+                || request.refuse(Status.COMPARE_FAILURE, Request.NO_FIELD);
     }
 }

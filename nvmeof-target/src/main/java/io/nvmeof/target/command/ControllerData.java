@@ -1,5 +1,6 @@
 package io.nvmeof.target.command;
 
+import io.nvmeof.target.control.AnaStates;
 import io.nvmeof.target.control.AsyncEvents;
 import io.nvmeof.target.control.Controller;
 import io.nvmeof.target.control.ErrorLog;
@@ -7,6 +8,7 @@ import io.nvmeof.target.control.KeepAlive;
 import io.nvmeof.target.control.Settings;
 import io.nvmeof.target.control.Subsystem;
 import io.nvmeof.target.core.Limits;
+import io.nvmeof.target.spec.AsyncEvent;
 import io.nvmeof.target.spec.Cqe;
 import io.nvmeof.target.spec.Fields;
 import io.nvmeof.target.spec.IdentifyController;
@@ -24,7 +26,17 @@ final class ControllerData {
                     ControllerData.class.getPackage().getImplementationVersion(), "dev")
             .replaceFirst("-.*", "");
 
+    /** How long a group may stay in the change state before a host gives up on the path. */
+    private static final int ANA_TRANSITION_SECONDS = 10;
+
     private ControllerData() {}
+
+    /** The OAES field. */
+    static int optionalEvents(Controller controller) {
+        return controller.subsystem().isDiscovery()
+                ? AsyncEvent.ENABLE_DISCOVERY_CHANGED
+                : AsyncEvent.ENABLE_NAMESPACES_CHANGED | AsyncEvent.ENABLE_ANA_CHANGED;
+    }
 
     static void write(MutableDirectBuffer data, Controller controller, Limits limits) {
         Subsystem subsystem = controller.subsystem();
@@ -36,6 +48,7 @@ final class ControllerData {
         data.putByte(IdentifyController.MDTS, (byte) Integer.numberOfTrailingZeros(transferPages));
         data.putShort(IdentifyController.CNTLID, (short) controller.id());
         data.putInt(IdentifyController.VER, PropertyCommand.VERSION);
+        data.putInt(IdentifyController.OAES, optionalEvents(controller));
         data.putByte(IdentifyController.AERL, (byte) (AsyncEvents.MAX_REQUESTS - 1));
         data.putShort(IdentifyController.KAS, (short) (KeepAlive.GRANULARITY_MS / IdentifyController.KAS_UNIT_MS));
         data.putShort(IdentifyController.MAXCMD, (short) limits.queueEntries());
@@ -62,7 +75,9 @@ final class ControllerData {
     }
 
     private static void writeAdminCapabilities(MutableDirectBuffer data) {
-        int sharing = IdentifyController.CMIC_MULTIPLE_PORTS | IdentifyController.CMIC_MULTIPLE_CONTROLLERS;
+        int sharing = IdentifyController.CMIC_MULTIPLE_PORTS
+                | IdentifyController.CMIC_MULTIPLE_CONTROLLERS
+                | IdentifyController.CMIC_ANA;
         int firmware = IdentifyController.FRMW_ONE_SLOT | IdentifyController.FRMW_SLOT_1_READ_ONLY;
         int logs = IdentifyController.LPA_SMART_PER_NAMESPACE
                 | IdentifyController.LPA_COMMAND_EFFECTS
@@ -75,17 +90,31 @@ final class ControllerData {
         data.putByte(IdentifyController.ELPE, (byte) (ErrorLog.ENTRIES - 1));
         data.putShort(IdentifyController.WCTEMP, (short) Settings.WARNING_KELVIN);
         data.putShort(IdentifyController.CCTEMP, (short) Settings.CRITICAL_KELVIN);
+        data.putShort(IdentifyController.OACS, (short) IdentifyController.OACS_FORMAT);
+        data.putByte(IdentifyController.FNA, (byte) IdentifyController.FNA_FORMAT_ALL_UNSUPPORTED);
+        data.putByte(IdentifyController.ANATT, (byte) ANA_TRANSITION_SECONDS);
+        data.putByte(IdentifyController.ANACAP, (byte) IdentifyController.ANACAP_ALL_STATES);
+        // Linux sizes its one read of the ANA log by the next two.
+        data.putInt(IdentifyController.NANAGRPID, AnaStates.MAX_GROUPS);
+        data.putInt(IdentifyController.MNAN, Subsystem.MAX_NAMESPACES);
+        data.putInt(IdentifyController.ANAGRPMAX, AnaStates.MAX_GROUPS);
     }
 
     private static void writeIoCapabilities(MutableDirectBuffer data, Limits limits) {
         int commands = IdentifyController.ONCS_COMPARE
                 | IdentifyController.ONCS_DATASET_MANAGEMENT
-                | IdentifyController.ONCS_WRITE_ZEROES;
+                | IdentifyController.ONCS_WRITE_ZEROES
+                | IdentifyController.ONCS_RESERVATIONS
+                | IdentifyController.ONCS_VERIFY
+                | IdentifyController.ONCS_COPY;
         int cache = IdentifyController.VWC_PRESENT | IdentifyController.VWC_FLUSH_ALL_UNSUPPORTED;
         data.putByte(IdentifyController.SQES, (byte) IdentifyController.SQES_64_BYTES);
         data.putByte(IdentifyController.CQES, (byte) IdentifyController.CQES_16_BYTES);
         data.putInt(IdentifyController.NN, Subsystem.MAX_NAMESPACES);
         data.putShort(IdentifyController.ONCS, (short) commands);
+        data.putShort(IdentifyController.FUSES, (short) IdentifyController.FUSES_COMPARE_AND_WRITE);
+        data.putShort(IdentifyController.ACWU, (short) (FusedPair.MAX_BLOCKS - 1));
+        data.putShort(IdentifyController.OCFS, (short) IdentifyController.OCFS_FORMAT_0);
         data.putByte(IdentifyController.VWC, (byte) cache);
         data.putInt(
                 IdentifyController.IOCCSZ,

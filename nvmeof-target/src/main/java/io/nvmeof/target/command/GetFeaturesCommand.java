@@ -1,6 +1,7 @@
 package io.nvmeof.target.command;
 
 import io.nvmeof.target.control.Controller;
+import io.nvmeof.target.control.Namespace;
 import io.nvmeof.target.control.Settings;
 import io.nvmeof.target.core.Request;
 import io.nvmeof.target.spec.Commands.Features;
@@ -45,7 +46,21 @@ final class GetFeaturesCommand extends ControlCommand {
                 request.setResult(controller.keepAlive().timeoutMs());
             case Feature.HOST_IDENTIFIER ->
                 Fields.putUuid(dataOf(request), 0, controller.host().id());
+            case Feature.RESERVATION_NOTIFICATION_MASK, Feature.RESERVATION_PERSISTENCE ->
+                getForNamespace(request, controller, feature);
             default -> request.refuse(Status.INVALID_FIELD, Features.FEATURE_ID);
+        }
+    }
+
+    private static void getForNamespace(Request request, Controller controller, int feature) {
+        Namespace namespace = NamespaceAccess.find(request);
+        if (namespace == null) {
+            return;
+        }
+        if (feature == Feature.RESERVATION_PERSISTENCE) {
+            request.setResult(namespace.reservations().persistent() ? 1 : 0);
+        } else {
+            request.setResult(controller.reservationLog().mask(namespace.id()));
         }
     }
 

@@ -1,11 +1,14 @@
 package io.nvmeof.target.command;
 
 import io.nvmeof.block.api.Geometry;
+import io.nvmeof.target.control.Controller;
 import io.nvmeof.target.control.Namespace;
 import io.nvmeof.target.control.Subsystem;
 import io.nvmeof.target.core.Request;
+import io.nvmeof.target.spec.AnaState;
 import io.nvmeof.target.spec.Cns;
 import io.nvmeof.target.spec.Commands.Identify;
+import io.nvmeof.target.spec.Copy;
 import io.nvmeof.target.spec.Fields;
 import io.nvmeof.target.spec.IdentifyNamespace;
 import io.nvmeof.target.spec.IdentifyNamespace.Descriptor;
@@ -35,7 +38,7 @@ final class IdentifyCommand extends ControlCommand {
             request.refuse(Status.INVALID_FIELD, Identify.CNS);
         } else {
             switch (cns) {
-                case Cns.NAMESPACE -> identifyNamespace(request, subsystem);
+                case Cns.NAMESPACE -> identifyNamespace(request, session.controller());
                 case Cns.ACTIVE_NAMESPACES -> listNamespaces(request, subsystem);
                 case Cns.NAMESPACE_DESCRIPTORS -> listDescriptors(request, subsystem);
                 // Linux asks every controller from version 1.2 on. Zeros say that there are no further limits.
@@ -46,16 +49,17 @@ final class IdentifyCommand extends ControlCommand {
     }
 
     /** An ID that is valid but not in use gets zeros. */
-    private static void identifyNamespace(Request request, Subsystem subsystem) {
+    private static void identifyNamespace(Request request, Controller controller) {
         int nsid = request.sqe().nsid();
         if (!Subsystem.isValidNamespaceId(nsid)) {
             request.refuse(Status.INVALID_NAMESPACE, Sqe.NSID);
             return;
         }
         MutableDirectBuffer data = dataOf(request);
-        Namespace namespace = subsystem.namespace(nsid);
+        Namespace namespace = controller.subsystem().namespace(nsid);
         if (namespace != null) {
             describe(data, namespace);
+            describeSharing(data, namespace, controller.anaStates().of(namespace.anaGroup()));
         }
     }
 
@@ -63,9 +67,10 @@ final class IdentifyCommand extends ControlCommand {
         Geometry geometry = namespace.geometry();
         data.putLong(IdentifyNamespace.NSZE, geometry.blockCount());
         data.putLong(IdentifyNamespace.NCAP, geometry.blockCount());
-        data.putLong(IdentifyNamespace.NUSE, geometry.blockCount());
-        data.putLong(IdentifyNamespace.NVMCAP, geometry.sizeBytes());
-        data.putByte(IdentifyNamespace.NMIC, (byte) IdentifyNamespace.NMIC_SHARED);
+        int copyBlocks = CopyCommand.MAX_BYTES / geometry.blockBytes();
+        data.putShort(IdentifyNamespace.MSSRL, (short) copyBlocks);
+        data.putInt(IdentifyNamespace.MCL, copyBlocks);
+        data.putByte(IdentifyNamespace.MSRC, (byte) (Copy.MAX_RANGES - 1));
         data.putByte(IdentifyNamespace.DLFEAT, (byte)
                 (IdentifyNamespace.DLFEAT_READS_ZEROES | IdentifyNamespace.DLFEAT_WRITE_ZEROES_DEALLOCATES));
         data.putByte(IdentifyNamespace.NSFEAT, (byte) IdentifyNamespace.NSFEAT_OPTIMAL_IO);
@@ -81,6 +86,19 @@ final class IdentifyCommand extends ControlCommand {
         Fields.putUuid(data, IdentifyNamespace.NGUID, namespace.nguid());
         byte blockShift = (byte) Integer.numberOfTrailingZeros(geometry.blockBytes());
         data.putByte(IdentifyNamespace.LBAF + IdentifyNamespace.LBAF_BLOCK_SHIFT, blockShift);
+    }
+
+    private static void describeSharing(MutableDirectBuffer data, Namespace namespace, AnaState state) {
+        data.putByte(IdentifyNamespace.NMIC, (byte) IdentifyNamespace.NMIC_SHARED);
+        data.putInt(IdentifyNamespace.ANAGRPID, namespace.anaGroup());
+        if (state != AnaState.INACCESSIBLE && state != AnaState.PERSISTENT_LOSS) {
+            data.putLong(IdentifyNamespace.NUSE, namespace.geometry().blockCount());
+            data.putLong(IdentifyNamespace.NVMCAP, namespace.geometry().sizeBytes());
+        }
+        int reservations = IdentifyNamespace.RESCAP_ALL_TYPES
+                | IdentifyNamespace.RESCAP_IGNORE_KEY_AS_OF_1_3
+                | (namespace.canPersistReservations() ? IdentifyNamespace.RESCAP_PERSISTENCE : 0);
+        data.putByte(IdentifyNamespace.RESCAP, (byte) reservations);
     }
 
     private static void listNamespaces(Request request, Subsystem subsystem) {

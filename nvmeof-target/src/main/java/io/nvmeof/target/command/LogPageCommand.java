@@ -5,6 +5,7 @@ import io.nvmeof.target.control.Namespace;
 import io.nvmeof.target.control.Registry;
 import io.nvmeof.target.control.Settings;
 import io.nvmeof.target.control.Statistic;
+import io.nvmeof.target.control.Subsystem;
 import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.core.Request;
 import io.nvmeof.target.spec.Commands.GetLog;
@@ -83,6 +84,9 @@ final class LogPageCommand extends ControlCommand {
             case LogPage.SMART -> smart(session, request);
             case LogPage.FIRMWARE_SLOT -> firmwareSlots();
             case LogPage.COMMAND_EFFECTS -> effects();
+            case LogPage.CHANGED_NAMESPACES -> changedNamespaces(controller);
+            case LogPage.ANA -> AnaLog.page(controller, GetLog.groupsOnly(request.sqe()));
+            case LogPage.RESERVATION_NOTIFICATION -> controller.reservationLog().takePage();
             default -> unknown(request);
         };
     }
@@ -136,6 +140,16 @@ final class LogPageCommand extends ControlCommand {
         return namespaces.stream()
                 .mapToLong(namespace -> namespace.total(statistic))
                 .sum();
+    }
+
+    /** The page has room for every namespace ID, so it never overflows. */
+    private static DirectBuffer changedNamespaces(Controller controller) {
+        UnsafeBuffer page = blank(Subsystem.MAX_NAMESPACES * Integer.BYTES);
+        List<Integer> changed = controller.takeChangedNamespaces();
+        for (int i = 0; i < changed.size(); i++) {
+            page.putInt(i * Integer.BYTES, changed.get(i));
+        }
+        return page;
     }
 
     private static DirectBuffer firmwareSlots() {

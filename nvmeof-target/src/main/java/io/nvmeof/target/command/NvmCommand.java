@@ -11,19 +11,14 @@ import io.nvmeof.target.core.Request;
 import io.nvmeof.target.spec.Commands.ReadWrite;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
+import org.jspecify.annotations.Nullable;
 
 /** A command on a namespace's blocks. Nothing on its way allocates or takes a lock. */
 abstract class NvmCommand implements Command {
     @Override
     public final boolean admit(Request request) {
-        Namespace namespace =
-                NamespaceIds.find(request, Session.of(request).controller().subsystem());
-        if (namespace == null) {
-            return false;
-        }
-        NamespaceLane lane = namespace.lane(request.queue().processor());
-        request.setSubject(lane);
-        return check(request, lane);
+        NamespaceLane lane = findLane(request);
+        return lane != null && check(request, lane);
     }
 
     @Override
@@ -32,22 +27,40 @@ abstract class NvmCommand implements Command {
         if (!lane.enterOrPark(request)) {
             return;
         }
-        if (lane.namespace().isRemoved()) {
-            request.refuse(Status.INVALID_NAMESPACE, Sqe.NSID);
-            finish(request, lane);
-        } else {
+        if (NamespaceAccess.check(request, lane.namespace())) {
             start(request, lane);
+        } else {
+            finish(request, lane);
         }
     }
 
     @Override
     public final void resume(Request request) {
         NamespaceLane lane = laneOf(request);
-        BlockIo io = request.io();
+        if (checkOutcome(request, request.io(), lane)) {
+            onSuccess(request, lane);
+        } else {
+            finish(request, lane);
+        }
+    }
+
+    /** Makes the lane of the namespace that the command names its subject. Null after refusing the request. */
+    static @Nullable NamespaceLane findLane(Request request) {
+        Namespace namespace =
+                NamespaceIds.find(request, Session.of(request).controller().subsystem());
+        if (namespace == null) {
+            return null;
+        }
+        NamespaceLane lane = namespace.lane(request.queue().processor());
+        request.setSubject(lane);
+        return lane;
+    }
+
+    /** Returns false after refusing the request, if the block operation has failed. */
+    static boolean checkOutcome(Request request, BlockIo io, NamespaceLane lane) {
         switch (io.status()) {
             case OK -> {
-                onSuccess(request, lane);
-                return;
+                return true;
             }
             case OUT_OF_RANGE -> request.refuse(Status.LBA_OUT_OF_RANGE, ReadWrite.START_LBA);
             case READ_ONLY -> request.refuse(Status.WRITE_PROTECTED, Sqe.NSID);
@@ -58,7 +71,7 @@ abstract class NvmCommand implements Command {
                 lane.count(Statistic.MEDIA_ERRORS, 1);
             }
         }
-        finish(request, lane);
+        return false;
     }
 
     /** Checks the entry and declares its data. Returns false after refusing the request. */
@@ -116,7 +129,12 @@ abstract class NvmCommand implements Command {
         lane.count(Statistic.BYTES_READ, request.dataBytes());
     }
 
-    private static NamespaceLane laneOf(Request request) {
+    static void countWrite(Request request, NamespaceLane lane) {
+        lane.count(Statistic.WRITE_COMMANDS, 1);
+        lane.count(Statistic.BYTES_WRITTEN, request.dataBytes());
+    }
+
+    static NamespaceLane laneOf(Request request) {
         return (NamespaceLane) request.subject();
     }
 }

@@ -2,6 +2,7 @@ package io.nvmeof.target.command;
 
 import static java.util.Objects.requireNonNull;
 
+import io.nvmeof.target.control.Access;
 import io.nvmeof.target.control.Controller;
 import io.nvmeof.target.control.Registry;
 import io.nvmeof.target.core.Closure;
@@ -28,6 +29,7 @@ final class Session implements QueueHandler {
     // The reactor's.
     private @Nullable Controller controller;
     private @Nullable Request pendingConnect;
+    private @Nullable FusedPair openPair;
 
     /** The control loop's. It is set first, so a queue that closes during its Connect still leaves its controller. */
     private @Nullable Membership membership;
@@ -50,6 +52,11 @@ final class Session implements QueueHandler {
     /** For any command but Connect. */
     Controller controller() {
         return requireNonNull(controller);
+    }
+
+    /** What the command table says of a command that has been routed. */
+    Access accessOf(Request request) {
+        return commands.tableFor(controller(), queue.id()).access(request.sqe().opcode());
     }
 
     /** Returns false if the queue is connected, or another Connect is under way. */
@@ -75,14 +82,22 @@ final class Session implements QueueHandler {
     @Override
     public @Nullable Command route(Request request) {
         Sqe sqe = request.sqe();
-        if ((sqe.flags() & Sqe.DATA_POINTER_MASK) != Sqe.USES_SGL || sqe.fuse() != 0) {
+        if (openPair != null && !isFusedHalf(sqe, Sqe.FUSE_SECOND)) {
+            abandonPair();
+        }
+        if ((sqe.flags() & Sqe.DATA_POINTER_MASK) != Sqe.USES_SGL
+                || (sqe.fuse() != 0 && !isFusedHalf(sqe, Sqe.FUSE_FIRST) && !isFusedHalf(sqe, Sqe.FUSE_SECOND))) {
             return refuse(request, Status.INVALID_FIELD, Sqe.FLAGS);
         }
         if (sqe.isFabrics()) {
             return routeFabrics(request);
         }
         if (controller == null || !controller.isReady()) {
+            abandonPair();
             return refuse(request, Status.COMMAND_SEQUENCE_ERROR, Request.NO_FIELD);
+        }
+        if (sqe.fuse() != 0) {
+            return routeFused(request);
         }
         Command command = commands.tableFor(controller, queue.id()).find(sqe.opcode());
         return command != null ? command : refuse(request, Status.INVALID_OPCODE, Sqe.OPCODE);
@@ -99,6 +114,7 @@ final class Session implements QueueHandler {
 
     @Override
     public void onClosed(Closure closure) {
+        queue.processor().loop().execute(this::abandonPair);
         registry.loop().execute(() -> {
             if (membership != null) {
                 membership.controller().onQueueClosed(membership.queueId(), closure);
@@ -116,6 +132,27 @@ final class Session implements QueueHandler {
             }
             registry.onQueueDrained(queue);
         });
+    }
+
+    private boolean isFusedHalf(Sqe sqe, int half) {
+        return sqe.flags() == (Sqe.USES_SGL | half) && queue.id() != 0 && !sqe.isFabrics();
+    }
+
+    private @Nullable Command routeFused(Request request) {
+        if (request.sqe().fuse() == Sqe.FUSE_FIRST) {
+            openPair = new FusedPair(queue.processor().loop());
+            return openPair;
+        }
+        FusedPair pair = openPair;
+        openPair = null;
+        return pair != null ? pair : refuse(request, Status.FUSED_COMMAND_MISSING, Sqe.FLAGS);
+    }
+
+    private void abandonPair() {
+        if (openPair != null) {
+            openPair.abandon();
+            openPair = null;
+        }
     }
 
     private @Nullable Command routeFabrics(Request request) {

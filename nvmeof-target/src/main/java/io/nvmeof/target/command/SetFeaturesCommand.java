@@ -6,7 +6,9 @@ import io.nvmeof.target.core.Request;
 import io.nvmeof.target.spec.AsyncEvent;
 import io.nvmeof.target.spec.Commands.Features;
 import io.nvmeof.target.spec.Feature;
+import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
+import java.util.concurrent.CompletableFuture;
 
 /** Set Features. Values last until the controller's next reset. */
 final class SetFeaturesCommand extends ControlCommand {
@@ -24,13 +26,23 @@ final class SetFeaturesCommand extends ControlCommand {
         return FeatureRules.checkOffered(request);
     }
 
+    /** Persistence belongs to the namespace, not the controller, and waits for a disk. */
+    @Override
+    CompletableFuture<?> start(Session session, Request request) {
+        if (Features.featureId(request.sqe()) != Feature.RESERVATION_PERSISTENCE) {
+            return super.start(session, request);
+        }
+        boolean persistent = (Features.value(request.sqe()) & 1) != 0;
+        return ReservationCommand.change(request, false, change -> change.setPersistent(persistent));
+    }
+
     @Override
     void run(Session session, Request request) {
         Controller controller = session.controller();
         Settings settings = controller.settings();
         int feature = Features.featureId(request.sqe());
         int value = Features.value(request.sqe());
-        if (!isValid(feature, value)) {
+        if (!isValid(controller, feature, value)) {
             request.refuse(Status.INVALID_FIELD, Features.VALUE);
             return;
         }
@@ -44,22 +56,35 @@ final class SetFeaturesCommand extends ControlCommand {
             case Feature.NUMBER_OF_QUEUES -> setQueueCount(request, controller, value);
             case Feature.ASYNC_EVENT_CONFIGURATION -> settings.setEnabledEvents(value);
             case Feature.KEEP_ALIVE_TIMER -> controller.keepAlive().setTimeoutMs(Integer.toUnsignedLong(value));
+            case Feature.RESERVATION_NOTIFICATION_MASK -> setNotificationMask(request, controller, value);
             // Over fabrics, Connect sets it once and for all.
             case Feature.HOST_IDENTIFIER -> request.refuse(Status.COMMAND_SEQUENCE_ERROR, Features.FEATURE_ID);
             default -> request.refuse(Status.INVALID_FIELD, Features.FEATURE_ID);
         }
     }
 
-    private static boolean isValid(int feature, int value) {
+    private static boolean isValid(Controller controller, int feature, int value) {
         return switch (feature) {
             case Feature.POWER_MANAGEMENT -> (value & POWER_STATE_MASK) == 0;
             case Feature.ERROR_RECOVERY -> (value & DEALLOCATED_BLOCK_ERRORS) == 0;
             case Feature.TEMPERATURE_THRESHOLD -> FeatureRules.isValidThreshold(value);
             case Feature.NUMBER_OF_QUEUES ->
                 Feature.submissionQueues(value) < TOO_MANY_QUEUES && Feature.completionQueues(value) < TOO_MANY_QUEUES;
-            case Feature.ASYNC_EVENT_CONFIGURATION -> (value & ~AsyncEvent.ENABLE_SMART_MASK) == 0;
+            case Feature.ASYNC_EVENT_CONFIGURATION ->
+                (value & ~(AsyncEvent.ENABLE_SMART_MASK | ControllerData.optionalEvents(controller))) == 0;
             default -> true;
         };
+    }
+
+    private static void setNotificationMask(Request request, Controller controller, int bits) {
+        if (request.sqe().nsid() == Sqe.ALL_NAMESPACES) {
+            controller
+                    .subsystem()
+                    .namespaces()
+                    .forEach(each -> controller.reservationLog().setMask(each.id(), bits));
+        } else if (NamespaceAccess.find(request) != null) {
+            controller.reservationLog().setMask(request.sqe().nsid(), bits);
+        }
     }
 
     private static void setQueueCount(Request request, Controller controller, int value) {

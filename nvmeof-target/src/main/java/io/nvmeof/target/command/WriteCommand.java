@@ -1,7 +1,6 @@
 package io.nvmeof.target.command;
 
 import io.nvmeof.target.control.NamespaceLane;
-import io.nvmeof.target.control.Statistic;
 import io.nvmeof.target.core.Request;
 import io.nvmeof.target.spec.Commands.ReadWrite;
 
@@ -18,16 +17,20 @@ final class WriteCommand extends NvmCommand {
 
     @Override
     void start(Request request, NamespaceLane lane) {
+        prepare(request);
+        submit(request, lane);
+    }
+
+    /** Sets the request's block operation up to write its data. */
+    static void prepare(Request request) {
         long block = ReadWrite.startLba(request.sqe());
         int count = ReadWrite.blockCount(request.sqe());
         request.io().write(block, count, request.data(), request.dataOffset(), writesThrough(request));
-        submit(request, lane);
     }
 
     @Override
     void onSuccess(Request request, NamespaceLane lane) {
-        lane.count(Statistic.WRITE_COMMANDS, 1);
-        lane.count(Statistic.BYTES_WRITTEN, request.dataBytes());
+        countWrite(request, lane);
         finish(request, lane);
     }
 }

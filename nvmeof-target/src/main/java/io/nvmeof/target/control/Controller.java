@@ -28,6 +28,7 @@ public final class Controller {
 
     private final ErrorLog errors = new ErrorLog();
     private final AsyncEvents events = new AsyncEvents();
+    private final ReservationLog reservationLog = new ReservationLog(events);
     private final KeepAlive keepAlive;
     private final Settings settings;
     private final SortedSet<Integer> changedNamespaces = new TreeSet<>();
@@ -76,6 +77,10 @@ public final class Controller {
 
     public AsyncEvents events() {
         return events;
+    }
+
+    public ReservationLog reservationLog() {
+        return reservationLog;
     }
 
     public KeepAlive keepAlive() {
@@ -243,6 +248,7 @@ public final class Controller {
         shutdownStatus = 0;
         events.reset();
         settings.reset();
+        reservationLog.reset();
         closeIoQueues("the host reset the controller");
     }
 

@@ -7,6 +7,8 @@ import io.nvmeof.block.api.BlockStatus;
 import io.nvmeof.block.api.Geometry;
 import io.nvmeof.target.core.BlockLanes;
 import io.nvmeof.target.core.CapsuleProcessor;
+import io.nvmeof.target.core.PeerLog;
+import io.nvmeof.target.spec.Status;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -14,6 +16,7 @@ import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -106,8 +109,33 @@ public final class Namespace {
      * future completes. Actions run one at a time, so one may find that the namespace {@link #isRemoved} by then.
      */
     public <T> CompletableFuture<T> quiesce(Supplier<CompletableFuture<T>> action) {
-        return sequence.run(() -> pause().thenComposeAsync(_ -> action.get(), registry.loop())
-                .whenCompleteAsync((_, _) -> resume(), registry.loop()));
+        return sequence.run(() -> whilePaused(action));
+    }
+
+    /**
+     * Applies a host's change to the reservations, after all earlier ones, and completes with its status. A change that
+     * must persist takes effect only once it is saved.
+     *
+     * @param drains whether every running command must end first, so that none of a preempted host's outlasts this
+     */
+    public CompletableFuture<Integer> changeReservations(
+            UUID hostId, boolean drains, ToIntFunction<ReservationChange> action) {
+        return sequence.run(() -> {
+            ReservationChange change = new ReservationChange(reservations, hostId);
+            int status = removed ? Status.INVALID_NAMESPACE : action.applyAsInt(change);
+            if (status != Status.SUCCESS) {
+                return CompletableFuture.completedFuture(status);
+            }
+            return drains ? whilePaused(() -> commit(change)) : commit(change);
+        });
+    }
+
+    /** Deallocates every block, durably. Call it within {@link #quiesce}. */
+    public CompletableFuture<BlockStatus> erase() {
+        return perform(new BlockIo().deallocate(0, geometry.blockCount()))
+                .thenCompose(status -> status == BlockStatus.OK
+                        ? perform(new BlockIo().flush())
+                        : CompletableFuture.completedFuture(status));
     }
 
     /** The calling reactor's way to the device, opened on first use. */
@@ -123,7 +151,7 @@ public final class Namespace {
     }
 
     /** Carries out a block operation from the control loop. */
-    CompletableFuture<BlockStatus> perform(BlockIo io) {
+    private CompletableFuture<BlockStatus> perform(BlockIo io) {
         if (controlLane == null) {
             controlLane = registry.blockLanes().open(device);
         }
@@ -144,6 +172,44 @@ public final class Namespace {
     CompletableFuture<Void> remove() {
         removed = true;
         return quiesce(() -> CompletableFuture.allOf());
+    }
+
+    private <T> CompletableFuture<T> whilePaused(Supplier<CompletableFuture<T>> action) {
+        return pause().thenComposeAsync(_ -> action.get(), registry.loop())
+                .whenCompleteAsync((_, _) -> resume(), registry.loop());
+    }
+
+    private CompletableFuture<Integer> commit(ReservationChange change) {
+        ReservationState after = change.after();
+        ReservationFile file = options.reservationFile();
+        if (after.equals(reservations) || !(after.persistent() || reservations.persistent())) {
+            return CompletableFuture.completedFuture(publish(change));
+        }
+        if (file == null) {
+            return CompletableFuture.completedFuture(Status.INVALID_FIELD);
+        }
+        Callable<ReservationChange> save = () -> {
+            file.save(after);
+            return change;
+        };
+        return registry.offLoop(save).handle((saved, failure) -> {
+            if (failure != null) {
+                PeerLog.warn("refused a change of reservations, since it cannot be saved: " + failure.getMessage());
+                return Status.INTERNAL_ERROR;
+            }
+            return publish(saved);
+        });
+    }
+
+    private int publish(ReservationChange change) {
+        reservations = change.after();
+        for (Controller controller : subsystem.controllers()) {
+            Integer kind = change.notifications().get(controller.host().id());
+            if (kind != null) {
+                controller.reservationLog().add(kind, id());
+            }
+        }
+        return Status.SUCCESS;
     }
 
     private CompletableFuture<Geometry> changeSize(Callable<Geometry> change) {

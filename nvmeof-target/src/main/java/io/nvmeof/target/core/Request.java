@@ -57,6 +57,8 @@ public final class Request {
     // The command's own.
     private @Nullable Object subject;
     private int step;
+    private @Nullable Runnable onHeld;
+    private @Nullable Runnable onReleased;
 
     private long arrivedNs;
     private int status;
@@ -131,6 +133,11 @@ public final class Request {
             respond();
             return;
         }
+        if (onHeld != null) {
+            state = State.EXECUTING;
+            onHeld.run();
+            return;
+        }
         state = State.AWAITING_BUFFER;
         if (bufferBytes == 0 || queue.account().grantOrPark(this)) {
             fetchOrExecute();
@@ -180,6 +187,10 @@ public final class Request {
             lender.release(io);
             lender = null;
         }
+        if (onReleased != null) {
+            onReleased.run();
+            onReleased = null;
+        }
         queue.recycle(this);
     }
 
@@ -205,6 +216,19 @@ public final class Request {
         acceptsLongerSgl = true;
     }
 
+    /**
+     * Takes no buffer and fetches nothing. If the SGL passes its checks, the action runs and the command holds the
+     * request, until it calls {@link #fetchInto} or {@link #complete}.
+     */
+    public void holdBack(Runnable action) {
+        onHeld = action;
+    }
+
+    /** Runs the action when the request ends, in whatever way. */
+    public void whenReleased(Runnable action) {
+        onReleased = action;
+    }
+
     /** Sets an error that a retry would only repeat, and the entry's offset that causes it. Returns false. */
     public boolean refuse(int failure, int field) {
         status = failure | Status.DO_NOT_RETRY;
@@ -213,6 +237,20 @@ public final class Request {
     }
 
     // For commands, while they execute.
+
+    /** Goes on with a request that was held back, in room that the command owns in the reactor's buffer memory. */
+    public void fetchInto(long offset) {
+        leave(State.EXECUTING);
+        if (queue.isClosed()) {
+            release();
+            return;
+        }
+        if (!inCapsule) {
+            data = queue.processor().bufferMemory();
+            dataOffset = offset;
+        }
+        fetchOrExecute();
+    }
 
     /** Sets an error that a retry might not meet. */
     public void fail(int failure) {
@@ -282,6 +320,7 @@ public final class Request {
         acceptsLongerSgl = false;
         bufferBytes = 0;
         step = 0;
+        onHeld = null;
         status = Status.SUCCESS;
         faultyField = NO_FIELD;
         result = 0;

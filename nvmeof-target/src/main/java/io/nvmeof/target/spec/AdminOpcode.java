@@ -9,6 +9,7 @@ public final class AdminOpcode {
     public static final int GET_FEATURES = 0x0A;
     public static final int ASYNC_EVENT_REQUEST = 0x0C;
     public static final int KEEP_ALIVE = 0x18;
+    public static final int FORMAT_NVM = 0x80;
 
     private AdminOpcode() {}
 }

@@ -109,6 +109,7 @@ public final class Commands {
         public static final int DWORD_COUNT = 42;
         public static final int OFFSET = 48;
 
+        private static final int GROUPS_ONLY = 1;
         private static final int RETAIN_ASYNC_EVENT = 1 << 7;
 
         private GetLog() {}
@@ -128,6 +129,11 @@ public final class Commands {
 
         public static boolean retainAsyncEvent(Sqe sqe) {
             return (sqe.u8(OPTIONS) & RETAIN_ASYNC_EVENT) != 0;
+        }
+
+        /** For the ANA log. */
+        public static boolean groupsOnly(Sqe sqe) {
+            return (sqe.u8(OPTIONS) & GROUPS_ONLY) != 0;
         }
 
         public static long lengthBytes(Sqe sqe) {

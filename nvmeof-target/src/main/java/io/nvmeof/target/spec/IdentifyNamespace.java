@@ -15,6 +15,10 @@ public final class IdentifyNamespace {
     public static final int FLBAS = 26;
     public static final int NMIC = 30;
     public static final int NMIC_SHARED = 1;
+    public static final int RESCAP = 31;
+    public static final int RESCAP_PERSISTENCE = 1;
+    public static final int RESCAP_ALL_TYPES = 0x7E;
+    public static final int RESCAP_IGNORE_KEY_AS_OF_1_3 = 1 << 7;
     public static final int DLFEAT = 33;
     public static final int DLFEAT_READS_ZEROES = 1;
     public static final int DLFEAT_WRITE_ZEROES_DEALLOCATES = 1 << 3;
@@ -24,6 +28,10 @@ public final class IdentifyNamespace {
     public static final int NPDG = 68; // 2
     public static final int NPDA = 70; // 2
     public static final int NOWS = 72; // 2
+    public static final int MSSRL = 74; // 2
+    public static final int MCL = 76; // 4
+    public static final int MSRC = 80;
+    public static final int ANAGRPID = 92; // 4
     public static final int NSATTR = 99;
     public static final int NSATTR_WRITE_PROTECTED = 1;
     public static final int NGUID = 104; // 16

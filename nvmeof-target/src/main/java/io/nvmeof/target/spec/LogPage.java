@@ -81,6 +81,20 @@ public final class LogPage {
         private Effects() {}
     }
 
+    /** The ANA log: a header, then for each group a descriptor that its namespace IDs follow. */
+    public static final class Ana {
+        public static final int HEADER_BYTES = 16;
+        public static final int CHANGE_COUNT = 0; // 8
+        public static final int GROUP_COUNT = 8; // 2
+
+        public static final int GROUP_BYTES = 32;
+        public static final int GROUP_ID = 0; // 4
+        public static final int NAMESPACE_COUNT = 4; // 4
+        public static final int STATE = 16;
+
+        private Ana() {}
+    }
+
     /** The header of the discovery log, which {@link DiscoveryEntry} records follow. */
     public static final class DiscoveryHeader {
         public static final int BYTES = 1024;

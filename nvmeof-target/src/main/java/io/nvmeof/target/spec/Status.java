@@ -18,6 +18,7 @@ public final class Status {
     public static final int INVALID_SGL_COUNT = 0x00E;
     public static final int INVALID_SGL_LENGTH = 0x00F;
     public static final int INVALID_SGL_TYPE = 0x011;
+    public static final int ATOMIC_WRITE_UNIT_EXCEEDED = 0x014;
     public static final int INVALID_SGL_OFFSET = 0x016;
     public static final int KEEP_ALIVE_EXPIRED = 0x019;
     public static final int KEEP_ALIVE_INVALID = 0x01A;
@@ -46,6 +47,9 @@ public final class Status {
     public static final int DISCOVER_RESTART = 0x190;
     public static final int AUTHENTICATION_REQUIRED = 0x191;
 
+    /** For an I/O command. */
+    public static final int COMMAND_SIZE_LIMIT_EXCEEDED = 0x183;
+
     public static final int WRITE_FAULT = 0x280;
     public static final int UNRECOVERED_READ_ERROR = 0x281;
     public static final int COMPARE_FAILURE = 0x285;
@@ -70,7 +74,6 @@ public final class Status {
     private static final int CONFLICTING_ATTRIBUTES = 0x180;
     private static final int INVALID_PROTECTION_INFORMATION = 0x181;
     private static final int WRITE_TO_READ_ONLY_RANGE = 0x182;
-    private static final int COMMAND_SIZE_LIMIT_EXCEEDED = 0x183;
 
     private Status() {}
 
@@ -116,6 +119,7 @@ public final class Status {
             case INVALID_SGL_COUNT -> "Invalid Number of SGL Descriptors";
             case INVALID_SGL_LENGTH -> "Data SGL Length Invalid";
             case INVALID_SGL_TYPE -> "SGL Descriptor Type Invalid";
+            case ATOMIC_WRITE_UNIT_EXCEEDED -> "Atomic Write Unit Exceeded";
             case INVALID_SGL_OFFSET -> "SGL Offset Invalid";
             case KEEP_ALIVE_EXPIRED -> "Keep Alive Timer Expired";
             case KEEP_ALIVE_INVALID -> "Keep Alive Timeout Invalid";

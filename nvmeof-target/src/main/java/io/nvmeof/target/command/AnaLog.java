@@ -1,0 +1,40 @@
+package io.nvmeof.target.command;
+
+import io.nvmeof.target.control.Controller;
+import io.nvmeof.target.control.Namespace;
+import io.nvmeof.target.spec.LogPage.Ana;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.agrona.DirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/** The ANA log page: the groups that have namespaces, with their states on one controller's port. */
+final class AnaLog {
+    private AnaLog() {}
+
+    static DirectBuffer page(Controller controller, boolean groupsOnly) {
+        List<Namespace> namespaces = controller.subsystem().namespaces();
+        Map<Integer, List<Namespace>> groups = namespaces.stream()
+                .collect(Collectors.groupingBy(Namespace::anaGroup, TreeMap::new, Collectors.toList()));
+        int idBytes = groupsOnly ? 0 : namespaces.size() * Integer.BYTES;
+        UnsafeBuffer page = new UnsafeBuffer(new byte[Ana.HEADER_BYTES + groups.size() * Ana.GROUP_BYTES + idBytes]);
+        page.putLong(Ana.CHANGE_COUNT, controller.anaChangeCount());
+        page.putShort(Ana.GROUP_COUNT, (short) groups.size());
+        int offset = Ana.HEADER_BYTES;
+        for (Map.Entry<Integer, List<Namespace>> group : groups.entrySet()) {
+            List<Namespace> listed = groupsOnly ? List.of() : group.getValue();
+            page.putInt(offset + Ana.GROUP_ID, group.getKey());
+            page.putInt(offset + Ana.NAMESPACE_COUNT, listed.size());
+            page.putByte(offset + Ana.STATE, (byte)
+                    controller.anaStates().of(group.getKey()).code());
+            offset += Ana.GROUP_BYTES;
+            for (Namespace namespace : listed) {
+                page.putInt(offset, namespace.id());
+                offset += Integer.BYTES;
+            }
+        }
+        return page;
+    }
+}

@@ -1,0 +1,38 @@
+package io.nvmeof.target.command;
+
+import io.nvmeof.target.control.Namespace;
+import io.nvmeof.target.core.Request;
+import io.nvmeof.target.spec.FormatNvm;
+import io.nvmeof.target.spec.Sqe;
+import io.nvmeof.target.spec.Status;
+import java.util.concurrent.CompletableFuture;
+
+/** Format NVM, for one namespace. It keeps the block size, and erases by deallocating every block. */
+final class FormatCommand extends WaitingCommand {
+    @Override
+    public boolean admit(Request request) {
+        if (FormatNvm.erase(request.sqe()) > FormatNvm.ERASE_USER_DATA) {
+            return request.refuse(Status.INVALID_FIELD, FormatNvm.ERASE);
+        }
+        return FormatNvm.asksForPlainFormat(request.sqe()) || request.refuse(Status.INVALID_FORMAT, FormatNvm.FORMAT);
+    }
+
+    @Override
+    CompletableFuture<?> start(Session session, Request request) {
+        Namespace namespace = NamespaceAccess.find(request);
+        return namespace == null ? DONE : namespace.quiesce(() -> format(request, namespace));
+    }
+
+    private static CompletableFuture<Void> format(Request request, Namespace namespace) {
+        if (!NamespaceAccess.check(request, namespace)) {
+            return CompletableFuture.allOf();
+        }
+        return namespace.erase().thenAccept(status -> {
+            switch (status) {
+                case OK -> {}
+                case READ_ONLY -> request.refuse(Status.WRITE_PROTECTED, Sqe.NSID);
+                case OUT_OF_RANGE, NO_SPACE, IO_ERROR -> request.refuse(Status.INTERNAL_ERROR, Request.NO_FIELD);
+            }
+        });
+    }
+}

@@ -1,0 +1,73 @@
+package io.nvmeof.target.command;
+
+import static java.nio.ByteOrder.BIG_ENDIAN;
+
+import io.nvmeof.target.control.Namespace;
+import io.nvmeof.target.control.ReservationState;
+import io.nvmeof.target.control.Subsystem;
+import io.nvmeof.target.core.Limits;
+import io.nvmeof.target.core.Request;
+import io.nvmeof.target.spec.ConnectData;
+import io.nvmeof.target.spec.Fields;
+import io.nvmeof.target.spec.Reservation;
+import io.nvmeof.target.spec.Reservation.Report;
+import io.nvmeof.target.spec.Status;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.UUID;
+import org.agrona.DirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/** Reservation Report, with one entry for each registered host. The short layout has half of each host ID. */
+final class ReservationReportCommand extends ControlCommand {
+    @Override
+    public boolean admit(Request request) {
+        long bytes = Reservation.reportBytes(request.sqe());
+        if (bytes > Limits.MAX_TRANSFER_BYTES) {
+            return request.refuse(Status.INVALID_FIELD, Reservation.REPORT_DWORDS);
+        }
+        request.expectData((int) bytes);
+        return true;
+    }
+
+    @Override
+    void run(Session session, Request request) {
+        Namespace namespace = NamespaceAccess.find(request);
+        if (namespace != null) {
+            boolean extended = Reservation.wantsExtendedReport(request.sqe());
+            DirectBuffer report =
+                    build(namespace.reservations(), session.controller().subsystem(), extended);
+            dataOf(request).putBytes(0, report, 0, Math.min(report.capacity(), request.dataBytes()));
+        }
+    }
+
+    private static DirectBuffer build(ReservationState state, Subsystem subsystem, boolean extended) {
+        int entryBytes = extended ? Report.EXTENDED_ENTRY_BYTES : Report.ENTRY_BYTES;
+        UnsafeBuffer report =
+                new UnsafeBuffer(new byte[entryBytes * (1 + state.keys().size())]);
+        report.putInt(Report.GENERATION, state.generation());
+        report.putByte(
+                Report.TYPE, (byte) (state.type() == null ? 0 : state.type().code()));
+        report.putShort(Report.ENTRY_COUNT, (short) state.keys().size());
+        report.putByte(Report.PERSISTENT, (byte) (state.persistent() ? 1 : 0));
+        Map<UUID, Integer> controllerIds = new HashMap<>();
+        subsystem
+                .controllers()
+                .forEach(controller -> controllerIds.put(controller.host().id(), controller.id()));
+        int entry = entryBytes;
+        for (Map.Entry<UUID, Long> registrant : state.keys().entrySet()) {
+            UUID hostId = registrant.getKey();
+            int controllerId = controllerIds.getOrDefault(hostId, ConnectData.ANY_CONTROLLER);
+            report.putShort(entry + Report.CONTROLLER_ID, (short) controllerId);
+            report.putByte(entry + Report.HOLDS, (byte) (state.isHeldBy(hostId) ? 1 : 0));
+            report.putLong(entry + (extended ? Report.EXTENDED_KEY : Report.KEY), registrant.getValue());
+            if (extended) {
+                Fields.putUuid(report, entry + Report.EXTENDED_HOST_ID, hostId);
+            } else {
+                report.putLong(entry + Report.HOST_ID, hostId.getMostSignificantBits(), BIG_ENDIAN);
+            }
+            entry += entryBytes;
+        }
+        return report;
+    }
+}

@@ -1,0 +1,49 @@
+package io.nvmeof.target.command;
+
+import io.nvmeof.target.control.NamespaceLane;
+import io.nvmeof.target.control.Statistic;
+import io.nvmeof.target.core.CapsuleProcessor;
+import io.nvmeof.target.core.Limits;
+import io.nvmeof.target.core.Request;
+import io.nvmeof.target.spec.Commands.ReadWrite;
+import io.nvmeof.target.spec.Sqe;
+
+/** Verify: reads the blocks, piece by piece, and sends none. The transfer limit does not apply. */
+final class VerifyCommand extends NvmCommand {
+    private static final int PIECE_BYTES = Limits.MAX_TRANSFER_BYTES;
+
+    @Override
+    boolean check(Request request, NamespaceLane lane) {
+        request.expectData(0, Math.min(transferBytes(request, lane), PIECE_BYTES));
+        return checkRange(request, lane);
+    }
+
+    /** With FUA, what is read must be on the medium, so a flush comes first. */
+    @Override
+    void start(Request request, NamespaceLane lane) {
+        if (ReadWrite.forceUnitAccess(request.sqe())) {
+            request.io().flush();
+            submit(request, lane);
+        } else {
+            onSuccess(request, lane);
+        }
+    }
+
+    @Override
+    void onSuccess(Request request, NamespaceLane lane) {
+        Sqe sqe = request.sqe();
+        long pieceBlocks = PIECE_BYTES / lane.geometry().blockBytes();
+        long done = request.nextStep() * pieceBlocks;
+        long left = ReadWrite.blockCount(sqe) - done;
+        if (left <= 0) {
+            lane.count(Statistic.BYTES_READ, transferBytes(request, lane));
+            finish(request, lane);
+            return;
+        }
+        CapsuleProcessor processor = request.queue().processor();
+        long block = ReadWrite.startLba(sqe) + done;
+        request.io().read(block, Math.min(left, pieceBlocks), processor.bufferMemory(), request.scratchOffset());
+        // Cached pieces complete at once, so other queues get a turn between them.
+        processor.loop().execute(() -> submit(request, lane));
+    }
+}

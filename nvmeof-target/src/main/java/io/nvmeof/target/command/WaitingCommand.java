@@ -1,0 +1,43 @@
+package io.nvmeof.target.command;
+
+import io.nvmeof.target.core.Command;
+import io.nvmeof.target.core.Request;
+import io.nvmeof.target.spec.Status;
+import java.util.concurrent.CompletableFuture;
+import org.agrona.MutableDirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A command that runs on the control loop and may wait there. The loop borrows the request meanwhile. */
+abstract class WaitingCommand implements Command {
+    static final CompletableFuture<?> DONE = CompletableFuture.allOf();
+
+    private static final Logger LOG = LoggerFactory.getLogger(WaitingCommand.class);
+
+    @Override
+    public final void execute(Request request) {
+        Session session = Session.of(request);
+        session.registry().loop().execute(() -> {
+            var _ = DONE.thenCompose(_ -> start(session, request)).whenComplete((_, bug) -> {
+                if (bug != null) {
+                    LOG.error("internal error in command {}", request.sqe().opcode(), bug);
+                    request.fail(Status.INTERNAL_ERROR);
+                }
+                request.completeLater();
+            });
+        });
+    }
+
+    /** Sets the request's status, result and data by the time that the future completes. */
+    abstract CompletableFuture<?> start(Session session, Request request);
+
+    /** The request's data. For a reply it is zeroed first, since a pooled buffer holds other hosts' bytes. */
+    static MutableDirectBuffer dataOf(Request request) {
+        UnsafeBuffer data = new UnsafeBuffer(request.data().address() + request.dataOffset(), request.dataBytes());
+        if (request.sqe().returnsData()) {
+            data.setMemory(0, data.capacity(), (byte) 0);
+        }
+        return data;
+    }
+}

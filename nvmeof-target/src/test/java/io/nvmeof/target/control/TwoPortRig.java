@@ -1,0 +1,116 @@
+package io.nvmeof.target.control;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.cm.ConnectionManager;
+import io.nvmeof.rdma.engine.SoftDevice;
+import io.nvmeof.rdma.link.simulated.SimulatedNetwork;
+import io.nvmeof.rdma.loop.Loop;
+import io.nvmeof.rdma.loop.VirtualTime;
+import io.nvmeof.target.command.CommandSet;
+import io.nvmeof.target.core.CapsuleProcessor;
+import io.nvmeof.target.core.Limits;
+import io.nvmeof.target.core.Port;
+import io.nvmeof.target.core.QueueQuota;
+import io.nvmeof.target.host.HostOptions;
+import io.nvmeof.target.host.Initiator;
+import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.Transport;
+import io.nvmeof.target.transport.rdma.RdmaBinding;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** A target in virtual time with a control loop and two reactors. Ports 1 and 2 each have a reactor to themselves. */
+final class TwoPortRig implements AutoCloseable {
+    static final String NQN = "nqn.2026-01.io.example:disks";
+
+    final VirtualTime time = new VirtualTime();
+    final SimulatedNetwork network = new SimulatedNetwork(time, 1);
+    final VirtualDisk disk = new VirtualDisk(time);
+    final Registry registry;
+    final Subsystem subsystem;
+
+    private final List<CapsuleProcessor> processors = new ArrayList<>();
+    private final List<RdmaBinding> bindings = new ArrayList<>();
+    private final List<Endpoint> endpoints = new ArrayList<>();
+    private int lastAddress;
+
+    TwoPortRig() {
+        this(Limits.DEFAULT);
+    }
+
+    TwoPortRig(Limits limits) {
+        registry = new Registry(time.newLoop(), limits, Runnable::run);
+        CommandSet commands = new CommandSet(registry);
+        QueueQuota quota = new QueueQuota(limits);
+        for (int index = 0; index < 2; index++) {
+            Loop loop = time.newLoop();
+            ConnectionManager device = newDevice(loop);
+            processors.add(new CapsuleProcessor(loop, index, limits, quota, commands::handlerFor));
+            bindings.add(new RdmaBinding(processors.getLast(), device));
+            endpoints.add(new Endpoint(Transport.RDMA, device.device().address().toInetAddress(), 4420));
+            listen(index, new Port(index + 1, endpoints.getLast(), false));
+        }
+        subsystem = registry.addSubsystem(NQN, "serial");
+        subsystem.addNamespace(disk, NamespaceOptions.of(1, disk));
+    }
+
+    static HostOptions options(String name) {
+        return HostOptions.DEFAULT.withHostNqn(hostNqn(name)).withoutReconnect();
+    }
+
+    static String hostNqn(String name) {
+        return "nqn.2026-01.io.example:" + name;
+    }
+
+    void listen(int reactor, Port port) {
+        bindings.get(reactor).listen(port);
+        registry.addPort(port);
+    }
+
+    Endpoint endpoint(int portId) {
+        return endpoints.get(portId - 1);
+    }
+
+    /** Has an address of its own. */
+    Initiator newInitiator() {
+        return Initiator.on(newDevice(time.newLoop()), time);
+    }
+
+    TestHost connect(String name, int portId) throws IOException {
+        return connect(options(name), portId, NQN);
+    }
+
+    TestHost connect(HostOptions options, int portId, String nqn) throws IOException {
+        return new TestHost(this, newInitiator().connect(endpoint(portId), nqn, options));
+    }
+
+    <T> T await(CompletableFuture<T> future) {
+        assertThat(time.runUntil(future::isDone, Duration.ofSeconds(25))).isTrue();
+        return future.join();
+    }
+
+    void settle() {
+        time.runFor(Duration.ofMillis(10));
+    }
+
+    /** Fails unless every queue drains, so no test can leave a request behind. */
+    @Override
+    public void close() {
+        bindings.forEach(RdmaBinding::stopListening);
+        for (CapsuleProcessor processor : processors) {
+            CompletableFuture<?> closed = processor.close();
+            processor.loop().wakeup();
+            await(closed);
+        }
+    }
+
+    private ConnectionManager newDevice(Loop loop) {
+        Gid address = Gid.parse("192.0.2." + ++lastAddress);
+        return new ConnectionManager(SoftDevice.open(loop, network.attach(loop, address)));
+    }
+}
