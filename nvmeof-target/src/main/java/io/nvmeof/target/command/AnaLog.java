@@ -1,7 +1,9 @@
 package io.nvmeof.target.command;
 
+import io.nvmeof.target.control.AnaStates;
 import io.nvmeof.target.control.Controller;
 import io.nvmeof.target.control.Namespace;
+import io.nvmeof.target.control.Subsystem;
 import io.nvmeof.target.spec.LogPage.Ana;
 import java.util.List;
 import java.util.Map;
@@ -12,14 +14,17 @@ import org.agrona.concurrent.UnsafeBuffer;
 
 /** The ANA log page: the groups that have namespaces, with their states on one controller's port. */
 final class AnaLog {
+    /** The most that Identify promises. nvme-cli reads that much in pieces, so no offset within it may be refused. */
+    private static final int BYTES =
+            Ana.HEADER_BYTES + AnaStates.MAX_GROUPS * Ana.GROUP_BYTES + Subsystem.MAX_NAMESPACES * Integer.BYTES;
+
     private AnaLog() {}
 
     static DirectBuffer page(Controller controller, boolean groupsOnly) {
         List<Namespace> namespaces = controller.subsystem().namespaces();
         Map<Integer, List<Namespace>> groups = namespaces.stream()
                 .collect(Collectors.groupingBy(Namespace::anaGroup, TreeMap::new, Collectors.toList()));
-        int idBytes = groupsOnly ? 0 : namespaces.size() * Integer.BYTES;
-        UnsafeBuffer page = new UnsafeBuffer(new byte[Ana.HEADER_BYTES + groups.size() * Ana.GROUP_BYTES + idBytes]);
+        UnsafeBuffer page = new UnsafeBuffer(new byte[BYTES]);
         page.putLong(Ana.CHANGE_COUNT, controller.anaChangeCount());
         page.putShort(Ana.GROUP_COUNT, (short) groups.size());
         int offset = Ana.HEADER_BYTES;

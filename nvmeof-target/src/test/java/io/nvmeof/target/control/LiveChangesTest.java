@@ -58,6 +58,8 @@ class LiveChangesTest {
         DirectBuffer log = a.log(LogPage.ANA, 16 + 32 * 128 + 4 * 1024);
         assertThat(IntStream.of(8, 16, 20, 32, 48, 52, 56, 68, 84).map(log::getInt))
                 .containsExactly(2, 1, 1, code, 1, 128, 1, 1, 7);
+        assertThat(a.adminData(new Command().getLog(LogPage.ANA, 0, 8192, 16)).getLong(0))
+                .isZero();
         Command read = TestHost.blocks(IoOpcode.READ, 0, 1, 0);
         a.run(read);
         assertThat(read.status()).as("without Do Not Retry").isEqualTo(status);
