@@ -10,7 +10,12 @@ import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Nqn;
 import io.nvmeof.target.spec.Transport;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.InetAddress;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -29,6 +34,7 @@ import picocli.CommandLine.TypeConversionException;
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class HostMixin {
     private static final long MAX_SOCKET_BUFFER_BYTES = 1 << 30;
+    private static final int MAX_KEY_FILE_BYTES = 4096;
 
     @Spec(Spec.Target.MIXEE)
     CommandSpec command;
@@ -36,6 +42,20 @@ final class HostMixin {
     @Option(names = "--host-nqn", paramLabel = "NQN", description = "This host's name. Default: a random one.")
     @Nullable
     String hostNqn;
+
+    @Option(
+            names = "--dhchap-secret",
+            paramLabel = "KEY",
+            description = "This host's key from `nvme gen-dhchap-key`, or a file that holds it. Needs --host-nqn.")
+    @Nullable
+    String hostKey;
+
+    @Option(
+            names = "--dhchap-ctrl-secret",
+            paramLabel = "KEY",
+            description = "The key that the target must prove in turn, or a file that holds it.")
+    @Nullable
+    String controllerKey;
 
     @Option(
             names = "--connect-timeout",
@@ -98,6 +118,9 @@ final class HostMixin {
         if (endpoint.isRoceV1() && (localAddress != null || noOffload)) {
             throw badUsage("--local-address and --no-offload are for rdma://; RoCEv1 has neither IP nor UDP");
         }
+        if ((hostKey != null && hostNqn == null) || (controllerKey != null && hostKey == null)) {
+            throw badUsage("--dhchap-secret needs --host-nqn, and --dhchap-ctrl-secret needs both");
+        }
         return checked(() -> {
             HostOptions options = HostOptions.DEFAULT
                     .withConnectTimeout(connectTimeout)
@@ -105,6 +128,11 @@ final class HostMixin {
                     .withoutReconnect();
             options = hostNqn == null ? options : options.withHostNqn(hostNqn);
             options = dscp == null ? options : options.withDscp(dscp);
+            if (hostKey != null) {
+                options = options.withDhchapKeys(
+                        readKey("--dhchap-secret", hostKey),
+                        controllerKey == null ? null : readKey("--dhchap-ctrl-secret", controllerKey));
+            }
             return mtu == null ? options : options.withMaxPathMtu(mtu);
         });
     }
@@ -150,6 +178,18 @@ final class HostMixin {
 
     ParameterException badUsage(String message) {
         return new ParameterException(command.commandLine(), message);
+    }
+
+    /** An error never quotes the argument, which may be a mistyped key. */
+    private String readKey(String option, String keyOrFile) {
+        if (keyOrFile.startsWith("DHHC-")) {
+            return keyOrFile;
+        }
+        try (InputStream file = Files.newInputStream(Path.of(keyOrFile))) {
+            return new String(file.readNBytes(MAX_KEY_FILE_BYTES), StandardCharsets.US_ASCII);
+        } catch (IOException | InvalidPathException _) {
+            throw badUsage(option + " is neither a key that starts with DHHC-1: nor a file that can be read");
+        }
     }
 
     /** The port may differ from the discovery service's. The address is never taken from the log, only from the user. */

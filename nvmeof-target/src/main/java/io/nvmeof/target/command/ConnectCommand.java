@@ -87,8 +87,9 @@ final class ConnectCommand extends ControlCommand {
     }
 
     private static void accept(Session session, Request request, Controller controller) {
-        session.join(controller, Connect.queueId(request.sqe()));
-        request.setResult(controller.id());
+        boolean mustAuthenticate = Authentication.isRequiredOf(controller);
+        session.join(controller, Connect.queueId(request.sqe()), mustAuthenticate);
+        request.setResult(controller.id() | (mustAuthenticate ? Connect.AUTHENTICATION_REQUIRED : 0));
     }
 
     private static void refuseData(Request request, int field, String cause) {

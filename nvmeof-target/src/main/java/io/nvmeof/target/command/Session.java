@@ -30,6 +30,7 @@ final class Session implements QueueHandler {
     private @Nullable Controller controller;
     private @Nullable Request pendingConnect;
     private @Nullable FusedPair openPair;
+    private @Nullable Authentication authentication;
 
     /** The control loop's. It is set first, so a queue that closes during its Connect still leaves its controller. */
     private @Nullable Membership membership;
@@ -69,11 +70,12 @@ final class Session implements QueueHandler {
     }
 
     /** On the control loop. */
-    void join(Controller joined, int queueId) {
+    void join(Controller joined, int queueId, boolean mustAuthenticate) {
         membership = new Membership(joined, queueId);
         queue.processor().loop().execute(() -> {
             Sqe sqe = requireNonNull(pendingConnect).sqe();
             controller = joined;
+            authentication = mustAuthenticate ? new Authentication(queue, joined, registry.loop()) : null;
             queue.onConnected(
                     queueId, Commands.Connect.sqSize(sqe) + 1, !Commands.Connect.disablesFlowControl(sqe), joined);
         });
@@ -84,6 +86,9 @@ final class Session implements QueueHandler {
         Sqe sqe = request.sqe();
         if (openPair != null && !isFusedHalf(sqe, Sqe.FUSE_SECOND)) {
             abandonPair();
+        }
+        if (authentication != null && authentication.intercepts(sqe)) {
+            return authentication;
         }
         if ((sqe.flags() & Sqe.DATA_POINTER_MASK) != Sqe.USES_SGL
                 || (sqe.fuse() != 0 && !isFusedHalf(sqe, Sqe.FUSE_FIRST) && !isFusedHalf(sqe, Sqe.FUSE_SECOND))) {
@@ -115,6 +120,9 @@ final class Session implements QueueHandler {
     @Override
     public void onClosed(Closure closure) {
         queue.processor().loop().execute(this::abandonPair);
+        if (authentication != null) {
+            authentication.onClosed();
+        }
         registry.loop().execute(() -> {
             if (membership != null) {
                 membership.controller().onQueueClosed(membership.queueId(), closure);

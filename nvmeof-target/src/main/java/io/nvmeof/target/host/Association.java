@@ -3,10 +3,12 @@ package io.nvmeof.target.host;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.rdma.loop.Timer;
+import io.nvmeof.target.auth.Credentials;
 import io.nvmeof.target.spec.AdminOpcode;
 import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.ConnectData;
 import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.Nqn;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,6 +29,7 @@ final class Association {
     private final QueueConnection admin;
     private final AdminSteps steps;
     private final List<QueueConnection> io = new ArrayList<>();
+    private final List<QueueConnection> authenticated = new ArrayList<>();
     private final CompletableFuture<Association> established = new CompletableFuture<>();
     private final Consumer<String> onLost;
     private int controllerId = ConnectData.ANY_CONTROLLER;
@@ -91,6 +94,17 @@ final class Association {
 
     List<QueueConnection> io() {
         return io;
+    }
+
+    /** Authenticates again with these options' keys, on each connection where the target asked for that. */
+    CompletableFuture<Void> reauthenticate(HostOptions keys) {
+        if (ended || !established.isDone()) {
+            throw Runner.failure("the controller at " + endpoint + " is not connected");
+        }
+        if (authenticated.isEmpty()) {
+            throw Runner.failure(endpoint + " does not authenticate this host");
+        }
+        return Runner.forEach(authenticated.size(), 1, index -> authenticate(authenticated.get(index), keys));
     }
 
     /** Lets I/O finish, shuts the controller down and disconnects. Completes with whether the target confirmed it. */
@@ -161,7 +175,28 @@ final class Association {
         return connection
                 .open(connector)
                 .thenCompose(_ -> connection.execute(connect, options.connectTimeout))
-                .thenApply(_ -> checkConnect(connect, data));
+                .thenCompose(_ -> authenticateIfAsked(connection, checkConnect(connect, data)))
+                .thenApply(_ -> connect);
+    }
+
+    private CompletableFuture<Boolean> authenticateIfAsked(QueueConnection connection, Command connect) {
+        if ((connect.result() & Commands.Connect.AUTHENTICATION_REQUIRED) != 0) {
+            authenticated.add(connection);
+            return authenticate(connection, options);
+        }
+        // Some targets authenticate only admin queues, and most let anyone use discovery.
+        if (options.controllerKey != null && connection.equals(admin) && !nqn.equals(Nqn.DISCOVERY)) {
+            throw Runner.failure(endpoint + " does not authenticate this host, so it cannot prove the controller key");
+        }
+        return CompletableFuture.completedFuture(true);
+    }
+
+    private CompletableFuture<Boolean> authenticate(QueueConnection connection, HostOptions keys) {
+        if (keys.hostKey == null) {
+            throw Runner.failure(endpoint + " requires authentication; give the host's key with --dhchap-secret");
+        }
+        Credentials credentials = new Credentials(options.hostNqn, nqn, keys.hostKey, keys.controllerKey);
+        return new AuthenticationSteps(runner, endpoint, connection, credentials, options.connectTimeout).run();
     }
 
     private Command checkConnect(Command connect, ConnectData sent) {
@@ -172,8 +207,8 @@ final class Association {
             close(Runner.message(refusal));
             throw new CompletionException(refusal);
         }
-        if ((connect.result() & Commands.Connect.AUTHENTICATION_REQUIRED) != 0) {
-            throw Runner.failure(endpoint + " requires authentication, which this initiator does not have");
+        if ((connect.result() & Commands.Connect.SECURE_CHANNEL_REQUIRED) != 0) {
+            throw Runner.failure(endpoint + " requires TLS, which this initiator does not have");
         }
         return connect;
     }

@@ -99,6 +99,17 @@ public final class Controller implements AutoCloseable {
         return reconnectCount.get();
     }
 
+    /**
+     * Authenticates every queue again while I/O goes on. The keys are as for {@link HostOptions#withDhchapKeys}, and
+     * later reconnects use them too. A target may drop a controller for which this fails.
+     */
+    public void reauthenticate(String hostKey, @Nullable String controllerKey) throws IOException {
+        runner.await(() -> runner.call(() -> {
+            options = options.withDhchapKeys(hostKey, controllerKey);
+            return association.reauthenticate(options).thenApply(_ -> true);
+        }));
+    }
+
     /** Completes, with the cause in words, when the controller has been closed or has given up reconnecting. */
     public CompletableFuture<String> whenEnded() {
         return ended.copy();

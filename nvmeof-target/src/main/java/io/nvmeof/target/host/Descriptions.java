@@ -65,6 +65,8 @@ final class Descriptions {
             case FabricsType.CONNECT -> "Connect";
             case FabricsType.PROPERTY_GET -> "Property Get";
             case FabricsType.PROPERTY_SET -> "Property Set";
+            case FabricsType.AUTHENTICATION_SEND -> "Authentication Send";
+            case FabricsType.AUTHENTICATION_RECEIVE -> "Authentication Receive";
             default -> "fabrics command 0x" + Integer.toHexString(sqe.fabricsType());
         };
     }

@@ -4,10 +4,12 @@ import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.cm.ConnectOptions;
 import io.nvmeof.rdma.link.TrafficClass;
 import io.nvmeof.rdma.verbs.RetryPolicy;
+import io.nvmeof.target.auth.DhchapKey;
 import io.nvmeof.target.spec.Nqn;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** Who the host is, and how it connects to one subsystem. Immutable: each {@code with} returns a changed copy. */
 public final class HostOptions {
@@ -35,6 +37,12 @@ public final class HostOptions {
     boolean dataDigest;
     ConnectOptions rdma = ConnectOptions.DEFAULT;
 
+    @Nullable
+    DhchapKey hostKey;
+
+    @Nullable
+    DhchapKey controllerKey;
+
     private HostOptions() {
         hostId = UUID.randomUUID();
         hostNqn = Nqn.of(hostId);
@@ -54,6 +62,8 @@ public final class HostOptions {
         headerDigest = other.headerDigest;
         dataDigest = other.dataDigest;
         rdma = other.rdma;
+        hostKey = other.hostKey;
+        controllerKey = other.controllerKey;
     }
 
     public UUID hostId() {
@@ -73,6 +83,18 @@ public final class HostOptions {
         HostOptions copy = new HostOptions(this);
         copy.hostNqn = Nqn.check(nqn);
         copy.hostId = id;
+        return copy;
+    }
+
+    /**
+     * The secrets for DH-HMAC-CHAP, as {@code nvme gen-dhchap-key} prints them.
+     *
+     * @param newControllerKey if not null, a subsystem is used only once it has proved that it knows this one
+     */
+    public HostOptions withDhchapKeys(String newHostKey, @Nullable String newControllerKey) {
+        HostOptions copy = new HostOptions(this);
+        copy.hostKey = parseKey("the host key", newHostKey);
+        copy.controllerKey = newControllerKey == null ? null : parseKey("the controller key", newControllerKey);
         return copy;
     }
 
@@ -167,6 +189,14 @@ public final class HostOptions {
             throw new IllegalArgumentException(what + " goes from " + least + " to " + most + ", not " + value);
         }
         return value;
+    }
+
+    private static DhchapKey parseKey(String what, String text) {
+        try {
+            return DhchapKey.parse(text);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(what + " is not valid: " + e.getMessage(), e);
+        }
     }
 
     private static Duration checkPositive(String what, Duration time) {

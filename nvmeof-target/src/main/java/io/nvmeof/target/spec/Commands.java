@@ -253,8 +253,11 @@ public final class Commands {
         /** In the attributes. */
         public static final int DISABLE_FLOW_CONTROL = 1 << 2;
 
-        /** In a successful result, above the controller ID: either kind of authentication must follow. */
-        public static final int AUTHENTICATION_REQUIRED = 3 << 17;
+        /** In the result: the host must authenticate before it does anything else on this queue. */
+        public static final int AUTHENTICATION_REQUIRED = 1 << 17;
+
+        /** In the result: it must authenticate, and then set up TLS. */
+        public static final int SECURE_CHANNEL_REQUIRED = 1 << 18;
 
         /** The entries in the smallest admin queue that a controller must accept. */
         public static final int ADMIN_QUEUE_ENTRIES = 32;

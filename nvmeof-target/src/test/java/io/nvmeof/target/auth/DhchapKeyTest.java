@@ -9,21 +9,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The keys were printed by nvme-cli. */
 final class DhchapKeyTest {
-    private static final String PLAIN = "DHHC-1:00:XXQHv2OVFHOrZy2fXKYfYXvMlZWHKsWB6/hUGwpNOdWULV6y:";
-
     @ParameterizedTest
-    @CsvSource({
-        PLAIN + ", 32",
-        "DHHC-1:01:mP4JMfw2+TqzDIrnu+UZn/xpz68m5S0L4h2u1Sm/s9imE3h0:, 32",
-        "DHHC-1:02:lr6vUKP18URbgS5rPTmJZxFRtnspQkdIw6scjuPlab8m6FbVJOErFh3BgFWPZhRJmWewpw==:, 48",
-        "DHHC-1:03:DN6pkcpRmGSWC9488zzVK+FKwfByMOeKGVmY9AremlMhhxw2xbjO3ltQJ9n92glvKJtZPzWJYRtqmRGYvbDUYlPjqS0=:, 64"
-    })
+    @CsvSource({Keys.PLAIN + ", 32", Keys.SHA256 + ", 32", Keys.SHA384 + ", 48", Keys.SHA512 + ", 64"})
     void onlyATransformedKeyDependsOnTheName(String text, int bytes) {
         DhchapKey key = DhchapKey.parse(" " + text + "\r\n");
         assertThat(key.bytesFor("one")).hasSize(bytes);
-        assertThat(Arrays.equals(key.bytesFor("one"), key.bytesFor("two"))).isEqualTo(text.equals(PLAIN));
+        assertThat(Arrays.equals(key.bytesFor("one"), key.bytesFor("two"))).isEqualTo(text.equals(Keys.PLAIN));
         assertThat(key).hasToString("DHHC-1:(hidden)");
     }
 
@@ -36,7 +28,7 @@ final class DhchapKeyTest {
         "XXQH, X=QH, Base64"
     })
     void aMistakeIsNamedWithoutTheSecret(String right, String wrong, String cause) {
-        assertThatThrownBy(() -> DhchapKey.parse(PLAIN.replace(right, wrong)))
+        assertThatThrownBy(() -> DhchapKey.parse(Keys.PLAIN.replace(right, wrong)))
                 .hasMessageContaining(cause)
                 .hasMessageNotContaining("v2OVFH")
                 .hasNoCause();

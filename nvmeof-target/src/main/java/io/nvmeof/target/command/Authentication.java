@@ -1,0 +1,189 @@
+package io.nvmeof.target.command;
+
+import io.nvmeof.rdma.loop.Loop;
+import io.nvmeof.rdma.loop.Timer;
+import io.nvmeof.target.auth.AuthWorker;
+import io.nvmeof.target.auth.ControllerExchange;
+import io.nvmeof.target.auth.Credentials;
+import io.nvmeof.target.auth.DhchapGroup;
+import io.nvmeof.target.auth.DhchapHash;
+import io.nvmeof.target.auth.DhchapKey;
+import io.nvmeof.target.control.Controller;
+import io.nvmeof.target.control.HostRule;
+import io.nvmeof.target.core.Closure;
+import io.nvmeof.target.core.Command;
+import io.nvmeof.target.core.CommandQueue;
+import io.nvmeof.target.core.PeerLog;
+import io.nvmeof.target.core.Request;
+import io.nvmeof.target.spec.AuthenticationCommands;
+import io.nvmeof.target.spec.Sqe;
+import io.nvmeof.target.spec.Status;
+import java.net.InetAddress;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Guards one queue of a host that has a key. It takes the authentication commands, and until those have succeeded all
+ * others too, which it refuses. It belongs to the queue's reactor, and lends its exchange to the worker.
+ */
+final class Authentication implements Command {
+    private static final Logger LOG = LoggerFactory.getLogger(Authentication.class);
+    private static final Duration TIME_LIMIT = Duration.ofSeconds(30);
+
+    /** For the host to collect the failure message, before its connection closes. */
+    private static final Duration TIME_AFTER_FAILURE = Duration.ofSeconds(2);
+
+    private static final int MAX_MESSAGE_BYTES = 64 * 1024;
+
+    private final CommandQueue queue;
+    private final Controller controller;
+    private final Loop controlLoop;
+    private final ControllerExchange exchange = new ControllerExchange();
+    private @Nullable Timer deadline;
+    private boolean authenticated;
+    private boolean busy;
+    private volatile boolean closed;
+
+    Authentication(CommandQueue queue, Controller controller, Loop controlLoop) {
+        this.queue = queue;
+        this.controller = controller;
+        this.controlLoop = controlLoop;
+        startClock();
+    }
+
+    /** On the control loop. */
+    static boolean isRequiredOf(Controller controller) {
+        HostRule rule = controller.subsystem().ruleFor(controller.host().nqn());
+        return rule != null && rule.hostKey() != null;
+    }
+
+    boolean intercepts(Sqe sqe) {
+        return !authenticated || AuthenticationCommands.isOne(sqe);
+    }
+
+    void onClosed() {
+        closed = true;
+        stopClock();
+    }
+
+    @Override
+    public boolean admit(Request request) {
+        Sqe sqe = request.sqe();
+        if (!AuthenticationCommands.isOne(sqe)) {
+            return request.refuse(Status.AUTHENTICATION_REQUIRED, Request.NO_FIELD);
+        }
+        if (!AuthenticationCommands.hasKnownProtocol(sqe)) {
+            return request.refuse(Status.INVALID_FIELD, AuthenticationCommands.PROTOCOL);
+        }
+        long length = AuthenticationCommands.lengthBytes(sqe);
+        if (length == 0 || length > MAX_MESSAGE_BYTES) {
+            return request.refuse(Status.INVALID_FIELD, AuthenticationCommands.LENGTH);
+        }
+        request.expectData((int) length);
+        return true;
+    }
+
+    @Override
+    public void execute(Request request) {
+        boolean isSend = request.sqe().sendsData();
+        if (busy || (isSend ? exchange.failure() != null : exchange.pendingBytes() == 0)) {
+            request.refuse(Status.COMMAND_SEQUENCE_ERROR, Request.NO_FIELD);
+        } else if (isSend) {
+            takeMessage(request);
+            return;
+        } else if (request.dataBytes() < exchange.pendingBytes()) {
+            request.refuse(Status.INVALID_FIELD, AuthenticationCommands.LENGTH);
+        } else {
+            ControlCommand.dataOf(request).putBytes(0, exchange.takePending());
+            admitHostIfProven();
+        }
+        request.complete();
+    }
+
+    /** The rule is looked up for each message, so that a host can authenticate again with a key that has changed. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The last stage takes every outcome.
+    private void takeMessage(Request request) {
+        byte[] message = new byte[request.dataBytes()];
+        ControlCommand.dataOf(request).getBytes(0, message);
+        busy = true;
+        startClock();
+        Loop reactor = queue.processor().loop();
+        InetAddress client = queue.transport().peer().address();
+        CompletableFuture.supplyAsync(this::policy, controlLoop)
+                .thenCompose(policy -> AuthWorker.run(reactor, client, () -> process(message, policy)))
+                .whenCompleteAsync((_, bug) -> finishMessage(request, bug), reactor);
+    }
+
+    /** On the control loop. */
+    private ControllerExchange.@Nullable Policy policy() {
+        HostRule rule = controller.subsystem().ruleFor(controller.host().nqn());
+        if (rule == null || rule.hostKey() == null) {
+            return null;
+        }
+        Credentials credentials = new Credentials(
+                rule.nqn(),
+                controller.subsystem().nqn(),
+                DhchapKey.parse(rule.hostKey()),
+                rule.controllerKey() == null ? null : DhchapKey.parse(rule.controllerKey()));
+        return new ControllerExchange.Policy(
+                credentials,
+                rule.hash() == null ? null : DhchapHash.parse(rule.hash()),
+                rule.group() == null ? null : DhchapGroup.parse(rule.group()));
+    }
+
+    /** On the worker. */
+    private ControllerExchange process(byte[] message, ControllerExchange.@Nullable Policy policy) {
+        if (!closed) {
+            exchange.receive(message, policy);
+        }
+        return exchange;
+    }
+
+    private void finishMessage(Request request, @Nullable Throwable bug) {
+        busy = false;
+        String failure = exchange.failure();
+        if (bug != null) {
+            LOG.error("cannot authenticate {}", controller, bug);
+            queue.close(Closure.fault("the target could not authenticate it"));
+        } else if (failure != null && !closed) {
+            authenticated = false;
+            PeerLog.warn("authentication failed on queue " + queue.id() + " of " + controller + ": " + failure);
+            stopClock();
+            closeAfter(TIME_AFTER_FAILURE, "its authentication failed");
+        } else {
+            admitHostIfProven();
+        }
+        request.complete();
+    }
+
+    private void admitHostIfProven() {
+        if (exchange.hasSucceeded()) {
+            authenticated = true;
+            stopClock();
+            if (queue.id() == 0) {
+                PeerLog.info("authenticated " + controller);
+            }
+        }
+    }
+
+    /** Starting a transaction afresh wins no time. */
+    private void startClock() {
+        if (deadline == null && !queue.isClosed()) {
+            closeAfter(TIME_LIMIT, "it did not authenticate within " + TIME_LIMIT.toSeconds() + " s");
+        }
+    }
+
+    private void closeAfter(Duration delay, String cause) {
+        deadline = queue.processor().loop().schedule(delay.toNanos(), () -> queue.close(Closure.fault(cause)));
+    }
+
+    private void stopClock() {
+        if (deadline != null) {
+            deadline.cancel();
+            deadline = null;
+        }
+    }
+}

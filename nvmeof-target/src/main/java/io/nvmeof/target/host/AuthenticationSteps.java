@@ -1,0 +1,87 @@
+package io.nvmeof.target.host;
+
+import io.nvmeof.target.auth.AuthWorker;
+import io.nvmeof.target.auth.Credentials;
+import io.nvmeof.target.auth.DhchapException;
+import io.nvmeof.target.auth.HostExchange;
+import io.nvmeof.target.spec.AuthenticationCommands;
+import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.FabricsType;
+import java.lang.foreign.Arena;
+import java.lang.foreign.ValueLayout;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+
+/** One DH-HMAC-CHAP transaction on one connection. */
+final class AuthenticationSteps {
+    private final Runner runner;
+    private final Endpoint endpoint;
+    private final QueueConnection connection;
+    private final HostExchange exchange;
+    private final Duration timeout;
+
+    AuthenticationSteps(
+            Runner runner, Endpoint endpoint, QueueConnection connection, Credentials credentials, Duration timeout) {
+        this.runner = runner;
+        this.endpoint = endpoint;
+        this.connection = connection;
+        this.timeout = timeout;
+        exchange = new HostExchange(credentials);
+    }
+
+    /** The future fails unless every proof that was asked for holds. */
+    CompletableFuture<Boolean> run() {
+        return ask(exchange.negotiate())
+                .thenCompose(challenge -> AuthWorker.run(runner.loop(), endpoint, () -> reply(challenge)))
+                .thenCompose(this::ask)
+                .thenCompose(verdict -> sendIfAny(conclude(verdict)))
+                .exceptionallyCompose(this::giveUp);
+    }
+
+    private byte[] reply(byte[] challenge) {
+        try {
+            return exchange.reply(challenge);
+        } catch (DhchapException e) {
+            throw new CompletionException(e);
+        }
+    }
+
+    private Optional<byte[]> conclude(byte[] verdict) {
+        try {
+            return exchange.conclude(verdict);
+        } catch (DhchapException e) {
+            throw new CompletionException(e);
+        }
+    }
+
+    private CompletableFuture<Boolean> giveUp(Throwable failure) {
+        if (!(Runner.unwrap(failure) instanceof DhchapException error)) {
+            return CompletableFuture.failedFuture(failure);
+        }
+        return sendIfAny(exchange.failure(error)).handle((_, _) -> {
+            throw Runner.failure("authentication with " + endpoint + " failed: " + error.getMessage());
+        });
+    }
+
+    private CompletableFuture<byte[]> ask(byte[] message) {
+        return send(message)
+                .thenCompose(_ -> execute(FabricsType.AUTHENTICATION_RECEIVE, new byte[HostExchange.RECEIVE_BYTES]))
+                .thenApply(answer -> answer.data().toArray(ValueLayout.JAVA_BYTE));
+    }
+
+    private CompletableFuture<Boolean> sendIfAny(Optional<byte[]> message) {
+        return message.map(this::send).orElseGet(() -> CompletableFuture.completedFuture(true));
+    }
+
+    private CompletableFuture<Boolean> send(byte[] message) {
+        return execute(FabricsType.AUTHENTICATION_SEND, message).thenApply(_ -> true);
+    }
+
+    private CompletableFuture<Command> execute(int fabricsType, byte[] data) {
+        Command command = new Command().data(Arena.ofAuto().allocateFrom(ValueLayout.JAVA_BYTE, data));
+        AuthenticationCommands.encode(command.sqe(), fabricsType, data.length);
+        return connection.execute(command, timeout).thenApply(AdminSteps::checked);
+    }
+}
