@@ -7,6 +7,7 @@ import io.nvmeof.target.auth.HostExchange;
 import io.nvmeof.target.spec.AuthenticationCommands;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.FabricsType;
+import io.nvmeof.target.spec.Status;
 import java.lang.foreign.Arena;
 import java.lang.foreign.ValueLayout;
 import java.time.Duration;
@@ -57,7 +58,12 @@ final class AuthenticationSteps {
     }
 
     private CompletableFuture<Boolean> giveUp(Throwable failure) {
-        if (!(Runner.unwrap(failure) instanceof DhchapException error)) {
+        Throwable cause = Runner.unwrap(failure);
+        // Linux's target hangs up on a wrong key, often before it has said why.
+        if (cause instanceof CommandException lost && lost.status() == Status.HOST_PATH_ERROR) {
+            throw Runner.failure(Runner.message(lost) + "; that was during authentication, so check the keys");
+        }
+        if (!(cause instanceof DhchapException error)) {
             return CompletableFuture.failedFuture(failure);
         }
         return sendIfAny(exchange.failure(error)).handle((_, _) -> {

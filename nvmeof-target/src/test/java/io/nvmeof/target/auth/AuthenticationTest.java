@@ -91,6 +91,12 @@ final class AuthenticationTest {
     }
 
     @Test
+    void aKeyThatTheTargetCannotReadAdmitsNobody() {
+        setKeys("DHHC-1:00:AAAA:", null);
+        assertThatThrownBy(() -> connect(Keys.PLAIN, null)).hasMessageContaining("during authentication");
+    }
+
+    @Test
     void anAdminQueueDoesNothingElseAndHasThirtySeconds() throws IOException {
         RawQueue queue = rawQueue(0, ConnectData.ANY_CONTROLLER);
         assertThat(queue.execute(new Command().getProperty(Property.CAP)).status())
