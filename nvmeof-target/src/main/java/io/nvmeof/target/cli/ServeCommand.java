@@ -70,8 +70,8 @@ final class ServeCommand implements Callable<Integer> {
             names = "--listen",
             paramLabel = "URL",
             converter = EndpointConverter.class,
-            description =
-                    "rdma://ADDRESS[:PORT] or tcp://ADDRESS[:PORT]; may be repeated. Default: both, on 127.0.0.1.")
+            description = "rdma://ADDRESS[:PORT], tcp://ADDRESS[:PORT] or roce1://INTERFACE[?vlan=ID]; may be repeated."
+                    + " Default: rdma:// and tcp:// on 127.0.0.1.")
     private List<Endpoint> endpoints = new ArrayList<>();
 
     @Option(names = "--read-only", description = "Refuses every change to the images.")
@@ -90,7 +90,7 @@ final class ServeCommand implements Callable<Integer> {
             names = "--socket-buffer",
             paramLabel = "SIZE",
             converter = SizeConverter.class,
-            description = "The UDP buffers to ask the kernel for. Default: 4M.")
+            description = "The RDMA socket buffers to ask the kernel for. Default: 4M.")
     private long socketBufferBytes = UdpOptions.DEFAULT.socketBufferBytes();
 
     @Option(names = "--no-offload", description = "Sends and receives UDP packets one by one, without GSO and GRO.")
