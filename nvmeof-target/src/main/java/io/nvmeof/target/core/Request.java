@@ -126,6 +126,11 @@ public final class Request {
         }
     }
 
+    /** Says that the capsule's data did not arrive intact. A command that needs it fails, and may be sent again. */
+    public void offerDamagedData() {
+        sglStatus = Status.TRANSIENT_TRANSPORT_ERROR;
+    }
+
     /** Starts the command, whose entry is filled in. The transport may be asked to fetch or respond within this call. */
     public void submit() {
         command = queue.handler().route(this);
@@ -142,12 +147,6 @@ public final class Request {
         if (bufferBytes == 0 || queue.account().grantOrPark(this)) {
             fetchOrExecute();
         }
-    }
-
-    /** Instead of {@link #submit}: the capsule's data did not arrive intact, so the command is only answered. */
-    public void submitDamaged(int failure) {
-        fail(failure);
-        respond();
     }
 
     /** The host's data is all there, and has passed the transport's checks. */
@@ -352,6 +351,10 @@ public final class Request {
     private boolean checkSgl() {
         if (dataBytes == 0) {
             return true;
+        }
+        if (sglStatus == Status.TRANSIENT_TRANSPORT_ERROR) {
+            fail(sglStatus);
+            return false;
         }
         if (sglStatus != Status.SUCCESS) {
             return refuse(sglStatus, Sqe.SGL);

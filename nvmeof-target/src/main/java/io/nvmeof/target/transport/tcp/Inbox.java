@@ -7,7 +7,6 @@ import io.nvmeof.target.core.Request;
 import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.SglType;
 import io.nvmeof.target.spec.Sqe;
-import io.nvmeof.target.spec.Status;
 import io.nvmeof.target.spec.TcpPdu;
 import io.nvmeof.target.transport.pdu.PduException;
 import org.agrona.DirectBuffer;
@@ -104,10 +103,9 @@ final class Inbox implements AutoCloseable {
             }
         }
         if (damaged[slot]) {
-            request.submitDamaged(Status.TRANSIENT_TRANSPORT_ERROR);
-        } else {
-            request.submit();
+            request.offerDamagedData();
         }
+        request.submit();
     }
 
     void onAnswered(Request request) {

@@ -26,6 +26,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 final class TcpTransferTest {
     private static final int LARGE = Limits.MAX_TRANSFER_BYTES;
@@ -84,6 +85,28 @@ final class TcpTransferTest {
         host.send(host.data(ready, 512, random(512)));
         assertThat(host.receive().completion().status()).isEqualTo(Status.TRANSIENT_TRANSPORT_ERROR);
         assertThat(host.ask(io(IoOpcode.READ, 3, 0, 1024), NO_DATA).data).isEqualTo(new byte[1024]);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1})
+    void aWrongDigestInOneHalfOfAFusedPairFailsBoth(int damagedHalf) throws IOException {
+        RawHost host = rig.ioQueue(BOTH_DIGESTS);
+        byte[][] halves = {
+            host.capsule(io(IoOpcode.COMPARE, 0, 0, 512).flags(Sqe.USES_SGL | Sqe.FUSE_FIRST), new byte[512]),
+            host.capsule(io(IoOpcode.WRITE, 1, 0, 512).flags(Sqe.USES_SGL | Sqe.FUSE_SECOND), random(512))
+        };
+        damage(halves[damagedHalf]);
+        host.send(halves[0]);
+        host.send(halves[1]);
+        for (int count = 0; count < halves.length; count++) {
+            Cqe answer = host.receive().completion();
+            assertThat(Status.code(answer.status()))
+                    .isEqualTo(
+                            answer.commandId() == damagedHalf
+                                    ? Status.TRANSIENT_TRANSPORT_ERROR
+                                    : Status.FUSED_COMMAND_FAILED);
+        }
+        assertThat(host.ask(io(IoOpcode.READ, 2, 0, 512), NO_DATA).data).isEqualTo(new byte[512]);
     }
 
     @Test
