@@ -69,8 +69,11 @@ public final class Reactor implements Loop, AutoCloseable {
         if (inLoop()) {
             return action.get();
         }
-        try {
-            return CompletableFuture.supplyAsync(action, this).join();
+        if (eventLoop.isShuttingDown()) {
+ throw new IllegalStateException(thread.getName() + " has been closed");
+}
+try {
+return CompletableFuture.supplyAsync(action, this).join();
         } catch (CompletionException wrapper) {
             throw wrapper.getCause() instanceof RuntimeException cause ? cause : wrapper;
         }
