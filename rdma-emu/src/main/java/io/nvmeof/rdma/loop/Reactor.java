@@ -70,10 +70,10 @@ public final class Reactor implements Loop, AutoCloseable {
             return action.get();
         }
         if (eventLoop.isShuttingDown()) {
- throw new IllegalStateException(thread.getName() + " has been closed");
-}
-try {
-return CompletableFuture.supplyAsync(action, this).join();
+            throw new IllegalStateException(thread.getName() + " has been closed");
+        }
+        try {
+            return CompletableFuture.supplyAsync(action, this).join();
         } catch (CompletionException wrapper) {
             throw wrapper.getCause() instanceof RuntimeException cause ? cause : wrapper;
         }

@@ -1,0 +1,83 @@
+package io.nvmeof.target.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.net.DatagramSocket;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What {@code serve} says when it cannot start: one or two plain lines, and no file left behind. */
+class ServeErrorsTest {
+    private static final int FAILURE = 1;
+    private static final int BAD_USAGE = 2;
+
+    private final String address = "127.95." + new SplittableRandom().nextInt(256) + ".1";
+
+    @TempDir
+    private Path folder;
+
+    @Test
+    void aMissingFileNeedsASize() {
+        assertThat(serve(FAILURE, "--listen", "rdma://" + address)).contains("disk.img", "size");
+        assertThat(folder).isEmptyDirectory();
+    }
+
+    @Test
+    void aSizeThatDisagreesLeavesTheFileAlone() throws IOException {
+        Path image = Files.write(folder.resolve("disk.img"), new byte[4096]);
+        assertThat(serve(FAILURE, "--size", "1M", "--listen", "rdma://" + address))
+                .contains("4096");
+        assertThat(image).hasSize(4096);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"rdma", "tcp"})
+    void aForeignAddressIsNamed(String transport) {
+        assertThat(serve(FAILURE, "--size", "1M", "--listen", transport + "://203.0.113.77"))
+                .contains("203.0.113.77");
+        assertThat(folder).isEmptyDirectory();
+    }
+
+    @Test
+    void aBusyPortIsNamed() throws IOException {
+        InetAddress local = InetAddress.ofLiteral(address);
+        try (DatagramSocket udp = new DatagramSocket(4791, local);
+                ServerSocket tcp = new ServerSocket(0, 1, local)) {
+            assertThat(serve(FAILURE, "--size", "1M", "--listen", "rdma://" + address))
+                    .contains(udp.getLocalPort() + "");
+            String url = "tcp://" + address + ":" + tcp.getLocalPort();
+            assertThat(serve(FAILURE, "--size", "1M", "--listen", url)).contains(url);
+        }
+        assertThat(folder).isEmptyDirectory();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"--size, 1X, 1X", "--block-size, 1000, 4096", "--listen, udp://::1, udp", "--reactors, 0, reactors"})
+    void aBadOptionIsBadUsage(String option, String value, String hint) {
+        assertThat(serve(BAD_USAGE, option, value)).contains(hint);
+    }
+
+    private String serve(int status, String... options) {
+        List<String> arguments =
+                new ArrayList<>(List.of("serve", folder.resolve("disk.img").toString()));
+        arguments.addAll(List.of(options));
+        StringWriter errors = new StringWriter();
+        int actual = Main.commandLine().setErr(new PrintWriter(errors)).execute(arguments.toArray(String[]::new));
+        assertThat(actual).as(errors.toString()).isEqualTo(status);
+        assertThat(errors.toString().lines()).hasSizeBetween(1, 2).noneMatch(line -> line.contains("Exception"));
+        return errors.toString();
+    }
+}
