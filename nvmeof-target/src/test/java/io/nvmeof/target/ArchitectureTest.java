@@ -39,7 +39,6 @@ class ArchitectureTest {
         rdma.link.socket: netty rdma.loop
         rdma.link.udp: rdma rdma.link rdma.link.socket rdma.loop rdma.wire
         rdma.link.raw: rdma rdma.link rdma.link.socket rdma.loop rdma.wire
-        rdma.fabric: rdma rdma.link rdma.loop rdma.wire
         target.spec: rdma rdma.link.raw
         target.core: block.api rdma rdma.link.raw rdma.loop target.spec
         target.control: block.api rdma.loop target.core target.spec
@@ -55,7 +54,7 @@ class ArchitectureTest {
         target.config: block block.api rdma.link.udp target.auth target.config.document target.control \
             target.core target.spec
         target.management: block.api netty rdma target.config target.config.document target.control \
-            target.core target.runtime target.spec
+            target.core target.runtime target.spec target.transport.rdma
         """;
 
     @Test

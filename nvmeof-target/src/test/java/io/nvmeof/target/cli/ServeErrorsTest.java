@@ -66,7 +66,8 @@ class ServeErrorsTest {
 
     @ParameterizedTest
     @CsvSource({"--size, 1X, 1X", "--block-size, 1000, 4096", "--listen, udp://::1, udp", "--reactors, 0, reactors"})
-    void aBadOptionIsBadUsage(String option, String value, String hint) {
+    void aBadOptionIsBadUsage(String option, String value, String hint) throws IOException {
+        Files.write(folder.resolve("disk.img"), new byte[4096]);
         assertThat(serve(BAD_USAGE, option, value)).contains(hint);
     }
 

@@ -93,6 +93,7 @@ final class Outlet {
         frame.setHeaderLength(opcode.headerLength());
         frame.setAddresses(path.local(), path.remote());
         frame.setTrafficClass(frameClass);
+        frame.setFlow(path.remoteQueuePair());
         link.send(frame, nowNs);
     }
 }

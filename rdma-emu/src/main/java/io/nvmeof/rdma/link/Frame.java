@@ -20,6 +20,7 @@ public final class Frame {
     private long destinationHigh;
     private long destinationLow;
     private int trafficClass;
+    private int flow;
 
     /**
      * The BTH at index 0, then the extension headers that its opcode calls for. A link may wrap this buffer around its
@@ -109,6 +110,18 @@ public final class Frame {
 
     public boolean isTo(Gid address) {
         return destinationLow == address.low() && destinationHigh == address.high();
+    }
+
+    /**
+     * Tells a sender's connections apart. A link keeps flows out of each other's batches: a peer with several threads
+     * takes a whole batch on one of them, and would get the rest of it out of order.
+     */
+    public int flow() {
+        return flow;
+    }
+
+    public void setFlow(int flow) {
+        this.flow = flow;
     }
 
     /** The IP header's byte of DSCP and ECN bits. */

@@ -90,6 +90,7 @@ final class SendBatch {
         Frame frame = frames[packets];
         frame.header().wrap(memory.address() + arenaUsed, Frame.MAX_HEADER_BYTES);
         frame.clearPayload();
+        frame.setFlow(0);
         frame.setTrafficClass(trafficClass);
         return frame;
     }
@@ -154,6 +155,7 @@ final class SendBatch {
             Frame copy = other.claim(frame.trafficClass());
             copy.header().putBytes(0, frame.header(), 0, frame.headerLength());
             copy.setHeaderLength(frame.headerLength());
+            copy.setFlow(frame.flow());
             copy.setSource(frame.sourceHigh(), frame.sourceLow());
             copy.setDestination(frame.destinationHigh(), frame.destinationLow());
             copy.setPayload(frame.payload(), frame.payloadOffset(), frame.payloadLength());
@@ -196,7 +198,8 @@ final class SendBatch {
     }
 
     private static boolean sharePath(Frame one, Frame other) {
-        return one.destinationLow() == other.destinationLow()
+        return one.flow() == other.flow()
+                && one.destinationLow() == other.destinationLow()
                 && one.destinationHigh() == other.destinationHigh()
                 && one.sourceLow() == other.sourceLow()
                 && one.sourceHigh() == other.sourceHigh()
