@@ -86,7 +86,7 @@ final class CtlVerbs {
                 new CtlVerb("add", "Adds an empty one.", "POST /v1/subsystems", columns, named("Its name.", settings)),
                 new CtlVerb(
                         "set",
-                        "Changes one. An empty value is the default.",
+                        "Changes one. An empty value clears a setting.",
                         "PATCH /v1/subsystems/{nqn}",
                         columns,
                         settings),
@@ -187,7 +187,7 @@ final class CtlVerbs {
                 new CtlVerb("list", "Lists hosts.", "GET /v1/hosts", columns),
                 new CtlVerb("add", "Adds one.", "POST /v1/hosts", columns, named("The host's name.", keys)),
                 new CtlVerb(
-                        "set", "Changes one. An empty value is the default.", "PATCH /v1/hosts/{nqn}", columns, keys),
+                        "set", "Changes one. An empty value clears a setting.", "PATCH /v1/hosts/{nqn}", columns, keys),
                 new CtlVerb("remove", "Forgets one that no subsystem allows.", "DELETE /v1/hosts/{nqn}", NO_TABLE),
                 new CtlVerb(
                         "disconnect",

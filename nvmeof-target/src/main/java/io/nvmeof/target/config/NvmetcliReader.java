@@ -185,13 +185,13 @@ final class NvmetcliReader {
 
     /** Null if it cannot be served as it is meant. */
     private @Nullable Endpoint endpoint(Node addr, String noun) {
-        String transport = word(addr.get("trtype"));
+        String transport = choice(addr.get("trtype"), "tcp", "rdma", "fc", "loop", "pci");
         if (!transport.equals("tcp") && !transport.equals("rdma")) {
             warn(addr.get("trtype"), "only tcp and rdma are supported, so the " + noun + " is left out");
             return null;
         }
         boolean usesTls = word(addr.get("tsas")).startsWith("tls");
-        String requirement = word(addr.get("treq"));
+        String requirement = choice(addr.get("treq"), "required", "not required", "not specified");
         if (requirement.equals("required") || (usesTls && !requirement.equals("not required"))) {
             warn(addr, "TLS is not supported, so the " + noun + " that requires it is left out");
             return null;
@@ -231,6 +231,10 @@ final class NvmetcliReader {
 
     private static <T> @Nullable T ifSet(Node node, Function<Node, T> accessor) {
         return word(node).isEmpty() || word(node).equals("none") ? null : accessor.apply(node);
+    }
+
+    private static String choice(Node node, String... words) {
+        return word(node).isEmpty() ? "" : node.keyword(List.of(words));
     }
 
     private static String word(Node node) {

@@ -379,7 +379,7 @@ public final class Request {
             return;
         }
         CapsuleProcessor processor = queue.processor();
-        if (queue.id() != 0) {
+        if (queue.id() != 0 && !sqe.isFabrics()) {
             processor.meter().countLatency(processor.loop().nowNs() - arrivedNs);
         }
         if (status != Status.SUCCESS) {

@@ -35,6 +35,9 @@ public final class Documents {
     private static final Pattern BARE_DHCHAP_KEY =
             Pattern.compile("(?<=:[ \\t])([ \\t]*)(DHHC-1:\\w\\w:[\\w+/=]+:)(?=[\\s,}]|$)");
 
+    /** Text that is copied from a web page has these where YAML needs spaces. */
+    private static final Pattern NO_BREAK_SPACES = Pattern.compile("(?m)(?:^|(?<=\\h-|^-|:))[ \\x{a0}]+");
+
     private Documents() {}
 
     /** Reads a file. Relative paths in it start from its folder. */
@@ -54,7 +57,7 @@ public final class Documents {
     /**
      * Parses a document that is already in memory.
      *
-     * @param name how messages call it; with an empty name they give only the key, and no line
+     * @param name how messages call it; with an empty name it is JSON, and they give only the key
      * @param folder what its relative paths start from
      */
     public static Node parse(byte[] content, String name, Path folder) {
@@ -63,15 +66,19 @@ public final class Documents {
             throw source.error(1, "a document has at most " + (MAX_BYTES >> 20) + " MiB");
         }
         String text = decode(content, source);
-        if (text.stripLeading().startsWith("{") || text.stripLeading().startsWith("[")) {
+        if (name.isEmpty() || name.toLowerCase(Locale.ROOT).endsWith(".json")) {
+            return parse(json(), text, source);
+        }
+        if (text.stripLeading().startsWith("{")) {
             try {
                 return parse(json(), text, source);
-            } catch (DocumentException notJson) {
-                if (name.isEmpty() || name.toLowerCase(Locale.ROOT).endsWith(".json")) {
-                    throw notJson;
-                }
+            } catch (DocumentException _) {
+                // YAML has braces too.
             }
         }
+        text = NO_BREAK_SPACES
+                .matcher(text)
+                .replaceAll(gap -> " ".repeat(gap.group().length()));
         return parse(yaml(), BARE_DHCHAP_KEY.matcher(text).replaceAll("$1\"$2\""), source);
     }
 

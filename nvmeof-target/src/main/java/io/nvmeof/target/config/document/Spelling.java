@@ -1,5 +1,6 @@
 package io.nvmeof.target.config.document;
 
+import java.text.Normalizer;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
@@ -33,7 +34,8 @@ public final class Spelling {
     }
 
     static String fold(String word) {
-        return SEPARATORS.matcher(word.strip()).replaceAll("").toLowerCase(Locale.ROOT);
+        String plain = Normalizer.normalize(word, Normalizer.Form.NFKC);
+        return SEPARATORS.matcher(plain.strip()).replaceAll("").toLowerCase(Locale.ROOT);
     }
 
     /** The edits from one word to the other, where swapping two neighbours counts as one. */

@@ -52,6 +52,16 @@ class DocumentsTest {
     }
 
     @Test
+    void readsTextThatWasPasted() {
+        Node root = parse("a:\n  -\u00a0b:\u00a0\uff53econds\n");
+        assertThat(root.get("a").list().getFirst().get("b").keyword(TimeUnit.class))
+                .isEqualTo(TimeUnit.SECONDS);
+        byte[] commented = "// mine\n{\"a\": 1}".getBytes(StandardCharsets.UTF_8);
+        assertThat(Documents.parse(commented, "t.json", Path.of("/")).get("a").text())
+                .isEqualTo("1");
+    }
+
+    @Test
     void followsAnchorsAndMerges() {
         Node root = parse("a: &disk {size: 1k, n: 1}\nb: {<<: *disk, n: 2}\nc: &l [x, y]\nd: *l\n---\n");
         assertThat(root.get("b").get("size").size()).isEqualTo(1024);
