@@ -38,6 +38,8 @@ public enum Counter {
     DROP_BAD_MANAGEMENT,
     /** A bounded queue was full. */
     DROP_OVERFLOW,
+    /** Lost in the network that a fabric profile stands for. */
+    DROP_BY_PROFILE,
     /** Larger than the route to the peer carries. */
     DROP_OVER_MTU,
     /** The operating system refused to send it, or nobody has its destination address. */

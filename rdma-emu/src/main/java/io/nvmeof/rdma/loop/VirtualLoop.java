@@ -4,14 +4,14 @@ package io.nvmeof.rdma.loop;
 final class VirtualLoop implements Loop {
     private final VirtualTime time;
     private final TaskList tasks = new TaskList();
-    private final Runnable turn = this::turn;
-    private final Runnable alarm = this::onAlarm;
-    private boolean turnScheduled;
-    private Timer alarmTimer = Timer.NONE;
+    private final Agenda.Alarm turn;
+    private final Agenda.Alarm alarm;
     private long alarmNs = Task.NEVER;
 
     VirtualLoop(VirtualTime time) {
         this.time = time;
+        turn = time.agenda().newAlarm(this::turn);
+        alarm = time.agenda().newAlarm(this::onAlarm);
     }
 
     @Override
@@ -45,23 +45,20 @@ final class VirtualLoop implements Loop {
 
     @Override
     public void wakeup() {
-        if (!turnScheduled) {
-            turnScheduled = true;
-            time.schedule(0, turn);
+        if (!turn.isSet()) {
+            turn.setFor(time.nowNs());
         }
     }
 
     private void turn() {
-        turnScheduled = false;
         if (tasks.turn(time.nowNs()) > 0) {
             wakeup();
             return;
         }
         long deadlineNs = tasks.nextDeadlineNs();
         if (deadlineNs < alarmNs) {
-            alarmTimer.cancel();
             alarmNs = deadlineNs;
-            alarmTimer = time.schedule(deadlineNs - time.nowNs(), alarm);
+            alarm.setFor(deadlineNs);
         }
     }
 

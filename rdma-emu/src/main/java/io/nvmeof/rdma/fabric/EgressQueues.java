@@ -1,0 +1,78 @@
+package io.nvmeof.rdma.fabric;
+
+import java.util.Arrays;
+
+/** A port's eight queues. Strict priorities go first, and the rest share by start-time fair queueing, in bytes. */
+final class EgressQueues {
+    static final int NONE = -1;
+
+    private final PacketQueue[] queues = new PacketQueue[Ethernet.PRIORITIES];
+    private final double[] costPerByte = new double[Ethernet.PRIORITIES];
+
+    /** When each priority may next start, on a clock that runs with the weighted bytes sent. */
+    private final double[] nextStart = new double[Ethernet.PRIORITIES];
+
+    private final int strictPriorities;
+    private double lastStart;
+    private int waitingPriorities;
+    private long totalBytes;
+    private long peakBytes;
+
+    EgressQueues(Qos qos) {
+        strictPriorities = qos.strictPriorities();
+        Arrays.setAll(queues, _ -> new PacketQueue());
+        Arrays.setAll(costPerByte, priority -> 1.0 / qos.weights().get(priority));
+    }
+
+    int waitingPriorities() {
+        return waitingPriorities;
+    }
+
+    long bytes(int priority) {
+        return queues[priority].bytes();
+    }
+
+    long takePeakBytes() {
+        long peak = peakBytes;
+        peakBytes = totalBytes;
+        return peak;
+    }
+
+    void add(Packet packet) {
+        queues[packet.priority].add(packet);
+        waitingPriorities |= 1 << packet.priority;
+        totalBytes += packet.frameBytes;
+        peakBytes = Math.max(peakBytes, totalBytes);
+    }
+
+    /** Picks the priority to serve and charges it for its first packet, or returns {@link #NONE}. */
+    int pick(int pausedPriorities) {
+        int ready = waitingPriorities & ~pausedPriorities;
+        if ((ready & strictPriorities) != 0) {
+            return Integer.numberOfTrailingZeros(Integer.highestOneBit(ready & strictPriorities));
+        }
+        int chosen = NONE;
+        for (int left = ready; left != 0; left &= left - 1) {
+            int priority = Integer.numberOfTrailingZeros(left);
+            // A priority that was idle or paused has saved nothing up.
+            nextStart[priority] = Math.max(nextStart[priority], lastStart);
+            if (chosen == NONE || nextStart[priority] < nextStart[chosen]) {
+                chosen = priority;
+            }
+        }
+        if (chosen != NONE) {
+            lastStart = nextStart[chosen];
+            nextStart[chosen] += queues[chosen].first().frameBytes * costPerByte[chosen];
+        }
+        return chosen;
+    }
+
+    Packet remove(int priority) {
+        Packet packet = queues[priority].remove();
+        if (queues[priority].isEmpty()) {
+            waitingPriorities &= ~(1 << priority);
+        }
+        totalBytes -= packet.frameBytes;
+        return packet;
+    }
+}

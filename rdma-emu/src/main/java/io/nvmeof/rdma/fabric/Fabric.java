@@ -1,0 +1,108 @@
+package io.nvmeof.rdma.fabric;
+
+import static java.util.Objects.requireNonNull;
+
+import io.nvmeof.rdma.link.Link;
+import io.nvmeof.rdma.loop.Loop;
+import io.nvmeof.rdma.loop.VirtualTime;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+
+/** A {@link Topology} that runs in virtual time. The same seed gives the same run. */
+public final class Fabric {
+    /** The most memory for frames under way. */
+    private static final long POOL_BYTES = 256 << 20;
+
+    /** Where a device plugs in: its link, and the loop to run on. */
+    public record Attachment(Loop loop, Link link) {}
+
+    /** The sending side of one end of a cable. */
+    public record Outlet(String from, String to, CableSpec cable, Meter meter) {}
+
+    private final PacketPool pool = new PacketPool(POOL_BYTES);
+    private final Map<String, Node> nodes = new HashMap<>();
+    private final Map<Topology.Span, Cable> cables = new HashMap<>();
+    private final List<Outlet> outlets = new ArrayList<>();
+    private final VirtualTime time;
+    private final Topology topology;
+
+    public Fabric(VirtualTime time, Topology topology, long seed) {
+        this.time = time;
+        this.topology = topology;
+        SplittableRandom random = new SplittableRandom(seed);
+        for (Topology.Span span : topology.spans()) {
+            if (cables.put(span, new Cable(span.cable(), random.split())) != null) {
+                throw new IllegalArgumentException("two cables join " + span.first() + " and " + span.second());
+            }
+        }
+        topology.adapters().forEach(this::addAdapter);
+        List<Routes> routes = topology.adapters().keySet().stream()
+                .map(adapter -> new Routes(topology, adapter))
+                .toList();
+        topology.switches().forEach((name, spec) -> {
+            int[][] table =
+                    routes.stream().map(toAdapter -> toAdapter.portsAt(name)).toArray(int[][]::new);
+            nodes.put(name, new Switch(time.agenda(), pool, spec, cablesAt(name), table, random.nextLong()));
+        });
+        for (Topology.Span span : topology.spans()) {
+            connect(span, span.first(), span.second());
+            connect(span, span.second(), span.first());
+        }
+    }
+
+    public Attachment attachment(String adapter) {
+        if (nodes.get(adapter) instanceof Nic nic) {
+            return new Attachment(nic.loop(), nic);
+        }
+        throw new IllegalArgumentException("there is no adapter called " + adapter);
+    }
+
+    /** Both directions of each cable, in the topology's order. */
+    public List<Outlet> outlets() {
+        return Collections.unmodifiableList(outlets);
+    }
+
+    /** How often a packet has crossed a cable. */
+    public long packetHops() {
+        return outlets.stream().mapToLong(outlet -> outlet.meter().frames()).sum();
+    }
+
+    /** Cables are faultless until this call, and the times of their faults count from it. */
+    public void startFaults() {
+        cables.values().forEach(cable -> cable.startFaults(time.nowNs()));
+    }
+
+    /** Adapters come first, so the number of nodes so far is this one's index. */
+    private void addAdapter(String name, Framing framing) {
+        SwitchSpec neighbour =
+                topology.switches().get(topology.spansAt(name).getFirst().otherEnd(name));
+        Qos qos = neighbour == null ? Qos.DEFAULT : neighbour.qos();
+        nodes.put(
+                name, new Nic(time, pool, nodes.size(), framing, cablesAt(name).getFirst(), qos));
+    }
+
+    private List<Cable> cablesAt(String node) {
+        return topology.spansAt(node).stream()
+                .map(span -> requireNonNull(cables.get(span)))
+                .toList();
+    }
+
+    private void connect(Topology.Span span, String from, String to) {
+        Port sender =
+                requireNonNull(nodes.get(from)).port(topology.spansAt(from).indexOf(span));
+        Node receiver = requireNonNull(nodes.get(to));
+        int portIndex = topology.spansAt(to).indexOf(span);
+        sender.leadTo(packet -> {
+            if (packet.pfcPriorities == 0) {
+                receiver.receive(portIndex, packet);
+            } else {
+                receiver.port(portIndex).obey(packet);
+            }
+        });
+        outlets.add(new Outlet(from, to, span.cable(), sender.meter()));
+    }
+}

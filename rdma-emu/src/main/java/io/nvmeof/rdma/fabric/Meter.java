@@ -1,0 +1,62 @@
+package io.nvmeof.rdma.fabric;
+
+/** What one port has done since it was made. A frame that a switch refuses counts at the port it was bound for. */
+public final class Meter {
+    private final long[] drops = new long[DropCause.values().length];
+    private final PauseTimers pauses;
+    private final EgressQueues queues;
+    long frames;
+    long wireBytes;
+    long marks;
+    long pauseFrames;
+    long totalDrops;
+
+    Meter(PauseTimers pauses, EgressQueues queues) {
+        this.pauses = pauses;
+        this.queues = queues;
+    }
+
+    /** The packets sent, without pause frames. */
+    public long frames() {
+        return frames;
+    }
+
+    /** Everything sent, with preambles and gaps. */
+    public long wireBytes() {
+        return wireBytes;
+    }
+
+    public long marks() {
+        return marks;
+    }
+
+    /** The PFC frames sent, both XOFF and XON. */
+    public long pauseFrames() {
+        return pauseFrames;
+    }
+
+    /** For how long the other end has had at least one priority paused here. */
+    public long pausedNs() {
+        return pauses.pausedNs();
+    }
+
+    public long drops() {
+        return totalDrops;
+    }
+
+    @SuppressWarnings("EnumOrdinal") // an array index that never leaves this class
+    public long drops(DropCause cause) {
+        return drops[cause.ordinal()];
+    }
+
+    /** The most that has waited here, at all priorities together, since the last call. */
+    public long takePeakQueueBytes() {
+        return queues.takePeakBytes();
+    }
+
+    @SuppressWarnings("EnumOrdinal")
+    void countDrop(DropCause cause) {
+        drops[cause.ordinal()]++;
+        totalDrops++;
+    }
+}
