@@ -5,19 +5,13 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import me.tongfei.progressbar.DelegatingProgressBarConsumer;
 import me.tongfei.progressbar.ProgressBar;
-import me.tongfei.progressbar.ProgressBarBuilder;
-import me.tongfei.progressbar.ProgressBarStyle;
 import org.agrona.BitUtil;
 
 /** Walks any range of bytes of a namespace through one buffer, with a progress bar. */
 final class ChunkedRange {
     private static final int CHUNK_BYTES = 4 << 20;
     private static final int MEBIBYTE = 1 << 20;
-    private static final int BAR_COLUMNS = 79;
-    private static final int TERMINAL_INTERVAL_MS = 200;
-    private static final int LOG_INTERVAL_MS = 2000;
 
     /** Does something with one chunk. */
     interface Step {
@@ -77,13 +71,8 @@ final class ChunkedRange {
     }
 
     private ProgressBar newBar(String activity, StatusLine status) {
-        return new ProgressBarBuilder()
-                .setTaskName(activity)
-                .setInitialMax(lengthBytes)
+        return status.progressBar(activity, lengthBytes)
                 .setUnit(" MiB", MEBIBYTE)
-                .setStyle(ProgressBarStyle.ASCII)
-                .setUpdateIntervalMillis(status.onTerminal() ? TERMINAL_INTERVAL_MS : LOG_INTERVAL_MS)
-                .setConsumer(new DelegatingProgressBarConsumer(status::show, BAR_COLUMNS))
                 .build();
     }
 }

@@ -29,6 +29,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             DiscoverCommand.class,
             IdentifyCommand.class,
             PerfCommand.class,
+            SimCommand.class,
             CopyInCommand.class,
             CopyOutCommand.class
         })

@@ -16,6 +16,7 @@ import io.nvmeof.target.config.TargetConfig;
 import io.nvmeof.target.control.Subsystem;
 import io.nvmeof.target.management.ApiServer;
 import io.nvmeof.target.management.Token;
+import io.nvmeof.target.runtime.LinkWrapper;
 import io.nvmeof.target.runtime.ManagedTarget;
 import io.nvmeof.target.spec.Endpoint;
 import java.io.IOException;
@@ -28,6 +29,7 @@ import java.util.concurrent.CountDownLatch;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -96,6 +98,9 @@ final class ServeCommand implements Callable<Integer> {
     @Option(names = "--no-offload", description = "Sends and receives UDP packets one by one, without GSO and GRO.")
     private boolean noOffload;
 
+    @Mixin
+    private FabricMixin fabric = new FabricMixin();
+
     @Option(
             names = "--config",
             paramLabel = "FILE",
@@ -136,11 +141,12 @@ final class ServeCommand implements Callable<Integer> {
         if (savePath != null && config.process().api().address() == null) {
             throw usage("--save-to needs --api");
         }
+        LinkWrapper wrapper = fabric.read(config.process().reactors(), spec().commandLine());
         try {
             if (checkOnly) {
                 check(config);
             } else {
-                serve(config);
+                serve(config, wrapper);
             }
         } catch (IOException failure) {
             throw file == null ? failure : file.locate(failure);
@@ -157,11 +163,11 @@ final class ServeCommand implements Callable<Integer> {
         banner().printValid(config);
     }
 
-    private void serve(TargetConfig config) throws IOException, InterruptedException {
+    private void serve(TargetConfig config, LinkWrapper wrapper) throws IOException, InterruptedException {
         ApiConfig apiConfig = config.process().api();
         // Whatever can fail comes before the first file is created.
         try (ApiServer api = apiConfig.address() == null ? null : ApiServer.bind(apiConfig, configPath, savePath);
-                ManagedTarget target = ManagedTarget.open(config)) {
+                ManagedTarget target = ManagedTarget.open(config, wrapper)) {
             Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(target, api), "nvmeof-stop"));
             target.target().start();
             if (api != null) {

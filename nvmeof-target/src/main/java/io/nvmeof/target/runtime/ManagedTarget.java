@@ -47,7 +47,12 @@ public final class ManagedTarget implements AutoCloseable {
      * @throws IOException with a message for the user; nothing has then been created
      */
     public static ManagedTarget open(TargetConfig config) throws IOException {
-        return new ManagedTarget(Target.open(config));
+        return open(config, LinkWrapper.NONE);
+    }
+
+    /** The same, with something in front of every RoCEv2 socket, including those of ports that are added later. */
+    public static ManagedTarget open(TargetConfig config, LinkWrapper wrapper) throws IOException {
+        return new ManagedTarget(Target.open(config, wrapper));
     }
 
     /** Checks the images as {@link #open} would, but creates and binds nothing. */

@@ -20,6 +20,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** A target's bound ports, by ID. A port is bound, started, stopped and, once its queues have drained, released. */
 final class Ports {
@@ -27,6 +28,7 @@ final class Ports {
 
     private final List<Worker> workers;
     private final UdpOptions udp;
+    private final LinkWrapper wrapper;
     private final TcpListener tcp;
     private final Map<Integer, Bound> bound = new LinkedHashMap<>();
 
@@ -35,9 +37,10 @@ final class Ports {
 
     private volatile Map<Endpoint, List<Counters>> rdmaCounters = Map.of();
 
-    Ports(List<Worker> workers, UdpOptions udp) {
+    Ports(List<Worker> workers, UdpOptions udp, LinkWrapper wrapper) {
         this.workers = workers;
         this.udp = udp;
+        this.wrapper = wrapper;
         tcp = new TcpListener(workers);
     }
 
@@ -84,7 +87,11 @@ final class Ports {
         RdmaListener listener = rdma.get(shared);
         if (listener == null) {
             List<Reactor> reactors = workers.stream().map(Worker::reactor).toList();
-            listener = new RdmaListener(workers, UdpLink.openShared(reactors, endpoint.address(), udp));
+            List<UdpLink> sockets = UdpLink.openShared(reactors, endpoint.address(), udp);
+            List<Link> links = IntStream.range(0, sockets.size())
+                    .mapToObj(index -> wrapper.wrap(sockets.get(index), reactors.get(index)))
+                    .toList();
+            listener = new RdmaListener(workers, links);
             rdma.put(shared, listener);
         }
         return new Bound(new Port(id, endpoint, false), listener);

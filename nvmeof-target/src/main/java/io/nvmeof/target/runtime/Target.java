@@ -45,7 +45,7 @@ public final class Target implements AutoCloseable {
         void take(Reconciler reconciler) throws IOException;
     }
 
-    private Target(ProcessConfig process) {
+    private Target(ProcessConfig process, LinkWrapper wrapper) {
         Executor blockingWork = Thread.ofPlatform().name("nvmeof-control-io").daemon()::start;
         control = controlLoop.call(() -> new ControlPlane(controlLoop, process.limits(), blockingWork));
         for (int i = 0; i < process.reactors(); i++) {
@@ -53,7 +53,7 @@ public final class Target implements AutoCloseable {
             Reactor reactor = Reactor.start("nvmeof-reactor-" + index);
             workers.add(new Worker(reactor, reactor.call(() -> control.newProcessor(reactor, index))));
         }
-        ports = new Ports(workers, process.udp());
+        ports = new Ports(workers, process.udp(), wrapper);
         reconciler = new Reconciler(controlLoop, control.registry(), ports, process);
     }
 
@@ -64,12 +64,12 @@ public final class Target implements AutoCloseable {
      */
     public static Target open(TargetOptions options) throws IOException {
         ProcessConfig process = new ProcessConfig(options.reactors(), options.udp(), Limits.DEFAULT, ApiConfig.OFF);
-        return open(TargetConfig.empty(process).listeningOn(options.endpoints()));
+        return open(TargetConfig.empty(process).listeningOn(options.endpoints()), LinkWrapper.NONE);
     }
 
     /** Starting up is a change like any other, from the empty model. */
-    static Target open(TargetConfig config) throws IOException {
-        Target target = new Target(config.process());
+    static Target open(TargetConfig config, LinkWrapper wrapper) throws IOException {
+        Target target = new Target(config.process(), wrapper);
         try {
             target.reconcile(reconciler -> reconciler.apply(config));
             return target;

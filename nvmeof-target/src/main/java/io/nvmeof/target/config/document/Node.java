@@ -67,6 +67,11 @@ public final class Node {
         return line;
     }
 
+    /** The same place with nothing in it. */
+    public Node blank() {
+        return new Node(source, keyPath, new Located(new Value.Empty(), line));
+    }
+
     /** Whether the key is written, even with nothing after it. */
     public boolean has(String key) {
         return spellingOf(key) != null;

@@ -1,0 +1,182 @@
+package io.nvmeof.target.scenario;
+
+import static java.util.Objects.requireNonNull;
+
+import io.nvmeof.block.Images;
+import io.nvmeof.block.api.BlockDevice;
+import io.nvmeof.rdma.Counters;
+import io.nvmeof.rdma.fabric.Fabric;
+import io.nvmeof.rdma.loop.VirtualTime;
+import io.nvmeof.target.core.Limits;
+import io.nvmeof.target.host.HostOptions;
+import io.nvmeof.target.host.Initiator;
+import io.nvmeof.target.runtime.LoopTarget;
+import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.Nqn;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Runs one variant: real targets on RAM disks and real initiators, each on a loop of its own in virtual time. */
+final class Simulation {
+    private static final String NQN = "nqn.2024-01.io.nvmeof:simulated";
+    private static final long DISK_BYTES = 2L * Limits.MAX_TRANSFER_BYTES;
+
+    /** Longer than any timeout of the hosts or their connections. Time in which nothing happens costs nothing. */
+    private static final Duration PATIENCE = Duration.ofMinutes(2);
+
+    /** After the end, outstanding commands get this many packet hops to complete in, and then they fail. */
+    private static final long MAX_DRAIN_HOPS = 5_000_000;
+
+    private static final Duration FIRST_WAIT = Duration.ofNanos(10_000);
+
+    private final VirtualTime time = new VirtualTime();
+    private final Map<String, Station> stations = new LinkedHashMap<>();
+    private final Map<String, Endpoint> endpoints = new HashMap<>();
+    private final Map<String, Initiator> initiators = new HashMap<>();
+    private final List<LoopTarget> targets = new ArrayList<>();
+    private final List<BlockDevice> disks = new ArrayList<>();
+    private final List<JobRun> jobs = new ArrayList<>();
+    private final Variant variant;
+    private final SplittableRandom random;
+    private final Fabric fabric;
+
+    private Simulation(Variant variant, long seed) {
+        this.variant = variant;
+        random = new SplittableRandom(seed);
+        fabric = new Fabric(time, variant.topology(), random.nextLong());
+    }
+
+    static Results.Run run(Variant variant, long seed, Runnable onStep) throws IOException {
+        Simulation simulation = new Simulation(variant, seed);
+        try {
+            simulation.connect();
+            return simulation.measure(onStep);
+        } finally {
+            simulation.close();
+        }
+    }
+
+    private void connect() throws IOException {
+        for (Map.Entry<String, Adapter> entry : variant.targets().entrySet()) {
+            Station station = plugIn(entry.getKey(), entry.getValue());
+            LoopTarget target = new LoopTarget(station.device().loop());
+            targets.add(target);
+            disks.add(Images.memory(DISK_BYTES, Job.BLOCK_BYTES));
+            target.addSubsystem(NQN, List.of(disks.getLast()));
+            endpoints.put(entry.getKey(), target.listen(station.connections(), Endpoint.DEFAULT_PORT));
+        }
+        variant.hosts()
+                .forEach((name, adapter) ->
+                        initiators.put(name, Initiator.on(plugIn(name, adapter).connections())));
+        for (Job job : variant.jobs()) {
+            List<FlowRun> flows = new ArrayList<>();
+            for (String host : job.hosts()) {
+                for (String target : job.targets()) {
+                    // One at a time, so that setting up congests nothing.
+                    FlowRun flow = connect(job, host, target);
+                    time.runUntil(() -> !flow.isConnecting(), PATIENCE);
+                    flows.add(flow);
+                }
+            }
+            jobs.add(new JobRun(job, flows));
+        }
+    }
+
+    private Station plugIn(String name, Adapter adapter) {
+        Station station = new Station(fabric.attachment(name), adapter, random);
+        stations.put(name, station);
+        return station;
+    }
+
+    private FlowRun connect(Job job, String host, String target) {
+        HostOptions options = HostOptions.DEFAULT
+                .withHostNqn(Nqn.of(new UUID(random.nextLong(), random.nextLong())))
+                .withIoQueues(job.queues())
+                .withQueueDepth(job.depth())
+                .withKeepAliveTimeout(Duration.ZERO)
+                .withoutReconnect()
+                .withMaxPathMtu(variant.topology().pathMtu(host, target))
+                .withRetryPolicy(requireNonNull(variant.hosts().get(host)).retry())
+                .withDscp(job.dscp());
+        Endpoint endpoint = requireNonNull(endpoints.get(target));
+        return new FlowRun(
+                job, host, target, requireNonNull(initiators.get(host)).connectAsync(endpoint, NQN, options));
+    }
+
+    private Results.Run measure(Runnable onStep) throws IOException {
+        List<Counters> counters = stations.values().stream()
+                .map(station -> station.device().counters())
+                .toList();
+        Recorder recorder = new Recorder(fabric, counters, variant.endNs());
+        fabric.startFaults();
+        time.schedule(variant.warmUpNs(), recorder::endWarmUp);
+        for (FlowRun flow : flows().toList()) {
+            flow.schedule(time, variant.warmUpNs(), random.nextLong());
+        }
+        long startNs = time.nowNs();
+        for (int sample = 1; sample <= Recorder.SAMPLES; sample++) {
+            long intervalNs = startNs + variant.endNs() * sample / Recorder.SAMPLES - time.nowNs();
+            time.runFor(Duration.ofNanos(intervalNs));
+            recorder.sample();
+            jobs.forEach(job -> job.sample(intervalNs));
+            onStep.run();
+        }
+        Results.Totals totals = recorder.totals();
+        Results.Totals totalsWithWarmUp = recorder.totalsWithWarmUp();
+        List<Results.Direction> links = recorder.links(variant.durationNs());
+        drain();
+        return new Results.Run(
+                variant.name(),
+                variant.problems(),
+                variant.warmUpNs(),
+                variant.durationNs(),
+                fabric.packetHops(),
+                jobs.stream().map(JobRun::summarize).toList(),
+                totals,
+                totalsWithWarmUp,
+                links,
+                recorder.series());
+    }
+
+    /** The slowest commands are the ones still outstanding at the end, so the tail of the latency needs them. */
+    private void drain() {
+        long lastHop = fabric.packetHops() + MAX_DRAIN_HOPS;
+        long deadlineNs = time.nowNs() + PATIENCE.toNanos();
+        Duration wait = FIRST_WAIT;
+        while (flows().anyMatch(FlowRun::isBusy) && fabric.packetHops() < lastHop && time.nowNs() < deadlineNs) {
+            long hopsBefore = fabric.packetHops();
+            time.runFor(wait);
+            // Long strides are only for silence, or one of them could hold any amount of work.
+            wait = fabric.packetHops() > hopsBefore
+                    ? FIRST_WAIT
+                    : Duration.ofNanos(
+                            Math.max(FIRST_WAIT.toNanos(), time.agenda().nextNs() - time.nowNs()));
+        }
+        stations.values().forEach(Station::unplug);
+        time.runUntil(() -> flows().noneMatch(FlowRun::isBusy), PATIENCE);
+    }
+
+    private void close() throws IOException {
+        stations.values().forEach(Station::unplug);
+        List<CompletableFuture<@Nullable Void>> closing =
+                targets.stream().map(LoopTarget::close).toList();
+        time.runUntil(() -> closing.stream().allMatch(CompletableFuture::isDone), PATIENCE);
+        for (BlockDevice disk : disks) {
+            disk.close();
+        }
+    }
+
+    private Stream<FlowRun> flows() {
+        return jobs.stream().flatMap(job -> job.flows().stream());
+    }
+}

@@ -1,0 +1,28 @@
+package io.nvmeof.target.scenario;
+
+import io.nvmeof.target.config.document.Documents;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Scenarios for tests, from text or from the shipped files. */
+final class Scenarios {
+    static final Path SHIPPED = Path.of("scenarios");
+
+    private Scenarios() {}
+
+    static Scenario parse(String yaml) {
+        return new Scenario(Documents.parse(yaml.getBytes(StandardCharsets.UTF_8), "test.yaml", SHIPPED), "test.yaml");
+    }
+
+    static Outcome run(String yaml) throws IOException {
+        Scenario scenario = parse(yaml);
+        return scenario.run(scenario.seed(), _ -> {});
+    }
+
+    static List<Results.Run> runShipped(String name) throws IOException {
+        return run(Files.readString(SHIPPED.resolve(name))).results().variants();
+    }
+}
