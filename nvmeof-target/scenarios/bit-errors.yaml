@@ -1,7 +1,7 @@
 # One flipped bit costs a frame of 33,000 bits, and go-back-N then repeats all that was sent in a round trip:
 # at 800 Gb/s over 100 m that is dozens of frames. PFC is no help, since no buffer overflows.
 # The rates are those left after forward error correction. Ethernet asks for 1e-13 at this speed.
-# See throughput fall while the link stays as busy as ever, and the tail grow long before that.
+# See the tail grow first, then throughput fall while the link stays busy, and at last timeouts leave it idle.
 version: 1
 title: An 800 Gb/s link as its optics fail
 description: >
