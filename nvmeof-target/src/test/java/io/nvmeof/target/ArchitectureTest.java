@@ -34,6 +34,7 @@ class ArchitectureTest {
         rdma.link: rdma rdma.wire
         rdma.engine: rdma rdma.congestion rdma.link rdma.loop rdma.verbs rdma.wire
         rdma.cm: rdma rdma.loop rdma.verbs rdma.wire
+        rdma.fabric: rdma rdma.link rdma.loop rdma.wire
         rdma.link.local: rdma rdma.link
         rdma.link.simulated: rdma rdma.link rdma.loop rdma.wire
         rdma.link.socket: netty rdma.loop
