@@ -75,7 +75,7 @@ final class Change {
 
     private void commitSubsystem(Registry registry, SubsystemConfig wanted) {
         SubsystemConfig old = before.findSubsystem(wanted.nqn());
-        if (wanted.equals(old) && before.hosts().equals(after.hosts())) {
+        if (old != null && old.equals(wanted) && before.hosts().equals(after.hosts())) {
             return;
         }
         // From the NQN, so that it stays the same as namespaces come and go.

@@ -19,6 +19,7 @@ import io.nvmeof.target.control.ReservationFile;
 import io.nvmeof.target.core.Port;
 import io.nvmeof.target.runtime.Change.Addition;
 import io.nvmeof.target.runtime.NewDisks.Place;
+import io.nvmeof.target.spec.Endpoint;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -108,7 +109,7 @@ final class Reconciler {
     }
 
     private void checkPossible(TargetConfig wanted) {
-        if (!wanted.process().equals(current.process())) {
+        if (!Objects.equals(wanted.process(), current.process())) {
             throw new IllegalArgumentException("reactors, limits and the API's settings change only with a restart");
         }
         for (PortConfig port : wanted.ports()) {
@@ -146,10 +147,11 @@ final class Reconciler {
             if (current.findPort(port.id()) == null) {
                 Port bound = ports.bind(port.id(), port.endpoint());
                 newPorts.add(bound);
-                numbered = numbered.editPort(
-                        port.id(),
-                        _ -> port.withEndpoint(
-                                port.endpoint().withPort(bound.endpoint().port())));
+                if (port.endpoint().port() == 0) {
+                    Endpoint endpoint =
+                            port.endpoint().withPort(bound.endpoint().port());
+                    numbered = numbered.editPort(port.id(), _ -> port.withEndpoint(endpoint));
+                }
             }
         }
         return numbered;
