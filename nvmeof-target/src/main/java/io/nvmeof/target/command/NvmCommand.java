@@ -96,6 +96,16 @@ abstract class NvmCommand implements Command {
         }
     }
 
+    /** With FUA, what is read must be on the medium, so a flush comes first. Returns whether it has submitted one. */
+    final boolean flushesFirst(Request request, NamespaceLane lane) {
+        if (!ReadWrite.forceUnitAccess(request.sqe())) {
+            return false;
+        }
+        request.io().flush();
+        submit(request, lane);
+        return true;
+    }
+
     static boolean checkRange(Request request, NamespaceLane lane) {
         Sqe sqe = request.sqe();
         return lane.geometry().contains(ReadWrite.startLba(sqe), ReadWrite.blockCount(sqe))

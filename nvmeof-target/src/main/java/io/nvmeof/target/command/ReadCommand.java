@@ -23,13 +23,9 @@ final class ReadCommand extends NvmCommand {
         return true;
     }
 
-    /** With FUA, what is read must be on the medium, so a flush comes first. */
     @Override
     void start(Request request, NamespaceLane lane) {
-        if (ReadWrite.forceUnitAccess(request.sqe())) {
-            request.io().flush();
-            submit(request, lane);
-        } else {
+        if (!flushesFirst(request, lane)) {
             read(request, lane);
         }
     }

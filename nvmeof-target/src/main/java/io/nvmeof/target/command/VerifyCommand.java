@@ -18,13 +18,9 @@ final class VerifyCommand extends NvmCommand {
         return checkRange(request, lane);
     }
 
-    /** With FUA, what is read must be on the medium, so a flush comes first. */
     @Override
     void start(Request request, NamespaceLane lane) {
-        if (ReadWrite.forceUnitAccess(request.sqe())) {
-            request.io().flush();
-            submit(request, lane);
-        } else {
+        if (!flushesFirst(request, lane)) {
             onSuccess(request, lane);
         }
     }
