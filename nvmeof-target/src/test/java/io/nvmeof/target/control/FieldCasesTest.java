@@ -11,11 +11,14 @@ import io.nvmeof.block.Images;
 import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.link.simulated.Impairments;
+import io.nvmeof.target.config.ConfigFile;
 import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.core.Port;
 import io.nvmeof.target.host.Command;
 import io.nvmeof.target.host.HostOptions;
+import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.host.RawQueue;
+import io.nvmeof.target.runtime.ManagedTarget;
 import io.nvmeof.target.spec.AdminOpcode;
 import io.nvmeof.target.spec.Cns;
 import io.nvmeof.target.spec.ConnectData;
@@ -30,6 +33,7 @@ import io.nvmeof.target.spec.Reservation;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -49,8 +53,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * Faults that other targets have had, each under its name. Those below NVMe are in rdma-emu's RecoveryTest (RNR
- * retries, retried reads) and in its ICRC and capture tests.
+ * Faults that other targets have had, each under its name. Those below NVMe are in rdma-emu: RNR retries in RecoveryTest
+ * and CapturedMessagesTest, retried reads in RecoveryTest, and the ICRC in its own and the capture tests.
  */
 class FieldCasesTest {
     private TwoPortRig rig = new TwoPortRig();
@@ -203,6 +207,32 @@ class FieldCasesTest {
         assertThat(host.release(Reservation.RELEASE, 1, 2)).isZero();
         assertThat(host.report(true).getByte(4)).isZero();
         assertThat(host.report(true).getLong(72)).isEqualTo(2);
+    }
+
+    @Test
+    void theInCapsuleLimitForIoAppliedToAdminCommands(@TempDir Path folder) throws IOException {
+        Path file = Files.writeString(folder.resolve("target.yaml"), """
+            limits: {in-capsule-data: 0}
+            ports: [{listen: "tcp://127.0.0.1:0"}]
+            subsystems: [{nqn: "%s", namespaces: [{backend: memory, size: 1M}]}]
+            """.formatted(NQN));
+        try (ManagedTarget target =
+                        ManagedTarget.open(ConfigFile.read(file, List.of()).config());
+                Initiator initiator = Initiator.open()) {
+            target.target().start();
+            var controller = initiator.connect(target.target().endpoints().getFirst(), NQN, options("a"));
+            assertThat(controller.info().inCapsuleBytes()).isZero();
+            Command vendorCommand = TestHost.command(0xC1, 0, 0, 8192).placement(Command.Placement.IN_CAPSULE);
+            assertThat(Status.code(
+                            controller.adminQueue().execute(vendorCommand).status()))
+                    .isEqualTo(Status.INVALID_OPCODE);
+            assertThat(controller
+                            .ioQueues()
+                            .getFirst()
+                            .execute(blocks(IoOpcode.WRITE, 0, 1, 1))
+                            .status())
+                    .isZero();
+        }
     }
 
     @Test
