@@ -212,7 +212,7 @@ class FieldCasesTest {
     @Test
     void theInCapsuleLimitForIoAppliedToAdminCommands(@TempDir Path folder) throws IOException {
         Path file = Files.writeString(folder.resolve("target.yaml"), """
-            limits: {in-capsule-data: 0}
+            limits: {in-capsule-data: 1024}
             ports: [{listen: "tcp://127.0.0.1:0"}]
             subsystems: [{nqn: "%s", namespaces: [{backend: memory, size: 1M}]}]
             """.formatted(NQN));
@@ -221,7 +221,7 @@ class FieldCasesTest {
                 Initiator initiator = Initiator.open()) {
             target.target().start();
             var controller = initiator.connect(target.target().endpoints().getFirst(), NQN, options("a"));
-            assertThat(controller.info().inCapsuleBytes()).isZero();
+            assertThat(controller.info().inCapsuleBytes()).as("the least allowed").isEqualTo(1024);
             Command vendorCommand = TestHost.command(0xC1, 0, 0, 8192).placement(Command.Placement.IN_CAPSULE);
             assertThat(Status.code(
                             controller.adminQueue().execute(vendorCommand).status()))
