@@ -221,7 +221,9 @@ class FieldCasesTest {
                 Initiator initiator = Initiator.open()) {
             target.target().start();
             var controller = initiator.connect(target.target().endpoints().getFirst(), NQN, options("a"));
-            assertThat(controller.info().inCapsuleBytes()).as("the least allowed").isEqualTo(1024);
+            assertThat(controller.info().inCapsuleBytes())
+                    .as("the least allowed")
+                    .isEqualTo(1024);
             Command vendorCommand = TestHost.command(0xC1, 0, 0, 8192).placement(Command.Placement.IN_CAPSULE);
             assertThat(Status.code(
                             controller.adminQueue().execute(vendorCommand).status()))
