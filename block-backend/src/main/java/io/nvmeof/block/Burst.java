@@ -51,6 +51,17 @@ final class Burst {
         return done[index];
     }
 
+    /** Marked operations go first, so none of them may overlap an earlier one that is not marked. */
+    void unmarkOvertakers() {
+        for (int earlier = 0; earlier < size; earlier++) {
+            for (int later = earlier + 1; later < size && !done[earlier]; later++) {
+                boolean apart = positions[later] >= positions[earlier] + lengths[earlier]
+                        || positions[earlier] >= positions[later] + lengths[later];
+                done[later] &= apart;
+            }
+        }
+    }
+
     void setDone(int index, boolean value) {
         done[index] = value;
     }

@@ -97,6 +97,7 @@ final class MappedStore implements Store {
             writes.setDone(i, length <= LARGEST_MAPPED_WRITE_BYTES && resident(writes.position(i), length, nowNs));
         }
         touchMarked(writes);
+        writes.unmarkOvertakers();
         KernelCopy.copyMarked(writes, leasedView.address());
     }
 

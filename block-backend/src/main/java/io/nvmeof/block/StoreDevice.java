@@ -232,6 +232,8 @@ final class StoreDevice implements BlockDevice {
             if (io.operation() == BlockOperation.WRITE && !io.fua()) {
                 batch.writes.add(io, geometry.blockBytes());
             } else {
+                // In order, or a dead connection's write could land on top of the one that its host has sent since.
+                performWrites(batch.writes, batch.completed);
                 perform(io);
                 (io.fua() && io.status() == BlockStatus.OK ? batch.unsynced : batch.completed).add(io);
             }

@@ -28,7 +28,9 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What every back end does alike. */
 @ParameterizedClass(name = "{0}, {1}-byte blocks")
@@ -146,6 +148,24 @@ final class BehaviourTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> new BlockIo().read(0, 1, MemorySegment.ofArray(new byte[blockBytes]), 0));
         assertThatIllegalStateException().isThrownBy(() -> driver.channel.release(new BlockIo()));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void overlappingWritesLandInTheOrderSubmitted(boolean fua) {
+        byte[] older = pattern(64 * 1024, 1);
+        byte[] newer = pattern(blockBytes, 2);
+        driver.write(0, older);
+        List<BlockIo> writes = List.of(
+                new BlockIo().write(0, older.length / blockBytes, Driver.memory(older), 0, false),
+                new BlockIo().write(1, 1, Driver.memory(newer), 0, fua));
+        int pending = 0;
+        for (BlockIo write : writes) {
+            pending += driver.channel.submit(write) ? 0 : 1;
+        }
+        driver.channel.flushSubmissions();
+        driver.await(pending);
+        assertThat(driver.read(1, 1)).isEqualTo(newer);
     }
 
     @Test

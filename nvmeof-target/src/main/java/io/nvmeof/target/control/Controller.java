@@ -39,6 +39,9 @@ public final class Controller {
     private boolean fatal;
     private int shutdownStatus;
     private boolean flushing;
+    /** Whether the flush under way began during the present shutdown, and so covers all writes. */
+    private boolean flushIsCurrent;
+
     private boolean ended;
     private volatile boolean ready;
 
@@ -133,6 +136,7 @@ public final class Controller {
         }
         if ((before & Property.CC_SHUTDOWN_MASK) == 0 && (value & Property.CC_SHUTDOWN_MASK) != 0) {
             shutdownStatus = Property.CSTS_SHUTDOWN_OCCURRING;
+            flushIsCurrent = false;
             closeIoQueues("the host shut the controller down");
         }
         advanceIfDrained();
@@ -242,7 +246,7 @@ public final class Controller {
     }
 
     private void reset() {
-        resetting = ready;
+        resetting |= ready;
         ready = false;
         fatal = false;
         shutdownStatus = 0;
@@ -268,6 +272,7 @@ public final class Controller {
         }
         if (shutdownStatus == Property.CSTS_SHUTDOWN_OCCURRING && !flushing) {
             flushing = true;
+            flushIsCurrent = true;
             CompletableFuture<Boolean> allFlushed = CompletableFuture.completedFuture(true);
             for (Namespace namespace : subsystem.namespaces()) {
                 allFlushed = allFlushed.thenCombine(namespace.flush(), (ok, status) -> ok && status == BlockStatus.OK);
@@ -278,7 +283,9 @@ public final class Controller {
 
     private void onFlushed(boolean succeeded) {
         flushing = false;
-        if (shutdownStatus == Property.CSTS_SHUTDOWN_OCCURRING) {
+        if (!flushIsCurrent) {
+            advanceIfDrained();
+        } else if (shutdownStatus == Property.CSTS_SHUTDOWN_OCCURRING) {
             fatal |= !succeeded;
             shutdownStatus = Property.CSTS_SHUTDOWN_COMPLETE;
         }

@@ -2,21 +2,33 @@ package io.nvmeof.target.core;
 
 import java.util.ArrayDeque;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** One host's share of a reactor's buffers, so that a host that stalls cannot take them all. Its requests wait in order. */
+/**
+ * A share of a reactor's buffers, so that a host that stalls cannot take them all. Each address has one for its admin
+ * and unconnected queues, and each controller one for its I/O. An account's requests wait in order.
+ */
 final class BufferAccount {
-    private static final int ADMIN_SHARE_BYTES = Limits.MAX_TRANSFER_BYTES;
+    private static final int ADMIN_SHARE_BYTES = 4 * Limits.MAX_TRANSFER_BYTES;
     private static final int IO_SHARE_BYTES = 16 * Limits.MAX_TRANSFER_BYTES;
+    private static final int IO_BYTES_PER_ADDRESS = 3 * IO_SHARE_BYTES;
 
     private final ArrayDeque<Request> waiting = new ArrayDeque<>(0);
     private final Buffers buffers;
     private final boolean admin;
+
+    /** The admin account of the same address, which also adds up that address's I/O. */
+    private final BufferAccount ofAddress;
+
     private int usedBytes;
+    private int ioBytesOfAddress;
     private int queueCount;
 
-    BufferAccount(Buffers buffers, boolean admin) {
+    /** Makes an I/O account under an address's admin account or, given null, an admin account. */
+    BufferAccount(Buffers buffers, @Nullable BufferAccount ofAddress) {
         this.buffers = buffers;
-        this.admin = admin;
+        admin = ofAddress == null;
+        this.ofAddress = ofAddress == null ? this : ofAddress;
     }
 
     void addQueue() {
@@ -39,7 +51,7 @@ final class BufferAccount {
     }
 
     void release(int offset, int bytes) {
-        usedBytes -= BufferPool.sizeFor(bytes);
+        charge(-BufferPool.sizeFor(bytes));
         buffers.give(offset);
     }
 
@@ -66,16 +78,30 @@ final class BufferAccount {
         return true;
     }
 
+    private boolean hasRoomFor(int bytes) {
+        if (admin) {
+            return usedBytes + bytes <= ADMIN_SHARE_BYTES;
+        }
+        return usedBytes + bytes <= IO_SHARE_BYTES && ofAddress.ioBytesOfAddress + bytes <= IO_BYTES_PER_ADDRESS;
+    }
+
+    private void charge(int bytes) {
+        usedBytes += bytes;
+        if (!admin) {
+            ofAddress.ioBytesOfAddress += bytes;
+        }
+    }
+
     private boolean grant(Request request) {
         int bytes = BufferPool.sizeFor(request.bufferBytes());
-        if (usedBytes + bytes > (admin ? ADMIN_SHARE_BYTES : IO_SHARE_BYTES)) {
+        if (!hasRoomFor(bytes)) {
             return false;
         }
         int offset = buffers.pool().take(bytes, admin);
         if (offset == BufferPool.NONE) {
             return false;
         }
-        usedBytes += bytes;
+        charge(bytes);
         request.useBuffer(this, buffers.pool().memory(), offset);
         return true;
     }

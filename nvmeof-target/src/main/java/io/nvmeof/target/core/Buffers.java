@@ -1,12 +1,14 @@
 package io.nvmeof.target.core;
 
 import java.util.ArrayDeque;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A reactor's buffer pool, the accounts that draw on it, and the turns in which those with parked requests are served. */
 final class Buffers {
     private final BufferPool pool = new BufferPool();
-    private final IdentityHashMap<Object, BufferAccount> ioAccounts = new IdentityHashMap<>();
+    private final Map<Object, BufferAccount> accounts = new HashMap<>();
     private final ArrayDeque<BufferAccount> waiting = new ArrayDeque<>();
     private boolean worthRetrying;
 
@@ -14,14 +16,15 @@ final class Buffers {
         return pool;
     }
 
-    BufferAccount join(Object host) {
-        BufferAccount account = ioAccounts.computeIfAbsent(host, _ -> new BufferAccount(this, false));
+    /** The account of an address, given null, or else of a controller at the address with that account. */
+    BufferAccount join(Object holder, @Nullable BufferAccount ofAddress) {
+        BufferAccount account = accounts.computeIfAbsent(holder, _ -> new BufferAccount(this, ofAddress));
         account.addQueue();
         return account;
     }
 
-    void leave(Object host) {
-        ioAccounts.computeIfPresent(host, (_, account) -> account.removeQueue() ? null : account);
+    void leave(Object holder) {
+        accounts.computeIfPresent(holder, (_, account) -> account.removeQueue() ? null : account);
     }
 
     boolean hasWaiters() {

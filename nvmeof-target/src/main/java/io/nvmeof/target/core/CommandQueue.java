@@ -36,7 +36,7 @@ public final class CommandQueue {
         this.transport = transport;
         entries = transport.maxEntries();
         requestLimit = requestLimit(entries);
-        account = new BufferAccount(processor.buffers(), true);
+        account = processor.buffers().join(transport.peer().address(), null);
         String silence = "it did not connect within " + CONNECT_TIMEOUT.toSeconds() + " s";
         connectTimer = processor.loop().schedule(CONNECT_TIMEOUT.toNanos(), () -> close(Closure.fault(silence)));
         handler = handlers.apply(this);
@@ -112,7 +112,7 @@ public final class CommandQueue {
         transport.onConnected(queueEntries, flowControl);
         if (queueId != 0) {
             accountHolder = host;
-            account = processor.buffers().join(host);
+            account = processor.buffers().join(host, account);
         }
     }
 
@@ -162,6 +162,7 @@ public final class CommandQueue {
     /** Later, because the transport may be in the middle of using the memory that it then frees. */
     private void finishLater() {
         processor.loop().execute(() -> {
+            processor.buffers().leave(transport.peer().address());
             if (accountHolder != null) {
                 processor.buffers().leave(accountHolder);
             }

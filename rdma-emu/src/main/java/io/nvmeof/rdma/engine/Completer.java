@@ -8,15 +8,20 @@ import io.nvmeof.rdma.verbs.Operation;
 import io.nvmeof.rdma.verbs.RetryPolicy;
 import io.nvmeof.rdma.wire.Aeth;
 import io.nvmeof.rdma.wire.Bth;
+import java.util.concurrent.TimeUnit;
 
 /** Reads the peer's ACKs, NAKs and READ responses: completes work, or tells the requester what to repeat. */
 final class Completer {
+    /** Stands in for "forever", during which a peer that posts no receive could hold this end's buffers. */
+    private static final long LONGEST_RNR_NS = TimeUnit.MINUTES.toNanos(1);
+
     private final RcQueuePair queuePair;
     private final SendQueue sends;
     private final Outlet outlet;
     private final Requester requester;
     private final RetryPolicy retry;
     private int rnrCount;
+    private long firstRnrNs;
 
     /** The READ response that has been asked for again. The rest of the first pass must not trigger more repeats. */
     private long awaitedResponse = Work.UNSENT;
@@ -92,7 +97,11 @@ final class Completer {
         if (requester.isPaused()) {
             return;
         }
-        if (retry.rnrRetries() != RetryPolicy.MAX_RETRIES && ++rnrCount > retry.rnrRetries()) {
+        if (rnrCount++ == 0) {
+            firstRnrNs = nowNs;
+        }
+        boolean unlimited = retry.rnrRetries() == RetryPolicy.MAX_RETRIES;
+        if (unlimited ? nowNs - firstRnrNs > LONGEST_RNR_NS : rnrCount > retry.rnrRetries()) {
             fail(sequence, Completion.Status.RNR_RETRY_EXCEEDED, "the peer posted no receive in time");
         } else {
             requester.pauseUntil(nowNs + Aeth.rnrWaitNs(syndrome));

@@ -7,7 +7,7 @@ import java.util.Objects;
  *
  * @param ackTimeoutCode the ACK timeout is 4.096 µs times two to this power, from 1 to 31
  * @param retries it gives up after this many timeouts, plus one, pass without progress; at most 7
- * @param rnrRetries how often it repeats a SEND that found no receive; 7 means forever
+ * @param rnrRetries how often it repeats a SEND that found no receive; 7 means for a minute
  */
 public record RetryPolicy(int ackTimeoutCode, int retries, int rnrRetries) {
     public static final int MAX_RETRIES = 7;

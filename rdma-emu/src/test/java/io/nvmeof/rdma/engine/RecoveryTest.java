@@ -87,7 +87,16 @@ class RecoveryTest {
     }
 
     @Test
-    void aSendWaitsForItsReceiveForAsLongAsItTakes() {
+    void aSendWaitsAMinuteForItsReceiveAndNoLonger() {
+        rig.connect().send(1, 0, 10);
+        rig.run(Duration.ofSeconds(59));
+        assertThat(near.done).isEmpty();
+        rig.run(Duration.ofSeconds(2));
+        assertThat(near.statuses()).containsExactly(Status.RNR_RETRY_EXCEEDED);
+    }
+
+    @Test
+    void aSendGoesThroughOnceItsReceiveIsPosted() {
         rig.connect().send(1, 0, 3000);
         rig.run(Duration.ofSeconds(6));
         assertThat(near.done).isEmpty();

@@ -22,7 +22,7 @@ public final class RdmaBinding {
      * A turn starts commands for about as much data as two GSO batches hold. More would save no system calls, and would
      * leave the cache before it was sent.
      */
-    private static final int PAGES_PER_TURN = 30;
+    private static final int PAGES_PER_TURN = 32;
 
     private final CapsuleProcessor processor;
     private final ConnectionManager connections;

@@ -246,11 +246,11 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
     private void start(Request request, int slot) {
         capsules.copyEntry(slot, request);
         Sqe sqe = request.sqe();
-        if (sqe.sglType() == SglType.IN_CAPSULE) {
-            heldSlots[request.index()] = slot;
+        boolean inCapsule = sqe.sglType() == SglType.IN_CAPSULE && sqe.sendsData();
+        heldSlots[request.index()] = inCapsule ? slot : NO_SLOT;
+        if (inCapsule) {
             capsules.offerData(slot, receivedBytes[slot] - Sqe.BYTES, request);
         } else {
-            heldSlots[request.index()] = NO_SLOT;
             receiveInto(slot);
             if (sqe.sglType() == SglType.KEYED || sqe.sglType() == SglType.KEYED_INVALIDATE) {
                 request.offerRemoteData(sqe.sglKeyedLength());

@@ -116,18 +116,24 @@ class BadHostTest {
         assertThat(closures).hasSize(1);
     }
 
-    @Test
-    void aHostThatWithholdsItsDataTakesOnlyItsShareOfTheBuffers() throws IOException {
+    @ParameterizedTest
+    @CsvSource({"1, 16", "9, 48"})
+    void aHostThatWithholdsItsDataTakesOnlyItsShareOfTheBuffers(int controllers, int shareMib) throws IOException {
         HostOptions greedy =
                 HostOptions.DEFAULT.withHostNqn("greedy").withIoQueues(4).withoutReconnect();
-        Controller stalled = Initiator.on(bad, time).connect(endpoint, NQN, greedy);
+        Initiator initiator = Initiator.on(bad, time);
+        List<Controller> all = new ArrayList<>();
+        while (all.size() < controllers) {
+            all.add(initiator.connect(endpoint, NQN, greedy));
+        }
         network.dropIf(frame -> frame.isFrom(BAD_ADDRESS) && frame.payloadLength() > Sqe.BYTES);
         List<CompletableFuture<Command>> writes = new ArrayList<>();
         for (int i = 0; i < 400; i++) {
+            Controller stalled = all.get(i % controllers);
             writes.add(stalled.ioQueues().get(i % 4).executeAsync(new Command().write(stalled.namespace(1), 0, data)));
         }
         time.runFor(Duration.ofMillis(100));
-        assertThat(target.bufferBytesInUse()).isEqualTo(16 * MIB);
+        assertThat(target.bufferBytesInUse()).isEqualTo((long) shareMib * MIB);
 
         long beforeNs = time.nowNs();
         good.namespace(1).write(0, data);

@@ -20,7 +20,7 @@ final class Receiver {
     private static final int POLL_DATAGRAMS = 64;
 
     /** While large datagrams come, a call takes few, so that a turn stays short and its data in the cache. */
-    private static final int LARGE_DATAGRAMS_PER_CALL = 2;
+    private static final int LARGE_DATAGRAMS_PER_CALL = 3;
 
     private static final int LARGE_DATAGRAM_BYTES = 32 * 1024;
     private static final int SMALL_POLLS_TO_FORGET = 8;
