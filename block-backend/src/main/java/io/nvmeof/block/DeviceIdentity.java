@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -53,7 +54,22 @@ final class DeviceIdentity implements IdentitySource {
     }
 
     @Override
+    public UUID foresee(int blockBytes) {
+        return derive(blockBytes, _ -> {});
+    }
+
+    @Override
     public UUID settle(int blockBytes) {
+        return derive(
+                blockBytes,
+                event -> LOG.warn(
+                        "{}: the device has no lasting name, so hosts see a new disk after each {}",
+                        Text.printable(path),
+                        event));
+    }
+
+    /** If the identity will not last, {@code endsAt} is told what ends it. */
+    private UUID derive(int blockBytes, Consumer<String> endsAt) {
         boolean partition = Files.exists(sysfs.resolve("partition"));
         Path disk = partition ? sysfs.resolve("..") : sysfs;
         String part = partition ? " from " + attribute(sysfs, "start") : "";
@@ -65,10 +81,7 @@ final class DeviceIdentity implements IdentitySource {
         String sequence = attribute(disk, "diskseq");
         String boot = Identities.firstLine(Path.of("/proc/sys/kernel/random/boot_id"));
         boolean untilReboot = !sequence.isEmpty() && !boot.isEmpty();
-        LOG.warn(
-                "{}: the device has no lasting name, so hosts see a new disk after each {}",
-                Text.printable(path),
-                untilReboot ? "reboot" : "restart");
+        endsAt.accept(untilReboot ? "reboot" : "restart");
         return untilReboot ? Identities.derive("boot " + boot + " " + sequence + part, blockBytes) : UUID.randomUUID();
     }
 

@@ -1,6 +1,7 @@
 package io.nvmeof.block;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.OptionalInt;
 import java.util.UUID;
@@ -82,12 +83,20 @@ final class FileIdentity implements IdentitySource {
     }
 
     @Override
+    public UUID foresee(int blockBytes) {
+        Sidecar own = own();
+        if (own != null) {
+            return own.identity();
+        }
+        // Read-only openers may race to write the sidecar, so they must all arrive at the same identity.
+        return readOnly || !Files.isWritable(realPath.resolveSibling(".")) ? derived(blockBytes) : UUID.randomUUID();
+    }
+
+    @Override
     public UUID settle(int blockBytes) {
         String name = Text.printable(path);
         Sidecar own = own();
-        // Read-only openers may race to write the sidecar, so they must all arrive at the same identity.
-        UUID fresh = own != null ? own.identity() : readOnly ? derived(blockBytes) : UUID.randomUUID();
-        Sidecar record = new Sidecar(fresh, blockBytes, facts.fingerprint());
+        Sidecar record = new Sidecar(foresee(blockBytes), blockBytes, facts.fingerprint());
         boolean stored = record.equals(beside) || tryToStore(record, name);
         if (own == null) {
             if (!stored) {

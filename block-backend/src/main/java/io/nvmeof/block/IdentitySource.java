@@ -8,6 +8,9 @@ interface IdentitySource {
     /** The block size to serve, given what the user asked for. Changes nothing. */
     int blockBytes(OptionalInt requested) throws ImageException;
 
+    /** What {@link #settle} would return, or a random stand-in where that is random. Changes nothing. */
+    UUID foresee(int blockBytes);
+
     /** The identity. It is recorded for next time where that is needed and possible. */
     UUID settle(int blockBytes);
 }

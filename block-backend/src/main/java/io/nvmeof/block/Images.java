@@ -35,13 +35,41 @@ public final class Images {
         return images.stream().map(PendingImage::finish).toList();
     }
 
-    /** Makes the checks of {@link #openAll}, but creates nothing and keeps nothing open. */
-    public static void check(List<ImageSpec> specs) throws ImageException {
+    /**
+     * Makes the checks of {@link #openAll}, but creates nothing and keeps nothing open.
+     *
+     * @return the identity that each would have; a random one stands in for one that is yet to be drawn
+     */
+    public static List<UUID> check(List<ImageSpec> specs) throws ImageException {
         List<PendingImage> images = new ArrayList<>();
         try {
             inspect(specs, images);
+            return images.stream().map(PendingImage::foreseeIdentity).toList();
         } finally {
             images.forEach(PendingImage::abandon);
+        }
+    }
+
+    /** Whether two paths lead to one image, which {@link #openAll} refuses. False if either cannot be an image. */
+    public static boolean isSame(Path one, Path other) {
+        try {
+            return ImageLocation.find(one)
+                    .key()
+                    .equals(ImageLocation.find(other).key());
+        } catch (ImageException _) {
+            return false;
+        }
+    }
+
+    /** The size of a regular file or a block device. Zero if it is missing or cannot be opened. */
+    public static long sizeBytes(Path path) {
+        try {
+            requireSupportedPlatform("block devices");
+            try (OpenFile file = OpenFile.open(ImageLocation.find(path).realPath(), OpenFile.O_RDONLY)) {
+                return file.sizeBytes();
+            }
+        } catch (ImageException | StoreException _) {
+            return 0;
         }
     }
 

@@ -132,6 +132,13 @@ final class PendingImage {
         return OpenFile.open(location.realPath(), OpenFile.O_RDONLY);
     }
 
+    /** After {@link #inspect}, the identity that it would get. A random one stands in for one that is yet to be drawn. */
+    UUID foreseeIdentity() {
+        return identity == null
+                ? UUID.randomUUID()
+                : identity.foresee(requireNonNull(geometry).blockBytes());
+    }
+
     /** Creates a missing image, and sets up the back end. */
     void prepare() throws ImageException {
         long sizeBytes = requireNonNull(geometry).sizeBytes();

@@ -63,7 +63,7 @@ final class CtlVerbs {
                                 "Saves it, so that it survives a restart.",
                                 "POST /v1/config/save",
                                 "saved",
-                                new Field(Kind.FLAG, "force", "", "Even if the file has been edited meanwhile."))),
+                                new Field(Kind.FLAG, "force", "", "Even if the file was never read, or was edited."))),
                 new Noun(
                         "target",
                         "The process.",

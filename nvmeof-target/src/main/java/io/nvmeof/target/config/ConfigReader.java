@@ -22,7 +22,15 @@ final class ConfigReader {
     /** Identify gives the size of a capsule in these. */
     private static final int CAPSULE_UNIT_BYTES = 16;
 
+    private static final List<String> TOP_KEYS =
+            List.of("version", "subsystems", "ports", "hosts", "referrals", "limits", "reactors", "udp", "api");
+
     private ConfigReader() {}
+
+    /** Whether the file has a top-level key of ours besides these. */
+    static boolean hasTopKeyBesides(Node root, List<String> keys) {
+        return TOP_KEYS.stream().anyMatch(key -> !keys.contains(key) && root.has(key));
+    }
 
     /** Also listens on the extra endpoints, and on loopback if there are none and the file says nothing of ports. */
     static TargetConfig read(Node root, List<Endpoint> extraEndpoints, Origins origins) {
@@ -49,7 +57,7 @@ final class ConfigReader {
         if (version.or(number -> number.integer(1, Integer.MAX_VALUE), VERSION) > VERSION) {
             throw version.error("this nvmeof reads only version " + VERSION + "; use a newer one");
         }
-        root.allowKeys("version", "subsystems", "ports", "hosts", "referrals", "limits", "reactors", "udp", "api");
+        root.allowKeys(TOP_KEYS.toArray(String[]::new));
     }
 
     /** Adds the items one by one, so that a broken rule is reported at the item that breaks it. */
@@ -110,6 +118,7 @@ final class ConfigReader {
 
     private static ApiConfig api(Node node) {
         node.allowKeys("listen", "token-file", "host-names", "data-folder");
+        Values.refuseBlank(node, "token-file");
         return new ApiConfig(
                 node.get("listen").orNull(address -> address.as(ApiConfig::parseAddress)),
                 node.get("token-file").orNull(Node::path),

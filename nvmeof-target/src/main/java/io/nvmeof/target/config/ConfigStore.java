@@ -25,18 +25,28 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Saves the model to one file. After a crash that file is the old one or the new one, whole. */
 public final class ConfigStore {
     private static final Set<PosixFilePermission> OWNER_ONLY = PosixFilePermissions.fromString("rw-------");
 
     private final Path path;
-    private byte[] knownContent;
 
-    /** Notes what the file holds now, if it exists, so that a later edit by somebody else is not overwritten. */
-    public ConfigStore(Path path) throws IOException {
+    /** Null until this process has read the file as its configuration, or written it. */
+    private byte @Nullable [] knownContent;
+
+    /**
+     * Notes what the file holds now, if the target was read from it, so that nobody else's work is overwritten.
+     *
+     * @param readFrom the file that the target was read from, if any
+     */
+    public ConfigStore(Path path, @Nullable Path readFrom) throws IOException {
         this.path = path.toAbsolutePath();
-        knownContent = currentContent();
+        byte[] content = currentContent();
+        boolean wasRead =
+                readFrom != null && Files.exists(readFrom) && Files.exists(path) && Files.isSameFile(path, readFrom);
+        knownContent = wasRead ? content : null;
     }
 
     public Path path() {
@@ -51,7 +61,7 @@ public final class ConfigStore {
     /**
      * Replaces the file, durably.
      *
-     * @param force whether to replace it even though it has been edited since it was read
+     * @param force whether to replace it even though it was never read, or has been edited since
      * @throws IOException with a message for the user
      */
     public synchronized void save(TargetConfig config, boolean force) throws IOException {
@@ -82,6 +92,9 @@ public final class ConfigStore {
     }
 
     private void checkReplaceable(byte[] old, boolean force) throws IOException {
+        if (!force && knownContent == null) {
+            throw new IOException("it exists, and the target was not read from it; save with --force to replace it");
+        }
         if (!force && !Arrays.equals(old, knownContent)) {
             throw new IOException("it has been edited since it was read; save with --force to discard those edits");
         }

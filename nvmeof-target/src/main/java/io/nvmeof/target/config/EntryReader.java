@@ -70,6 +70,7 @@ public final class EntryReader {
 
     public static HostRule host(Node node) {
         node.allowKeys("nqn", "key", "controller-key", "hash", "dh-group");
+        Values.refuseBlank(node, "key", "controller-key");
         return hostKeys(node, HostRule.of(Values.nqn(node.get("nqn"))));
     }
 

@@ -16,7 +16,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what {@code nvmetcli save} writes. Its keys vary with the kernel, so an unknown one is only a warning. */
@@ -35,6 +34,7 @@ final class NvmetcliReader {
             "inline_data_size", List.of("-1"),
             "max_queue_size", List.of("-1"));
 
+    private static final List<String> TOP_KEYS = List.of("hosts", "ports", "subsystems");
     private static final List<String> OFF = List.of("", "0", "none", "not specified", "not required");
 
     private final Origins origins;
@@ -47,21 +47,19 @@ final class NvmetcliReader {
     }
 
     static boolean recognises(Node root) {
-        if (root.has("version")) {
+        if (ConfigReader.hasTopKeyBesides(root, TOP_KEYS)) {
             return false;
         }
         List<Node> subsystems = root.get("subsystems").list();
         List<Node> ports = root.get("ports").list();
-        return (Stream.of("hosts", "ports", "subsystems").allMatch(root::has)
-                        && subsystems.isEmpty()
-                        && ports.isEmpty())
+        return (TOP_KEYS.stream().allMatch(root::has) && subsystems.isEmpty() && ports.isEmpty())
                 || anyHas(subsystems, "attr")
                 || anyHas(ports, "addr")
                 || anyHas(root.get("hosts").list(), "dhchap");
     }
 
     TargetConfig read(Node root) {
-        ignoreOthers(root, "hosts", "subsystems", "ports");
+        ignoreOthers(root, TOP_KEYS.toArray(String[]::new));
         TargetConfig config = TargetConfig.empty(ProcessConfig.DEFAULT);
         config = ConfigReader.addAll(config, root.get("hosts"), (before, item) -> before.plus(host(item)));
         config = ConfigReader.addAll(config, root.get("subsystems"), (before, item) -> before.plus(subsystem(item)));

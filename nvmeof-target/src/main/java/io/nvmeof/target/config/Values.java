@@ -69,6 +69,15 @@ final class Values {
         return node.text().strip();
     }
 
+    /** For keys whose absence turns authentication off: a template's unset variable must not do that unnoticed. */
+    static void refuseBlank(Node node, String... keys) {
+        for (String key : keys) {
+            if (node.has(key) && !node.get(key).isPresent()) {
+                throw node.get(key).error("is blank; give it a value, or leave it out to do without");
+            }
+        }
+    }
+
     static String hash(Node node) {
         return node.as(DhchapHash::parse).name().toLowerCase(Locale.ROOT);
     }

@@ -31,6 +31,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -45,6 +46,7 @@ public final class ApiServer implements AutoCloseable {
     private final EventLoopGroup loop = new MultiThreadIoEventLoopGroup(
             1, Thread.ofPlatform().name("nvmeof-api").daemon().factory(), NioIoHandler.newFactory());
     private final ChannelGroup connections = new DefaultChannelGroup(loop.next());
+    private final ExecutorService probing = threadEach("nvmeof-health");
     private final ExecutorService reading = singleThread("nvmeof-status");
     private final ExecutorService changing = singleThread("nvmeof-management");
     private final Router router = new Router();
@@ -57,7 +59,9 @@ public final class ApiServer implements AutoCloseable {
         try {
             Path saved = savePath == null ? configPath : savePath;
             // A pipe can be read from, but not saved to.
-            store = saved == null || (savePath == null && !Files.isRegularFile(saved)) ? null : new ConfigStore(saved);
+            store = saved == null || (savePath == null && !Files.isRegularFile(saved))
+                    ? null
+                    : new ConfigStore(saved, configPath);
             List<Path> ownFiles = Stream.of(
                             configPath, saved, config.tokenFile(), store == null ? null : store.backupPath())
                     .filter(Objects::nonNull)
@@ -66,7 +70,7 @@ public final class ApiServer implements AutoCloseable {
             Guard guard = new Guard(config.hostNames(), tokenOf(config));
             listener = listen(
                     requireNonNull(config.address()),
-                    new Exchange.Service(guard, router, reading, changing, timeLimit));
+                    new Exchange.Service(guard, router, probing, reading, changing, timeLimit));
         } catch (IOException failure) {
             loop.shutdownGracefully(0, 0, TimeUnit.SECONDS).syncUninterruptibly();
             throw failure;
@@ -108,6 +112,7 @@ public final class ApiServer implements AutoCloseable {
         listener.close().syncUninterruptibly();
         changing.close();
         reading.close();
+        probing.close();
         loop.shutdownGracefully(0, 1, TimeUnit.SECONDS).syncUninterruptibly();
     }
 
@@ -151,6 +156,17 @@ public final class ApiServer implements AutoCloseable {
                     bound.cause());
         }
         return bound.channel();
+    }
+
+    /** Nothing waits in line: a task starts at once, or is rejected. */
+    private static ExecutorService threadEach(String name) {
+        return new ThreadPoolExecutor(
+                0,
+                MAX_CONNECTIONS,
+                0,
+                TimeUnit.SECONDS,
+                new SynchronousQueue<>(),
+                Thread.ofVirtual().name(name).factory());
     }
 
     private static ExecutorService singleThread(String name) {

@@ -29,8 +29,19 @@ import org.jspecify.annotations.Nullable;
 final class Exchange extends SimpleChannelInboundHandler<HttpObject> {
     static final int MAX_BODY_BYTES = 1 << 20;
 
-    /** What all connections share. Reading has a thread of its own, so that a slow change holds up no scrape. */
-    record Service(Guard guard, Router router, Executor reading, Executor changing, Duration timeLimit) {}
+    /**
+     * What all connections share. Reading has a thread of its own, so that a slow change holds up no scrape. Health
+     * probes have theirs, since a read waits for as long as a loop is stalled.
+     */
+    record Service(
+            Guard guard, Router router, Executor probing, Executor reading, Executor changing, Duration timeLimit) {
+        Executor executorFor(HttpMethod method, String path) {
+            if (!method.equals(HttpMethod.GET)) {
+                return changing;
+            }
+            return path.equals(StatusRoutes.HEALTH_PATH) ? probing : reading;
+        }
+    }
 
     private final Service service;
     private final SocketChannel channel;
@@ -101,7 +112,7 @@ final class Exchange extends SimpleChannelInboundHandler<HttpObject> {
         complete = true;
         deadline.cancel(false);
         String path = head.uri().replaceFirst("\\?.*", "");
-        Executor executor = head.method().equals(HttpMethod.GET) ? service.reading() : service.changing();
+        Executor executor = service.executorFor(head.method(), path);
         try {
             executor.execute(() -> {
                 Reply reply = service.router().dispatch(head.method().name(), path, body.toByteArray());

@@ -1,6 +1,5 @@
 package io.nvmeof.target.runtime;
 
-import io.nvmeof.block.Images;
 import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.loop.Reactor;
 import io.nvmeof.target.config.NamespaceConfig;
@@ -55,13 +54,9 @@ public final class ManagedTarget implements AutoCloseable {
         return new ManagedTarget(Target.open(config, wrapper));
     }
 
-    /** Checks the images as {@link #open} would, but creates and binds nothing. */
+    /** Checks the images, their names and their reservations as {@link #open} would, but creates and binds nothing. */
     public static void check(TargetConfig config) throws IOException {
-        Images.check(config.subsystems().stream()
-                .flatMap(subsystem -> subsystem.namespaces().stream())
-                .filter(namespace -> namespace.path() != null)
-                .map(NewDisks::specOf)
-                .toList());
+        new NamespacePlan(config, Map.of()).check();
     }
 
     public Target target() {

@@ -34,8 +34,7 @@ final class NewDisks {
     /** How to open an image. One that has grown since its size was written down is served as it is. */
     static ImageSpec specOf(NamespaceConfig namespace) {
         Long sizeBytes = namespace.sizeBytes();
-        boolean hasGrown =
-                sizeBytes != null && requireNonNull(namespace.path()).toFile().length() > sizeBytes;
+        boolean hasGrown = sizeBytes != null && Images.sizeBytes(requireNonNull(namespace.path())) > sizeBytes;
         return (hasGrown ? namespace.withSizeBytes(null) : namespace).imageSpec();
     }
 

@@ -8,25 +8,18 @@ import io.nvmeof.rdma.loop.Reactor;
 import io.nvmeof.target.config.NamespaceConfig;
 import io.nvmeof.target.config.PortConfig;
 import io.nvmeof.target.config.ProcessConfig;
-import io.nvmeof.target.config.Sidecars;
 import io.nvmeof.target.config.SubsystemConfig;
 import io.nvmeof.target.config.TargetConfig;
 import io.nvmeof.target.control.Identities;
 import io.nvmeof.target.control.Namespace;
-import io.nvmeof.target.control.NamespaceOptions;
 import io.nvmeof.target.control.Registry;
-import io.nvmeof.target.control.ReservationFile;
 import io.nvmeof.target.core.Port;
 import io.nvmeof.target.runtime.Change.Addition;
 import io.nvmeof.target.runtime.NewDisks.Place;
 import io.nvmeof.target.spec.Endpoint;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -77,13 +70,15 @@ final class Reconciler {
     /** Changes nothing if it throws. The message is for the user. */
     void apply(TargetConfig wanted) throws IOException {
         checkPossible(wanted);
+        NamespacePlan plan = new NamespacePlan(wanted, disks);
+        plan.check();
         List<Port> newPorts = new ArrayList<>();
         NewDisks newDisks = new NewDisks();
         TargetConfig next;
         Map<Place, Addition> additions;
         try {
             next = bind(wanted, newPorts);
-            newDisks.open(newNamespaces(next));
+            newDisks.open(plan.added());
             next = next.withSubsystems(next.subsystems().stream()
                     .map(subsystem -> settle(subsystem, newDisks))
                     .toList());
@@ -157,12 +152,6 @@ final class Reconciler {
         return numbered;
     }
 
-    private Map<Place, NamespaceConfig> newNamespaces(TargetConfig next) {
-        Map<Place, NamespaceConfig> added = namespacesOf(next);
-        added.keySet().removeAll(disks.keySet());
-        return added;
-    }
-
     /** Fills in what only the open images can tell. */
     private static SubsystemConfig settle(SubsystemConfig subsystem, NewDisks newDisks) {
         List<NamespaceConfig> sized = new ArrayList<>();
@@ -188,44 +177,16 @@ final class Reconciler {
 
     private Map<Place, Addition> describe(TargetConfig next, NewDisks newDisks) throws IOException {
         Map<Place, Addition> additions = new HashMap<>();
-        for (SubsystemConfig subsystem : next.subsystems()) {
-            Set<UUID> uuids = new HashSet<>();
-            Set<UUID> nguids = new HashSet<>();
-            for (NamespaceConfig namespace : subsystem.namespaces()) {
-                Place place = new Place(subsystem.nqn(), namespace.nsid());
-                Addition disk = disks.get(place);
-                if (disk == null) {
-                    BlockDevice device = requireNonNull(newDisks.get(place));
-                    disk = new Addition(device, optionsOf(namespace, device));
-                    additions.put(place, disk);
-                }
-                if (!uuids.add(disk.options().uuid())
-                        || !nguids.add(disk.options().nguid())) {
-                    throw new IOException("namespace " + place.nsid() + " of " + place.nqn()
-                            + " has the same UUID or NGUID as another; give it its own");
-                }
-            }
-        }
+        new NamespacePlan(next, disks)
+                .options(place -> requireNonNull(newDisks.get(place)).identity())
+                .forEach((place, options) ->
+                        additions.put(place, new Addition(requireNonNull(newDisks.get(place)), options)));
         return additions;
     }
 
-    private NamespaceOptions optionsOf(NamespaceConfig namespace, BlockDevice device) throws IOException {
-        UUID uuid = Objects.requireNonNullElse(namespace.uuid(), device.identity());
-        UUID nguid = Objects.requireNonNullElse(namespace.nguid(), Identities.nguid(uuid));
-        Path image = namespace.path();
-        Path dataFolder = current.process().api().dataFolder();
-        ReservationFile reservations = null;
-        if (image != null && Files.isRegularFile(image)) {
-            reservations = ReservationFile.open(Sidecars.reservationsOf(image.toRealPath()), uuid);
-        } else if (image != null && dataFolder != null) {
-            // Nothing can be kept beside a block device.
-            reservations = ReservationFile.open(Sidecars.reservationsOf(dataFolder.resolve(uuid.toString())), uuid);
-        }
-        return new NamespaceOptions(namespace.nsid(), uuid, nguid, namespace.anaGroup(), reservations);
-    }
-
     private void grow(TargetConfig next) throws IOException {
-        for (Map.Entry<Place, NamespaceConfig> entry : namespacesOf(next).entrySet()) {
+        for (Map.Entry<Place, NamespaceConfig> entry :
+                NamespacePlan.namespacesOf(next).entrySet()) {
             Addition disk = disks.get(entry.getKey());
             Long sizeBytes = entry.getValue().sizeBytes();
             if (disk != null
@@ -269,7 +230,7 @@ final class Reconciler {
         next.warnings().stream().filter(warning -> !known.contains(warning)).forEach(LOG::warn);
         drained.join();
         oldPorts.forEach(ports::release);
-        releaseDisks(namespacesOf(next).keySet());
+        releaseDisks(NamespacePlan.namespacesOf(next).keySet());
     }
 
     private void releaseDisks(Set<Place> kept) {
@@ -282,15 +243,5 @@ final class Reconciler {
                 }
             }
         }
-    }
-
-    private static Map<Place, NamespaceConfig> namespacesOf(TargetConfig config) {
-        Map<Place, NamespaceConfig> namespaces = new LinkedHashMap<>();
-        for (SubsystemConfig subsystem : config.subsystems()) {
-            subsystem
-                    .namespaces()
-                    .forEach(namespace -> namespaces.put(new Place(subsystem.nqn(), namespace.nsid()), namespace));
-        }
-        return namespaces;
     }
 }

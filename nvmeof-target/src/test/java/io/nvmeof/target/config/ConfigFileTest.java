@@ -39,7 +39,7 @@ class ConfigFileTest {
         assertThat(config.subsystems()).hasSize(subsystems);
         assertThat(config.ports()).hasSize(ports);
         for (String saved : List.of("saved.yaml", "saved.json")) {
-            new ConfigStore(folder.resolve(saved)).save(config, false);
+            new ConfigStore(folder.resolve(saved), null).save(config, false);
             assertThat(ConfigFile.read(folder.resolve(saved), List.of()).config())
                     .isEqualTo(config);
         }
@@ -57,6 +57,9 @@ class ConfigFileTest {
         ports:~- listen: tcp://127.0.0.1~  ana: {1: optimised}   | :3: ports[0].ana.1: 'optimised' is unknown; did
         ports: [tcp://127.0.0.1, TCP://127.0.0.1:4420]      | there is a port on tcp://127.0.0.1:4420 already
         hosts:~- nqn: h~  key: hunter2                      | :3: hosts[0].key:
+        hosts:~- nqn: h~  key:                              | :3: hosts[0].key: is blank
+        hosts:~- nqn: h~  controller_key: null              | :3: hosts[0].controller_key: is blank
+        api:~  token-file:                                  | :2: api.token-file: is blank
         limits: {queues: many}                              | limits.queues: 'many' is not a whole number
         """)
     void aMistakeIsNamedAtItsLine(String lines, String message) {
@@ -109,7 +112,7 @@ class ConfigFileTest {
     void savingKeepsSecretsPrivateAndLosesNothing() throws IOException {
         Path path = Files.writeString(folder.resolve("t.yaml"), "# mine\nsubsystems: {nqn: a}\n");
         Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rw-r--r--"));
-        ConfigStore store = new ConfigStore(path);
+        ConfigStore store = new ConfigStore(path, path);
         store.save(example("minimal.yaml"), false);
         assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(path)))
                 .isEqualTo("rw-r--r--");
@@ -128,9 +131,32 @@ class ConfigFileTest {
     void savingNeverReplacesAForeignFile() throws IOException {
         for (String foreign : List.of(Files.readString(EXAMPLES.resolve("nvmetcli.json")), "version: 2", "\0\0\0\0")) {
             Path path = Files.writeString(folder.resolve("other.json"), foreign);
-            assertThatThrownBy(() -> new ConfigStore(path).save(example("minimal.yaml"), true))
+            assertThatThrownBy(() -> new ConfigStore(path, path).save(example("minimal.yaml"), true))
                     .isInstanceOf(IOException.class);
             assertThat(path).hasContent(foreign);
         }
+    }
+
+    @Test
+    void aFileThatWasNeverReadIsReplacedOnlyWithForce() throws IOException {
+        Path path = Files.writeString(folder.resolve("t.yaml"), "reactors: 2\n");
+        TargetConfig config = example("minimal.yaml");
+        ConfigStore withoutConfig = new ConfigStore(path, null);
+        for (ConfigStore store : List.of(withoutConfig, new ConfigStore(path, EXAMPLES.resolve("minimal.yaml")))) {
+            assertThatThrownBy(() -> store.save(config, false)).hasMessageContaining("was not read from it");
+        }
+        assertThat(path).hasContent("reactors: 2\n");
+        withoutConfig.save(config, true);
+        withoutConfig.save(config, false);
+        new ConfigStore(path, Files.createSymbolicLink(folder.resolve("link.yaml"), path)).save(config, false);
+        assertThat(path).content().startsWith("version: 1\n");
+    }
+
+    @Test
+    void aFileWithAKeyOfOursIsNotTakenForNvmetclis() throws IOException {
+        String empty = "hosts: []\nports: []\nsubsystems: []\n";
+        assertThat(read(empty + "api: {token-file: token}").process().api().tokenFile())
+                .isEqualTo(folder.resolve("token"));
+        assertThat(read(empty + "reactors: 2").process().reactors()).isEqualTo(2);
     }
 }

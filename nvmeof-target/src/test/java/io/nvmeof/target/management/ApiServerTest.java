@@ -201,4 +201,19 @@ class ApiServerTest {
         assertThat(send("GET /metrics", OWN, ""))
                 .contains("nvmeof_read_bytes_total{nsid=\"1\",subsystem=\"q\\\"} 1\\nx\\\\\"} 0.0");
     }
+
+    @Test
+    void aNullKeyIsRefusedInANewHostButClearsAnOldOnes() throws IOException {
+        assertThat(send("POST /v1/hosts", OWN + JSON, "{\"nqn\": \"h\", \"key\": null}"))
+                .startsWith("HTTP/1.1 400");
+        String key = ConfigFile.read(Path.of("../docs/examples/multipath.yaml"), List.of())
+                .config()
+                .hosts()
+                .getFirst()
+                .hostKey();
+        assertThat(send("POST /v1/hosts", OWN + JSON, "{\"nqn\": \"h\", \"key\": \"" + key + "\"}"))
+                .startsWith("HTTP/1.1 201");
+        assertThat(send("PATCH /v1/hosts/h", OWN + JSON, "{\"key\": null}")).startsWith("HTTP/1.1 200");
+        assertThat(target.config().hosts().getFirst().hostKey()).isNull();
+    }
 }

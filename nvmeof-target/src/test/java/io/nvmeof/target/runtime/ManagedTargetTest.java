@@ -3,21 +3,31 @@ package io.nvmeof.target.runtime;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.nvmeof.block.ImageOptions;
+import io.nvmeof.block.Images;
+import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.target.config.ConfigFile;
+import io.nvmeof.target.config.NamespaceConfig;
+import io.nvmeof.target.config.SubsystemConfig;
 import io.nvmeof.target.config.TargetConfig;
 import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
+import io.nvmeof.target.management.ApiServer;
 import io.nvmeof.target.spec.DiscoveryEntry;
 import io.nvmeof.target.spec.Endpoint;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -93,5 +103,73 @@ class ManagedTargetTest {
         try (ManagedTarget target = ManagedTarget.open(config)) {
             assertThat(target.config().subsystem("a").namespace(1).sizeBytes()).isEqualTo(3L << 20);
         }
+    }
+
+    @Test
+    void anImageThatIsServedIsNotAddedAgainByAnyName() throws IOException {
+        Path image = Files.write(folder.resolve("a.img"), new byte[4096]);
+        Path symbolic = Files.createSymbolicLink(folder.resolve("symbolic.img"), image);
+        Path hard = Files.createLink(folder.resolve("hard.img"), image);
+        TargetConfig config = read("ports: []\nsubsystems: {nqn: a, namespaces: {path: a.img, read-only: true}}");
+        try (ManagedTarget target = ManagedTarget.open(config)) {
+            for (Path name : List.of(image, symbolic, hard)) {
+                NamespaceConfig again = NamespaceConfig.of(1, NamespaceConfig.Backend.AUTO, name, null, null, true);
+                assertThatThrownBy(() -> target.update(old -> old.plus(SubsystemConfig.of("b", List.of(again)))))
+                        .hasMessageContaining("namespace 1 of a serves this image already");
+            }
+            assertThat(target.config()).isEqualTo(config);
+        }
+    }
+
+    @Test
+    void aClashOfNamesOrDamagedReservationsAreFoundBeforeAnImageIsMarked() throws IOException {
+        Files.write(folder.resolve("b.img"), new byte[4096]);
+        Files.write(folder.resolve("c.img"), new byte[4096]);
+        Files.writeString(folder.resolve("c.img.reservations"), "damaged");
+        String start = "ports: []\nsubsystems:\n- nqn: a\n  namespaces:\n  - {path: a.img, size: 1M}\n";
+        TargetConfig damaged = read(start + "  - c.img");
+        ManagedTarget.open(read(start)).close();
+        UUID taken;
+        try (BlockDevice device = Images.open(folder.resolve("a.img"), ImageOptions.defaults())) {
+            taken = device.identity();
+        }
+        TargetConfig clashing = read(start + "  - {path: b.img, uuid: " + taken + "}");
+        assertThatThrownBy(() -> ManagedTarget.check(clashing)).hasMessageContaining("same UUID");
+        assertThatThrownBy(() -> ManagedTarget.check(damaged)).hasMessageContaining("c.img.reservations");
+        try (ManagedTarget target = ManagedTarget.open(read(start))) {
+            assertThatThrownBy(() -> target.update(_ -> clashing)).hasMessageContaining("same UUID");
+            assertThatThrownBy(() -> target.update(_ -> damaged)).hasMessageContaining("c.img.reservations");
+            assertThat(folder.toFile().list()).contains("a.img.nvmeof").doesNotContain("b.img.nvmeof", "c.img.nvmeof");
+        }
+    }
+
+    @Test
+    void healthReportsAStalledLoopWhileAScrapeWaitsForIt() throws IOException {
+        TargetConfig config = read("ports: []\napi: {listen: '127.0.0.1:0'}");
+        try (ManagedTarget target = ManagedTarget.open(config);
+                ApiServer server = ApiServer.bind(config.process().api(), null, null)) {
+            target.target().start();
+            server.start(target);
+            Semaphore resume = new Semaphore(0);
+            target.target().loops().getFirst().execute(resume::acquireUninterruptibly);
+            try (Socket scrape = get(server, "/metrics");
+                    Socket probe = get(server, "/health")) {
+                assertThat(probe.getInputStream())
+                        .asString(StandardCharsets.UTF_8)
+                        .startsWith("HTTP/1.1 503");
+                assertThat(scrape.getInputStream().available()).isZero();
+            } finally {
+                resume.release();
+            }
+        }
+    }
+
+    private static Socket get(ApiServer server, String path) throws IOException {
+        Socket socket =
+                new Socket(server.address().getAddress(), server.address().getPort());
+        socket.setSoTimeout(30_000);
+        String request = "GET " + path + " HTTP/1.1\r\nHost: localhost\r\n\r\n";
+        socket.getOutputStream().write(request.getBytes(StandardCharsets.UTF_8));
+        return socket;
     }
 }

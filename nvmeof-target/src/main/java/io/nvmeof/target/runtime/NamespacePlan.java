@@ -1,0 +1,137 @@
+package io.nvmeof.target.runtime;
+
+import static java.util.Objects.requireNonNull;
+
+import io.nvmeof.block.Images;
+import io.nvmeof.target.config.NamespaceConfig;
+import io.nvmeof.target.config.Sidecars;
+import io.nvmeof.target.config.SubsystemConfig;
+import io.nvmeof.target.config.TargetConfig;
+import io.nvmeof.target.control.Identities;
+import io.nvmeof.target.control.NamespaceOptions;
+import io.nvmeof.target.control.ReservationFile;
+import io.nvmeof.target.runtime.Change.Addition;
+import io.nvmeof.target.runtime.NewDisks.Place;
+import io.nvmeof.target.spec.Nqn;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Works out the names and reservations of the namespaces that a model adds to those being served. Writes nothing. */
+final class NamespacePlan {
+    private final TargetConfig config;
+    private final Map<Place, Addition> served;
+
+    NamespacePlan(TargetConfig config, Map<Place, Addition> served) {
+        this.config = config;
+        this.served = served;
+    }
+
+    static Map<Place, NamespaceConfig> namespacesOf(TargetConfig config) {
+        Map<Place, NamespaceConfig> namespaces = new LinkedHashMap<>();
+        for (SubsystemConfig subsystem : config.subsystems()) {
+            subsystem
+                    .namespaces()
+                    .forEach(namespace -> namespaces.put(new Place(subsystem.nqn(), namespace.nsid()), namespace));
+        }
+        return namespaces;
+    }
+
+    Map<Place, NamespaceConfig> added() {
+        Map<Place, NamespaceConfig> added = namespacesOf(config);
+        added.keySet().removeAll(served.keySet());
+        return added;
+    }
+
+    /** Finds the mistakes before any image is opened, since opening one records its identity and block size. */
+    void check() throws IOException {
+        Map<Place, NamespaceConfig> images = added();
+        images.values().removeIf(namespace -> namespace.path() == null);
+        checkNotServed(images.values().stream()
+                .map(namespace -> requireNonNull(namespace.path()))
+                .toList());
+        Map<Place, UUID> identities = new HashMap<>();
+        if (!images.isEmpty()) {
+            List<Place> places = List.copyOf(images.keySet());
+            List<UUID> foreseen =
+                    Images.check(images.values().stream().map(NewDisks::specOf).toList());
+            for (int i = 0; i < places.size(); i++) {
+                identities.put(places.get(i), foreseen.get(i));
+            }
+        }
+        // A RAM disk's identity is random.
+        options(place -> Objects.requireNonNullElseGet(identities.get(place), UUID::randomUUID));
+    }
+
+    /** The options of each added namespace, given the identity of its device. */
+    Map<Place, NamespaceOptions> options(Function<Place, UUID> identities) throws IOException {
+        Map<Place, NamespaceOptions> added = new HashMap<>();
+        for (SubsystemConfig subsystem : config.subsystems()) {
+            Set<UUID> uuids = new HashSet<>();
+            Set<UUID> nguids = new HashSet<>();
+            for (NamespaceConfig namespace : subsystem.namespaces()) {
+                Place place = new Place(subsystem.nqn(), namespace.nsid());
+                Addition disk = served.get(place);
+                NamespaceOptions options =
+                        disk == null ? optionsOf(namespace, identities.apply(place)) : disk.options();
+                if (disk == null) {
+                    added.put(place, options);
+                }
+                if (!uuids.add(options.uuid()) || !nguids.add(options.nguid())) {
+                    String owner = place.nqn().equals(SubsystemConfig.NAMED_BY_IMAGE) ? "" : " of " + place.nqn();
+                    throw new IOException("namespace " + place.nsid() + owner
+                            + " has the same UUID or NGUID as another; give it its own");
+                }
+            }
+        }
+        return added;
+    }
+
+    /** Read-only openers share the lock, so it would not stop them; but such a model could not start again. */
+    private void checkNotServed(List<Path> images) throws IOException {
+        Map<Place, NamespaceConfig> kept = namespacesOf(config);
+        kept.keySet().retainAll(served.keySet());
+        for (Path image : images) {
+            for (Map.Entry<Place, NamespaceConfig> entry : kept.entrySet()) {
+                Path other = entry.getValue().path();
+                if (other != null && Images.isSame(image, other)) {
+                    Place place = entry.getKey();
+                    throw new IOException(Nqn.printable(image + ": namespace " + place.nsid() + " of " + place.nqn()
+                            + " serves this image already; remove that one, or add a copy"));
+                }
+            }
+        }
+    }
+
+    private NamespaceOptions optionsOf(NamespaceConfig namespace, UUID identity) throws IOException {
+        UUID uuid = Objects.requireNonNullElse(namespace.uuid(), identity);
+        UUID nguid = Objects.requireNonNullElse(namespace.nguid(), Identities.nguid(uuid));
+        Path image = namespace.path();
+        Path home = image == null ? null : reservationsHome(image, uuid);
+        ReservationFile reservations = home == null ? null : ReservationFile.open(Sidecars.reservationsOf(home), uuid);
+        return new NamespaceOptions(namespace.nsid(), uuid, nguid, namespace.anaGroup(), reservations);
+    }
+
+    /** The path that the reservations lie beside, if they can be kept. */
+    private @Nullable Path reservationsHome(Path image, UUID uuid) throws IOException {
+        if (Files.notExists(image)) {
+            return image;
+        }
+        if (Files.isRegularFile(image)) {
+            return image.toRealPath();
+        }
+        // Nothing can be kept beside a block device.
+        Path dataFolder = config.process().api().dataFolder();
+        return dataFolder == null ? null : dataFolder.resolve(uuid.toString());
+    }
+}
