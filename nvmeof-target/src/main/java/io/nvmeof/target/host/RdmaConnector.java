@@ -50,7 +50,7 @@ final class RdmaConnector implements QueueLink.Connector, Task {
         ProtectionDomain domain = device.allocateProtectionDomain();
         QueuePair queuePair;
         try {
-            queuePair = domain.createQueuePair(QueuePairOptions.of(completions, spec.entries(), spec.entries()));
+            queuePair = domain.createQueuePair(QueuePairOptions.of(completions, 2 * spec.entries(), spec.entries()));
         } catch (IllegalStateException e) {
             throw new IOException(e.getMessage(), e);
         }

@@ -30,10 +30,13 @@ import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** NVMe/RDMA for one queue. A command completes once its response has come and its SEND has finished. */
+/** NVMe/RDMA for one queue. A command completes once its response has come and its data is no longer in use. */
 final class RdmaLink implements QueueLink, ConnectionHandler {
     /** From this many outstanding commands on, RDMA READ beats data in the capsule, whose packets batch badly. */
     private static final int IN_CAPSULE_DEPTH = 4;
+
+    /** The ID of a SEND whose command does not wait for its ACK. */
+    private static final long UNAWAITED = -1;
 
     /** What the link knows of one outstanding command. */
     private static final class Slot {
@@ -67,6 +70,7 @@ final class RdmaLink implements QueueLink, ConnectionHandler {
     private final MemoryRegion capsuleRegion;
     private @Nullable Connection connection;
     private int outstanding;
+    private int unawaitedSends;
     private boolean closed;
 
     RdmaLink(RdmaConnector connector, ProtectionDomain domain, QueuePair queuePair, Spec spec, Listener listener) {
@@ -124,7 +128,10 @@ final class RdmaLink implements QueueLink, ConnectionHandler {
         boolean inCapsule = command.goesInCapsule(length <= inCapsuleBytes && outstanding + 1 < IN_CAPSULE_DEPTH);
         slot.command = command;
         slot.keyed = length > 0 && !inCapsule;
-        slot.sent = false;
+        // A response proves that the SEND arrived, so a repeat of it is harmless, unless it would read the caller's
+        // data.
+        slot.sent = !inCapsule && unawaitedSends < spec.entries();
+        unawaitedSends += slot.sent ? 1 : 0;
         slot.answered = false;
         outstanding++;
         if (slot.keyed) {
@@ -138,7 +145,7 @@ final class RdmaLink implements QueueLink, ConnectionHandler {
         }
         int offset = index * Sqe.BYTES;
         command.copyEntryTo(capsules, offset);
-        request.send(index).add(capsuleRegion, offset, Sqe.BYTES);
+        request.send(slot.sent ? UNAWAITED : index).add(capsuleRegion, offset, Sqe.BYTES);
         if (inCapsule) {
             request.add(slot.region, 0, length);
         }
@@ -174,7 +181,9 @@ final class RdmaLink implements QueueLink, ConnectionHandler {
 
     /** A failed work request needs no handling here: the connection manager reports why the queue pair failed. */
     void onCompletion(Completion completion) {
-        if (completion.operation() == Operation.SEND) {
+        if (completion.id() == UNAWAITED) {
+            unawaitedSends--;
+        } else if (completion.operation() == Operation.SEND) {
             Slot slot = slot((int) completion.id());
             slot.sent = true;
             completeIfDone(slot);

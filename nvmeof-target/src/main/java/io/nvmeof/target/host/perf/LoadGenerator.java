@@ -3,6 +3,8 @@ package io.nvmeof.target.host.perf;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.rdma.loop.Loop;
+import io.nvmeof.rdma.loop.Task;
+import io.nvmeof.rdma.loop.Timer;
 import io.nvmeof.target.host.Command;
 import io.nvmeof.target.host.CommandQueue;
 import io.nvmeof.target.host.Controller;
@@ -56,12 +58,14 @@ public final class LoadGenerator {
     private final CompletableFuture<LoadResult> result = new CompletableFuture<>();
     private @Nullable Arena buffers;
     private Phase phase = Phase.FILLING;
+    private boolean underLoad;
+    private Timer warmUpTimer = Timer.NONE;
     private int busyWorkers;
     private long cursor;
     private long measureFromNs;
-    private long measureUntilNs;
+    private long measureUntilNs = Task.NEVER;
     private long lastMeasuredNs;
-    private long commandsLeft;
+    private long commandsLeft = Long.MAX_VALUE;
     private long completedCommands;
     private long reads;
     private long writes;
@@ -86,7 +90,6 @@ public final class LoadGenerator {
         blockShift = Integer.numberOfTrailingZeros(namespace.info().blockBytes());
         verifier = workload.verify() ? new Verifier(extent) : null;
         random = new SplittableRandom(workload.seed());
-        commandsLeft = workload.maxCommands();
     }
 
     /** How much of the namespace the run uses, from the workload's offset on. */
@@ -128,10 +131,11 @@ public final class LoadGenerator {
     private void begin(Phase next) {
         phase = next;
         cursor = 0;
-        if (next == Phase.WARMING_UP) {
-            measureFromNs = loop.nowNs() + workload.warmUp().toNanos();
-            measureUntilNs = measureFromNs + workload.duration().toNanos();
-            lastMeasuredNs = measureFromNs;
+        underLoad = next == Phase.WARMING_UP;
+        if (underLoad && workload.warmUp().isZero()) {
+            startMeasuring();
+        } else if (underLoad) {
+            warmUpTimer = loop.schedule(workload.warmUp().toNanos(), this::startMeasuring);
         }
         busyWorkers = workerCount;
         for (Worker worker : workers) {
@@ -139,15 +143,25 @@ public final class LoadGenerator {
         }
     }
 
+    /** Warm-up takes the very same branches as this, or the JIT would throw its code away just as measuring starts. */
+    private void startMeasuring() {
+        phase = Phase.MEASURING;
+        measureFromNs = loop.nowNs();
+        measureUntilNs = measureFromNs + workload.duration().toNanos();
+        commandsLeft = workload.maxCommands();
+        forgetMeasurements();
+    }
+
+    private void forgetMeasurements() {
+        lastMeasuredNs = measureFromNs;
+        latencyNs.reset();
+        reads = 0;
+        writes = 0;
+    }
+
     /** Gives a worker its next command, or retires it. The last one to retire starts the next phase. */
     private void advance(Worker worker, long nowNs) {
-        boolean issued = errors == 0
-                && switch (phase) {
-                    case FILLING -> issueFill(worker);
-                    case WARMING_UP, MEASURING -> issueLoad(worker, nowNs);
-                    case CHECKING -> issueCheck(worker);
-                    case DONE -> false;
-                };
+        boolean issued = errors == 0 && (underLoad ? issueLoad(worker, nowNs) : issueSweep(worker));
         if (issued || --busyWorkers > 0) {
             return;
         }
@@ -160,6 +174,10 @@ public final class LoadGenerator {
         }
     }
 
+    private boolean issueSweep(Worker worker) {
+        return phase == Phase.FILLING ? issueFill(worker) : issueCheck(worker);
+    }
+
     private boolean issueFill(Worker worker) {
         if (cursor == extent.unitCount()) {
             return false;
@@ -169,13 +187,10 @@ public final class LoadGenerator {
     }
 
     private boolean issueLoad(Worker worker, long nowNs) {
-        if (nowNs >= measureFromNs) {
-            phase = Phase.MEASURING;
-            if (nowNs >= measureUntilNs || commandsLeft == 0) {
-                return false;
-            }
-            commandsLeft--;
+        if (nowNs >= measureUntilNs || commandsLeft == 0) {
+            return false;
         }
+        commandsLeft--;
         long unit = workload.mode().isRandom() ? random.nextLong(extent.unitCount()) : cursor;
         if (verifier != null) {
             unit = verifier.nextIdle(unit);
@@ -216,8 +231,7 @@ public final class LoadGenerator {
                 countError("miscompare: " + fault);
             }
         }
-        boolean underLoad = phase == Phase.MEASURING || phase == Phase.WARMING_UP;
-        if (underLoad && nowNs >= measureFromNs && command.succeeded()) {
+        if (underLoad && command.succeeded()) {
             measure(worker, nowNs);
         }
         advance(worker, nowNs);
@@ -240,6 +254,10 @@ public final class LoadGenerator {
     }
 
     private void finish() {
+        warmUpTimer.cancel();
+        if (phase == Phase.WARMING_UP) {
+            forgetMeasurements();
+        }
         phase = Phase.DONE;
         requireNonNull(buffers).close();
         result.complete(new LoadResult(
