@@ -83,7 +83,7 @@ class ScenarioTest {
     @ParameterizedTest
     @ValueSource(strings = {"25G", "25g", "25 Gb/s", "25Gbps", "25 Gbit/s", "25GbE", "25000M", "0.025T"})
     void aRateMayBeSpeltInTheUsualWays(String rate) {
-        assertThat(Units.rate(Documents.parse(rate.getBytes(StandardCharsets.UTF_8), "", Scenarios.SHIPPED)))
+        assertThat(Units.rate(Documents.parse(rate.getBytes(StandardCharsets.UTF_8), "rate.yaml", Scenarios.SHIPPED)))
                 .isEqualTo(25e9);
     }
 
