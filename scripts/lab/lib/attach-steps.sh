@@ -76,7 +76,8 @@ survives_reset() {
 holds_a_file_system() {
   local loop
   modprobe -a ext4 loop
-  loop=$(losetup -f --show --direct-io=on -o 160M --sizelimit 64M $disk)
+  # Linux 6.1 would give the loop device 512-byte sectors, whose direct I/O a disk with larger blocks cannot take.
+  loop=$(losetup -f --show --direct-io=on --sector-size "$(blockdev --getss $disk)" -o 160M --sizelimit 64M $disk)
   mkfs.ext4 -qF "$loop"
   mount "$loop" /mnt
   cp pattern /mnt
