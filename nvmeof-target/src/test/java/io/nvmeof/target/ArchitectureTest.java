@@ -37,6 +37,7 @@ class ArchitectureTest {
         rdma.fabric: rdma rdma.link rdma.loop rdma.wire
         rdma.link.local: rdma rdma.link
         rdma.link.simulated: rdma rdma.link rdma.loop rdma.wire
+        rdma.link.tap: rdma rdma.link rdma.loop
         rdma.link.socket: netty rdma.loop
         rdma.link.udp: rdma rdma.link rdma.link.socket rdma.loop rdma.wire
         rdma.link.raw: rdma rdma.link rdma.link.socket rdma.loop rdma.wire

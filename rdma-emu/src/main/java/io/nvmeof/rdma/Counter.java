@@ -40,6 +40,8 @@ public enum Counter {
     DROP_OVERFLOW,
     /** Lost in the network that a fabric profile stands for. */
     DROP_BY_PROFILE,
+    /** Lost to an injected fault. */
+    DROP_BY_FAULT,
     /** Larger than the route to the peer carries. */
     DROP_OVER_MTU,
     /** The operating system refused to send it, or nobody has its destination address. */

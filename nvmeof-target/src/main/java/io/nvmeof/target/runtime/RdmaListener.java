@@ -5,6 +5,8 @@ import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.cm.ConnectionManager;
 import io.nvmeof.rdma.engine.SoftDevice;
 import io.nvmeof.rdma.link.Link;
+import io.nvmeof.rdma.link.tap.PacketJudge;
+import io.nvmeof.rdma.link.tap.TappedLink;
 import io.nvmeof.rdma.loop.Reactor;
 import io.nvmeof.target.core.Port;
 import io.nvmeof.target.transport.rdma.RdmaBinding;
@@ -69,7 +71,8 @@ final class RdmaListener implements Listener {
 
     /** Listens in the turn that opens the device, so that a host that was waiting is not refused. */
     private static Shard startShard(Worker worker, Link link, Port port) {
-        ConnectionManager connections = new ConnectionManager(SoftDevice.open(worker.reactor(), link));
+        Link tapped = new TappedLink(link, worker.reactor(), () -> null, PacketJudge.NONE);
+        ConnectionManager connections = new ConnectionManager(SoftDevice.open(worker.reactor(), tapped));
         RdmaBinding binding = new RdmaBinding(worker.processor(), connections);
         binding.listen(port);
         return new Shard(worker.reactor(), connections, binding);

@@ -16,13 +16,15 @@ final class Outlet {
     private static final int CNP_CLASS = TrafficClass.ecnCapable(TrafficClass.ofDscp(Cnp.DSCP));
 
     private final Link link;
+    private final int queuePairNumber;
     private final PeerPath path;
     private final Pacer pacer;
     private final int trafficClass;
     private final int mtuBytes;
     private final int mtuShift;
 
-    Outlet(Engine engine, PeerPath path, Pacer pacer) {
+    Outlet(Engine engine, int queuePairNumber, PeerPath path, Pacer pacer) {
+        this.queuePairNumber = queuePairNumber;
         link = engine.link();
         this.path = path;
         this.pacer = pacer;
@@ -93,7 +95,7 @@ final class Outlet {
         frame.setHeaderLength(opcode.headerLength());
         frame.setAddresses(path.local(), path.remote());
         frame.setTrafficClass(frameClass);
-        frame.setFlow(path.remoteQueuePair());
+        frame.setFlow(queuePairNumber);
         link.send(frame, nowNs);
     }
 }

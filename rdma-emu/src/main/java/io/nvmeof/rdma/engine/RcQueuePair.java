@@ -72,7 +72,7 @@ final class RcQueuePair implements QueuePair {
     public void readyToReceive(PeerPath path) {
         move(State.INIT, State.READY_TO_RECEIVE);
         Pacer pacer = new Pacer(engine.options(), path.mtu().bytes(), engine.scheduler(), ticket);
-        Outlet outlet = new Outlet(engine, path, pacer);
+        Outlet outlet = new Outlet(engine, number(), path, pacer);
         SendWindow window = new SendWindow(engine.joinPeer(path), outlet.mtuBytes(), ticket);
         RetransmitTimer timer =
                 new RetransmitTimer(path.retry(), engine.options().minRetransmitTimeout(), ticket);

@@ -131,7 +131,7 @@ final class Responder {
 
     private void onSend(Opcode opcode, Frame frame) {
         if (opcode.isFirst()) {
-            if (!takeReceive()) {
+            if (!takeReceive(frame)) {
                 return;
             }
             receivedBytes = 0;
@@ -170,7 +170,7 @@ final class Responder {
             refuse(Aeth.NAK_ACCESS, "the peer tried to WRITE where its key does not reach");
             return;
         }
-        if (opcode.trailer() == Opcode.Trailer.IMMEDIATE && !takeReceive()) {
+        if (opcode.trailer() == Opcode.Trailer.IMMEDIATE && !takeReceive(frame)) {
             return;
         }
         if (region != null) {
@@ -217,8 +217,8 @@ final class Responder {
         }
     }
 
-    private boolean takeReceive() {
-        receive = receives.take();
+    private boolean takeReceive(Frame frame) {
+        receive = frame.isRefused() ? null : receives.take();
         if (receive == null) {
             awaitingResend = true;
             outlet.count(Counter.RNR_NAKS_SENT);

@@ -21,6 +21,7 @@ public final class Frame {
     private long destinationLow;
     private int trafficClass;
     private int flow;
+    private boolean refused;
 
     /**
      * The BTH at index 0, then the extension headers that its opcode calls for. A link may wrap this buffer around its
@@ -112,8 +113,29 @@ public final class Frame {
         return destinationLow == address.low() && destinationHigh == address.high();
     }
 
+    /** Takes on another frame's headers and addresses, and refers to its payload as an unstable one. */
+    public void copyFrom(Frame other) {
+        header.putBytes(0, other.header, 0, other.headerLength);
+        headerLength = other.headerLength;
+        setPayload(other.payload, other.payloadOffset, other.payloadLength);
+        markPayloadUnstable();
+        setSource(other.sourceHigh, other.sourceLow);
+        setDestination(other.destinationHigh, other.destinationLow);
+        trafficClass = other.trafficClass;
+        flow = other.flow;
+    }
+
+    /** Whether the device is to treat this incoming packet as if no receive were posted. */
+    public boolean isRefused() {
+        return refused;
+    }
+
+    public void setRefused(boolean refused) {
+        this.refused = refused;
+    }
+
     /**
-     * Tells a sender's connections apart. A link keeps flows out of each other's batches: a peer with several threads
+     * The number of the connected queue pair that sends it. A link keeps flows out of each other's batches: a peer with several threads
      * takes a whole batch on one of them, and would get the rest of it out of order.
      */
     public int flow() {

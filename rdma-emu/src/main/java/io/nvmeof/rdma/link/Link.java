@@ -1,5 +1,6 @@
 package io.nvmeof.rdma.link;
 
+import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.PathMtu;
@@ -52,6 +53,11 @@ public interface Link extends AutoCloseable {
 
     /** Takes the frame last claimed. Its payload may be read until {@link #flush} returns, and not later. */
     void send(Frame frame, long nowNs);
+
+    /** Like {@link #send}, with a wrong ICRC. A link that cannot do that loses the frame, as its receiver would. */
+    default void sendDamaged(Frame frame, long nowNs) {
+        counters().increment(Counter.DROP_BY_FAULT);
+    }
 
     /** Ends a batch of sends. */
     void flush(long nowNs);

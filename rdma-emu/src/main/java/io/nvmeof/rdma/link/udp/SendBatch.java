@@ -131,6 +131,12 @@ final class SendBatch {
         firstPackets[messages] = packets;
     }
 
+    /** Spoils the ICRC of the packet last added. */
+    void damageLast() {
+        int icrcOffset = arenaUsed - Icrc.LENGTH;
+        arena.putInt(icrcOffset, ~arena.getInt(icrcOffset));
+    }
+
     int unsentMessages() {
         return messages - messagesDone;
     }
@@ -153,13 +159,7 @@ final class SendBatch {
         for (int packet = firstPackets[messagesDone]; packet < packets; packet++) {
             Frame frame = frames[packet];
             Frame copy = other.claim(frame.trafficClass());
-            copy.header().putBytes(0, frame.header(), 0, frame.headerLength());
-            copy.setHeaderLength(frame.headerLength());
-            copy.setFlow(frame.flow());
-            copy.setSource(frame.sourceHigh(), frame.sourceLow());
-            copy.setDestination(frame.destinationHigh(), frame.destinationLow());
-            copy.setPayload(frame.payload(), frame.payloadOffset(), frame.payloadLength());
-            copy.markPayloadUnstable();
+            copy.copyFrom(frame);
             other.add(copy);
         }
     }

@@ -81,6 +81,13 @@ final class Sender {
         }
     }
 
+    void sendDamaged(Frame frame) {
+        send(frame);
+        if (endpoint.canSend(frame)) {
+            batch.damageLast();
+        }
+    }
+
     void flush() {
         if (!blocked && batch.unsentMessages() > 0 && !transmit()) {
             blocked = true;

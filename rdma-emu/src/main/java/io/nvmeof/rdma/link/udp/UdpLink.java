@@ -168,6 +168,11 @@ public final class UdpLink implements Link {
     }
 
     @Override
+    public void sendDamaged(Frame frame, long nowNs) {
+        sender.sendDamaged(frame);
+    }
+
+    @Override
     public void flush(long nowNs) {
         if (!closed) {
             sender.flush();

@@ -1,0 +1,14 @@
+package io.nvmeof.rdma.link;
+
+import org.jspecify.annotations.Nullable;
+
+/** Watches packets pass, on their link's loop. */
+@FunctionalInterface
+public interface PacketTap {
+    /**
+     * The frame and its payload are valid only during this call, and an unstable payload may only be copied from.
+     *
+     * @param comment what a fault does to the packet, which may be to drop it
+     */
+    void onPacket(Frame frame, Direction direction, long nowNs, @Nullable String comment);
+}
