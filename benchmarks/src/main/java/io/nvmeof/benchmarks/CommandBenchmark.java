@@ -18,7 +18,7 @@ public class CommandBenchmark extends Defaults {
 
     @Setup
     public void connect() throws IOException {
-        load = new CommandLoad(transport, Disk.open("mapped", 256), 64);
+        load = new CommandLoad(transport, 256, 64);
     }
 
     @TearDown

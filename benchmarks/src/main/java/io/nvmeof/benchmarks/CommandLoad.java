@@ -1,32 +1,28 @@
 package io.nvmeof.benchmarks;
 
-import io.nvmeof.block.api.BlockDevice;
+import io.nvmeof.target.embed.EmbeddedTarget;
+import io.nvmeof.target.embed.TargetBuilder;
 import io.nvmeof.target.host.Command;
 import io.nvmeof.target.host.CommandQueue;
 import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.HostOptions;
-import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.host.Namespace;
-import io.nvmeof.target.runtime.Target;
-import io.nvmeof.target.runtime.TargetOptions;
-import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.Transport;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.SplittableRandom;
 
 /** A running target, and an initiator that keeps random 4 KiB commands going against it. */
 final class CommandLoad implements AutoCloseable {
     static final int COMMANDS = 20_000;
 
-    private static final String NQN = "nqn.2026-01.io.example:benchmark";
-
     private final SplittableRandom random = new SplittableRandom(1);
     private final List<Command> commands = new ArrayList<>();
     private final Command.Callback onComplete = this::onComplete;
-    private final Target target;
-    private final Initiator initiator;
+    private final EmbeddedTarget target;
     private final Namespace namespace;
     private final CommandQueue queue;
     private final Batch batch;
@@ -34,17 +30,19 @@ final class CommandLoad implements AutoCloseable {
     private int unsent;
     private int unfinished;
 
-    /** The transport is {@code in-process}, {@code rdma} or {@code tcp}. */
-    CommandLoad(String transport, BlockDevice device, int depth) throws IOException {
-        boolean inProcess = transport.equals("in-process");
-        List<Endpoint> endpoints = inProcess ? List.of() : List.of(Endpoint.parse(transport + "://127.0.92.1:0"));
-        target = Target.open(TargetOptions.defaults().withEndpoints(endpoints));
-        target.addSubsystem(NQN, List.of(device));
-        target.start();
-        initiator = inProcess ? Initiator.on(target.newInProcessHost()) : Initiator.open();
-        Endpoint endpoint = inProcess ? Target.IN_PROCESS : target.endpoints().getFirst();
-        Controller controller = initiator.connect(endpoint, NQN, HostOptions.DEFAULT.withQueueDepth(depth));
+    /** The transport is {@code in-process}, {@code rdma} or {@code tcp}. The disk is a mapped image, all cached. */
+    CommandLoad(String transport, int mebibytes, int depth) throws IOException {
+        TargetBuilder builder = EmbeddedTarget.builder().file(Disk.newImagePath(), Disk.options("mapped", mebibytes));
+        if (!transport.equals("in-process")) {
+            builder.listen(Transport.valueOf(transport.toUpperCase(Locale.ROOT)));
+        }
+        target = builder.start();
+        Controller controller = target.connect(HostOptions.DEFAULT.withQueueDepth(depth));
         namespace = controller.namespace(1);
+        MemorySegment content = Disk.mebibyteOfContent();
+        for (long block = 0; block < namespace.info().blockCount(); block += content.byteSize() / Disk.BLOCK_BYTES) {
+            namespace.write(block, content);
+        }
         queue = controller.ioQueues().getFirst();
         batch = new Batch(controller.loop());
         for (int i = 0; i < depth; i++) {
@@ -64,7 +62,6 @@ final class CommandLoad implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
-        initiator.close();
         target.close();
     }
 

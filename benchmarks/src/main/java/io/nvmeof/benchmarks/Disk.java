@@ -22,9 +22,11 @@ final class Disk {
     /** The back end is {@code file}, {@code mapped} or {@code memory}. Its files go when the JVM exits. */
     static BlockDevice open(String backend, int mebibytes) throws IOException {
         long bytes = (long) mebibytes << 20;
-        BlockDevice device = backend.equals("memory") ? Images.memory(bytes, BLOCK_BYTES) : openImage(backend, bytes);
+        BlockDevice device = backend.equals("memory")
+                ? Images.memory(bytes, BLOCK_BYTES)
+                : Images.open(newImagePath(), options(backend, mebibytes));
         BlockChannel channel = device.openChannel(() -> {});
-        MemorySegment content = Defaults.offHeap(1 << 20).fill((byte) 1);
+        MemorySegment content = mebibyteOfContent();
         long count = content.byteSize() / BLOCK_BYTES;
         BlockIo io = new BlockIo();
         for (long block = 0; block < device.geometry().blockCount(); block += count) {
@@ -45,14 +47,23 @@ final class Disk {
         }
     }
 
-    private static BlockDevice openImage(String backend, long bytes) throws IOException {
+    static MemorySegment mebibyteOfContent() {
+        return Defaults.offHeap(1 << 20).fill((byte) 1);
+    }
+
+    static Path newImagePath() throws IOException {
         Path folder = Files.createTempDirectory("nvmeof-benchmark");
         Path image = folder.resolve("disk.img");
         List.of(folder, image, folder.resolve("disk.img.nvmeof"))
                 .forEach(path -> path.toFile().deleteOnExit());
+        return image;
+    }
+
+    static ImageOptions options(String backend, int mebibytes) {
         ImageOptions.Backend kind = ImageOptions.Backend.valueOf(backend.toUpperCase(Locale.ROOT));
-        return Images.open(
-                image,
-                ImageOptions.defaults().withBackend(kind).withSizeBytes(bytes).withBlockBytes(BLOCK_BYTES));
+        return ImageOptions.defaults()
+                .withBackend(kind)
+                .withSizeBytes((long) mebibytes << 20)
+                .withBlockBytes(BLOCK_BYTES);
     }
 }

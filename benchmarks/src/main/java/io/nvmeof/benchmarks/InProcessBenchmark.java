@@ -20,7 +20,7 @@ public class InProcessBenchmark extends Defaults {
 
     @Setup
     public void connect() throws IOException {
-        load = new CommandLoad("in-process", Disk.open("mapped", mebibytes), DEPTH);
+        load = new CommandLoad("in-process", mebibytes, DEPTH);
     }
 
     @TearDown

@@ -57,6 +57,9 @@ class ArchitectureTest {
             target.core target.spec
         target.management: block.api netty rdma target.config target.config.document target.control \
             target.core target.runtime target.spec target.transport.rdma
+        target.embed: block rdma.link.udp rdma.cm target.config target.core target.host target.management \
+            target.runtime target.spec
+        target.junit: target.config.document target.embed target.host target.spec
         """;
 
     @Test

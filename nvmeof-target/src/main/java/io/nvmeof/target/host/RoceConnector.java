@@ -7,6 +7,7 @@ import io.nvmeof.rdma.link.Link;
 import io.nvmeof.rdma.link.raw.EthernetPort;
 import io.nvmeof.rdma.link.raw.MacAddress;
 import io.nvmeof.rdma.link.raw.RawLink;
+import io.nvmeof.rdma.link.udp.Loopback;
 import io.nvmeof.rdma.link.udp.UdpLink;
 import io.nvmeof.rdma.link.udp.UdpOptions;
 import io.nvmeof.rdma.loop.Reactor;
@@ -21,15 +22,11 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /** Opens RoCE devices as targets need them. Each end of RoCEv2 needs UDP port 4791, and so an address of its own. */
 final class RoceConnector implements QueueLink.Connector {
     private static final int UDP_PORT = 4791;
-    private static final int LOOPBACK_ATTEMPTS = 16;
-    private static final byte LOOPBACK_NETWORK = 127;
-    private static final int HIGHEST_HOST_BYTE = 254;
 
     /** Stands for whichever address of 127.0.0.0/8 is free. */
     private static final InetAddress ANY_LOOPBACK = InetAddress.ofLiteral("127.0.0.0");
@@ -150,9 +147,8 @@ final class RoceConnector implements QueueLink.Connector {
 
     private Link bindLoopback(InetAddress target) throws IOException {
         BindException last = null;
-        for (int attempt = 0; attempt < LOOPBACK_ATTEMPTS; attempt++) {
-            InetAddress candidate = InetAddress.getByAddress(
-                    new byte[] {LOOPBACK_NETWORK, randomHostByte(), randomHostByte(), randomHostByte()});
+        for (int attempt = 0; attempt < Loopback.ATTEMPTS; attempt++) {
+            InetAddress candidate = Loopback.randomAddress();
             try {
                 if (!candidate.equals(target)) {
                     return UdpLink.open(reactor, candidate, udpOptions);
@@ -165,9 +161,5 @@ final class RoceConnector implements QueueLink.Connector {
                 "no loopback address has UDP port 4791 free: Soft-RoCE, or a target on a wildcard address, holds it on"
                         + " all of them; let the target listen on one address, or use tcp://",
                 last);
-    }
-
-    private static byte randomHostByte() {
-        return (byte) ThreadLocalRandom.current().nextInt(1, HIGHEST_HOST_BYTE + 1);
     }
 }

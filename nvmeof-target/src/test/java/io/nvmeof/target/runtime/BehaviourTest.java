@@ -3,7 +3,8 @@ package io.nvmeof.target.runtime;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nvmeof.block.ImageOptions;
-import io.nvmeof.block.Images;
+import io.nvmeof.target.embed.EmbeddedTarget;
+import io.nvmeof.target.embed.TargetBuilder;
 import io.nvmeof.target.host.Command;
 import io.nvmeof.target.host.CommandQueue;
 import io.nvmeof.target.host.Controller;
@@ -26,6 +27,7 @@ import io.nvmeof.target.spec.LogPage.Smart;
 import io.nvmeof.target.spec.Property;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
+import io.nvmeof.target.spec.Transport;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.foreign.Arena;
@@ -36,6 +38,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.SplittableRandom;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -65,7 +68,7 @@ class BehaviourTest {
     @TempDir
     private Path folder;
 
-    private Target target;
+    private EmbeddedTarget target;
     private Endpoint endpoint;
     private Initiator initiator;
     private Controller controller;
@@ -81,26 +84,24 @@ class BehaviourTest {
 
     @BeforeEach
     void connect() throws IOException {
-        boolean inProcess = transport.equals("in-process");
-        String url = transport + "://127.93." + new SplittableRandom().nextInt(256) + ".1:0";
-        List<Endpoint> endpoints = inProcess ? List.of() : List.of(Endpoint.parse(url));
-        target = Target.open(TargetOptions.defaults().withEndpoints(endpoints).withReactors(2));
         ImageOptions sized = ImageOptions.defaults().withSizeBytes(DISK_BYTES);
-        Files.write(folder.resolve("read-only"), new byte[MIB]);
-        target.addSubsystem(
-                NQN,
-                List.of(
-                        Images.open(folder.resolve("file"), sized.withBackend(ImageOptions.Backend.FILE)),
-                        Images.open(
-                                folder.resolve("mapped"),
-                                sized.withBackend(ImageOptions.Backend.MAPPED).withBlockBytes(4096)),
-                        Images.open(
-                                folder.resolve("read-only"),
-                                ImageOptions.defaults().withReadOnly(true))));
-        target.start();
-        endpoint = inProcess ? Target.IN_PROCESS : target.endpoints().getFirst();
-        initiator = inProcess ? Initiator.on(target.newInProcessHost()) : Initiator.open();
-        controller = initiator.connect(endpoint, NQN, options);
+        TargetBuilder builder = EmbeddedTarget.builder()
+                .nqn(NQN)
+                .reactors(2)
+                .file(folder.resolve("file"), sized.withBackend(ImageOptions.Backend.FILE))
+                .file(
+                        folder.resolve("mapped"),
+                        sized.withBackend(ImageOptions.Backend.MAPPED).withBlockBytes(4096))
+                .file(
+                        Files.write(folder.resolve("read-only"), new byte[MIB]),
+                        ImageOptions.defaults().withReadOnly(true));
+        if (!transport.equals("in-process")) {
+            builder.listen(Transport.valueOf(transport.toUpperCase(Locale.ROOT)));
+        }
+        target = builder.start();
+        endpoint = target.endpoint();
+        initiator = target.initiator();
+        controller = target.connect(options);
         admin = controller.adminQueue();
         io = controller.ioQueues().getFirst();
         file = controller.namespace(1);
@@ -110,7 +111,6 @@ class BehaviourTest {
 
     @AfterEach
     void close() throws IOException {
-        initiator.close();
         target.close();
     }
 

@@ -3,9 +3,9 @@ package io.nvmeof.target.transport.tcp;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.nvmeof.block.Images;
-import io.nvmeof.target.runtime.Target;
-import io.nvmeof.target.runtime.TargetOptions;
+import io.nvmeof.rdma.link.udp.Loopback;
+import io.nvmeof.target.embed.EmbeddedTarget;
+import io.nvmeof.target.embed.TargetBuilder;
 import io.nvmeof.target.spec.ConnectData;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Nqn;
@@ -15,21 +15,15 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.util.List;
-import java.util.SplittableRandom;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 final class TcpListenerTest {
     /** An address of its own, so that fixed ports are free. */
-    private final String address = new SplittableRandom()
-            .ints(3, 2, 250)
-            .mapToObj(Integer::toString)
-            .collect(Collectors.joining(".", "127.", ""));
+    private final String address = Loopback.randomAddress().getHostAddress();
 
     @Test
     void theDiscoveryPortOffersNothingElse() throws IOException {
-        try (Target target = start("tcp://" + address, "tcp://" + address + ":4421");
+        try (EmbeddedTarget target = start("tcp://" + address, "tcp://" + address + ":4421");
                 RawHost host = new RawHost(Endpoint.parse("tcp://" + address + ":8009"))) {
             assertThat(target.endpoints()).extracting(Endpoint::port).containsExactly(4420, 4421);
             host.initialize(0, 0);
@@ -45,7 +39,7 @@ final class TcpListenerTest {
     @Test
     void aBusyDiscoveryPortIsNoFailureButABusyDataPortIs() throws IOException {
         try (ServerSocket _ = new ServerSocket(TcpPdu.DISCOVERY_PORT, 1, InetAddress.ofLiteral(address));
-                Target _ = start("tcp://" + address)) {
+                EmbeddedTarget _ = start("tcp://" + address)) {
             assertThatThrownBy(() -> start("tcp://" + address + ":4421", "tcp://" + address))
                     .hasMessageStartingWith("cannot listen on tcp://" + address + ":4420: the port is in use");
             start("tcp://" + address + ":4421").close();
@@ -54,7 +48,7 @@ final class TcpListenerTest {
 
     @Test
     void anyFreePortLeavesTheDiscoveryPortAlone() throws IOException {
-        try (Target target = start("tcp://" + address + ":0");
+        try (EmbeddedTarget target = start("tcp://" + address + ":0");
                 ServerSocket _ = new ServerSocket(TcpPdu.DISCOVERY_PORT, 1, InetAddress.ofLiteral(address))) {
             assertThat(target.endpoints().getFirst().port()).isPositive();
         }
@@ -63,7 +57,7 @@ final class TcpListenerTest {
     @Test
     void thePortIsFreeAgainAtOnce() throws IOException {
         for (int run = 0; run < 2; run++) {
-            Target target = start("tcp://" + address);
+            EmbeddedTarget target = start("tcp://" + address);
             try (RawHost host = new RawHost(target.endpoints().getFirst())) {
                 host.initialize(0, 0);
                 target.close();
@@ -79,11 +73,9 @@ final class TcpListenerTest {
                         "cannot listen on tcp://203.0.113.77:4420: that is not an address of this machine");
     }
 
-    private static Target start(String... urls) throws IOException {
-        Target target = Target.open(TargetOptions.defaults()
-                .withEndpoints(Stream.of(urls).map(Endpoint::parse).toList()));
-        target.addSubsystem(TcpRig.NQN, List.of(Images.memory(1 << 20, 512)));
-        target.start();
-        return target;
+    private static EmbeddedTarget start(String... urls) throws IOException {
+        TargetBuilder builder = EmbeddedTarget.builder().nqn(TcpRig.NQN).memory(1 << 20);
+        List.of(urls).forEach(builder::listen);
+        return builder.start();
     }
 }

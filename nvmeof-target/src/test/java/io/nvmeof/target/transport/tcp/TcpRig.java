@@ -2,15 +2,13 @@ package io.nvmeof.target.transport.tcp;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.nvmeof.block.Images;
-import io.nvmeof.target.runtime.Target;
-import io.nvmeof.target.runtime.TargetOptions;
+import io.nvmeof.target.embed.EmbeddedTarget;
 import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.ConnectData;
 import io.nvmeof.target.spec.Cqe;
-import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Property;
 import io.nvmeof.target.spec.Sqe;
+import io.nvmeof.target.spec.Transport;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,17 +22,19 @@ final class TcpRig implements AutoCloseable {
 
     private static final UUID HOST_ID = new UUID(1, 2);
 
-    private final Target target;
+    private final EmbeddedTarget target;
     private final List<RawHost> hosts = new ArrayList<>();
     private final RawHost admin;
     private final int controllerId;
     private int lastQueueId;
 
     TcpRig() throws IOException {
-        target = Target.open(
-                TargetOptions.defaults().withReactors(2).withEndpoints(List.of(Endpoint.parse("tcp://127.0.0.1:0"))));
-        target.addSubsystem(NQN, List.of(Images.memory(8 << 20, 512)));
-        target.start();
+        target = EmbeddedTarget.builder()
+                .nqn(NQN)
+                .memory(8 << 20)
+                .reactors(2)
+                .listen(Transport.TCP)
+                .start();
         admin = socket();
         admin.initialize(0, 0);
         controllerId =
@@ -57,7 +57,7 @@ final class TcpRig implements AutoCloseable {
 
     /** A connection on which nothing has been sent. */
     RawHost socket() throws IOException {
-        hosts.add(new RawHost(target.endpoints().getFirst()));
+        hosts.add(new RawHost(target.endpoint()));
         return hosts.getLast();
     }
 

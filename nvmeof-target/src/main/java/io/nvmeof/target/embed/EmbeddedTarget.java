@@ -1,0 +1,130 @@
+package io.nvmeof.target.embed;
+
+import io.nvmeof.target.config.ApiConfig;
+import io.nvmeof.target.host.Controller;
+import io.nvmeof.target.host.HostOptions;
+import io.nvmeof.target.host.Initiator;
+import io.nvmeof.target.management.ApiServer;
+import io.nvmeof.target.runtime.ManagedTarget;
+import io.nvmeof.target.runtime.Target;
+import io.nvmeof.target.spec.Endpoint;
+import java.io.IOException;
+import java.net.URI;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A running target in this JVM, with threads of its own. Any thread may use it.
+ *
+ * {@snippet :
+ * try (EmbeddedTarget target = EmbeddedTarget.builder().memory(64 << 20).listen(Transport.RDMA).start()) {
+ *     Namespace disk = target.connect().namespace(1);
+ *     disk.writeZeroes(0, 8);
+ * }
+ * }
+ */
+public final class EmbeddedTarget implements AutoCloseable {
+    private static final long SHUTDOWN_GRACE_MS = 500;
+
+    private final ManagedTarget managed;
+    private final @Nullable ApiServer api;
+    private final String nqn;
+    private final Endpoint endpoint;
+    private @Nullable Initiator initiator;
+    private boolean closed;
+
+    EmbeddedTarget(ManagedTarget managed, @Nullable ApiServer api) {
+        this.managed = managed;
+        this.api = api;
+        nqn = managed.config().subsystems().getFirst().nqn();
+        endpoint = managed.target().endpoints().stream().findFirst().orElse(Target.IN_PROCESS);
+        managed.target().start();
+        if (api != null) {
+            api.start(managed);
+        }
+    }
+
+    /** Begins with no namespace and no listener. A target with no listener is reached in-process, with no socket. */
+    public static TargetBuilder builder() {
+        return new TargetBuilder();
+    }
+
+    /** The subsystem's name. */
+    public String nqn() {
+        return nqn;
+    }
+
+    /** Where {@link #connect} goes: to the first listener, or in-process if the target started with none. */
+    public Endpoint endpoint() {
+        return endpoint;
+    }
+
+    /** Every listener, with the addresses and port numbers that were picked. */
+    public List<Endpoint> endpoints() {
+        return managed.target().endpoints();
+    }
+
+    /** The address of the live page, below which the API lies. Throws if the builder did not ask for the API. */
+    public URI apiUri() {
+        if (api == null) {
+            throw new IllegalStateException("the API is off; turn it on with the builder's api()");
+        }
+        return URI.create("http://" + ApiConfig.formatAddress(api.address()) + "/");
+    }
+
+    /** Connects a new controller, which is closed with the target. */
+    public Controller connect() throws IOException {
+        return connect(HostOptions.DEFAULT);
+    }
+
+    /** The same, as a host with its own name, queues or timeouts. */
+    public Controller connect(HostOptions options) throws IOException {
+        return initiator().connect(endpoint, nqn, options);
+    }
+
+    /** The initiator behind {@link #connect}, for discovery, raw queues and other listeners. The target closes it. */
+    public synchronized Initiator initiator() {
+        if (closed) {
+            throw new IllegalStateException("the target has been closed");
+        }
+        if (initiator == null) {
+            initiator = endpoint.equals(Target.IN_PROCESS)
+                    ? Initiator.on(managed.target().newInProcessHost())
+                    : Initiator.open();
+        }
+        return initiator;
+    }
+
+    /**
+     * Disconnects every host, flushes and closes the images, and frees the ports and threads.
+     *
+     * @throws IOException if written data may not have reached the storage
+     */
+    @Override
+    public synchronized void close() throws IOException {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        if (api != null) {
+            api.close();
+        }
+        try (managed) {
+            if (initiator != null) {
+                closeInitiator(initiator);
+            }
+        }
+    }
+
+    /** An orderly shutdown waits for outstanding commands, which a fault may be holding for good. */
+    private void closeInitiator(Initiator own) {
+        CompletableFuture<Boolean> orderly =
+                own.closeAsync().copy().completeOnTimeout(false, SHUTDOWN_GRACE_MS, TimeUnit.MILLISECONDS);
+        if (!orderly.join()) {
+            managed.disconnect(_ -> true);
+        }
+        own.close();
+    }
+}

@@ -1,0 +1,168 @@
+package io.nvmeof.target.embed;
+
+import io.nvmeof.block.ImageOptions;
+import io.nvmeof.rdma.link.udp.Loopback;
+import io.nvmeof.target.config.ApiConfig;
+import io.nvmeof.target.config.NamespaceConfig;
+import io.nvmeof.target.config.NamespaceConfig.Backend;
+import io.nvmeof.target.config.PortConfig;
+import io.nvmeof.target.config.ProcessConfig;
+import io.nvmeof.target.config.SubsystemConfig;
+import io.nvmeof.target.config.TargetConfig;
+import io.nvmeof.target.management.ApiServer;
+import io.nvmeof.target.runtime.ManagedTarget;
+import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Transport;
+import java.io.IOException;
+import java.net.BindException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Describes an {@link EmbeddedTarget}: one subsystem that any host may use. Namespaces are numbered from 1 in the order
+ * in which they are added. A method throws {@link IllegalArgumentException} for a value that cannot work.
+ */
+public final class TargetBuilder {
+    private static final InetAddress LOCALHOST = InetAddress.ofLiteral("127.0.0.1");
+
+    private final List<NamespaceConfig> namespaces = new ArrayList<>();
+    private final List<Supplier<Endpoint>> listeners = new ArrayList<>();
+    private boolean picksRoceAddress;
+    private @Nullable String nqn;
+    private int reactors = ProcessConfig.DEFAULT.reactors();
+    private @Nullable InetSocketAddress apiAddress;
+    private @Nullable Path tokenFile;
+
+    TargetBuilder() {}
+
+    /** Adds a RAM disk with blocks of 512 bytes. It takes memory only as it is written. */
+    public TargetBuilder memory(long sizeBytes) {
+        return memory(sizeBytes, NamespaceConfig.DEFAULT_BLOCK_BYTES);
+    }
+
+    /** Adds a RAM disk with blocks of 512 or 4096 bytes. */
+    public TargetBuilder memory(long sizeBytes, int blockBytes) {
+        namespaces.add(NamespaceConfig.of(namespaces.size() + 1, Backend.MEMORY, null, sizeBytes, blockBytes, false));
+        return this;
+    }
+
+    /** Adds an image or block device that exists. */
+    public TargetBuilder file(Path image) {
+        return file(image, ImageOptions.defaults());
+    }
+
+    /** Adds an image, which is created if it is missing and the options have a size. */
+    public TargetBuilder file(Path image, ImageOptions options) {
+        namespaces.add(NamespaceConfig.of(
+                namespaces.size() + 1,
+                Backend.valueOf(options.backend().name()),
+                image,
+                options.sizeBytes().isPresent() ? options.sizeBytes().getAsLong() : null,
+                options.blockBytes().isPresent() ? options.blockBytes().getAsInt() : null,
+                options.readOnly()));
+        return this;
+    }
+
+    /** Names the subsystem. By default its name follows from the first namespace. */
+    public TargetBuilder nqn(String name) {
+        nqn = Nqn.check(name);
+        return this;
+    }
+
+    /** Listens on loopback where nothing else does: TCP on a free port, and RDMA on a free address. */
+    public TargetBuilder listen(Transport transport) {
+        if (transport == Transport.RDMA) {
+            picksRoceAddress = true;
+            listeners.add(() -> new Endpoint(transport, Loopback.randomAddress(), Endpoint.DEFAULT_PORT));
+        } else {
+            listeners.add(() -> new Endpoint(transport, LOCALHOST, 0));
+        }
+        return this;
+    }
+
+    /** Listens at a URL that {@link Endpoint#parse} takes, such as {@code rdma://192.0.2.1}. */
+    public TargetBuilder listen(String url) {
+        Endpoint endpoint = Endpoint.parse(url);
+        listeners.add(() -> endpoint);
+        return this;
+    }
+
+    /** How many threads serve queues; one by default. */
+    public TargetBuilder reactors(int count) {
+        reactors = count;
+        return this;
+    }
+
+    /** Serves the management API and the live page on a free port of loopback. */
+    public TargetBuilder api() {
+        apiAddress = new InetSocketAddress(LOCALHOST, 0);
+        return this;
+    }
+
+    /** Serves them at {@code ADDRESS:PORT}. Beyond loopback that needs a token. */
+    public TargetBuilder api(String address) {
+        apiAddress = ApiConfig.parseAddress(address);
+        return this;
+    }
+
+    /** The file that holds the API's token. By default that is in the variable {@code NVMEOF_API_TOKEN}, if set. */
+    public TargetBuilder apiTokenFile(Path file) {
+        tokenFile = file;
+        return this;
+    }
+
+    /**
+     * Starts a target, which the caller must close. The builder can start more.
+     *
+     * @throws IOException if an image cannot be opened or an address is taken; nothing is then left behind
+     * @throws IllegalStateException if the JVM lacks a flag, which the message names
+     */
+    public EmbeddedTarget start() throws IOException {
+        if (namespaces.isEmpty()) {
+            throw new IllegalStateException("a target needs a namespace; add one with memory() or file()");
+        }
+        JvmFlags.require(namespaces.stream()
+                .map(NamespaceConfig::backend)
+                .anyMatch(backend -> backend == Backend.AUTO || backend == Backend.MAPPED));
+        ApiConfig apiConfig = new ApiConfig(apiAddress, tokenFile, List.of(), null);
+        ProcessConfig process =
+                new ProcessConfig(reactors, ProcessConfig.DEFAULT.udp(), ProcessConfig.DEFAULT.limits(), apiConfig);
+        ApiServer api = apiAddress == null ? null : ApiServer.bind(apiConfig, null, null);
+        try {
+            return new EmbeddedTarget(open(process), api);
+        } catch (IOException | RuntimeException failure) {
+            if (api != null) {
+                api.close();
+            }
+            throw failure;
+        }
+    }
+
+    private ManagedTarget open(ProcessConfig process) throws IOException {
+        TargetConfig config = TargetConfig.empty(process).plus(SubsystemConfig.namedByImage(nqn, namespaces));
+        for (int attempt = 1; ; attempt++) {
+            try {
+                return ManagedTarget.open(config.withPorts(pickPorts()));
+            } catch (BindException taken) {
+                if (!picksRoceAddress || attempt == Loopback.ATTEMPTS) {
+                    throw taken;
+                }
+            }
+        }
+    }
+
+    private List<PortConfig> pickPorts() {
+        List<PortConfig> ports = new ArrayList<>();
+        for (Supplier<Endpoint> listener : listeners) {
+            ports.add(new PortConfig(ports.size() + 1, listener.get(), Map.of()));
+        }
+        return ports;
+    }
+}

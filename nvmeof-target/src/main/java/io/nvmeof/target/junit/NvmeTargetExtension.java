@@ -1,0 +1,121 @@
+package io.nvmeof.target.junit;
+
+import io.nvmeof.target.config.document.Quantities;
+import io.nvmeof.target.embed.EmbeddedTarget;
+import io.nvmeof.target.embed.TargetBuilder;
+import io.nvmeof.target.host.Controller;
+import io.nvmeof.target.host.Namespace;
+import io.nvmeof.target.spec.Transport;
+import java.io.IOException;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
+import org.junit.jupiter.api.extension.ExtensionConfigurationException;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.extension.ParameterContext;
+import org.junit.jupiter.api.extension.ParameterResolutionException;
+import org.junit.jupiter.api.extension.ParameterResolver;
+import org.junit.platform.commons.support.AnnotationSupport;
+
+/** What {@link NvmeTarget} does. It keeps all state in the test's own store, so that tests can run in parallel. */
+final class NvmeTargetExtension implements BeforeEachCallback, AfterEachCallback, ParameterResolver {
+    /** One test's target. It connects only on demand, so that a test of another host sees no controller of ours. */
+    private static final class Fixture {
+        private final EmbeddedTarget target;
+        private @Nullable Controller controller;
+
+        Fixture(EmbeddedTarget target) {
+            this.target = target;
+        }
+
+        Controller controller() throws IOException {
+            if (controller == null) {
+                controller = target.connect();
+            }
+            return controller;
+        }
+    }
+
+    private interface Parameter {
+        Object from(Fixture fixture) throws IOException;
+    }
+
+    private static final Map<Class<?>, Parameter> PARAMETERS = Map.of(
+            EmbeddedTarget.class, fixture -> fixture.target,
+            Controller.class, Fixture::controller,
+            Namespace.class, fixture -> fixture.controller().namespace(1));
+
+    @Override
+    public void beforeEach(ExtensionContext context) throws IOException {
+        NvmeTarget wanted = nearestAnnotation(context);
+        try {
+            store(context).put(Fixture.class, new Fixture(builderOf(wanted).start()));
+        } catch (IllegalArgumentException mistake) {
+            throw new ExtensionConfigurationException("@NvmeTarget: " + mistake.getMessage(), mistake);
+        }
+    }
+
+    @Override
+    public void afterEach(ExtensionContext context) throws IOException {
+        Fixture fixture = store(context).remove(Fixture.class, Fixture.class);
+        if (fixture != null) {
+            fixture.target.close();
+        }
+    }
+
+    @Override
+    public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
+        return PARAMETERS.containsKey(parameter.getParameter().getType());
+    }
+
+    @Override
+    public Object resolveParameter(ParameterContext parameter, ExtensionContext context) {
+        Fixture fixture = store(context).get(Fixture.class, Fixture.class);
+        if (fixture == null) {
+            throw new ParameterResolutionException("each test has a target of its own, so only a test and its"
+                    + " @BeforeEach and @AfterEach methods can take " + parameter.getParameter());
+        }
+        try {
+            return Objects.requireNonNull(
+                            PARAMETERS.get(parameter.getParameter().getType()))
+                    .from(fixture);
+        } catch (IOException failure) {
+            throw new ParameterResolutionException("cannot connect to the target: " + failure.getMessage(), failure);
+        }
+    }
+
+    private static TargetBuilder builderOf(NvmeTarget wanted) {
+        if (wanted.namespaces() < 1) {
+            throw new IllegalArgumentException("a target has at least 1 namespace, not " + wanted.namespaces());
+        }
+        TargetBuilder builder = EmbeddedTarget.builder();
+        for (int i = 0; i < wanted.namespaces(); i++) {
+            builder.memory(Quantities.parseSize(wanted.size()), wanted.blockSize());
+        }
+        if (wanted.api()) {
+            builder.api();
+        }
+        return switch (wanted.transport()) {
+            case RDMA -> builder.listen(Transport.RDMA);
+            case TCP -> builder.listen(Transport.TCP);
+            case IN_PROCESS -> builder;
+        };
+    }
+
+    /** Looks at the method, then its class, then the classes around a nested one. */
+    private static NvmeTarget nearestAnnotation(ExtensionContext context) {
+        return Stream.iterate(Optional.of(context), Optional::isPresent, at -> at.flatMap(ExtensionContext::getParent))
+                .map(at -> at.flatMap(ExtensionContext::getElement))
+                .flatMap(element -> AnnotationSupport.findAnnotation(element, NvmeTarget.class).stream())
+                .findFirst()
+                .orElseThrow();
+    }
+
+    private static ExtensionContext.Store store(ExtensionContext context) {
+        return context.getStore(ExtensionContext.Namespace.create(NvmeTargetExtension.class));
+    }
+}
