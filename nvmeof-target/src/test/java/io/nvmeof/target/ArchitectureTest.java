@@ -55,7 +55,11 @@ class ArchitectureTest {
         target.config.document: target.spec
         target.config: block block.api rdma.link.udp target.auth target.config.document target.control \
             target.core target.spec
-        target.management: block.api netty rdma target.config target.config.document target.control \
+        target.capture:
+        target.capture.writer: rdma rdma.cm rdma.link rdma.link.raw rdma.wire target.capture target.config \
+            target.config.document target.control target.core target.spec
+        target.management: target.capture target.capture.writer \
+            block.api netty rdma target.config target.config.document target.control \
             target.core target.runtime target.spec target.transport.rdma
         target.embed: block rdma.link.udp rdma.cm target.config target.core target.host target.management \
             target.runtime target.spec

@@ -3,6 +3,7 @@ package io.nvmeof.target.cli;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.nvmeof.target.capture.writer.FileKind;
 import io.nvmeof.target.config.ApiConfig;
 import io.nvmeof.target.management.ApiClient;
 import io.nvmeof.target.management.Token;
@@ -52,7 +53,10 @@ final class CtlCommand {
 
     private int run(CtlVerb verb, CommandSpec given) throws IOException, InterruptedException {
         ApiClient client = new ApiClient(address == null ? defaultAddress() : address, Token.find(tokenFile));
-        JsonNode reply = client.send(verb.method(), verb.path(given), verb.body(given));
+        FileKind download = verb.download();
+        JsonNode reply = download == null
+                ? client.send(verb.method(), verb.path(given), verb.body(given))
+                : download(client, verb.path(given), download, given);
         PrintWriter out = given.commandLine().getOut();
         if (json) {
             JsonOutput.print(out, reply);
@@ -60,6 +64,12 @@ final class CtlCommand {
             CtlTable.print(out, verb.columns(), reply);
         }
         return ExitCode.OK;
+    }
+
+    private static JsonNode download(ApiClient client, String path, FileKind kind, CommandSpec given)
+            throws IOException, InterruptedException {
+        String file = given.positionalParameters().getFirst().getValue();
+        return JsonOutput.object().put("file", file).put("bytes", client.download(path, kind, Path.of(file)));
     }
 
     private static InetSocketAddress defaultAddress() throws IOException {

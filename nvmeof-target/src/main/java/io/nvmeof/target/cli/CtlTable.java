@@ -57,7 +57,7 @@ final class CtlTable {
         if (value.isMissingNode()) {
             return key.equals("ports") ? "all" : "-";
         }
-        if (key.equals("size")) {
+        if (List.of("size", "bytes", "limit").contains(key)) {
             return SizeConverter.format(value.asLong());
         }
         if (key.equals("namespaces")) {

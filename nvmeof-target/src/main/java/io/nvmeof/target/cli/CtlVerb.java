@@ -2,6 +2,7 @@ package io.nvmeof.target.cli;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.nvmeof.target.capture.writer.FileKind;
 import io.nvmeof.target.management.Token;
 import java.io.IOException;
 import java.net.URLEncoder;
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
@@ -21,9 +23,16 @@ import picocli.CommandLine.Model.PositionalParamSpec;
  * One verb of {@code ctl}, which is one request to the API.
  *
  * @param route the method and the path, whose names in braces are the verb's first arguments
+ * @param download what the reply is, if it is to be saved in the file that the only argument names
  * @param columns the keys of the reply to show, apart by spaces; none for a reply that is no table
  */
-record CtlVerb(String name, String description, String route, String columns, List<Field> fields) {
+record CtlVerb(
+        String name,
+        String description,
+        String route,
+        String columns,
+        List<Field> fields,
+        @Nullable FileKind download) {
     enum Kind {
         ARGUMENT,
         OPTIONAL_ARGUMENT,
@@ -50,6 +59,10 @@ record CtlVerb(String name, String description, String route, String columns, Li
 
     CtlVerb(String name, String description, String route, String columns, Field... fields) {
         this(name, description, route, columns, List.of(fields));
+    }
+
+    CtlVerb(String name, String description, String route, String columns, List<Field> fields) {
+        this(name, description, route, columns, fields, null);
     }
 
     String method() {

@@ -1,5 +1,6 @@
 package io.nvmeof.target.cli;
 
+import io.nvmeof.target.capture.writer.FileKind;
 import io.nvmeof.target.cli.CtlVerb.Field;
 import io.nvmeof.target.cli.CtlVerb.Kind;
 import io.nvmeof.target.control.AnaStates;
@@ -25,6 +26,11 @@ final class CtlVerbs {
                 port(),
                 host(),
                 referral(),
+                recording(
+                        FileKind.CAPTURE,
+                        "Packets, for Wireshark.",
+                        text("snap-length", "BYTES", "How much of each packet is kept. Default: all.")),
+                recording(FileKind.TRACE, "Commands, with their time in each stage."),
                 new Noun(
                         "controller",
                         "The hosts that are connected.",
@@ -212,6 +218,30 @@ final class CtlVerbs {
                         text("remote-port-id", "ID", "The ID of its port. Default: 0."),
                         new Field(Kind.LIST, "ports", "ID,...", "The ports whose hosts are told. Default: all.")),
                 new CtlVerb("remove", "Removes one.", "DELETE /v1/referrals/{name}", NO_TABLE));
+    }
+
+    private static Noun recording(FileKind kind, String description, Field... settings) {
+        String path = "/v1/" + kind.noun();
+        String columns = "state " + kind.recordsNoun() + " lost bytes limit file failure";
+        Field limit = text("limit", "SIZE", "The size at which it ends. Default: 256M.");
+        return new Noun(
+                kind.noun(),
+                description,
+                new CtlVerb(
+                        "start",
+                        "Starts one in a temporary file, which lasts until the next start or the target's end.",
+                        "POST " + path,
+                        columns,
+                        Stream.concat(Stream.of(limit), Stream.of(settings)).toList()),
+                new CtlVerb("stop", "Stops it.", "DELETE " + path, columns),
+                new CtlVerb("show", "Shows the current or last one.", "GET " + path, columns),
+                new CtlVerb(
+                        "download",
+                        "Saves the current or last one.",
+                        "GET " + path + "/file",
+                        "file bytes",
+                        List.of(new Field(Kind.ARGUMENT, "file", "FILE", "Where to.")),
+                        kind));
     }
 
     private static List<Field> named(String description, List<Field> settings) {

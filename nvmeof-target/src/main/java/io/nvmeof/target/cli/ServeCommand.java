@@ -101,6 +101,9 @@ final class ServeCommand implements Callable<Integer> {
     @Mixin
     private FabricMixin fabric = new FabricMixin();
 
+    @Mixin
+    private RecordingMixin recording = new RecordingMixin();
+
     @Option(
             names = "--config",
             paramLabel = "FILE",
@@ -141,6 +144,7 @@ final class ServeCommand implements Callable<Integer> {
         if (savePath != null && config.process().api().address() == null) {
             throw usage("--save-to needs --api");
         }
+        recording.read(spec().commandLine(), config);
         LinkWrapper wrapper = fabric.read(config.process().reactors(), spec().commandLine());
         try {
             if (checkOnly) {
@@ -168,6 +172,7 @@ final class ServeCommand implements Callable<Integer> {
         // Whatever can fail comes before the first file is created.
         try (ApiServer api = apiConfig.address() == null ? null : ApiServer.bind(apiConfig, configPath, savePath);
                 ManagedTarget target = ManagedTarget.open(config, wrapper)) {
+            recording.start(target.target());
             Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(target, api), "nvmeof-stop"));
             target.target().start();
             if (api != null) {

@@ -3,6 +3,8 @@ package io.nvmeof.target.cli;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.nvmeof.target.capture.CaptureStatus;
+import io.nvmeof.target.capture.writer.SimulationCapture;
 import io.nvmeof.target.scenario.Outcome;
 import io.nvmeof.target.scenario.Scenario;
 import io.nvmeof.target.spec.Nqn;
@@ -19,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -48,6 +51,9 @@ final class SimCommand implements Callable<Integer> {
             description = "Writes results.json and report.html there, replacing any from an earlier run.")
     private @Nullable Path folder;
 
+    @Mixin
+    private CaptureMixin captureOptions = new CaptureMixin();
+
     @Option(names = "--check", description = "Only reads and checks the scenario.")
     private boolean checkOnly;
 
@@ -67,8 +73,20 @@ final class SimCommand implements Callable<Integer> {
         if (folder != null) {
             prepare(folder);
         }
+        CaptureRequest wanted = captureOptions.read(command);
+        try (SimulationCapture capture = wanted == null ? null : scenario.newCapture(wanted.file(), wanted.options())) {
+            simulate(scenario, capture, out, err);
+            if (capture != null) {
+                report(capture, err);
+            }
+        }
+        return ExitCode.OK;
+    }
+
+    private void simulate(Scenario scenario, @Nullable SimulationCapture capture, PrintWriter out, PrintWriter err)
+            throws IOException {
         long startNs = System.nanoTime();
-        Outcome outcome = run(scenario, err);
+        Outcome outcome = run(scenario, capture, err);
         double seconds = (System.nanoTime() - startNs) / NS_PER_SECOND;
         err.printf(Locale.ROOT, "Simulated %,d packet hops in %.1f s.%n", outcome.packetHops(), seconds);
         out.print(outcome.summary());
@@ -78,15 +96,32 @@ final class SimCommand implements Callable<Integer> {
             write(folder.resolve("report.html"), outcome.html());
             err.println("See " + Nqn.printable(folder.resolve("report.html").toString()));
         }
-        return ExitCode.OK;
     }
 
-    private Outcome run(Scenario scenario, PrintWriter err) throws IOException {
+    private static void report(SimulationCapture capture, PrintWriter err) throws IOException {
+        CaptureStatus status = capture.finish();
+        if (status.failure() != null) {
+            throw new IOException(status.failure());
+        }
+        err.printf(
+                Locale.ROOT,
+                "Captured %,d packets in %s%n",
+                status.records(),
+                Nqn.printable(String.valueOf(status.file())));
+        if (!capture.variantsCutShort().isEmpty()) {
+            err.println("nvmeof: warning: the capture has only the start of "
+                    + String.join("; ", capture.variantsCutShort())
+                    + ". For more, raise --capture-limit or give --snap-length 256.");
+        }
+    }
+
+    private Outcome run(Scenario scenario, @Nullable SimulationCapture capture, PrintWriter err) throws IOException {
         long steps = (long) scenario.variantCount() * Scenario.STEPS_PER_VARIANT;
         try (StatusLine status = new StatusLine(err);
                 ProgressBar bar = status.progressBar("simulating", steps).build()) {
             return scenario.run(
                     requireNonNullElse(seed, scenario.seed()),
+                    capture,
                     variant -> bar.setExtraMessage(variant).step());
         }
     }

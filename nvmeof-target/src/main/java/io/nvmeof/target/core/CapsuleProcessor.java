@@ -21,6 +21,7 @@ public final class CapsuleProcessor {
     private final Set<CommandQueue> queues = new LinkedHashSet<>();
     private final CommandMeter meter = new CommandMeter();
     private final BlockLanes blockLanes;
+    private Observer observer = Observer.NONE;
     private @Nullable CompletableFuture<@Nullable Void> closed;
 
     /** Adds itself to the loop, and belongs to it. The index tells the target's reactors apart, from zero. */
@@ -55,6 +56,15 @@ public final class CapsuleProcessor {
     /** Any thread may ask. */
     public CommandMeter meter() {
         return meter;
+    }
+
+    public Observer observer() {
+        return observer;
+    }
+
+    /** Call it before the first queue opens. */
+    public void setObserver(Observer newObserver) {
+        observer = newObserver;
     }
 
     public BlockLanes blockLanes() {

@@ -24,7 +24,8 @@ public final class CommandQueue {
     private final int requestLimit;
     private final Timer connectTimer;
     private BufferAccount account;
-    private @Nullable Object accountHolder;
+    private @Nullable Object owner;
+    private byte @Nullable [] label;
     private int id;
     private volatile int entries;
     private int head;
@@ -65,6 +66,19 @@ public final class CommandQueue {
         return id;
     }
 
+    /** What {@link #onConnected} was given for its host, or null before that. */
+    public @Nullable Object owner() {
+        return owner;
+    }
+
+    /** How a trace describes it. That is made when first needed, and again after Connect. */
+    public byte[] label(Function<CommandQueue, byte[]> maker) {
+        if (label == null) {
+            label = maker.apply(this);
+        }
+        return label;
+    }
+
     /** Its depth, or before Connect the most that it may have. Any thread may ask. */
     public int entries() {
         return entries;
@@ -101,17 +115,18 @@ public final class CommandQueue {
     /**
      * Connect has succeeded, and is about to be answered.
      *
-     * @param host for an I/O queue, what stands for its host: queues with the same one have one share of the buffers
+     * @param host what stands for its host: I/O queues with the same one have one share of the buffers
      */
     public void onConnected(int queueId, int queueEntries, boolean flowControl, Object host) {
         connectTimer.cancel();
+        owner = host;
+        label = null;
         id = queueId;
         entries = queueEntries;
         head = 1;
         reportsHead = flowControl;
         transport.onConnected(queueEntries, flowControl);
         if (queueId != 0) {
-            accountHolder = host;
             account = processor.buffers().join(host, account);
         }
     }
@@ -163,8 +178,8 @@ public final class CommandQueue {
     private void finishLater() {
         processor.loop().execute(() -> {
             processor.buffers().leave(transport.peer().address());
-            if (accountHolder != null) {
-                processor.buffers().leave(accountHolder);
+            if (owner != null && id != 0) {
+                processor.buffers().leave(owner);
             }
             transport.onDrained();
             handler.onDrained();

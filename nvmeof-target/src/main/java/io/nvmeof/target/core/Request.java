@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.block.api.BlockHandler;
 import io.nvmeof.block.api.BlockIo;
+import io.nvmeof.target.core.StageTimes.Stage;
 import io.nvmeof.target.spec.Cqe;
 import io.nvmeof.target.spec.LogPage;
 import io.nvmeof.target.spec.Sqe;
@@ -36,6 +37,8 @@ public final class Request {
     private final Sqe sqe = Sqe.allocate();
     private final BlockIo io =
             new BlockIo().attach((BlockHandler) _ -> command().resume(this));
+    private final StageTimes times = new StageTimes();
+    private boolean traced;
     private State state = State.IDLE;
     private @Nullable Command command;
 
@@ -99,6 +102,13 @@ public final class Request {
 
     // For transports.
 
+    /** Tells the trace when the command arrived, if that was before the turn that claimed its request. */
+    public void waitedSince(long receivedNs) {
+        if (traced) {
+            times.start(receivedNs);
+        }
+    }
+
     /** Says that the SGL names this many bytes at the host, which the transport can move. */
     public void offerRemoteData(long bytes) {
         sglStatus = Status.SUCCESS;
@@ -139,11 +149,11 @@ public final class Request {
             return;
         }
         if (onHeld != null) {
-            state = State.EXECUTING;
+            enter(State.EXECUTING, Stage.EXECUTE);
             onHeld.run();
             return;
         }
-        state = State.AWAITING_BUFFER;
+        enter(State.AWAITING_BUFFER, Stage.BUFFER);
         if (bufferBytes == 0 || queue.account().grantOrPark(this)) {
             fetchOrExecute();
         }
@@ -176,6 +186,10 @@ public final class Request {
     public void release() {
         if (state == State.IDLE) {
             throw new IllegalStateException("the request was released twice");
+        }
+        if (traced) {
+            times.enter(Stage.RESPOND, queue.processor().loop().preciseNowNs());
+            queue.processor().observer().onTraced(this, times, state == State.RESPONDING);
         }
         state = State.IDLE;
         if (account != null) {
@@ -313,6 +327,8 @@ public final class Request {
     Request begin() {
         state = State.ADMITTING;
         arrivedNs = queue.lastCommandNs();
+        traced = queue.processor().observer().isTracing();
+        waitedSince(arrivedNs);
         sglStatus = Status.INVALID_SGL_TYPE;
         inCapsule = false;
         dataBytes = 0;
@@ -341,7 +357,7 @@ public final class Request {
 
     void fetchOrExecute() {
         if (dataBytes > 0 && !inCapsule && sqe.sendsData()) {
-            state = State.FETCHING;
+            enter(State.FETCHING, Stage.FETCH);
             queue.transport().fetchData(this);
         } else {
             execute();
@@ -369,7 +385,7 @@ public final class Request {
             release();
             return;
         }
-        state = State.EXECUTING;
+        enter(State.EXECUTING, Stage.EXECUTE);
         command().execute(this);
     }
 
@@ -386,12 +402,19 @@ public final class Request {
             processor.meter().countFailure(status);
             queue.handler().onError(this);
         }
-        state = State.RESPONDING;
+        enter(State.RESPONDING, Stage.RESPOND);
         queue.transport().respond(this);
     }
 
     private Command command() {
         return requireNonNull(command);
+    }
+
+    private void enter(State next, Stage stage) {
+        state = next;
+        if (traced) {
+            times.enter(stage, queue.processor().loop().preciseNowNs());
+        }
     }
 
     private void leave(State expected) {

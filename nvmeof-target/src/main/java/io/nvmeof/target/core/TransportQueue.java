@@ -10,6 +10,11 @@ public interface TransportQueue {
 
     Peer peer();
 
+    /** Tells its outgoing packets in a capture from others between the same addresses. */
+    default int flow() {
+        return 0;
+    }
+
     /** The most entries that Connect may ask for. */
     int maxEntries();
 

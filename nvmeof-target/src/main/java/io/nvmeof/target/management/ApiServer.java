@@ -16,6 +16,7 @@ import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.SocketProtocolFamily;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.handler.codec.http.HttpServerCodec;
+import io.nvmeof.target.capture.writer.FileKind;
 import io.nvmeof.target.config.ApiConfig;
 import io.nvmeof.target.config.ConfigStore;
 import io.nvmeof.target.runtime.ManagedTarget;
@@ -30,6 +31,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -50,6 +52,7 @@ public final class ApiServer implements AutoCloseable {
     private final ExecutorService reading = singleThread("nvmeof-status");
     private final ExecutorService changing = singleThread("nvmeof-management");
     private final Router router = new Router();
+    private final List<CaptureRoutes> recordings = new CopyOnWriteArrayList<>();
     private final DataFolder dataFolder;
     private final @Nullable ConfigStore store;
     private final Channel listener;
@@ -98,6 +101,9 @@ public final class ApiServer implements AutoCloseable {
     public void start(ManagedTarget target) {
         new ConfigRoutes(target, dataFolder, store).addTo(router);
         new StatusRoutes(target).addTo(router);
+        recordings.add(new CaptureRoutes(FileKind.CAPTURE, target.target().capture()));
+        recordings.add(new CaptureRoutes(FileKind.TRACE, target.target().trace()));
+        recordings.forEach(routes -> routes.addTo(router));
         listener.config().setAutoRead(true);
     }
 
@@ -113,6 +119,7 @@ public final class ApiServer implements AutoCloseable {
         changing.close();
         reading.close();
         probing.close();
+        recordings.forEach(CaptureRoutes::close);
         loop.shutdownGracefully(0, 1, TimeUnit.SECONDS).syncUninterruptibly();
     }
 

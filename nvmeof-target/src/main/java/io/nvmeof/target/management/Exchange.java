@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.channel.socket.SocketChannel;
@@ -125,10 +126,18 @@ final class Exchange extends SimpleChannelInboundHandler<HttpObject> {
 
     /** The client closes, since closing on a body that is still arriving would reset the connection and lose the reply. */
     private void send(Reply reply) {
+        renewDeadline();
+        Download download = reply.download();
+        ChannelFuture sent = download == null
+                ? channel.writeAndFlush(reply.toResponse())
+                : download.send(channel, reply.toResponse(), this::renewDeadline);
+        sent.addListener(_ -> channel.shutdownOutput());
+    }
+
+    private void renewDeadline() {
         deadline.cancel(false);
         if (channel.isActive()) {
             deadline = closeLater();
-            channel.writeAndFlush(reply.toResponse()).addListener(_ -> channel.shutdownOutput());
         }
     }
 

@@ -15,8 +15,20 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What the API answers. */
-record Reply(HttpResponseStatus status, String contentType, String body) {
+record Reply(
+        HttpResponseStatus status,
+        String contentType,
+        String body,
+        @Nullable Download download) {
     static final String JSON = "application/json";
+
+    Reply(HttpResponseStatus status, String contentType, String body) {
+        this(status, contentType, body, null);
+    }
+
+    static Reply download(Download download) {
+        return new Reply(HttpResponseStatus.OK, "application/octet-stream", "", download);
+    }
 
     static ObjectNode object() {
         return JsonNodeFactory.instance.objectNode();

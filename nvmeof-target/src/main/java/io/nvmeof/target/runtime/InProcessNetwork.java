@@ -5,6 +5,8 @@ import io.nvmeof.rdma.cm.ConnectionManager;
 import io.nvmeof.rdma.engine.SoftDevice;
 import io.nvmeof.rdma.link.Link;
 import io.nvmeof.rdma.link.local.LocalNetwork;
+import io.nvmeof.target.capture.writer.Carrier;
+import io.nvmeof.target.capture.writer.Recordings;
 import io.nvmeof.target.config.PortConfig;
 import io.nvmeof.target.core.Port;
 import io.nvmeof.target.spec.Endpoint;
@@ -27,10 +29,10 @@ final class InProcessNetwork {
     private long hostCount;
 
     /** Admits hosts at once. */
-    InProcessNetwork(Worker worker) {
+    InProcessNetwork(Worker worker, Recordings recordings) {
         this.worker = worker;
         Link link = worker.reactor().call(() -> network.attach(TARGET_ADDRESS));
-        listener = new RdmaListener(List.of(worker), List.of(link));
+        listener = new RdmaListener(List.of(worker), List.of(link), () -> recordings.tapLink(Carrier.ROCE_V2));
         listener.start(PORT);
     }
 

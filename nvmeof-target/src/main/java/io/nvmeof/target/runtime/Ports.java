@@ -10,6 +10,8 @@ import io.nvmeof.rdma.link.raw.RawLink;
 import io.nvmeof.rdma.link.udp.UdpLink;
 import io.nvmeof.rdma.link.udp.UdpOptions;
 import io.nvmeof.rdma.loop.Reactor;
+import io.nvmeof.target.capture.writer.Carrier;
+import io.nvmeof.target.capture.writer.Recordings;
 import io.nvmeof.target.core.Port;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Transport;
@@ -29,6 +31,7 @@ final class Ports {
     private final List<Worker> workers;
     private final UdpOptions udp;
     private final LinkWrapper wrapper;
+    private final Recordings recordings;
     private final TcpListener tcp;
     private final Map<Integer, Bound> bound = new LinkedHashMap<>();
 
@@ -37,7 +40,8 @@ final class Ports {
 
     private volatile Map<Endpoint, List<Counters>> rdmaCounters = Map.of();
 
-    Ports(List<Worker> workers, UdpOptions udp, LinkWrapper wrapper) {
+    Ports(List<Worker> workers, UdpOptions udp, LinkWrapper wrapper, Recordings recordings) {
+        this.recordings = recordings;
         this.workers = workers;
         this.udp = udp;
         this.wrapper = wrapper;
@@ -91,7 +95,7 @@ final class Ports {
             List<Link> links = IntStream.range(0, sockets.size())
                     .mapToObj(index -> wrapper.wrap(sockets.get(index), reactors.get(index)))
                     .toList();
-            listener = new RdmaListener(workers, links);
+            listener = new RdmaListener(workers, links, () -> recordings.tapLink(Carrier.ROCE_V2));
             rdma.put(shared, listener);
         }
         return new Bound(new Port(id, endpoint, false), listener);
@@ -104,7 +108,9 @@ final class Ports {
         if (listener == null) {
             Worker worker = workers.get(rdma.size() % workers.size());
             Link link = RawLink.open(worker.reactor(), ethernet, udp.socketBufferBytes());
-            listener = new RdmaListener(List.of(worker), List.of(link));
+            Carrier carrier =
+                    new Carrier(Carrier.Protocol.ROCE_V1, ethernet.vlan().orElse(Carrier.UNTAGGED));
+            listener = new RdmaListener(List.of(worker), List.of(link), () -> recordings.tapLink(carrier));
             rdma.put(shared, listener);
         }
         InetAddress own = listener.address().toInetAddress();

@@ -8,10 +8,12 @@ import io.nvmeof.rdma.link.Link;
 import io.nvmeof.rdma.link.tap.PacketJudge;
 import io.nvmeof.rdma.link.tap.TappedLink;
 import io.nvmeof.rdma.loop.Reactor;
+import io.nvmeof.target.capture.writer.LinkTap;
 import io.nvmeof.target.core.Port;
 import io.nvmeof.target.transport.rdma.RdmaBinding;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 
 /** The RDMA ports of one address. They share UDP 4791, where each reactor has a link and a device of its own. */
 final class RdmaListener implements Listener {
@@ -19,10 +21,12 @@ final class RdmaListener implements Listener {
 
     private final List<Worker> workers;
     private final List<? extends Link> links;
+    private final Supplier<LinkTap> taps;
     private final List<Shard> shards = new ArrayList<>();
 
     /** Takes one link for each worker. */
-    RdmaListener(List<Worker> workers, List<? extends Link> links) {
+    RdmaListener(List<Worker> workers, List<? extends Link> links, Supplier<LinkTap> taps) {
+        this.taps = taps;
         this.workers = workers;
         this.links = links;
     }
@@ -70,9 +74,11 @@ final class RdmaListener implements Listener {
     }
 
     /** Listens in the turn that opens the device, so that a host that was waiting is not refused. */
-    private static Shard startShard(Worker worker, Link link, Port port) {
-        Link tapped = new TappedLink(link, worker.reactor(), () -> null, PacketJudge.NONE);
+    private Shard startShard(Worker worker, Link link, Port port) {
+        LinkTap tap = taps.get();
+        Link tapped = new TappedLink(link, worker.reactor(), tap, PacketJudge.NONE);
         ConnectionManager connections = new ConnectionManager(SoftDevice.open(worker.reactor(), tapped));
+        tap.follow(connections);
         RdmaBinding binding = new RdmaBinding(worker.processor(), connections);
         binding.listen(port);
         return new Shard(worker.reactor(), connections, binding);

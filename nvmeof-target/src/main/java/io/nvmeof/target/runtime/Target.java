@@ -4,11 +4,14 @@ import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.cm.ConnectionManager;
 import io.nvmeof.rdma.loop.Reactor;
+import io.nvmeof.target.capture.Capture;
+import io.nvmeof.target.capture.writer.Recordings;
 import io.nvmeof.target.config.ApiConfig;
 import io.nvmeof.target.config.ProcessConfig;
 import io.nvmeof.target.config.TargetConfig;
 import io.nvmeof.target.control.Identities;
 import io.nvmeof.target.control.Registry;
+import io.nvmeof.target.core.CapsuleProcessor;
 import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.core.Port;
 import io.nvmeof.target.spec.Endpoint;
@@ -33,6 +36,7 @@ public final class Target implements AutoCloseable {
     private final Reactor controlLoop = Reactor.start("nvmeof-control", Duration.ZERO);
     private final ControlPlane control;
     private final List<Worker> workers = new ArrayList<>();
+    private final Recordings recordings = new Recordings();
     private final Ports ports;
     private final Reconciler reconciler;
     private final List<BlockDevice> devices = new ArrayList<>();
@@ -51,9 +55,11 @@ public final class Target implements AutoCloseable {
         for (int i = 0; i < process.reactors(); i++) {
             int index = i;
             Reactor reactor = Reactor.start("nvmeof-reactor-" + index);
-            workers.add(new Worker(reactor, reactor.call(() -> control.newProcessor(reactor, index))));
+            CapsuleProcessor processor = reactor.call(() -> control.newProcessor(reactor, index));
+            reactor.await(() -> processor.setObserver(recordings));
+            workers.add(new Worker(reactor, processor));
         }
-        ports = new Ports(workers, process.udp(), wrapper);
+        ports = new Ports(workers, process.udp(), wrapper, recordings);
         reconciler = new Reconciler(controlLoop, control.registry(), ports, process);
     }
 
@@ -104,6 +110,16 @@ public final class Target implements AutoCloseable {
         return ports.all().stream().map(Port::endpoint).toList();
     }
 
+    /** Records every port's packets as pcapng. */
+    public Capture capture() {
+        return recordings.packets();
+    }
+
+    /** Records each command, with its time in each stage, as a line of JSON. */
+    public Capture trace() {
+        return recordings.commands();
+    }
+
     /**
      * Makes an RDMA device on the first reactor, from which an initiator reaches {@link #IN_PROCESS} with no socket.
      * Close that initiator before the target.
@@ -113,7 +129,7 @@ public final class Target implements AutoCloseable {
             throw new IllegalStateException("the target is not running");
         }
         if (inProcess == null) {
-            inProcess = new InProcessNetwork(workers.getFirst());
+            inProcess = new InProcessNetwork(workers.getFirst(), recordings);
         }
         return inProcess.newHost();
     }
@@ -144,6 +160,7 @@ public final class Target implements AutoCloseable {
         controlLoop.await(() -> {});
         workers.forEach(worker -> worker.reactor().close());
         controlLoop.close();
+        recordings.close();
         devices.addAll(reconciler.devices());
         NewDisks.closeAll(devices);
     }

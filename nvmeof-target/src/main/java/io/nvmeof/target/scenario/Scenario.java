@@ -1,15 +1,19 @@
 package io.nvmeof.target.scenario;
 
+import io.nvmeof.target.capture.CaptureOptions;
+import io.nvmeof.target.capture.writer.SimulationCapture;
 import io.nvmeof.target.config.document.DocumentException;
 import io.nvmeof.target.config.document.Documents;
 import io.nvmeof.target.config.document.Node;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A scenario file that has been read and checked, and can be run. */
 public final class Scenario {
@@ -79,9 +83,22 @@ public final class Scenario {
      * @param onStep told the variant's name after each step
      */
     public Outcome run(long runSeed, Consumer<String> onStep) throws IOException {
+        return run(runSeed, null, onStep);
+    }
+
+    /** A capture of what each variant's targets send and receive, which is every connection's packets, once. */
+    public SimulationCapture newCapture(Path file, CaptureOptions options) throws IOException {
+        Map<String, List<String>> targets = new LinkedHashMap<>();
+        variants.forEach(variant ->
+                targets.put(variant.name(), List.copyOf(variant.targets().keySet())));
+        return new SimulationCapture(file, options, targets);
+    }
+
+    /** Also fills a capture from {@link #newCapture}, which has no effect on the outcome. */
+    public Outcome run(long runSeed, @Nullable SimulationCapture capture, Consumer<String> onStep) throws IOException {
         List<Results.Run> runs = new ArrayList<>();
         for (Variant variant : variants) {
-            runs.add(Simulation.run(variant, runSeed, () -> onStep.accept(variant.name())));
+            runs.add(Simulation.run(variant, runSeed, capture, () -> onStep.accept(variant.name())));
         }
         return new Outcome(new Results(Results.VERSION, title, description, runSeed, runs), variants);
     }

@@ -6,7 +6,13 @@ import io.nvmeof.block.Images;
 import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.fabric.Fabric;
+import io.nvmeof.rdma.fabric.Framing;
+import io.nvmeof.rdma.link.PacketTap;
+import io.nvmeof.rdma.link.tap.PacketJudge;
+import io.nvmeof.rdma.link.tap.TappedLink;
 import io.nvmeof.rdma.loop.VirtualTime;
+import io.nvmeof.target.capture.writer.Carrier;
+import io.nvmeof.target.capture.writer.SimulationCapture;
 import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
@@ -23,6 +29,7 @@ import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -49,15 +56,18 @@ final class Simulation {
     private final Variant variant;
     private final SplittableRandom random;
     private final Fabric fabric;
+    private final @Nullable SimulationCapture capture;
 
-    private Simulation(Variant variant, long seed) {
+    private Simulation(Variant variant, long seed, @Nullable SimulationCapture capture) {
+        this.capture = capture;
         this.variant = variant;
         random = new SplittableRandom(seed);
         fabric = new Fabric(time, variant.topology(), random.nextLong());
     }
 
-    static Results.Run run(Variant variant, long seed, Runnable onStep) throws IOException {
-        Simulation simulation = new Simulation(variant, seed);
+    static Results.Run run(Variant variant, long seed, @Nullable SimulationCapture capture, Runnable onStep)
+            throws IOException {
+        Simulation simulation = new Simulation(variant, seed, capture);
         try {
             simulation.connect();
             return simulation.measure(onStep);
@@ -93,9 +103,22 @@ final class Simulation {
     }
 
     private Station plugIn(String name, Adapter adapter) {
-        Station station = new Station(fabric.attachment(name), adapter, random);
+        Station station = new Station(attachmentOf(name, adapter.framing()), adapter, random);
         stations.put(name, station);
         return station;
+    }
+
+    private Fabric.Attachment attachmentOf(String name, Framing framing) {
+        Fabric.Attachment plain = fabric.attachment(name);
+        if (capture == null || !variant.targets().containsKey(name)) {
+            return plain;
+        }
+        // The fabric's tags hold only a priority.
+        Carrier carrier = new Carrier(
+                framing.routable() ? Carrier.Protocol.ROCE_V2 : Carrier.Protocol.ROCE_V1,
+                framing.tagged() ? 0 : Carrier.UNTAGGED);
+        Supplier<@Nullable PacketTap> taps = capture.tap(variant.name(), name, carrier);
+        return new Fabric.Attachment(plain.loop(), new TappedLink(plain.link(), plain.loop(), taps, PacketJudge.NONE));
     }
 
     private FlowRun connect(Job job, String host, String target) {

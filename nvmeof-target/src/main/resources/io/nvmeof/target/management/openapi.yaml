@@ -282,6 +282,68 @@ paths:
           description: Done
           content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/QueuePair'}}}}
         default: {$ref: '#/components/responses/Error'}
+  /v1/capture:
+    get:
+      summary: Show the current or last packet capture.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Recording'}}}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      summary: Start a packet capture in a temporary file, and delete the last one that was started so.
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/CaptureSettings'}}}}
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Recording'}}}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      summary: Stop the packet capture, if one is running.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Recording'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/capture/file:
+    get:
+      summary: Download the current or last packet capture.
+      responses:
+        '200':
+          description: Done
+          content: {application/octet-stream: {}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/trace:
+    get:
+      summary: Show the current or last command trace.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Recording'}}}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      summary: Start a command trace in a temporary file, and delete the last one that was started so.
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/TraceSettings'}}}}
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Recording'}}}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      summary: Stop the command trace, if one is running.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Recording'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/trace/file:
+    get:
+      summary: Download the current or last command trace.
+      responses:
+        '200':
+          description: Done
+          content: {application/octet-stream: {}}
+        default: {$ref: '#/components/responses/Error'}
   /v1/reservations:
     get:
       summary: List the registrants of all namespaces.
@@ -322,6 +384,28 @@ components:
       type: object
       properties:
         saved: {type: string}
+    TraceSettings:
+      type: object
+      properties:
+        limit: {$ref: '#/components/schemas/Size'}
+    CaptureSettings:
+      type: object
+      allOf: [{$ref: '#/components/schemas/TraceSettings'}]
+      properties:
+        snap-length: {$ref: '#/components/schemas/Size'}
+    Recording:
+      type: object
+      properties:
+        running: {type: boolean}
+        state: {enum: [never-started, running, stopped, limit-reached, failed]}
+        bytes: {type: integer}
+        packets: {type: integer, description: Of a capture.}
+        commands: {type: integer, description: Of a trace.}
+        lost: {type: integer, description: Left out because the disk fell behind.}
+        limit: {type: integer}
+        snap-length: {type: integer, description: Of a capture.}
+        file: {type: string}
+        failure: {type: string}
     Disconnected:
       type: object
       properties:

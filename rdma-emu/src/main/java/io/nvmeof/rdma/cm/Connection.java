@@ -9,6 +9,7 @@ import io.nvmeof.rdma.verbs.QueuePair;
 import io.nvmeof.rdma.verbs.RdmaDevice;
 import io.nvmeof.rdma.verbs.RetryPolicy;
 import java.time.Duration;
+import java.util.Optional;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +43,7 @@ public final class Connection {
     private @Nullable Mad offer;
 
     private @Nullable RequestMessage ownRequest;
+    private @Nullable Mad peerRequest;
 
     Connection(Exchange exchange, Route route, QueuePair queuePair, PathMtu mtu, ConnectionHandler handler) {
         if (queuePair.state() != QueuePair.State.INIT) {
@@ -107,6 +109,7 @@ public final class Connection {
                 replyData);
         Mad mad = new Mad(Mad.REPLY, requestMad.transaction(), localId, requestMad.senderId());
         message.encode(mad, exchange.adapterGuid());
+        peerRequest = requestMad;
         learnPeer(requestMad.senderId(), request.queuePair(), request.privateData());
         queuePair.readyToReceive(new PeerPath(
                 route.local(),
@@ -147,6 +150,18 @@ public final class Connection {
 
     boolean isWith(Gid remote, int senderId) {
         return route.remote().equals(remote) && (state == State.REQUEST_SENT || senderId == remoteId || senderId == 0);
+    }
+
+    /** Empty unless the peer asked for this connection, and it is open. */
+    Optional<Handshake> handshake() {
+        if (peerRequest == null || !isOpen()) {
+            return Optional.empty();
+        }
+        return Optional.of(new Handshake(
+                route.local(),
+                route.remote(),
+                peerRequest.bytes(),
+                requireNonNull(offer).bytes()));
     }
 
     int localId() {

@@ -8,6 +8,7 @@ import io.nvmeof.rdma.verbs.ManagementPort;
 import io.nvmeof.rdma.verbs.QueuePair;
 import io.nvmeof.rdma.verbs.RdmaDevice;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.function.BiConsumer;
@@ -80,6 +81,13 @@ public final class ConnectionManager implements AutoCloseable {
         Connection connection = new Connection(exchange, new Route(local, remote), queuePair, mtu, handler);
         connection.request(checkPort(port), options);
         return connection;
+    }
+
+    /** How each open connection that was accepted here began. */
+    public List<Handshake> handshakes() {
+        return exchange.connections().stream()
+                .flatMap(connection -> connection.handshake().stream())
+                .toList();
     }
 
     /** Disconnects everything, telling each peer once. */

@@ -10,6 +10,11 @@ public interface Loop extends Executor {
     /** The time at the start of this turn. It never goes back, and loops of one kind share an origin. */
     long nowNs();
 
+    /** The same clock, but it also moves within a turn. Reading it costs more. */
+    default long preciseNowNs() {
+        return nowNs();
+    }
+
     void add(Task task);
 
     void remove(Task task);

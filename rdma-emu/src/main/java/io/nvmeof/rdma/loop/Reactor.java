@@ -102,6 +102,11 @@ public final class Reactor implements Loop, AutoCloseable {
     }
 
     @Override
+    public long preciseNowNs() {
+        return clockNs();
+    }
+
+    @Override
     public void add(Task task) {
         tasks.add(task);
     }

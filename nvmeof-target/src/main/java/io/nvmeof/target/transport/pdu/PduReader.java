@@ -65,6 +65,11 @@ public final class PduReader {
         digests = digestFlags;
     }
 
+    /** Whether the next byte is the first of a PDU. */
+    public boolean isBetweenPdus() {
+        return part == Part.COMMON_HEADER && position == 0;
+    }
+
     /** Ignores all further input. The handler may call it. */
     public void stop() {
         part = Part.STOPPED;

@@ -4,6 +4,7 @@ import io.netty.channel.unix.Socket;
 import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.core.OffHeap;
 import io.nvmeof.target.core.Request;
+import io.nvmeof.target.core.StreamTap;
 import io.nvmeof.target.spec.Cqe;
 import io.nvmeof.target.spec.TcpPdu;
 import io.nvmeof.target.transport.pdu.PduException;
@@ -36,6 +37,7 @@ final class Outbox implements AutoCloseable {
 
     private final PduFramer framer = new PduFramer();
     private final Cqe completion = Cqe.allocate();
+    private final StreamTap tap;
     private final OffHeap storage;
     private final UnsafeBuffer vectors;
     private final UnsafeBuffer headers;
@@ -53,7 +55,8 @@ final class Outbox implements AutoCloseable {
     private long sentPosition;
     private boolean omitsResponses;
 
-    Outbox(int requestLimit, MemorySegment bufferMemory) {
+    Outbox(int requestLimit, MemorySegment bufferMemory, StreamTap tap) {
+        this.tap = tap;
         this.bufferMemory = bufferMemory.asByteBuffer();
         endPositions = new long[requestLimit];
         int vectorBytes = (requestLimit + SPARE_REQUESTS) * VECTORS_PER_REQUEST * VECTOR_BYTES;
@@ -116,6 +119,9 @@ final class Outbox implements AutoCloseable {
         long written = socket.writevAddresses(
                 vectors.addressOffset() + (long) firstVector * VECTOR_BYTES,
                 Math.min(vectorCount - firstVector, MAX_VECTORS_PER_WRITE));
+        if (tap.isOn()) {
+            showToTap(written);
+        }
         sentPosition += written;
         if (sentPosition == queuedPosition) {
             firstVector = 0;
@@ -188,6 +194,16 @@ final class Outbox implements AutoCloseable {
     private void setVector(int index, long address, long bytes) {
         vectors.putLong(index * VECTOR_BYTES + VECTOR_BASE, address);
         vectors.putLong(index * VECTOR_BYTES + VECTOR_LENGTH, bytes);
+    }
+
+    private void showToTap(long bytes) {
+        long left = bytes;
+        for (int vector = firstVector; left > 0; vector++) {
+            long address = vectors.getLong(vector * VECTOR_BYTES + VECTOR_BASE);
+            int length = (int) Math.min(left, lengthOf(vector));
+            tap.onSent(address, length, address == headers.addressOffset());
+            left -= length;
+        }
     }
 
     /** Drops the first bytes, which are fewer than all. */

@@ -9,6 +9,7 @@ import io.nvmeof.target.core.Peer;
 import io.nvmeof.target.core.PeerLog;
 import io.nvmeof.target.core.Port;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -26,6 +27,7 @@ public final class TcpBinding {
     private final Reactor reactor;
     private final CapsuleProcessor processor;
     private final ByteBuffer input = ByteBuffer.allocateDirect(INPUT_BYTES);
+    private final long inputAddress = MemorySegment.ofBuffer(input).address();
     private final Set<TcpQueue> queues = new LinkedHashSet<>();
     private final ArrayDeque<TcpQueue> withOutput = new ArrayDeque<>();
     private Timer deadlineCheck = Timer.NONE;
@@ -44,6 +46,10 @@ public final class TcpBinding {
     /** Where every queue reads to. Each consumes all that it has read, so they can share it. */
     ByteBuffer input() {
         return input;
+    }
+
+    long inputAddress() {
+        return inputAddress;
     }
 
     /** Takes over a connection. Any thread may call it. */
@@ -87,7 +93,7 @@ public final class TcpBinding {
         if (queues.isEmpty()) {
             scheduleDeadlineCheck();
         }
-        TcpQueue queue = new TcpQueue(this, socket, peer);
+        TcpQueue queue = new TcpQueue(this, socket, peer, local, remote);
         queues.add(queue);
         queue.start(reactor);
         return true;

@@ -10,6 +10,7 @@ import io.nvmeof.target.core.CommandQueue;
 import io.nvmeof.target.core.Peer;
 import io.nvmeof.target.core.PeerLog;
 import io.nvmeof.target.core.Request;
+import io.nvmeof.target.core.StreamTap;
 import io.nvmeof.target.core.TransportQueue;
 import io.nvmeof.target.spec.FabricsType;
 import io.nvmeof.target.spec.Fields;
@@ -18,6 +19,7 @@ import io.nvmeof.target.spec.TcpPdu;
 import io.nvmeof.target.transport.pdu.PduException;
 import io.nvmeof.target.transport.pdu.PduReader;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import org.agrona.DirectBuffer;
@@ -41,6 +43,8 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
     private final WatchedSocket socket;
     private final Peer peer;
     private final PduReader reader = new PduReader(this);
+    private final StreamTap tap;
+    private final int flow;
     private final Inbox inbox;
     private final Fetches fetches;
     private final Outbox outbox;
@@ -54,7 +58,7 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
     private long capsuleStartNs;
 
     /** Takes over the socket, and a reservation of {@link Inbox#maxBytes}. */
-    TcpQueue(TcpBinding binding, Socket connected, Peer peer) {
+    TcpQueue(TcpBinding binding, Socket connected, Peer peer, InetSocketAddress local, InetSocketAddress remote) {
         this.binding = binding;
         this.peer = peer;
         processor = binding.processor();
@@ -63,7 +67,9 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
         reservedBytes = Inbox.maxBytes(processor.limits());
         inbox = new Inbox(processor.limits());
         fetches = new Fetches(requestLimit);
-        outbox = new Outbox(requestLimit, processor.bufferMemory());
+        tap = processor.observer().tapStream(local, remote);
+        flow = StreamTap.flowOf(local, remote);
+        outbox = new Outbox(requestLimit, processor.bufferMemory(), tap);
         acceptedNs = processor.loop().nowNs();
         queue = processor.openQueue(this);
     }
@@ -109,6 +115,11 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
     }
 
     @Override
+    public int flow() {
+        return flow;
+    }
+
+    @Override
     public int maxEntries() {
         return processor.limits().queueEntries();
     }
@@ -146,6 +157,7 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
             LOG.debug("the last PDUs did not reach {}", peer, failure);
         }
         socket.close();
+        tap.onClosed();
         outbox.releaseAll();
         fetches.releaseAll();
         binding.forget(this);
@@ -213,8 +225,12 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
         try {
             int count = socket.fd().recv(input, 0, input.capacity());
             if (count < 0) {
+                tap.onEndOfInput();
                 queue.close(Closure.BY_HOST);
             } else {
+                if (tap.isOn()) {
+                    tap.onReceived(binding.inputAddress(), count, reader.isBetweenPdus());
+                }
                 reader.feed(input.limit(count));
             }
         } catch (PduException error) {

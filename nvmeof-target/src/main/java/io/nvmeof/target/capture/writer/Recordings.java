@@ -1,0 +1,76 @@
+package io.nvmeof.target.capture.writer;
+
+import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.link.Direction;
+import io.nvmeof.rdma.link.Frame;
+import io.nvmeof.target.capture.Capture;
+import io.nvmeof.target.core.CommandQueue;
+import io.nvmeof.target.core.Observer;
+import io.nvmeof.target.core.Peer;
+import io.nvmeof.target.core.Request;
+import io.nvmeof.target.core.StageTimes;
+import io.nvmeof.target.core.StreamTap;
+import java.net.InetSocketAddress;
+import java.util.List;
+
+/** One target's capture and trace, and the taps that feed them. */
+public final class Recordings implements Observer, AutoCloseable {
+    private static final PacketEntry.Place NOTES = new PacketEntry.Place(0, Carrier.NOTE);
+
+    private final LiveCapture packets = new LiveCapture(
+            FileKind.CAPTURE, (file, options) -> new PacketFormat(file, List.of("nvmeof"), options.snapBytes()));
+    private final LiveCapture commands = new LiveCapture(FileKind.TRACE, (file, _) -> new TraceFormat(file));
+
+    public Capture packets() {
+        return packets;
+    }
+
+    public Capture commands() {
+        return commands;
+    }
+
+    public LinkTap tapLink(Carrier carrier) {
+        return new LinkTap(packets, carrier);
+    }
+
+    @Override
+    public StreamTap tapStream(InetSocketAddress local, InetSocketAddress remote) {
+        return new TcpTap(packets, local, remote);
+    }
+
+    @Override
+    public boolean isTracing() {
+        return commands.active() != null;
+    }
+
+    @Override
+    public void onTraced(Request request, StageTimes times, boolean answered) {
+        Spool spool = commands.active();
+        if (spool != null) {
+            TraceFormat.putCommand(spool, request, times, answered);
+        }
+    }
+
+    /** Records that a fault has hit a queue, or one of its commands. Call it on the queue's reactor. */
+    public void onFault(CommandQueue queue, String text) {
+        Spool capture = packets.active();
+        if (capture != null) {
+            Peer peer = queue.transport().peer();
+            Frame note = new Frame();
+            note.setAddresses(Gid.of(peer.reached()), Gid.of(peer.address()));
+            note.setFlow(queue.transport().flow());
+            PacketEntry.put(capture, NOTES, note, Direction.OUT, capture.epochNs(), text);
+        }
+        Spool trace = commands.active();
+        if (trace != null) {
+            TraceFormat.putFault(trace, queue, text);
+        }
+    }
+
+    /** Completes both files. */
+    @Override
+    public void close() {
+        packets.close();
+        commands.close();
+    }
+}
