@@ -22,6 +22,7 @@
     <maven.compiler.release>25</maven.compiler.release>
     <jmh.version>1.37</jmh.version>
     <slf4j.version>2.0.20</slf4j.version>
+    <archive.phase>package</archive.phase>
     <errorprone.common>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone.common>
   </properties>
 
@@ -202,12 +203,23 @@
             <archive>
               <manifest>
                 <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
-                <classpathPrefix>lib/</classpathPrefix>
               </manifest>
+              <manifestEntries>
+                <Automatic-Module-Name>${module.name}</Automatic-Module-Name>
+              </manifestEntries>
             </archive>
           </configuration>
         </plugin>
-        <!-- A runnable jar finds its dependencies beside it, in target/lib. -->
+        <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.1.4</version>
+        </plugin>
+        <plugin>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>exec-maven-plugin</artifactId>
+          <version>3.6.4</version>
+        </plugin>
+        <!-- The scripts find a program's dependencies beside its jar, in target/lib. -->
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.9.0</version>
@@ -363,7 +375,6 @@
           <plugin>
             <groupId>org.codehaus.mojo</groupId>
             <artifactId>exec-maven-plugin</artifactId>
-            <version>3.6.4</version>
             <inherited>false</inherited>
             <dependencies>
               <dependency>
@@ -397,6 +408,86 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+
+    <!-- Sources and Javadoc for the libraries. nvmeof-target adds the archive. -Dquick leaves them out. -->
+    <profile>
+      <id>archive</id>
+      <activation>
+        <property><name>!quick</name></property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <executions>
+              <execution>
+                <phase>${archive.phase}</phase>
+                <goals><goal>jar-no-fork</goal></goals>
+              </execution>
+            </executions>
+          </plugin>
+          <!-- A package's own comment says whether it is internal, so there is no second list to keep. -->
+          <plugin>
+            <artifactId>maven-antrun-plugin</artifactId>
+            <version>3.1.0</version>
+            <executions>
+              <execution>
+                <id>find-internal-packages</id>
+                <phase>${archive.phase}</phase>
+                <goals><goal>run</goal></goals>
+                <configuration>
+                  <exportAntProperties>true</exportAntProperties>
+                  <target>
+                    <pathconvert property="internal.packages" pathsep=",">
+                      <fileset dir="${project.build.sourceDirectory}" includes="**/package-info.java"
+                               erroronmissingdir="false">
+                        <contains text="Internal."/>
+                      </fileset>
+                      <packagemapper from="${project.build.sourceDirectory}/*/package-info.java" to="*"/>
+                    </pathconvert>
+                  </target>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <executions>
+              <execution>
+                <phase>${archive.phase}</phase>
+                <goals><goal>jar</goal></goals>
+                <configuration>
+                  <excludePackageNames>${internal.packages}</excludePackageNames>
+                  <doclint>all,-missing</doclint>
+                  <failOnWarnings>true</failOnWarnings>
+                  <quiet>true</quiet>
+                  <!-- The jars have module names, but the sources are no modules. -->
+                  <legacyMode>true</legacyMode>
+                  <additionalJOptions>
+                    <option>-J-XX:TieredStopAtLevel=1</option>
+                    <option>-J-XX:+UseSerialGC</option>
+                  </additionalJOptions>
+                  <additionalOptions><option>--no-fonts</option></additionalOptions>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- -DskipArchive leaves them out too, and keeps the linters. -->
+    <profile>
+      <id>skip-archive</id>
+      <activation>
+        <property><name>skipArchive</name></property>
+      </activation>
+      <properties>
+        <archive.phase>none</archive.phase>
+      </properties>
     </profile>
   </profiles>
 </project>

@@ -12,6 +12,12 @@
   <artifactId>benchmarks</artifactId>
   <description>JMH benchmarks.</description>
 
+  <properties>
+    <module.name>io.nvmeof.benchmarks</module.name>
+    <archive.phase>none</archive.phase>
+    <maven.install.skip>true</maven.install.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.nvmeof</groupId>
@@ -46,6 +52,7 @@
             <manifest>
               <mainClass>org.openjdk.jmh.Main</mainClass>
               <addClasspath>true</addClasspath>
+              <classpathPrefix>lib/</classpathPrefix>
             </manifest>
           </archive>
         </configuration>

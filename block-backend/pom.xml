@@ -12,6 +12,10 @@
   <artifactId>block-backend</artifactId>
   <description>Asynchronous block devices on files, mappings and memory.</description>
 
+  <properties>
+    <module.name>io.nvmeof.block</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.agrona</groupId>

@@ -12,6 +12,11 @@
   <artifactId>nvmeof-target</artifactId>
   <description>The NVMe-oF target, its initiator and the command line.</description>
 
+  <properties>
+    <module.name>io.nvmeof.target</module.name>
+    <java.command>java</java.command>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.nvmeof</groupId>
@@ -81,12 +86,6 @@
         <configuration>
           <!-- scripts/nvmeof takes this jar's time as the time of the last build. -->
           <forceCreation>true</forceCreation>
-          <archive>
-            <manifest>
-              <mainClass>io.nvmeof.target.cli.Main</mainClass>
-              <addClasspath>true</addClasspath>
-            </manifest>
-          </archive>
         </configuration>
       </plugin>
       <plugin>
@@ -94,4 +93,72 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- No toolchain is selected then, so a bare "java" would be whichever is on the PATH. -->
+    <profile>
+      <id>maven-on-jdk-25</id>
+      <activation>
+        <jdk>[25,26)</jdk>
+      </activation>
+      <properties>
+        <java.command>${java.home}/bin/java</java.command>
+      </properties>
+    </profile>
+
+    <profile>
+      <id>archive</id>
+      <activation>
+        <property><name>!quick</name></property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>write-completion</id>
+                <phase>${archive.phase}</phase>
+                <goals><goal>exec</goal></goals>
+                <configuration>
+                  <executable>${java.command}</executable>
+                  <arguments>
+                    <argument>@${maven.multiModuleProjectDirectory}/scripts/lib/runtime.options</argument>
+                    <argument>-classpath</argument>
+                    <classpath/>
+                    <argument>io.nvmeof.target.cli.Main</argument>
+                    <argument>completion</argument>
+                  </arguments>
+                  <outputFile>${project.build.directory}/nvmeof.bash</outputFile>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-assembly-plugin</artifactId>
+            <version>3.7.1</version>
+            <executions>
+              <execution>
+                <phase>${archive.phase}</phase>
+                <goals><goal>single</goal></goals>
+                <configuration>
+                  <descriptors><descriptor>src/archive/assembly.xml</descriptor></descriptors>
+                  <finalName>nvmeof-${project.version}</finalName>
+                  <appendAssemblyId>false</appendAssemblyId>
+                  <attach>false</attach>
+                  <tarLongFileMode>posix</tarLongFileMode>
+                  <!-- Unpacked by root, the files would otherwise belong to whoever has the builder's user ID. -->
+                  <overrideUid>0</overrideUid>
+                  <overrideGid>0</overrideGid>
+                  <overrideUserName>root</overrideUserName>
+                  <overrideGroupName>root</overrideGroupName>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

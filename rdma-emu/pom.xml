@@ -12,6 +12,10 @@
   <artifactId>rdma-emu</artifactId>
   <description>RoCE queue pairs, connection management and links in user space.</description>
 
+  <properties>
+    <module.name>io.nvmeof.rdma</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.agrona</groupId>

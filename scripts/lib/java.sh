@@ -1,30 +1,15 @@
 # shellcheck shell=bash
-# Finds the JDK and runs Maven. Source it; it brings common.sh along.
+# Runs Maven. Source it; it brings common.sh and jvm.sh along.
 # shellcheck source=scripts/lib/common.sh
 source "${BASH_SOURCE[0]%/*}/common.sh"
+# shellcheck source=scripts/lib/jvm.sh
+source "${BASH_SOURCE[0]%/*}/jvm.sh"
 
-# Reads the release file, since starting a JVM to ask would delay every launch.
-is_jdk_25() {
-  local line
-  [[ -x $1/bin/javac && -r $1/release ]] || return 1
-  while read -r line; do
-    [[ $line == JAVA_VERSION=\"25[.\"]* ]] && return 0
-  done <"$1/release"
-  return 1
-}
-
-# Sets $jdk to the home of a JDK 25, or exits saying how to get one.
-find_jdk() {
-  local on_path
-  jdk=${JAVA_HOME:-}
-  is_jdk_25 "$jdk" && return
-  on_path=$(readlink -f "$(command -v java)") || true
-  for jdk in "${on_path%/bin/java}" /usr/lib/jvm/* /usr/lib64/jvm/* /usr/java/* /opt/java/* /opt/*jdk* \
-    ~/.sdkman/candidates/java/* ~/.jdks/*; do
-    is_jdk_25 "$jdk" && return
-  done
-  die "found no JDK 25 in JAVA_HOME, on the PATH or under /usr/lib/jvm." \
-    "Install openjdk-25-jdk or Temurin 25 (https://adoptium.net), or set JAVA_HOME to where it is."
+# usage: is_newer_than_sources FILE [OTHER-SOURCE...]
+# Folders count too: a folder's time changes when a file leaves it.
+is_newer_than_sources() {
+  [[ -f $1 && -z $(find "$root/pom.xml" "$root"/{rdma-emu,block-backend,nvmeof-target}/{pom.xml,src/main} "${@:2}" \
+    -newer "$1" -print -quit) ]]
 }
 
 # Runs Maven on the checkout. It prints only errors, and those on standard error.

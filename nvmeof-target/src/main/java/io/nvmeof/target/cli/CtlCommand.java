@@ -84,12 +84,16 @@ final class CtlCommand {
     static final class AddNouns implements IParameterPreprocessor {
         @Override
         public boolean preprocess(Stack<String> arguments, CommandSpec ctl, ArgSpec unused, Map<String, Object> info) {
+            addTo(ctl);
+            return false;
+        }
+
+        static void addTo(CommandSpec ctl) {
             if (ctl.subcommands().isEmpty()) {
                 CtlVerbs.nouns().forEach(noun -> add(ctl, noun));
                 CommandLine line = ctl.commandLine();
                 line.setOut(line.getOut()).setErr(line.getErr()).setExpandAtFiles(false);
             }
-            return false;
         }
 
         private static void add(CommandSpec ctl, CtlVerbs.Noun noun) {

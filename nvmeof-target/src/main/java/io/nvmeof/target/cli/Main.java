@@ -31,7 +31,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             PerfCommand.class,
             SimCommand.class,
             CopyInCommand.class,
-            CopyOutCommand.class
+            CopyOutCommand.class,
+            CompletionCommand.class
         })
 public final class Main {
     private Main() {}

@@ -1,0 +1,11 @@
+# /etc/nvmeof/target.yaml, for nvmeof.service. The keys are in docs/configuration.md.
+version: 1
+# Put this machine's address here to let other machines attach, and then see docs/access.md.
+ports:
+  - listen: rdma://127.0.0.1:4420
+  - listen: tcp://127.0.0.1:4420
+subsystems:
+  - nqn: nqn.2026-01.io.example:disk
+    namespaces:
+      - path: /var/lib/nvmeof/disk.img
+        size: 1G
