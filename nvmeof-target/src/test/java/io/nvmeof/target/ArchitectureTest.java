@@ -45,7 +45,10 @@ class ArchitectureTest {
         target.core: block.api rdma rdma.link.raw rdma.loop target.spec
         target.control: block.api rdma.loop target.core target.spec
         target.auth: rdma.loop
-        target.command: block.api rdma.loop target.auth target.control target.core target.spec
+        target.fault: netty rdma.link target.config.document target.spec
+        target.fault.inject: block.api rdma rdma.link rdma.link.tap rdma.loop rdma.wire target.config.document \
+            target.control target.core target.fault target.spec target.transport.rdma
+        target.command: block.api rdma.loop target.auth target.control target.core target.fault.inject target.spec
         target.transport.rdma: rdma rdma.cm rdma.loop rdma.verbs target.core target.spec
         target.transport.pdu: netty target.spec
         target.transport.tcp: netty rdma.loop target.core target.spec target.transport.pdu
@@ -53,14 +56,14 @@ class ArchitectureTest {
             target.auth target.spec target.transport.pdu
         target.host.perf: rdma.loop target.host target.spec
         target.config.document: target.spec
-        target.config: block block.api rdma.link.udp target.auth target.config.document target.control \
+        target.config: block block.api netty rdma.link rdma.link.udp target.auth target.fault target.config.document target.control \
             target.core target.spec
         target.capture:
         target.capture.writer: rdma rdma.cm rdma.link rdma.link.raw rdma.wire target.capture target.config \
             target.config.document target.control target.core target.spec
         target.management: target.capture target.capture.writer \
             block.api netty rdma target.config target.config.document target.control \
-            target.core target.runtime target.spec target.transport.rdma
+            target.core target.fault target.runtime target.spec target.transport.rdma
         target.embed: block rdma.link.udp rdma.cm target.config target.core target.host target.management \
             target.runtime target.spec
         target.junit: target.config.document target.embed target.host target.spec

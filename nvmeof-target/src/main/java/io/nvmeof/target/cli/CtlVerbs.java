@@ -4,7 +4,10 @@ import io.nvmeof.target.capture.writer.FileKind;
 import io.nvmeof.target.cli.CtlVerb.Field;
 import io.nvmeof.target.cli.CtlVerb.Kind;
 import io.nvmeof.target.control.AnaStates;
+import io.nvmeof.target.fault.FaultKey;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.Stream;
 
 /** What {@code ctl} can do. */
@@ -26,6 +29,7 @@ final class CtlVerbs {
                 port(),
                 host(),
                 referral(),
+                fault(),
                 recording(
                         FileKind.CAPTURE,
                         "Packets, for Wireshark.",
@@ -218,6 +222,32 @@ final class CtlVerbs {
                         text("remote-port-id", "ID", "The ID of its port. Default: 0."),
                         new Field(Kind.LIST, "ports", "ID,...", "The ports whose hosts are told. Default: all.")),
                 new CtlVerb("remove", "Removes one.", "DELETE /v1/referrals/{name}", NO_TABLE));
+    }
+
+    private static Noun fault() {
+        String columns = "id active hits held summary";
+        List<Field> rule = new ArrayList<>();
+        rule.add(new Field(Kind.ARGUMENT, "action", "ACTION", "One of those that 'fault actions' lists."));
+        for (FaultKey<?> key : FaultKey.ALL) {
+            Kind kind = key.type() == Boolean.class ? Kind.FLAG : Kind.TEXT;
+            rule.add(new Field(kind, key.name(), key.name().toUpperCase(Locale.ROOT), key.description()));
+        }
+        return new Noun(
+                "fault",
+                "Rules that make the target fail.",
+                new CtlVerb("list", "Lists rules, with their hits.", "GET /v1/faults", columns),
+                new CtlVerb(
+                        "actions", "Lists what a rule can do.", "GET /v1/fault-actions", "action alters-data summary"),
+                new CtlVerb("add", "Adds one.", "POST /v1/faults", columns, rule),
+                new CtlVerb(
+                        "release",
+                        "Lets the commands run that a hold rule has held.",
+                        "POST /v1/faults/{id}/release",
+                        columns),
+                new CtlVerb(
+                        "cut-power", "Makes a power-loss rule strike now.", "POST /v1/faults/{id}/cut-power", columns),
+                new CtlVerb("remove", "Removes one.", "DELETE /v1/faults/{id}", columns),
+                new CtlVerb("clear", "Removes all.", "DELETE /v1/faults", NO_TABLE));
     }
 
     private static Noun recording(FileKind kind, String description, Field... settings) {

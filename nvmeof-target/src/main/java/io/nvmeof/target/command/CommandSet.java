@@ -5,6 +5,7 @@ import io.nvmeof.target.control.Controller;
 import io.nvmeof.target.control.Registry;
 import io.nvmeof.target.core.CommandQueue;
 import io.nvmeof.target.core.QueueHandler;
+import io.nvmeof.target.fault.inject.FaultPlan;
 import io.nvmeof.target.spec.AdminOpcode;
 import io.nvmeof.target.spec.FabricsType;
 import io.nvmeof.target.spec.IoOpcode;
@@ -14,6 +15,7 @@ import java.util.List;
 /** Every command that the target knows. */
 public final class CommandSet {
     private final Registry registry;
+    private final FaultPlan faults;
     private final CommandTable fabrics = new CommandTable();
     private final CommandTable discovery = new CommandTable();
     private final CommandTable admin = new CommandTable();
@@ -21,6 +23,7 @@ public final class CommandSet {
 
     public CommandSet(Registry registry) {
         this.registry = registry;
+        faults = new FaultPlan(registry);
         fabrics.add(FabricsType.CONNECT, new ConnectCommand())
                 .add(FabricsType.PROPERTY_GET, new PropertyCommand())
                 .add(FabricsType.PROPERTY_SET, new PropertyCommand());
@@ -52,6 +55,11 @@ public final class CommandSet {
     /** The handler of a new queue. Any reactor may call it. */
     public QueueHandler handlerFor(CommandQueue queue) {
         return new Session(this, registry, queue);
+    }
+
+    /** The rules that its commands meet. */
+    public FaultPlan faults() {
+        return faults;
     }
 
     CommandTable fabrics() {

@@ -44,7 +44,10 @@ final class ConnectCommand extends ControlCommand {
         Subsystem subsystem = session.registry()
                 .find(data.subsystemNqn(), request.queue().transport().peer().port());
         Host host = new Host(data.hostNqn(), data.hostId());
-        if (subsystem == null) {
+        int rejection = session.gate().rejection(host.nqn(), data.subsystemNqn(), Connect.queueId(request.sqe()));
+        if (rejection != Status.SUCCESS) {
+            request.fail(rejection);
+        } else if (subsystem == null) {
             refuseData(request, ConnectData.SUBSYSTEM_NQN, "there is no subsystem '" + data.subsystemNqn() + "' here");
         } else if (!host.nqn().isEmpty() && !Nqn.isValid(host.nqn())) {
             // An empty name passes, since SPDK 24.05's perf sends one unless it is given another.

@@ -162,7 +162,7 @@ final class FusedPair implements Command {
     }
 
     private void submit(Request second) {
-        if (NvmCommand.laneOf(second).blocks().submit(second.io())) {
+        if (NvmCommand.submitIo(second, NvmCommand.laneOf(second))) {
             resume(second);
         }
     }

@@ -8,6 +8,7 @@ import io.nvmeof.target.control.Statistic;
 import io.nvmeof.target.core.Command;
 import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.core.Request;
+import io.nvmeof.target.fault.inject.MediaFaults;
 import io.nvmeof.target.spec.Commands.ReadWrite;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
@@ -91,9 +92,19 @@ abstract class NvmCommand implements Command {
     }
 
     final void submit(Request request, NamespaceLane lane) {
-        if (lane.blocks().submit(request.io())) {
+        if (submitIo(request, lane)) {
             resume(request);
         }
+    }
+
+    /** Returns true if the request's block operation has completed. Otherwise its command is resumed later. */
+    static boolean submitIo(Request request, NamespaceLane lane) {
+        MediaFaults faults = Session.of(request).mediaFaults();
+        if (faults.isActive()) {
+            faults.submit(request, lane);
+            return false;
+        }
+        return lane.blocks().submit(request.io());
     }
 
     /** With FUA, what is read must be on the medium, so a flush comes first. Returns whether it has submitted one. */

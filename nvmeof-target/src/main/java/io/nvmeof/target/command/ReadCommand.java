@@ -47,7 +47,7 @@ final class ReadCommand extends NvmCommand {
     private void read(Request request, NamespaceLane lane) {
         long block = ReadWrite.startLba(request.sqe());
         int count = ReadWrite.blockCount(request.sqe());
-        if (leases(request, lane)) {
+        if (request.expectsLeasedData()) {
             request.io().lease(block, count);
         } else {
             request.io().read(block, count, request.data(), request.dataOffset());
@@ -56,6 +56,8 @@ final class ReadCommand extends NvmCommand {
     }
 
     private static boolean leases(Request request, NamespaceLane lane) {
-        return request.queue().transport().canSendLeasedPages() && lane.blocks().canLease();
+        return request.queue().transport().canSendLeasedPages()
+                && lane.blocks().canLease()
+                && !Session.of(request).mediaFaults().isActive();
     }
 }

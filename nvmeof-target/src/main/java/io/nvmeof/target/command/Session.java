@@ -11,6 +11,8 @@ import io.nvmeof.target.core.CommandQueue;
 import io.nvmeof.target.core.PeerLog;
 import io.nvmeof.target.core.QueueHandler;
 import io.nvmeof.target.core.Request;
+import io.nvmeof.target.fault.inject.CommandGate;
+import io.nvmeof.target.fault.inject.MediaFaults;
 import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.FabricsType;
 import io.nvmeof.target.spec.Sqe;
@@ -18,13 +20,14 @@ import io.nvmeof.target.spec.Status;
 import org.jspecify.annotations.Nullable;
 
 /** One queue's tie to its controller, and the checks that every command passes. */
-final class Session implements QueueHandler {
+final class Session implements QueueHandler, CommandGate.Owner {
     /** A queue's place in a controller. */
     record Membership(Controller controller, int queueId) {}
 
     private final CommandSet commands;
     private final Registry registry;
     private final CommandQueue queue;
+    private final CommandGate gate;
 
     // The reactor's.
     private @Nullable Controller controller;
@@ -39,6 +42,7 @@ final class Session implements QueueHandler {
         this.commands = commands;
         this.registry = registry;
         this.queue = queue;
+        gate = new CommandGate(commands.faults(), queue);
         registry.loop().execute(() -> registry.onQueueOpened(queue));
     }
 
@@ -48,6 +52,15 @@ final class Session implements QueueHandler {
 
     Registry registry() {
         return registry;
+    }
+
+    @Override
+    public CommandGate gate() {
+        return gate;
+    }
+
+    MediaFaults mediaFaults() {
+        return commands.faults().media();
     }
 
     /** For any command but Connect. */
@@ -75,10 +88,16 @@ final class Session implements QueueHandler {
         queue.processor().loop().execute(() -> {
             Sqe sqe = requireNonNull(pendingConnect).sqe();
             controller = joined;
+            gate.onConnected(joined, queueId);
             authentication = mustAuthenticate ? new Authentication(queue, joined, registry.loop()) : null;
             queue.onConnected(
                     queueId, Commands.Connect.sqSize(sqe) + 1, !Commands.Connect.disablesFlowControl(sqe), joined);
         });
+    }
+
+    @Override
+    public boolean intercepts(Request request) {
+        return gate.intercepts(request);
     }
 
     @Override
@@ -120,6 +139,7 @@ final class Session implements QueueHandler {
     @Override
     public void onClosed(Closure closure) {
         queue.processor().loop().execute(this::abandonPair);
+        gate.onClosed();
         if (authentication != null) {
             authentication.onClosed();
         }

@@ -22,8 +22,8 @@ final class ConfigReader {
     /** Identify gives the size of a capsule in these. */
     private static final int CAPSULE_UNIT_BYTES = 16;
 
-    private static final List<String> TOP_KEYS =
-            List.of("version", "subsystems", "ports", "hosts", "referrals", "limits", "reactors", "udp", "api");
+    private static final List<String> TOP_KEYS = List.of(
+            "version", "subsystems", "ports", "hosts", "referrals", "faults", "limits", "reactors", "udp", "api");
 
     private ConfigReader() {}
 
@@ -48,6 +48,7 @@ final class ConfigReader {
         EntryReader entries = new EntryReader(origins::imagePath);
         config = addAll(config, root.get("hosts"), (before, item) -> before.plus(EntryReader.host(item)));
         config = addAll(config, root.get("subsystems"), (before, item) -> before.plus(entries.subsystem(item)));
+        config = addAll(config, root.get("faults"), (before, item) -> before.plus(FaultReader.read(item)));
         return addAll(config, root.get("referrals"), (before, item) -> before.plus(EntryReader.referral(item)));
     }
 

@@ -8,6 +8,9 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.nvmeof.target.config.document.Spelling;
 import io.nvmeof.target.control.HostRule;
 import io.nvmeof.target.core.Limits;
+import io.nvmeof.target.fault.FaultKey;
+import io.nvmeof.target.fault.FaultRule;
+import java.math.BigDecimal;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;
@@ -36,7 +39,22 @@ public final class ConfigWriter {
                 .addAll(config.subsystems().stream().map(this::write).toList());
         root.putArray("referrals")
                 .addAll(config.referrals().stream().map(this::write).toList());
+        root.putArray("faults").addAll(config.faults().stream().map(this::write).toList());
         return root;
+    }
+
+    public ObjectNode write(FaultRule rule) {
+        ObjectNode node = object();
+        rule.toText().forEach(node::put);
+        for (FaultKey<?> key : FaultKey.ALL) {
+            Object value = rule.get(key);
+            if (value instanceof Boolean flag) {
+                node.put(key.name(), flag);
+            } else if (value instanceof Number number && key != FaultKey.STATUS) {
+                node.put(key.name(), new BigDecimal(number.toString()));
+            }
+        }
+        return node;
     }
 
     public ObjectNode write(SubsystemConfig subsystem) {

@@ -1,6 +1,7 @@
 package io.nvmeof.target.config;
 
 import io.nvmeof.target.control.HostRule;
+import io.nvmeof.target.fault.FaultRule;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Nqn;
 import java.util.ArrayList;
@@ -16,13 +17,15 @@ import org.jspecify.annotations.Nullable;
  * Everything that a target serves.
  *
  * @param hosts the keys of hosts, which apply wherever a subsystem lists the host
+ * @param faults the rules that the target starts with, whatever becomes of them later
  */
 public record TargetConfig(
         ProcessConfig process,
         List<PortConfig> ports,
         List<HostRule> hosts,
         List<SubsystemConfig> subsystems,
-        List<ReferralConfig> referrals) {
+        List<ReferralConfig> referrals,
+        List<FaultRule> faults) {
 
     /** Bounds each list, and so what clients of the API can make a target hold. */
     public static final int MAX_ENTRIES = 4096;
@@ -41,6 +44,7 @@ public record TargetConfig(
         hosts = HOSTS.checked(hosts);
         subsystems = SUBSYSTEMS.checked(subsystems);
         referrals = REFERRALS.checked(referrals);
+        faults = List.copyOf(faults);
         new Entries<Endpoint>("port on", endpoint -> endpoint)
                 .checked(ports.stream()
                         .map(PortConfig::endpoint)
@@ -55,19 +59,19 @@ public record TargetConfig(
     }
 
     public static TargetConfig empty(ProcessConfig process) {
-        return new TargetConfig(process, List.of(), List.of(), List.of(), List.of());
+        return new TargetConfig(process, List.of(), List.of(), List.of(), List.of(), List.of());
     }
 
     public TargetConfig withProcess(ProcessConfig newProcess) {
-        return new TargetConfig(newProcess, ports, hosts, subsystems, referrals);
+        return new TargetConfig(newProcess, ports, hosts, subsystems, referrals, faults);
     }
 
     public TargetConfig withPorts(List<PortConfig> newPorts) {
-        return new TargetConfig(process, newPorts, hosts, subsystems, referrals);
+        return new TargetConfig(process, newPorts, hosts, subsystems, referrals, faults);
     }
 
     public TargetConfig withSubsystems(List<SubsystemConfig> newSubsystems) {
-        return new TargetConfig(process, ports, hosts, newSubsystems, referrals);
+        return new TargetConfig(process, ports, hosts, newSubsystems, referrals, faults);
     }
 
     public PortConfig port(int id) {
@@ -112,7 +116,8 @@ public record TargetConfig(
                 PORTS.minus(ports, id),
                 hosts,
                 subsystems.stream().map(subsystem -> subsystem.minusPort(id)).toList(),
-                referrals.stream().map(referral -> referral.minusPort(id)).toList());
+                referrals.stream().map(referral -> referral.minusPort(id)).toList(),
+                faults);
     }
 
     public HostRule host(String nqn) {
@@ -166,11 +171,17 @@ public record TargetConfig(
     }
 
     public TargetConfig plus(ReferralConfig referral) {
-        return new TargetConfig(process, ports, hosts, subsystems, REFERRALS.plus(referrals, referral));
+        return new TargetConfig(process, ports, hosts, subsystems, REFERRALS.plus(referrals, referral), faults);
     }
 
     public TargetConfig minusReferral(String name) {
-        return new TargetConfig(process, ports, hosts, subsystems, REFERRALS.minus(referrals, name));
+        return new TargetConfig(process, ports, hosts, subsystems, REFERRALS.minus(referrals, name), faults);
+    }
+
+    public TargetConfig plus(FaultRule rule) {
+        rule.checkCanJoin(faults);
+        List<FaultRule> grown = Stream.concat(faults.stream(), Stream.of(rule)).toList();
+        return new TargetConfig(process, ports, hosts, subsystems, referrals, grown);
     }
 
     /** What is valid, but may not be what the user wants. */
@@ -199,7 +210,7 @@ public record TargetConfig(
     }
 
     private TargetConfig withHosts(List<HostRule> newHosts) {
-        return new TargetConfig(process, ports, newHosts, subsystems, referrals);
+        return new TargetConfig(process, ports, newHosts, subsystems, referrals, faults);
     }
 
     private static void requirePorts(List<PortConfig> ports, @Nullable List<Integer> ids) {

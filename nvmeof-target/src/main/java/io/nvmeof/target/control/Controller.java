@@ -142,8 +142,22 @@ public final class Controller {
         advanceIfDrained();
     }
 
+    /** Reports a fatal status until the host resets it. The admin queue stays, so that the host can read that. */
+    public void failFatally(String cause) {
+        if (!fatal && !ended) {
+            fatal = true;
+            PeerLog.warn(this + " has failed: " + cause);
+            closeIoQueues("its controller has failed");
+        }
+    }
+
+    /** Ends it without a word to its host, which may connect again. */
+    public void drop(String cause) {
+        end(Closure.fault(cause));
+    }
+
     public boolean acceptsIoQueues() {
-        return ready && shutdownStatus == 0;
+        return ready && !fatal && shutdownStatus == 0;
     }
 
     public boolean hasIoQueues() {

@@ -57,6 +57,10 @@ public final class Namespace {
         return options.id();
     }
 
+    public String subsystemNqn() {
+        return subsystem.nqn();
+    }
+
     public Geometry geometry() {
         return geometry;
     }
@@ -84,6 +88,13 @@ public final class Namespace {
     /** A snapshot of its registrants and its reservation. */
     public ReservationState reservations() {
         return reservations;
+    }
+
+    /** As after a loss of power. */
+    public void forgetVolatileReservations() {
+        if (!reservations.persistent()) {
+            reservations = ReservationState.UNUSED;
+        }
     }
 
     public boolean canPersistReservations() {
@@ -132,9 +143,9 @@ public final class Namespace {
 
     /** Deallocates every block, durably. Call it within {@link #quiesce}. */
     public CompletableFuture<BlockStatus> erase() {
-        return perform(new BlockIo().deallocate(0, geometry.blockCount()))
+        return performOwn(new BlockIo().deallocate(0, geometry.blockCount()))
                 .thenCompose(status -> status == BlockStatus.OK
-                        ? perform(new BlockIo().flush())
+                        ? performOwn(new BlockIo().flush())
                         : CompletableFuture.completedFuture(status));
     }
 
@@ -151,7 +162,7 @@ public final class Namespace {
     }
 
     /** Carries out a block operation from the control loop. */
-    private CompletableFuture<BlockStatus> perform(BlockIo io) {
+    public CompletableFuture<BlockStatus> perform(BlockIo io) {
         if (controlLane == null) {
             controlLane = registry.blockLanes().open(device);
         }
@@ -165,13 +176,21 @@ public final class Namespace {
 
     CompletableFuture<BlockStatus> flush() {
         return sequence.run(
-                () -> removed ? CompletableFuture.completedFuture(BlockStatus.OK) : perform(new BlockIo().flush()));
+                () -> removed ? CompletableFuture.completedFuture(BlockStatus.OK) : performOwn(new BlockIo().flush()));
     }
 
     /** Completes when nothing uses the device any more. */
     CompletableFuture<Void> remove() {
         removed = true;
         return quiesce(() -> CompletableFuture.allOf());
+    }
+
+    private CompletableFuture<BlockStatus> performOwn(BlockIo io) {
+        return perform(io).whenComplete((status, _) -> {
+            if (status == BlockStatus.OK) {
+                registry.onOwnOperation(this, io);
+            }
+        });
     }
 
     private <T> CompletableFuture<T> whilePaused(Supplier<CompletableFuture<T>> action) {

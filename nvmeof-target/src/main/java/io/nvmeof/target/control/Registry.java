@@ -1,5 +1,6 @@
 package io.nvmeof.target.control;
 
+import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.target.core.BlockLanes;
 import io.nvmeof.target.core.Closure;
@@ -26,6 +27,7 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -49,6 +51,7 @@ public final class Registry {
     private final long startNs;
     private List<Referral> referrals = List.of();
     private long generation;
+    private BiConsumer<Namespace, BlockIo> ownOperationListener = (_, _) -> {};
 
     /** The executor runs what waits for a disk: resizing, and saving reservations. */
     public Registry(Loop loop, Limits limits, Executor blockingWork) {
@@ -214,6 +217,11 @@ public final class Registry {
         return entries;
     }
 
+    /** The listener hears when a shutdown has flushed a namespace, or a format has erased one. */
+    public void observeOwnOperations(BiConsumer<Namespace, BlockIo> listener) {
+        ownOperationListener = listener;
+    }
+
     public void onQueueOpened(CommandQueue queue) {
         queues.put(queue, new CompletableFuture<>());
     }
@@ -230,6 +238,10 @@ public final class Registry {
     void onDiscoveryChanged() {
         generation++;
         discovery.controllers().forEach(controller -> controller.events().raise(AsyncEvent.DISCOVERY_CHANGED));
+    }
+
+    void onOwnOperation(Namespace namespace, BlockIo io) {
+        ownOperationListener.accept(namespace, io);
     }
 
     BlockLanes blockLanes() {

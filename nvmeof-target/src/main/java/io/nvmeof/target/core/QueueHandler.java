@@ -4,6 +4,11 @@ import org.jspecify.annotations.Nullable;
 
 /** What gives one queue's commands their meaning. It is called on the queue's reactor. */
 public interface QueueHandler {
+    /** Returns true if it takes a new request over, to {@link Request#admit}, turn away or release it later. */
+    default boolean intercepts(Request request) {
+        return false;
+    }
+
     /** The command that the request is for, or null after {@link Request#refuse}. */
     @Nullable
     Command route(Request request);

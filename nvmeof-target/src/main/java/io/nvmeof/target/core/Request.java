@@ -143,6 +143,19 @@ public final class Request {
 
     /** Starts the command, whose entry is filled in. The transport may be asked to fetch or respond within this call. */
     public void submit() {
+        if (!queue.handler().intercepts(this)) {
+            admit();
+        }
+    }
+
+    /** Answers a request that was intercepted, with exactly this status. */
+    public void turnAway(int failure) {
+        fail(failure);
+        respond();
+    }
+
+    /** Routes and checks the command, and gets it under way. */
+    public void admit() {
         command = queue.handler().route(this);
         if (command == null || !command.admit(this) || !checkSgl()) {
             respond();
@@ -223,6 +236,10 @@ public final class Request {
     /** Declares data for the host that will come from {@link #useLease}, and so needs no buffer. */
     public void expectLeasedData(int bytes) {
         dataBytes = bytes;
+    }
+
+    public boolean expectsLeasedData() {
+        return dataBytes > 0 && bufferBytes == 0 && !inCapsule;
     }
 
     public void acceptLongerSgl() {

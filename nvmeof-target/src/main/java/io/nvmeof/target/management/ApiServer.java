@@ -101,6 +101,7 @@ public final class ApiServer implements AutoCloseable {
     public void start(ManagedTarget target) {
         new ConfigRoutes(target, dataFolder, store).addTo(router);
         new StatusRoutes(target).addTo(router);
+        new FaultRoutes(target.target().faults()).addTo(router);
         recordings.add(new CaptureRoutes(FileKind.CAPTURE, target.target().capture()));
         recordings.add(new CaptureRoutes(FileKind.TRACE, target.target().trace()));
         recordings.forEach(routes -> routes.addTo(router));

@@ -11,6 +11,7 @@ import io.nvmeof.target.core.CapsuleProcessor;
 import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.core.Port;
 import io.nvmeof.target.core.QueueQuota;
+import io.nvmeof.target.fault.inject.FaultPlan;
 import io.nvmeof.target.spec.Endpoint;
 import java.util.List;
 import java.util.concurrent.Executor;
@@ -54,6 +55,10 @@ final class ControlPlane {
         for (int i = 0; i < devices.size(); i++) {
             subsystem.addNamespace(devices.get(i), NamespaceOptions.of(i + 1, devices.get(i)));
         }
+    }
+
+    FaultPlan faults() {
+        return commands.faults();
     }
 
     Registry registry() {

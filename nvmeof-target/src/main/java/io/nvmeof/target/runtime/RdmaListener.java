@@ -5,11 +5,11 @@ import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.cm.ConnectionManager;
 import io.nvmeof.rdma.engine.SoftDevice;
 import io.nvmeof.rdma.link.Link;
-import io.nvmeof.rdma.link.tap.PacketJudge;
 import io.nvmeof.rdma.link.tap.TappedLink;
 import io.nvmeof.rdma.loop.Reactor;
 import io.nvmeof.target.capture.writer.LinkTap;
 import io.nvmeof.target.core.Port;
+import io.nvmeof.target.fault.inject.PacketFaults;
 import io.nvmeof.target.transport.rdma.RdmaBinding;
 import java.util.ArrayList;
 import java.util.List;
@@ -76,10 +76,12 @@ final class RdmaListener implements Listener {
     /** Listens in the turn that opens the device, so that a host that was waiting is not refused. */
     private Shard startShard(Worker worker, Link link, Port port) {
         LinkTap tap = taps.get();
-        Link tapped = new TappedLink(link, worker.reactor(), tap, PacketJudge.NONE);
+        PacketFaults faults = new PacketFaults(worker.faults());
+        Link tapped = new TappedLink(link, worker.reactor(), tap, faults);
         ConnectionManager connections = new ConnectionManager(SoftDevice.open(worker.reactor(), tapped));
         tap.follow(connections);
         RdmaBinding binding = new RdmaBinding(worker.processor(), connections);
+        faults.serve(binding);
         binding.listen(port);
         return new Shard(worker.reactor(), connections, binding);
     }

@@ -14,6 +14,7 @@ import io.nvmeof.target.control.Registry;
 import io.nvmeof.target.core.CapsuleProcessor;
 import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.core.Port;
+import io.nvmeof.target.fault.Faults;
 import io.nvmeof.target.spec.Endpoint;
 import java.io.IOException;
 import java.time.Duration;
@@ -57,8 +58,9 @@ public final class Target implements AutoCloseable {
             Reactor reactor = Reactor.start("nvmeof-reactor-" + index);
             CapsuleProcessor processor = reactor.call(() -> control.newProcessor(reactor, index));
             reactor.await(() -> processor.setObserver(recordings));
-            workers.add(new Worker(reactor, processor));
+            workers.add(new Worker(reactor, processor, control.faults()));
         }
+        control.faults().observeHits(recordings::onFault);
         ports = new Ports(workers, process.udp(), wrapper, recordings);
         reconciler = new Reconciler(controlLoop, control.registry(), ports, process);
     }
@@ -77,6 +79,7 @@ public final class Target implements AutoCloseable {
     static Target open(TargetConfig config, LinkWrapper wrapper) throws IOException {
         Target target = new Target(config.process(), wrapper);
         try {
+            config.faults().forEach(target.faults()::add);
             target.reconcile(reconciler -> reconciler.apply(config));
             return target;
         } catch (IOException | RuntimeException failure) {
@@ -94,6 +97,10 @@ public final class Target implements AutoCloseable {
     public synchronized void addSubsystem(String nqn, List<BlockDevice> namespaces) {
         controlLoop.await(() -> control.addSubsystem(nqn, namespaces));
         devices.addAll(namespaces);
+    }
+
+    public Faults faults() {
+        return control.faults();
     }
 
     /** Admits hosts from now on. */

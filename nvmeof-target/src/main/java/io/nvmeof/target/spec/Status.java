@@ -1,5 +1,10 @@
 package io.nvmeof.target.spec;
 
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
 /** How a command ended: the status code type times 256, plus the code, and perhaps {@link #DO_NOT_RETRY}. */
 public final class Status {
     public static final int SUCCESS = 0x000;
@@ -70,7 +75,9 @@ public final class Status {
 
     public static final int DO_NOT_RETRY = 0x4000;
 
-    private static final int CODE_MASK = 0x7FF;
+    public static final int MAX_CODE = 0x7FF;
+
+    private static final String UNKNOWN = "Unknown Status";
     private static final int CONFLICTING_ATTRIBUTES = 0x180;
     private static final int INVALID_PROTECTION_INFORMATION = 0x181;
     private static final int WRITE_TO_READ_ONLY_RANGE = 0x182;
@@ -79,7 +86,7 @@ public final class Status {
 
     /** The status without its flags, to compare with the constants here. */
     public static int code(int status) {
-        return status & CODE_MASK;
+        return status & MAX_CODE;
     }
 
     /** The name of an admin or fabrics command's status, and its number: {@code Invalid Log Page (0x109)}. */
@@ -97,6 +104,22 @@ public final class Status {
             default -> name(code(status));
         };
         return withNumber(name, status);
+    }
+
+    /** How a file spells a code: {@code unrecovered-read-error}, or its number if it has no name. */
+    public static String keyword(int code) {
+        String name = name(code);
+        return name.equals(UNKNOWN)
+                ? "0x" + Integer.toHexString(code)
+                : name.toLowerCase(Locale.ROOT).replace(' ', '-');
+    }
+
+    /** Every failure that has a name. */
+    public static Map<String, Integer> codesByKeyword() {
+        return IntStream.rangeClosed(1, MAX_CODE)
+                .filter(code -> !name(code).equals(UNKNOWN))
+                .boxed()
+                .collect(Collectors.toMap(Status::keyword, code -> code));
     }
 
     private static String withNumber(String name, int status) {
@@ -154,7 +177,7 @@ public final class Status {
             case INVALID_FORMAT -> "Invalid Format";
             case HOST_PATH_ERROR -> "Host Pathing Error";
             case HOST_ABORTED -> "Command Aborted By Host";
-            default -> "Unknown Status";
+            default -> UNKNOWN;
         };
     }
 }

@@ -232,6 +232,64 @@ paths:
           description: Done
           content: {application/json: {schema: {$ref: '#/components/schemas/Disconnected'}}}
         default: {$ref: '#/components/responses/Error'}
+  /v1/fault-actions:
+    get:
+      summary: List what a fault rule can do.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/FaultAction'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/faults:
+    get:
+      summary: List fault rules.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/Fault'}}}}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      summary: Add a fault rule. It is not saved.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/FaultRule'}}}}
+      responses:
+        '201':
+          description: Added
+          content: {application/json: {schema: {$ref: '#/components/schemas/Fault'}}}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      summary: Remove every fault rule.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {type: object}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/faults/{id}:
+    parameters: [{$ref: '#/components/parameters/id'}]
+    delete:
+      summary: Remove a fault rule.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Fault'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/faults/{id}/release:
+    parameters: [{$ref: '#/components/parameters/id'}]
+    post:
+      summary: Let the commands run that a hold rule has held.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Fault'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/faults/{id}/cut-power:
+    parameters: [{$ref: '#/components/parameters/id'}]
+    post:
+      summary: Make a power-loss rule strike now.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Fault'}}}
+        default: {$ref: '#/components/responses/Error'}
   /v1/referrals:
     get:
       summary: List referrals.
@@ -422,6 +480,7 @@ components:
         hosts: {type: array, items: {$ref: '#/components/schemas/Host'}}
         subsystems: {type: array, items: {$ref: '#/components/schemas/Subsystem'}}
         referrals: {type: array, items: {$ref: '#/components/schemas/Referral'}}
+        faults: {type: array, items: {$ref: '#/components/schemas/FaultRule'}}
     SubsystemSettings:
       type: object
       properties:
@@ -487,6 +546,48 @@ components:
         address: {type: string}
         remote-port-id: {type: integer}
         ports: {$ref: '#/components/schemas/PortIds'}
+    FaultRule:
+      type: object
+      required: [action]
+      properties:
+        action: {type: string, description: One of /v1/fault-actions.}
+        host: {type: string}
+        address: {type: string}
+        port: {type: integer}
+        subsystem: {type: string}
+        namespace: {type: integer}
+        queue: {type: [string, integer], description: 'admin, io, any, an ID, or IDs as in 1-4.'}
+        opcode: {type: string}
+        blocks: {type: [string, integer], description: 'A block, or blocks as in 100-107.'}
+        packet: {enum: [send, write, read-request, read-response, ack, nak, cnp, cm]}
+        direction: {enum: [in, out]}
+        nth: {type: integer, minimum: 1}
+        probability: {type: number, exclusiveMinimum: 0, maximum: 1}
+        seed: {type: integer}
+        count: {type: integer, minimum: 1}
+        after: {type: string, description: A time such as 5s.}
+        duration: {type: string}
+        delay: {type: string}
+        status: {type: [string, integer], description: 'A name such as unrecovered-read-error, or a code.'}
+        do-not-retry: {type: boolean}
+        tear: {type: boolean}
+    Fault:
+      type: object
+      allOf: [{$ref: '#/components/schemas/FaultRule'}]
+      properties:
+        id: {type: integer}
+        summary: {type: string}
+        active: {type: boolean}
+        hits: {type: integer}
+        held: {type: integer, description: The commands that it keeps from running.}
+    FaultAction:
+      type: object
+      properties:
+        action: {type: string}
+        layer: {enum: [packet, connection, command, media]}
+        summary: {type: string}
+        alters-data: {type: boolean}
+        keys: {type: array, items: {type: string}}
     Controller:
       type: object
       properties:

@@ -2,10 +2,13 @@ package io.nvmeof.target.control;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.cm.ConnectionManager;
 import io.nvmeof.rdma.engine.SoftDevice;
+import io.nvmeof.rdma.link.Link;
 import io.nvmeof.rdma.link.simulated.SimulatedNetwork;
+import io.nvmeof.rdma.link.tap.TappedLink;
 import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.loop.VirtualTime;
 import io.nvmeof.target.command.CommandSet;
@@ -13,6 +16,8 @@ import io.nvmeof.target.core.CapsuleProcessor;
 import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.core.Port;
 import io.nvmeof.target.core.QueueQuota;
+import io.nvmeof.target.fault.inject.FaultPlan;
+import io.nvmeof.target.fault.inject.PacketFaults;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.spec.Endpoint;
@@ -33,6 +38,8 @@ final class TwoPortRig implements AutoCloseable {
     final VirtualDisk disk = new VirtualDisk(time);
     final Registry registry;
     final Subsystem subsystem;
+    final FaultPlan faults;
+    private final List<Counters> counters = new ArrayList<>();
 
     private final List<CapsuleProcessor> processors = new ArrayList<>();
     private final List<RdmaBinding> bindings = new ArrayList<>();
@@ -46,12 +53,17 @@ final class TwoPortRig implements AutoCloseable {
     TwoPortRig(Limits limits) {
         registry = new Registry(time.newLoop(), limits, Runnable::run);
         CommandSet commands = new CommandSet(registry);
+        faults = commands.faults();
         QueueQuota quota = new QueueQuota(limits);
         for (int index = 0; index < 2; index++) {
             Loop loop = time.newLoop();
-            ConnectionManager device = newDevice(loop);
+            PacketFaults packetFaults = new PacketFaults(faults);
+            Link link = new TappedLink(newLink(loop), loop, () -> null, packetFaults);
+            ConnectionManager device = new ConnectionManager(SoftDevice.open(loop, link));
+            counters.add(link.counters());
             processors.add(new CapsuleProcessor(loop, index, limits, quota, commands::handlerFor));
             bindings.add(new RdmaBinding(processors.getLast(), device));
+            packetFaults.serve(bindings.getLast());
             endpoints.add(new Endpoint(Transport.RDMA, device.device().address().toInetAddress(), 4420));
             listen(index, new Port(index + 1, endpoints.getLast(), false));
         }
@@ -76,9 +88,14 @@ final class TwoPortRig implements AutoCloseable {
         return endpoints.get(portId - 1);
     }
 
+    Counters counters(int portId) {
+        return counters.get(portId - 1);
+    }
+
     /** Has an address of its own. */
     Initiator newInitiator() {
-        return Initiator.on(newDevice(time.newLoop()), time);
+        Loop loop = time.newLoop();
+        return Initiator.on(new ConnectionManager(SoftDevice.open(loop, newLink(loop))), time);
     }
 
     TestHost connect(String name, int portId) throws IOException {
@@ -109,8 +126,8 @@ final class TwoPortRig implements AutoCloseable {
         }
     }
 
-    private ConnectionManager newDevice(Loop loop) {
+    private Link newLink(Loop loop) {
         Gid address = Gid.parse("192.0.2." + ++lastAddress);
-        return new ConnectionManager(SoftDevice.open(loop, network.attach(loop, address)));
+        return network.attach(loop, address);
     }
 }

@@ -3,6 +3,7 @@ package io.nvmeof.target.config.document;
 import io.nvmeof.target.spec.Nqn;
 import java.math.BigDecimal;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
@@ -17,6 +18,7 @@ public final class Quantities {
     private static final Pattern DURATION = Pattern.compile(NUMBER + "(?<unit>\\p{L}*)");
     private static final String SIZE_UNITS = "KMGTPE";
     private static final int UNIT_STEP = 1024;
+    private static final int TIME_UNIT_STEP = 1000;
 
     private Quantities() {}
 
@@ -58,6 +60,18 @@ public final class Quantities {
             }
         }
         throw refusal(text, "is not a time; write it with a unit, like 500ns, 250us, 10ms, 1.5s, 2min or 1h");
+    }
+
+    /** As {@link #parseDuration} reads it, in the largest unit up to seconds that leaves a whole number. */
+    public static String formatDuration(Duration time) {
+        long amount = time.toNanos();
+        for (String unit : List.of("ns", "us", "ms")) {
+            if (amount % TIME_UNIT_STEP != 0) {
+                return amount + unit;
+            }
+            amount /= TIME_UNIT_STEP;
+        }
+        return amount + "s";
     }
 
     private static @Nullable TimeUnit timeUnit(String unit) {

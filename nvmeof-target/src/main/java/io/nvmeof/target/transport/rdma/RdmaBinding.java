@@ -5,6 +5,7 @@ import io.nvmeof.rdma.cm.ConnectionRequest;
 import io.nvmeof.rdma.loop.Task;
 import io.nvmeof.rdma.verbs.RdmaDevice;
 import io.nvmeof.target.core.CapsuleProcessor;
+import io.nvmeof.target.core.CommandQueue;
 import io.nvmeof.target.core.Peer;
 import io.nvmeof.target.core.PeerLog;
 import io.nvmeof.target.core.Port;
@@ -12,9 +13,12 @@ import io.nvmeof.target.spec.Fields;
 import io.nvmeof.target.spec.RdmaPrivateData;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import org.agrona.DirectBuffer;
+import org.agrona.collections.Int2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** Serves NVMe on one device: admits connections, and gives their queues a turn when they have work. */
 public final class RdmaBinding {
@@ -29,6 +33,7 @@ public final class RdmaBinding {
     private final List<Port> ports = new ArrayList<>();
     private final ArrayDeque<RdmaQueue> withCompletions = new ArrayDeque<>();
     private final ArrayDeque<RdmaQueue> withResponses = new ArrayDeque<>();
+    private final Int2ObjectHashMap<CommandQueue> queuesByQueuePair = new Int2ObjectHashMap<>();
     private final Task turn = new Turn();
 
     /** Call it on the loop that the processor and the device share. */
@@ -58,6 +63,23 @@ public final class RdmaBinding {
     /** Leaves the loop. Its queues must have drained. */
     public void close() {
         processor.loop().remove(turn);
+    }
+
+    /** Where it listens. */
+    public List<Port> ports() {
+        return Collections.unmodifiableList(ports);
+    }
+
+    public @Nullable CommandQueue queueOn(int queuePairNumber) {
+        return queuesByQueuePair.get(queuePairNumber);
+    }
+
+    void onOpened(int queuePairNumber, CommandQueue queue) {
+        queuesByQueuePair.put(queuePairNumber, queue);
+    }
+
+    void onDrained(int queuePairNumber) {
+        queuesByQueuePair.remove(queuePairNumber);
     }
 
     CapsuleProcessor processor() {

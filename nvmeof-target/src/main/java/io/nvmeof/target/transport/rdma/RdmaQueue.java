@@ -84,6 +84,7 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
         bufferMemory = binding.processor().bufferMemory();
         bufferRegion = domain.register(bufferMemory, Access.LOCAL);
         queue = binding.processor().openQueue(this);
+        binding.onOpened(queuePair.number(), queue);
     }
 
     Optional<QueuePairSnapshot> snapshot() {
@@ -181,6 +182,7 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
 
     @Override
     public void onDrained() {
+        binding.onDrained(queuePair.number());
         queuePair.close();
         binding.processor().quota().release(peer.address(), capsules.bytes());
         capsules.close();

@@ -1,0 +1,41 @@
+package io.nvmeof.target.fault;
+
+import java.util.concurrent.CompletableFuture;
+
+/** A rule that has been added to a target. Any thread may call it. Closing it removes it. */
+public interface Fault extends AutoCloseable {
+    int id();
+
+    FaultRule rule();
+
+    /** How often it has acted. */
+    long hits();
+
+    /** False before its time, and once its count or its duration is used up. */
+    boolean isActive();
+
+    /** How many commands it is keeping from running. */
+    int heldCommands();
+
+    /**
+     * Lets the commands run that a {@link FaultAction#HOLD} rule has held so far.
+     *
+     * @throws IllegalStateException if the rule has another action
+     */
+    void release();
+
+    /**
+     * Makes a {@link FaultAction#POWER_LOSS} rule strike now. Completes when the hosts are dropped and the writes undone.
+     *
+     * @throws IllegalStateException if the rule has another action, or is not active
+     */
+    CompletableFuture<Void> cutPower();
+
+    /** Ends the rule and forgets it. Commands that it holds go on, unless they are never to complete. */
+    void remove();
+
+    @Override
+    default void close() {
+        remove();
+    }
+}

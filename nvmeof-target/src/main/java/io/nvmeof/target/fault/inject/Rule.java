@@ -1,0 +1,191 @@
+package io.nvmeof.target.fault.inject;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.nvmeof.target.config.document.Spelling;
+import io.nvmeof.target.core.PeerLog;
+import io.nvmeof.target.fault.Fault;
+import io.nvmeof.target.fault.FaultAction;
+import io.nvmeof.target.fault.FaultKey;
+import io.nvmeof.target.fault.FaultRule;
+import io.nvmeof.target.spec.Status;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A rule in a target's plan, with all that it has counted and holds. */
+final class Rule implements Fault {
+    private final FaultPlan plan;
+    private final int id;
+    private final FaultRule rule;
+    private final Match match;
+    private final Trigger trigger;
+    private final String label;
+    private final boolean awaitsCommand;
+    private final Set<HeldCommand> held = Collections.synchronizedSet(new LinkedHashSet<>());
+    private final @Nullable BadBlocks badBlocks;
+    private final @Nullable VolatileCache cache;
+    private volatile boolean active;
+    private volatile boolean ended;
+
+    Rule(FaultPlan plan, int id, FaultRule rule) {
+        this.plan = plan;
+        this.id = id;
+        this.rule = rule;
+        match = Match.of(rule);
+        trigger = new Trigger(rule);
+        label = "fault " + id + " (" + rule + ")";
+        FaultKey<?> ownSign = action() == FaultAction.POWER_LOSS ? FaultKey.AFTER : FaultKey.NAMESPACE;
+        awaitsCommand = Stream.of(FaultKey.NTH, FaultKey.PROBABILITY, FaultKey.OPCODE, FaultKey.BLOCKS, ownSign)
+                .anyMatch(key -> rule.get(key) != null);
+        badBlocks = action() == FaultAction.BAD_BLOCKS ? new BadBlocks(requireNonNull(match.blocks())) : null;
+        cache = action() == FaultAction.POWER_LOSS
+                ? new VolatileCache(plan.registry().loop())
+                : null;
+    }
+
+    @Override
+    public int id() {
+        return id;
+    }
+
+    @Override
+    public FaultRule rule() {
+        return rule;
+    }
+
+    @Override
+    public long hits() {
+        return trigger.hits();
+    }
+
+    @Override
+    public boolean isActive() {
+        return active;
+    }
+
+    @Override
+    public int heldCommands() {
+        return held.size();
+    }
+
+    @Override
+    public void release() {
+        requireAction(FaultAction.HOLD);
+        releaseHeld();
+    }
+
+    @Override
+    public CompletableFuture<Void> cutPower() {
+        requireAction(FaultAction.POWER_LOSS);
+        if (ended || !trigger.force()) {
+            throw new IllegalStateException(this + " has ended");
+        }
+        return PowerLoss.strike(plan, this);
+    }
+
+    @Override
+    public void remove() {
+        plan.remove(this);
+    }
+
+    @Override
+    public String toString() {
+        return label;
+    }
+
+    FaultAction action() {
+        return rule.action();
+    }
+
+    Match match() {
+        return match;
+    }
+
+    Trigger trigger() {
+        return trigger;
+    }
+
+    BadBlocks badBlocks() {
+        return requireNonNull(badBlocks);
+    }
+
+    VolatileCache cache() {
+        return requireNonNull(cache);
+    }
+
+    /** For silence and power loss: whether a command sets it off. Otherwise silence starts at once, and power stays. */
+    boolean awaitsCommand() {
+        return awaitsCommand;
+    }
+
+    /** For silence. Its hits are the packets and commands that it has swallowed. */
+    boolean isSetOff() {
+        return !awaitsCommand || trigger.hits() > 0;
+    }
+
+    boolean hasEnded() {
+        return ended;
+    }
+
+    /** Counts a match. After its last hit the rule ends, except that a power loss has first to run its course. */
+    boolean fires() {
+        if (!active || !trigger.fires()) {
+            return false;
+        }
+        if (trigger.hits() == 1) {
+            PeerLog.warn(this + " has had its first hit");
+        }
+        if (cache == null && trigger.isUsedUp()) {
+            plan.end(this);
+        }
+        return true;
+    }
+
+    long delayNs(Duration otherwise) {
+        return requireNonNullElse(rule.get(FaultKey.DELAY), otherwise).toNanos();
+    }
+
+    /** With its flag. */
+    int status(int otherwise) {
+        boolean doNotRetry = requireNonNullElse(rule.get(FaultKey.DO_NOT_RETRY), false);
+        return requireNonNullElse(rule.get(FaultKey.STATUS), otherwise) | (doNotRetry ? Status.DO_NOT_RETRY : 0);
+    }
+
+    void hold(HeldCommand command) {
+        held.add(command);
+    }
+
+    void forget(HeldCommand command) {
+        held.remove(command);
+    }
+
+    void start() {
+        active = !ended;
+    }
+
+    void end() {
+        ended = true;
+        active = false;
+    }
+
+    /** Lets go of the commands that wait for this rule. */
+    void releaseHeld() {
+        if (action() != FaultAction.NEVER_COMPLETE && action() != FaultAction.IGNORE_KEEP_ALIVE) {
+            for (HeldCommand command : held.toArray(HeldCommand[]::new)) {
+                command.resumeLater();
+            }
+        }
+    }
+
+    private void requireAction(FaultAction expected) {
+        if (action() != expected) {
+            throw new IllegalStateException(this + " is not a " + Spelling.of(expected) + " rule");
+        }
+    }
+}

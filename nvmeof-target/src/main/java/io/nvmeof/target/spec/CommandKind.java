@@ -1,0 +1,69 @@
+package io.nvmeof.target.spec;
+
+import org.jspecify.annotations.Nullable;
+
+/** The commands that the target knows, by name. An opcode alone is not enough, since its meaning depends on the queue. */
+public enum CommandKind {
+    READ(Family.IO, IoOpcode.READ),
+    WRITE(Family.IO, IoOpcode.WRITE),
+    FLUSH(Family.IO, IoOpcode.FLUSH),
+    COMPARE(Family.IO, IoOpcode.COMPARE),
+    WRITE_ZEROES(Family.IO, IoOpcode.WRITE_ZEROES),
+    DATASET_MANAGEMENT(Family.IO, IoOpcode.DATASET_MANAGEMENT),
+    VERIFY(Family.IO, IoOpcode.VERIFY),
+    COPY(Family.IO, IoOpcode.COPY),
+    RESERVATION_REGISTER(Family.IO, IoOpcode.RESERVATION_REGISTER),
+    RESERVATION_REPORT(Family.IO, IoOpcode.RESERVATION_REPORT),
+    RESERVATION_ACQUIRE(Family.IO, IoOpcode.RESERVATION_ACQUIRE),
+    RESERVATION_RELEASE(Family.IO, IoOpcode.RESERVATION_RELEASE),
+    GET_LOG_PAGE(Family.ADMIN, AdminOpcode.GET_LOG_PAGE),
+    IDENTIFY(Family.ADMIN, AdminOpcode.IDENTIFY),
+    ABORT(Family.ADMIN, AdminOpcode.ABORT),
+    SET_FEATURES(Family.ADMIN, AdminOpcode.SET_FEATURES),
+    GET_FEATURES(Family.ADMIN, AdminOpcode.GET_FEATURES),
+    ASYNC_EVENT_REQUEST(Family.ADMIN, AdminOpcode.ASYNC_EVENT_REQUEST),
+    KEEP_ALIVE(Family.ADMIN, AdminOpcode.KEEP_ALIVE),
+    FORMAT_NVM(Family.ADMIN, AdminOpcode.FORMAT_NVM),
+    CONNECT(Family.FABRICS, FabricsType.CONNECT),
+    PROPERTY_GET(Family.FABRICS, FabricsType.PROPERTY_GET),
+    PROPERTY_SET(Family.FABRICS, FabricsType.PROPERTY_SET),
+    AUTHENTICATION_SEND(Family.FABRICS, FabricsType.AUTHENTICATION_SEND),
+    AUTHENTICATION_RECEIVE(Family.FABRICS, FabricsType.AUTHENTICATION_RECEIVE);
+
+    private enum Family {
+        IO,
+        ADMIN,
+        FABRICS
+    }
+
+    private static final CommandKind[] ALL = values();
+
+    private final Family family;
+    private final int code;
+
+    CommandKind(Family family, int code) {
+        this.family = family;
+        this.code = code;
+    }
+
+    /** Null for a command that the target does not know. */
+    public static @Nullable CommandKind of(Sqe sqe, int queueId) {
+        Family ownFamily = queueId == 0 ? Family.ADMIN : Family.IO;
+        Family family = sqe.isFabrics() ? Family.FABRICS : ownFamily;
+        int code = sqe.isFabrics() ? sqe.fabricsType() : sqe.opcode();
+        for (CommandKind kind : ALL) {
+            if (kind.family == family && kind.code == code) {
+                return kind;
+            }
+        }
+        return null;
+    }
+
+    /** Whether its entry has a first block and a count. */
+    public boolean namesBlocks() {
+        return switch (this) {
+            case READ, WRITE, COMPARE, WRITE_ZEROES, VERIFY -> true;
+            default -> false;
+        };
+    }
+}
