@@ -92,6 +92,10 @@
         <exclusions>
           <exclusion>
             <groupId>net.openhft</groupId>
+            <artifactId>chronicle-core</artifactId>
+          </exclusion>
+          <exclusion>
+            <groupId>net.openhft</groupId>
             <artifactId>chronicle-analytics</artifactId>
           </exclusion>
           <exclusion>
@@ -157,6 +161,29 @@
         <groupId>me.tongfei</groupId>
         <artifactId>progressbar</artifactId>
         <version>0.10.1</version>
+      </dependency>
+      <dependency>
+        <groupId>org.webjars.npm</groupId>
+        <artifactId>uplot</artifactId>
+        <!-- PageRoutes names it too. -->
+        <version>1.6.30</version>
+      </dependency>
+      <dependency>
+        <groupId>org.seleniumhq.selenium</groupId>
+        <artifactId>selenium-chrome-driver</artifactId>
+        <version>4.53.0</version>
+        <exclusions>
+          <!-- It downloads browsers and reports usage. -->
+          <exclusion>
+            <groupId>org.seleniumhq.selenium</groupId>
+            <artifactId>selenium-manager</artifactId>
+          </exclusion>
+        </exclusions>
+      </dependency>
+      <dependency>
+        <groupId>org.awaitility</groupId>
+        <artifactId>awaitility</artifactId>
+        <version>4.3.0</version>
       </dependency>
       <dependency>
         <groupId>com.tngtech.archunit</groupId>

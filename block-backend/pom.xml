@@ -25,6 +25,11 @@
       <groupId>net.openhft</groupId>
       <artifactId>chronicle-bytes</artifactId>
     </dependency>
+    <!-- Named here, since a managed version would not reach the projects that depend on this one. -->
+    <dependency>
+      <groupId>net.openhft</groupId>
+      <artifactId>chronicle-core</artifactId>
+    </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>

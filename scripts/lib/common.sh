@@ -40,6 +40,13 @@ build_target() {
   (exec_as_caller "$root/scripts/nvmeof" --version >/dev/null)
 }
 
+# usage: copy_sources NEW-FOLDER
+# Copies what a build without tests needs.
+copy_sources() {
+  mkdir "$1"
+  (cd "$root" && cp -a --parents .mvn scripts pom.xml ./*/pom.xml ./*/src/main "$1")
+}
+
 # Installs those of the named Debian packages that are missing.
 install_packages() {
   local package missing=()

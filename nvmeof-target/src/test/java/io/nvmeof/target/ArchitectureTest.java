@@ -64,9 +64,9 @@ class ArchitectureTest {
         target.management: target.capture target.capture.writer \
             block.api netty rdma target.config target.config.document target.control \
             target.core target.fault target.runtime target.spec target.transport.rdma
-        target.embed: block rdma.link.udp rdma.cm target.config target.core target.host target.management \
-            target.runtime target.spec
-        target.junit: target.config.document target.embed target.host target.spec
+        target.embed: block rdma.cm rdma.link.udp target.capture target.config target.core target.fault target.host \
+            target.management target.runtime target.spec
+        target.junit: target.config.document target.embed target.fault target.host target.spec
         """;
 
     @Test

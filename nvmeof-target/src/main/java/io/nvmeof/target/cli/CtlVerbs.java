@@ -77,7 +77,12 @@ final class CtlVerbs {
                 new Noun(
                         "target",
                         "The process.",
-                        new CtlVerb("health", "Fails unless all its threads respond.", "GET /health", "status")));
+                        new CtlVerb("health", "Fails unless all its threads respond.", "GET /health", "status"),
+                        new CtlVerb(
+                                "statistics",
+                                "Shows the counters that the live page plots; --json has all.",
+                                "GET /v1/statistics",
+                                "uptime-ms failed-commands retransmits rnr-naks pause-frames")));
     }
 
     private static Noun subsystem() {

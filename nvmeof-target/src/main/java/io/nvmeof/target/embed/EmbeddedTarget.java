@@ -1,6 +1,8 @@
 package io.nvmeof.target.embed;
 
+import io.nvmeof.target.capture.Capture;
 import io.nvmeof.target.config.ApiConfig;
+import io.nvmeof.target.fault.Faults;
 import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
@@ -72,6 +74,21 @@ public final class EmbeddedTarget implements AutoCloseable {
             throw new IllegalStateException("the API is off; turn it on with the builder's api()");
         }
         return URI.create("http://" + ApiConfig.formatAddress(api.address()) + "/");
+    }
+
+    /** The rules that make this target misbehave. */
+    public Faults faults() {
+        return managed.target().faults();
+    }
+
+    /** Records every listener's packets as pcapng. */
+    public Capture capture() {
+        return managed.target().capture();
+    }
+
+    /** Records each command, with its time in each stage, as a line of JSON. */
+    public Capture trace() {
+        return managed.target().trace();
     }
 
     /** Connects a new controller, which is closed with the target. */

@@ -14,6 +14,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
  *
  * <ul>
  *   <li>{@link io.nvmeof.target.embed.EmbeddedTarget}, for its address and for more connections;
+ *   <li>{@link io.nvmeof.target.fault.Faults}, its fault rules;
  *   <li>{@link io.nvmeof.target.host.Controller}, connected;
  *   <li>{@link io.nvmeof.target.host.Namespace}, the first of that controller.
  * </ul>

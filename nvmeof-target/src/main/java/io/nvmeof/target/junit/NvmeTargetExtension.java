@@ -3,6 +3,7 @@ package io.nvmeof.target.junit;
 import io.nvmeof.target.config.document.Quantities;
 import io.nvmeof.target.embed.EmbeddedTarget;
 import io.nvmeof.target.embed.TargetBuilder;
+import io.nvmeof.target.fault.Faults;
 import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.Namespace;
 import io.nvmeof.target.spec.Transport;
@@ -46,6 +47,7 @@ final class NvmeTargetExtension implements BeforeEachCallback, AfterEachCallback
 
     private static final Map<Class<?>, Parameter> PARAMETERS = Map.of(
             EmbeddedTarget.class, fixture -> fixture.target,
+            Faults.class, fixture -> fixture.target.faults(),
             Controller.class, Fixture::controller,
             Namespace.class, fixture -> fixture.controller().namespace(1));
 

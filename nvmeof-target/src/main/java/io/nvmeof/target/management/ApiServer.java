@@ -99,6 +99,7 @@ public final class ApiServer implements AutoCloseable {
     }
 
     public void start(ManagedTarget target) {
+        PageRoutes.addTo(router);
         new ConfigRoutes(target, dataFolder, store).addTo(router);
         new StatusRoutes(target).addTo(router);
         new FaultRoutes(target.target().faults()).addTo(router);

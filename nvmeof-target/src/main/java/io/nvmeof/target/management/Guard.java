@@ -48,9 +48,8 @@ final class Guard {
         if (!ownOrigin || !OWN_SITE.contains(headers.get("sec-fetch-site", "none"))) {
             throw new Refusal(HttpResponseStatus.FORBIDDEN, "requests from other sites are refused");
         }
-        if (token != null
-                && !request.uri().equals(StatusRoutes.HEALTH_PATH)
-                && !token.isPresentedIn(headers.get(HttpHeaderNames.AUTHORIZATION, ""))) {
+        boolean holdsNoData = request.uri().equals(StatusRoutes.HEALTH_PATH) || PageRoutes.serves(request.uri());
+        if (token != null && !holdsNoData && !token.isPresentedIn(headers.get(HttpHeaderNames.AUTHORIZATION, ""))) {
             throw new Refusal(
                     HttpResponseStatus.UNAUTHORIZED,
                     "the token is missing or wrong; set " + Token.VARIABLE

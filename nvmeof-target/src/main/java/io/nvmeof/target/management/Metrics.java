@@ -87,21 +87,21 @@ final class Metrics {
             double boundSeconds = bucket == CommandMeter.LATENCY_BUCKETS - 1
                     ? Double.POSITIVE_INFINITY
                     : (double) CommandMeter.bucketBoundNs(bucket) / NS_PER_SECOND;
-            buckets.bucket(boundSeconds, sum(meter -> meter.commandsIn(bucket)));
+            buckets.bucket(boundSeconds, target.sumOfMeters(meter -> meter.commandsIn(bucket)));
         }
         families.metricSnapshot(HistogramSnapshot.builder()
                 .name(PREFIX + "io_latency_seconds")
                 .help("From the arrival of a command on an I/O queue until its response is ready to send.")
                 .dataPoint(HistogramDataPointSnapshot.builder()
                         .classicHistogramBuckets(buckets.build())
-                        .sum((double) sum(CommandMeter::totalLatencyNs) / NS_PER_SECOND)
+                        .sum((double) target.sumOfMeters(CommandMeter::totalLatencyNs) / NS_PER_SECOND)
                         .build())
                 .build());
     }
 
     private void addErrors() {
         IntStream.range(0, CommandMeter.STATUS_COUNT).forEach(status -> {
-            long failures = sum(meter -> meter.failuresWith(status));
+            long failures = target.sumOfMeters(meter -> meter.failuresWith(status));
             if (failures > 0) {
                 count(
                         "command_errors",
@@ -145,10 +145,6 @@ final class Metrics {
                 count("rdma_" + name, "RDMA: " + name.replace('_', ' ') + ".", labels, total);
             }
         }
-    }
-
-    private long sum(ToLongFunction<CommandMeter> value) {
-        return target.commandMeters().stream().mapToLong(value).sum();
     }
 
     private void count(String name, String help, Labels labels, long value) {

@@ -36,6 +36,8 @@ final class StatusRoutes {
                         : Reply.error(
                                 HttpResponseStatus.SERVICE_UNAVAILABLE, "a thread of the target does not respond"));
         router.add("GET /metrics", _ -> new Metrics(target).scrape());
+        Statistics statistics = new Statistics(target);
+        router.add("GET /v1/statistics", _ -> statistics.read());
         router.add("GET /openapi.json", _ -> openApi());
         router.add(
                 "GET /v1/controllers",

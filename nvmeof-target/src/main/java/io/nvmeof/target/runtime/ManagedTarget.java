@@ -22,6 +22,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 import java.util.function.UnaryOperator;
 
 /**
@@ -114,11 +115,12 @@ public final class ManagedTarget implements AutoCloseable {
         return drained.size();
     }
 
-    /** One for each reactor. */
-    public List<CommandMeter> commandMeters() {
+    /** Adds up one figure of every reactor's meter. */
+    public long sumOfMeters(ToLongFunction<CommandMeter> figure) {
         return target.workers().stream()
                 .map(worker -> worker.processor().meter())
-                .toList();
+                .mapToLong(figure)
+                .sum();
     }
 
     /** For each RDMA address, as an endpoint with port number zero, the counters of its devices. */

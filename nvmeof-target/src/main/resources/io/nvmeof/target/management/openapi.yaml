@@ -7,6 +7,21 @@ info:
     left out keeps its value.
 security: [{}, {token: []}]
 paths:
+  /:
+    get:
+      summary: The live page. Needs no token.
+      responses:
+        '200':
+          description: Done
+          content: {text/html: {schema: {type: string}}}
+        default: {$ref: '#/components/responses/Error'}
+  /page/{file}:
+    get:
+      summary: A script, style sheet or picture of the live page. Needs no token.
+      parameters: [{name: file, in: path, required: true, schema: {type: string}}]
+      responses:
+        '200': {description: Done}
+        default: {$ref: '#/components/responses/Error'}
   /health:
     get:
       summary: Whether every thread responds. Needs no token.
@@ -22,6 +37,14 @@ paths:
         '200':
           description: Done
           content: {text/plain: {schema: {type: string}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/statistics:
+    get:
+      summary: The counters that the live page plots.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Statistics'}}}
         default: {$ref: '#/components/responses/Error'}
   /openapi.json:
     get:
@@ -601,6 +624,32 @@ components:
         io-queues: {type: integer}
         keep-alive-ms: {type: integer}
         ready: {type: boolean}
+    Statistics:
+      type: object
+      properties:
+        uptime-ms: {type: integer}
+        failed-commands: {type: integer}
+        retransmits: {type: integer}
+        rnr-naks: {type: integer, description: Sent and received.}
+        pause-frames: {type: integer, description: Sent and received.}
+        latency:
+          type: object
+          properties:
+            total-ns: {type: integer}
+            first-bound-ns: {type: integer, description: "Each further bucket's bound is twice the last one's."}
+            buckets: {type: array, items: {type: integer}, description: I/O commands. The last bucket has no bound.}
+        namespaces:
+          type: array
+          description: Only those that have been read or written.
+          items:
+            type: object
+            properties:
+              subsystem: {type: string}
+              nsid: {type: integer}
+              reads: {type: integer}
+              writes: {type: integer}
+              read-bytes: {type: integer}
+              written-bytes: {type: integer}
     QueuePair:
       type: object
       properties:

@@ -5,6 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.nvmeof.block.ImageOptions;
 import io.nvmeof.rdma.link.udp.Loopback;
+import io.nvmeof.target.fault.Fault;
+import io.nvmeof.target.fault.FaultAction;
+import io.nvmeof.target.fault.FaultRule;
+import io.nvmeof.target.host.Command;
+import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Namespace;
 import io.nvmeof.target.spec.Endpoint;
@@ -17,13 +22,18 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 @Timeout(120)
 class EmbeddedTargetTest {
@@ -95,6 +105,29 @@ class EmbeddedTargetTest {
         }
         assertThat(folder).isEmptyDirectory();
         builder.start().close();
+    }
+
+    /** The host's own timeouts are beyond the test's, so only the target can end the wait. */
+    @ParameterizedTest
+    @CsvSource({
+        "RDMA, NEVER_COMPLETE",
+        "TCP, HOLD",
+        ", NEVER_COMPLETE",
+        "RDMA, SILENCE",
+        "TCP, SILENCE",
+        "RDMA, DROP_PACKET"
+    })
+    void noFaultHoldsUpClosing(Transport transport, FaultAction action) throws IOException {
+        TargetBuilder builder = EmbeddedTarget.builder().memory(MIB);
+        CompletableFuture<Command> flush;
+        try (EmbeddedTarget target = (transport == null ? builder : builder.listen(transport)).start()) {
+            Controller controller = target.connect(
+                    HostOptions.DEFAULT.withKeepAliveTimeout(Duration.ZERO).withCommandTimeout(Duration.ofHours(1)));
+            Fault fault = target.faults().add(FaultRule.of(action));
+            flush = controller.ioQueues().getFirst().executeAsync(new Command().flush(controller.namespace(1)));
+            Awaitility.await().forever().until(() -> fault.hits() > 0);
+        }
+        assertThat(flush).isDone();
     }
 
     @Test

@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -115,10 +116,22 @@ class ApiServerTest {
     }
 
     @Test
-    void onlyHealthNeedsNoToken() throws IOException {
+    void onlyHealthAndThePagesFilesNeedNoToken() throws IOException {
+        Set<String> open = Set.of("GET /health", "GET /", "GET /page/{file}");
         for (String route : server.routes()) {
-            assertThat(send(route, "Host: localhost\r\n", ""))
-                    .startsWith(route.equals("GET /health") ? "HTTP/1.1 200" : "HTTP/1.1 401");
+            assertThat(send(route.replace("{file}", "uplot.js"), "Host: localhost\r\n", ""))
+                    .startsWith(open.contains(route) ? "HTTP/1.1 200" : "HTTP/1.1 401");
+        }
+    }
+
+    @Test
+    void thePageHasTheOtherGuardsAndServesOnlyItsOwnFiles() throws IOException {
+        assertThat(send("GET /", OWN, "")).contains("default-src 'none'", "frame-ancestors 'none'");
+        assertThat(send("GET /", "Host: evil.example\r\n", "")).startsWith("HTTP/1.1 403");
+        assertThat(send("GET /page/main.js", OWN + "Sec-Fetch-Site: cross-site\r\n", ""))
+                .startsWith("HTTP/1.1 403");
+        for (String name : List.of("missing.js", "", "..%2Fopenapi.yaml", "..%2Fpage%2Fmain.js", "../v1/config")) {
+            assertThat(send("GET /page/" + name, OWN, "")).startsWith("HTTP/1.1 404");
         }
     }
 
