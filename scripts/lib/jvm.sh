@@ -32,7 +32,7 @@ exec_nvmeof() {
   local extra_flags flags=(
     "@${BASH_SOURCE[0]%/*}/runtime.options"
     # Payloads stay off the heap, so the smallest collector will do.
-    -XX:+UseSerialGC -Xms64m -Xmx512m
+    -XX:+UseSerialGC -Xms64m -Xmx1g
     # The JVM names a statistics file after its process ID, and warns when containers collide on it.
     -XX:+PerfDisableSharedMem
     # Standard output is for results.

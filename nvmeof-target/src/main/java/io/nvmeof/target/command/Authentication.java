@@ -22,15 +22,12 @@ import java.net.InetAddress;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Guards one queue of a host that has a key. It takes the authentication commands, and until those have succeeded all
  * others too, which it refuses. It belongs to the queue's reactor, and lends its exchange to the worker.
  */
 final class Authentication implements Command {
-    private static final Logger LOG = LoggerFactory.getLogger(Authentication.class);
     private static final Duration TIME_LIMIT = Duration.ofSeconds(30);
 
     /** For the host to collect the failure message, before its connection closes. */
@@ -146,7 +143,7 @@ final class Authentication implements Command {
         busy = false;
         String failure = exchange.failure();
         if (bug != null) {
-            LOG.error("cannot authenticate {}", controller, bug);
+            PeerLog.error("cannot authenticate " + controller, bug);
             queue.close(Closure.fault("the target could not authenticate it"));
         } else if (failure != null && !closed) {
             authenticated = false;

@@ -1,19 +1,16 @@
 package io.nvmeof.target.command;
 
 import io.nvmeof.target.core.Command;
+import io.nvmeof.target.core.PeerLog;
 import io.nvmeof.target.core.Request;
 import io.nvmeof.target.spec.Status;
 import java.util.concurrent.CompletableFuture;
 import org.agrona.MutableDirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** A command that runs on the control loop and may wait there. The loop borrows the request meanwhile. */
 abstract class WaitingCommand implements Command {
     static final CompletableFuture<?> DONE = CompletableFuture.allOf();
-
-    private static final Logger LOG = LoggerFactory.getLogger(WaitingCommand.class);
 
     @Override
     public final void execute(Request request) {
@@ -21,7 +18,7 @@ abstract class WaitingCommand implements Command {
         session.registry().loop().execute(() -> {
             var _ = DONE.thenCompose(_ -> start(session, request)).whenComplete((_, bug) -> {
                 if (bug != null) {
-                    LOG.error("internal error in command {}", request.sqe().opcode(), bug);
+                    PeerLog.error("internal error in command " + request.sqe().opcode(), bug);
                     request.fail(Status.INTERNAL_ERROR);
                 }
                 request.completeLater();

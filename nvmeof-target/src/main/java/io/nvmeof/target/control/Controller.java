@@ -131,8 +131,12 @@ public final class Controller {
         configuration = value;
         if (isEnabling(before) && !isEnabling(value)) {
             reset();
-        } else if (!isEnabling(before) && isEnabling(value) && !resetting) {
-            enable();
+        } else if (!isEnabling(before) && isEnabling(value)) {
+            // Now, and not once a reset is over, when it would undo a shutdown that came meanwhile.
+            shutdownStatus = 0;
+            if (!resetting) {
+                enable();
+            }
         }
         if ((before & Property.CC_SHUTDOWN_MASK) == 0 && (value & Property.CC_SHUTDOWN_MASK) != 0) {
             shutdownStatus = Property.CSTS_SHUTDOWN_OCCURRING;
@@ -252,7 +256,6 @@ public final class Controller {
         int unsupported = Property.CC_COMMAND_SET_MASK | Property.CC_PAGE_SIZE_MASK | Property.CC_ARBITRATION_MASK;
         fatal = (configuration & unsupported) != 0;
         ready = !fatal && !ended;
-        shutdownStatus = 0;
         if (fatal) {
             PeerLog.warn("cannot enable " + this + ": it asks for a command set, page size or arbitration that is not"
                     + " offered");

@@ -3,6 +3,7 @@ package io.nvmeof.target.core;
 import io.nvmeof.target.spec.Nqn;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -12,30 +13,37 @@ public final class PeerLog {
     private static final long LINE_INTERVAL_NS = TimeUnit.MILLISECONDS.toNanos(200);
     private static final int BURST_LINES = 200;
 
-    // Two allowances, so that a flood of refusals does not hide who connected.
-    private static final PeerLog INFO = new PeerLog(LOG::info);
-    private static final PeerLog WARNING = new PeerLog(LOG::warn);
+    // An allowance for each level, so that a flood of refusals does not hide who connected.
+    private static final PeerLog INFO = new PeerLog(System::nanoTime);
+    private static final PeerLog WARNING = new PeerLog(System::nanoTime);
+    private static final PeerLog ERROR = new PeerLog(System::nanoTime);
 
-    private final Consumer<String> sink;
-    private long paidUntilNs = System.nanoTime();
+    private final LongSupplier clockNs;
+    private long paidUntilNs;
     private long suppressedLines;
 
-    private PeerLog(Consumer<String> sink) {
-        this.sink = sink;
+    PeerLog(LongSupplier clockNs) {
+        this.clockNs = clockNs;
+        paidUntilNs = clockNs.getAsLong();
     }
 
     /** The message may hold a peer's text as it came. */
     public static void info(String message) {
-        INFO.write(message);
+        INFO.write(message, LOG::info);
     }
 
     /** The message may hold a peer's text as it came. */
     public static void warn(String message) {
-        WARNING.write(message);
+        WARNING.write(message, LOG::warn);
     }
 
-    private synchronized void write(String message) {
-        long nowNs = System.nanoTime();
+    /** For a bug of the target's, which a peer may be able to set off again and again. */
+    public static void error(String message, Throwable bug) {
+        ERROR.write(message, line -> LOG.error(line, bug));
+    }
+
+    synchronized void write(String message, Consumer<String> sink) {
+        long nowNs = clockNs.getAsLong();
         long owedNs = Math.max(0, paidUntilNs - nowNs);
         if (owedNs > BURST_LINES * LINE_INTERVAL_NS) {
             suppressedLines++;

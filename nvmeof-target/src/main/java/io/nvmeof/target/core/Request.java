@@ -116,15 +116,13 @@ public final class Request {
     }
 
     /**
-     * Says that the SGL points into the capsule, whose data is at this place until the response. A request whose SGL the
+     * Says that a command that sends data has it in the capsule, whose data is at this place until the response. A request whose SGL the
      * transport does not understand gets neither offer.
      */
     public void offerCapsuleData(MemorySegment memory, long offset, int capsuleDataBytes) {
         long skip = sqe.sglAddress();
         offeredBytes = sqe.sglLength();
-        if (!sqe.sendsData()) {
-            sglStatus = Status.INVALID_SGL_TYPE;
-        } else if (skip < 0 || skip > capsuleDataBytes) {
+        if (skip < 0 || skip > capsuleDataBytes) {
             sglStatus = Status.INVALID_SGL_OFFSET;
         } else if (offeredBytes > capsuleDataBytes - skip) {
             sglStatus = Status.INVALID_SGL_LENGTH;

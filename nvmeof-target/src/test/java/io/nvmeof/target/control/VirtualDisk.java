@@ -13,17 +13,18 @@ import java.lang.foreign.ValueLayout;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
 
 /** A growable disk of 512-byte blocks, whose operations take effect after a delay in virtual time. */
-final class VirtualDisk implements BlockDevice {
-    static final int BLOCK = 512;
+public final class VirtualDisk implements BlockDevice {
+    public static final int BLOCK = 512;
 
-    Duration readDelay = Duration.ZERO;
-    Duration writeDelay = Duration.ZERO;
-    long badBlock = -1;
+    public Duration readDelay = Duration.ZERO;
+    public Duration writeDelay = Duration.ZERO;
+    public long badBlock = -1;
     int inFlight;
 
     private final Map<Long, byte[]> blocks = new HashMap<>();
@@ -31,12 +32,16 @@ final class VirtualDisk implements BlockDevice {
     private final VirtualTime time;
     private Geometry geometry = new Geometry(BLOCK, (1L << 30) / BLOCK, false);
 
-    VirtualDisk(VirtualTime time) {
+    public VirtualDisk(VirtualTime time) {
         this.time = time;
     }
 
     int firstByteOf(long block) {
         return blocks.containsKey(block) ? blocks.get(block)[0] : 0;
+    }
+
+    public Collection<byte[]> writtenBlocks() {
+        return blocks.values();
     }
 
     void fill(long block, int value) {

@@ -170,6 +170,34 @@ class ConnectionManagerTest {
     }
 
     @Test
+    void privateDataEndsInZerosAndNotInAnEarlierMessage() {
+        server.manager.listen(1, request -> request.accept(server.newQueuePair(), text("x".repeat(196)), server));
+        client.connect(1);
+        time.runFor(LONG);
+
+        Connection connection = client.connect(PORT);
+        time.runFor(LONG);
+
+        assertThat(connection.privateData().getStringWithoutLengthAscii(0, 196)).isEqualTo("yes" + "\0".repeat(193));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {Mad.READY_TO_USE, Mad.REJECT, Mad.DISCONNECT_REQUEST})
+    void aStrangerCannotSpeakInAnothersHandshake(int attribute) {
+        network.dropIf(frame -> frame.isFrom(client.manager.device().address()) && attributeOf(frame) != Mad.REQUEST);
+        Connection connection = client.connect(PORT);
+        time.runFor(Duration.ofMillis(1));
+        Mad forged = new Mad(attribute, 1, connection.localId(), connection.remoteId());
+        forged.setDisconnectedQueuePair(connection.remoteQueuePair());
+        ManagementPort port = new Side("2001:db8::9").manager.device().managementPort();
+
+        port.send(Gid.parse("2001:db8::9"), connection.remoteAddress(), forged.bytes());
+        time.runFor(Duration.ofMillis(1));
+
+        assertThat(server.queuePairs.getFirst().state()).isEqualTo(QueuePair.State.READY_TO_RECEIVE);
+    }
+
+    @Test
     void aStrangerCannotEndAnothersConnection() {
         Connection connection = client.connect(PORT);
         time.runFor(LONG);

@@ -38,6 +38,8 @@ public final class Documents {
     /** Text that is copied from a web page has these where YAML needs spaces. */
     private static final Pattern NO_BREAK_SPACES = Pattern.compile("(?m)(?:^|(?<=\\h-|^-|:))[ \\x{a0}]+");
 
+    private static final String BAD_ESCAPE = "a backslash begins an escape that stands for no character";
+
     private Documents() {}
 
     /** Reads a file. Relative paths in it start from its folder. */
@@ -103,7 +105,10 @@ public final class Documents {
             return source.error(yaml.getProblemMark().getLine() + 1, "not valid YAML: " + problem + context);
         }
         JsonLocation location = failure.getLocation();
-        String problem = String.valueOf(failure.getOriginalMessage())
+        boolean badEscape = failure.getCause() instanceof NumberFormatException;
+        String problem = String.valueOf(badEscape ? BAD_ESCAPE : failure.getOriginalMessage())
+                .replaceFirst("(?s)Expected a field name.*", "a key must be plain text")
+                .replaceFirst(", from `[^`]*`", "")
                 .replaceFirst("(?s)Unrecognized token.*", "text needs double quotes")
                 .replaceFirst("(?s)( \\((start marker|for \\w+ starting)|: enable `|\\n).*", "");
         return source.error(

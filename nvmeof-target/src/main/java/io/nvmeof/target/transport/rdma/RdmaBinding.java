@@ -117,7 +117,7 @@ public final class RdmaBinding {
             reject(request, peer, RdmaPrivateData.INVALID_IRD, "it allows no RDMA READs");
         } else {
             long capsuleBytes = Capsules.bytesFor(entries, processor.limits());
-            Optional<String> refusal = processor.quota().reserve(peer.address(), capsuleBytes);
+            Optional<String> refusal = processor.quota().reserve(peer.address(), entries, capsuleBytes);
             if (refusal.isPresent()) {
                 reject(request, peer, RdmaPrivateData.NO_RESOURCES, refusal.get());
             } else {

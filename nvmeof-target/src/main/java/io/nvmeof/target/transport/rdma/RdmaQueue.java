@@ -6,6 +6,7 @@ import io.nvmeof.rdma.cm.CloseReason;
 import io.nvmeof.rdma.cm.Connection;
 import io.nvmeof.rdma.cm.ConnectionHandler;
 import io.nvmeof.rdma.cm.ConnectionRequest;
+import io.nvmeof.rdma.loop.Timer;
 import io.nvmeof.rdma.verbs.Access;
 import io.nvmeof.rdma.verbs.Completion;
 import io.nvmeof.rdma.verbs.CompletionQueue;
@@ -25,6 +26,7 @@ import io.nvmeof.target.spec.RdmaPrivateData;
 import io.nvmeof.target.spec.SglType;
 import io.nvmeof.target.spec.Sqe;
 import java.lang.foreign.MemorySegment;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.IdentityHashMap;
 import java.util.Optional;
@@ -37,6 +39,11 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
     private static final int NO_SLOT = -1;
     /** A WRITE and a SEND. A READ has finished before those. */
     private static final int WORK_PER_REQUEST = 2;
+
+    /** An idle connection sends nothing, so without a probe a host with no keep-alive could vanish unnoticed. */
+    private static final Duration SILENCE_BEFORE_PROBE = Duration.ofSeconds(30);
+
+    private static final int WORK_FOR_PROBE = 1;
 
     private final RdmaBinding binding;
     private final Peer peer;
@@ -65,6 +72,7 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
     private final CommandQueue queue;
     private @Nullable Connection connection;
     private boolean pollDue;
+    private Timer probeTimer = Timer.NONE;
 
     RdmaQueue(RdmaBinding binding, Peer peer, int queueId, int entries) {
         this.binding = binding;
@@ -79,7 +87,8 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
         direct = device.isDirect();
         domain = device.allocateProtectionDomain();
         completions = device.createCompletionQueue(this::askForPoll);
-        queuePair = domain.createQueuePair(QueuePairOptions.of(completions, WORK_PER_REQUEST * requests, entries));
+        int sendCapacity = WORK_PER_REQUEST * requests + WORK_FOR_PROBE;
+        queuePair = domain.createQueuePair(QueuePairOptions.of(completions, sendCapacity, entries));
         capsules = new Capsules(domain, entries, binding.processor().limits());
         bufferMemory = binding.processor().bufferMemory();
         bufferRegion = domain.register(bufferMemory, Access.LOCAL);
@@ -152,6 +161,14 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
         return direct;
     }
 
+    /** Only an admin queue is probed, since its end takes the controller's other queues along. */
+    @Override
+    public void onConnected(int connectedEntries, boolean flowControl) {
+        if (queueId == 0) {
+            checkSilenceAfter(SILENCE_BEFORE_PROBE.toNanos());
+        }
+    }
+
     @Override
     public void fetchData(Request request) {
         work.read(request.index(), request.sqe().sglAddress(), request.sqe().sglKey());
@@ -183,8 +200,9 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
     @Override
     public void onDrained() {
         binding.onDrained(queuePair.number());
+        probeTimer.cancel();
         queuePair.close();
-        binding.processor().quota().release(peer.address(), capsules.bytes());
+        binding.processor().quota().release(peer.address(), entries, capsules.bytes());
         capsules.close();
     }
 
@@ -192,6 +210,20 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
     public void onClosed(Connection closed, CloseReason reason) {
         boolean byHost = reason.kind() == CloseReason.Kind.REMOTE;
         queue.close(byHost ? Closure.BY_HOST : Closure.fault(reason.message()));
+    }
+
+    private void checkSilenceAfter(long delayNs) {
+        probeTimer = binding.processor().loop().schedule(delayNs, this::probeIfSilent);
+    }
+
+    /** An empty WRITE needs no key and no receive. The host's adapter confirms it, or the queue pair fails. */
+    private void probeIfSilent() {
+        long silentNs = binding.processor().loop().nowNs() - queue.lastCommandNs();
+        if (silentNs < SILENCE_BEFORE_PROBE.toNanos()) {
+            checkSilenceAfter(SILENCE_BEFORE_PROBE.toNanos() - silentNs);
+        } else {
+            post(work.write(0, 0, 0));
+        }
     }
 
     private void askForPoll() {
@@ -219,7 +251,10 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
             }
             case SEND -> queue.request(id).release();
             case WRITE -> {
-                // It shows only when it fails, and then so does the SEND behind it.
+                // That of a command shows only when it fails, and then so does the SEND behind it.
+                if (succeeded && !queue.isClosed()) {
+                    checkSilenceAfter(SILENCE_BEFORE_PROBE.toNanos());
+                }
             }
             case RECEIVE_WRITE -> queue.close(Closure.fault("it sent an RDMA WRITE, which only a target may"));
         }

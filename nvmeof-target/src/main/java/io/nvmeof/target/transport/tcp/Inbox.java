@@ -43,23 +43,22 @@ final class Inbox implements AutoCloseable {
         int entries = limits.queueEntries();
         slotDataBytes = slotDataBytes(limits);
         entriesStart = entries * slotDataBytes;
-        storage = new OffHeap(maxBytes(limits));
-        view = new UnsafeBuffer(storage.memory().address(), maxBytes(limits));
+        storage = new OffHeap(bytesFor(entries, limits));
+        view = new UnsafeBuffer(storage.memory().address(), bytesFor(entries, limits));
         receivedBytes = new int[entries];
         damaged = new boolean[entries];
         heldSlots = new int[CommandQueue.requestLimit(entries)];
         slotLimit = Math.min(entries, Commands.Connect.ADMIN_QUEUE_ENTRIES);
     }
 
-    /** What a queue may need while its depth is unknown. */
-    static int maxBytes(Limits limits) {
-        return limits.queueEntries() * (slotDataBytes(limits) + Sqe.BYTES);
+    static int bytesFor(int entries, Limits limits) {
+        return entries * (slotDataBytes(limits) + Sqe.BYTES);
     }
 
-    /** Makes room for the depth that Connect gave, and returns the most memory that will be used from now on. */
+    /** Makes room for the depth that Connect gave, and returns the most slots that will be used from now on. */
     int setDepth(int entries) {
         slotLimit = Math.max(slotLimit, entries);
-        return slotLimit * (slotDataBytes + Sqe.BYTES);
+        return slotLimit;
     }
 
     /** Where the data of the arriving capsule goes. */
@@ -92,7 +91,8 @@ final class Inbox implements AutoCloseable {
     void startNext(Request request) {
         int slot = waiting.pollInt();
         Sqe sqe = request.sqe().copyFrom(view, entriesStart + slot * Sqe.BYTES);
-        if (sqe.sglType() == SglType.IN_CAPSULE) {
+        // An event request may end unanswered, so a command that takes no data must hold no slot.
+        if (sqe.sglType() == SglType.IN_CAPSULE && sqe.sendsData()) {
             heldSlots[request.index()] = slot;
             request.offerCapsuleData(storage.memory(), (long) slot * slotDataBytes, receivedBytes[slot]);
         } else {

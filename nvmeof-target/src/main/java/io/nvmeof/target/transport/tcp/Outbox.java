@@ -1,6 +1,5 @@
 package io.nvmeof.target.transport.tcp;
 
-import io.netty.channel.unix.Socket;
 import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.core.OffHeap;
 import io.nvmeof.target.core.Request;
@@ -112,11 +111,11 @@ final class Outbox implements AutoCloseable {
     }
 
     /** Writes what the socket takes in one call, releases the requests that have gone, and returns how many bytes. */
-    long writeTo(Socket socket) throws IOException {
+    long writeTo(ByteStream socket) throws IOException {
         if (isEmpty()) {
             return 0;
         }
-        long written = socket.writevAddresses(
+        long written = socket.write(
                 vectors.addressOffset() + (long) firstVector * VECTOR_BYTES,
                 Math.min(vectorCount - firstVector, MAX_VECTORS_PER_WRITE));
         if (tap.isOn()) {

@@ -38,7 +38,7 @@ public final class TcpAcceptor implements AutoCloseable {
     private TcpAcceptor(Reactor reactor, Socket listening, Endpoint endpoint) {
         this.reactor = reactor;
         this.endpoint = endpoint;
-        socket = new WatchedSocket(listening, _ -> accept());
+        socket = new WatchedSocket(reactor, listening);
     }
 
     /**
@@ -76,7 +76,7 @@ public final class TcpAcceptor implements AutoCloseable {
     public void start(Port port, Supplier<TcpBinding> bindings) {
         reactor.await(() -> {
             onAccepted = accepted -> bindings.get().adopt(accepted, port);
-            socket.register(reactor);
+            socket.start(_ -> accept());
         });
     }
 

@@ -2,8 +2,6 @@ package io.nvmeof.target.transport.tcp;
 
 import io.netty.channel.epoll.EpollIoOps;
 import io.netty.channel.unix.Errors;
-import io.netty.channel.unix.Socket;
-import io.nvmeof.rdma.loop.Reactor;
 import io.nvmeof.target.core.CapsuleProcessor;
 import io.nvmeof.target.core.Closure;
 import io.nvmeof.target.core.CommandQueue;
@@ -38,9 +36,9 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
     private static final EpollIoOps IN_AND_OUT = EpollIoOps.EPOLLIN.with(EpollIoOps.EPOLLOUT);
     private static final int KNOWN_DIGESTS = TcpPdu.FLAG_HEADER_DIGEST | TcpPdu.FLAG_DATA_DIGEST;
 
-    private final TcpBinding binding;
+    private final TcpQueues owner;
     private final CapsuleProcessor processor;
-    private final WatchedSocket socket;
+    private final ByteStream socket;
     private final Peer peer;
     private final PduReader reader = new PduReader(this);
     private final StreamTap tap;
@@ -50,21 +48,21 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
     private final Outbox outbox;
     private final CommandQueue queue;
     private final long acceptedNs;
-    private int reservedBytes;
+    private int reservedEntries;
     private boolean initialized;
     private boolean flushDue;
     private boolean unwritable;
     private long lastWriteNs;
     private long capsuleStartNs;
 
-    /** Takes over the socket, and a reservation of {@link Inbox#maxBytes}. */
-    TcpQueue(TcpBinding binding, Socket connected, Peer peer, InetSocketAddress local, InetSocketAddress remote) {
-        this.binding = binding;
+    /** Takes over the socket, and a reservation for the deepest queue. */
+    TcpQueue(TcpQueues owner, ByteStream socket, Peer peer, InetSocketAddress local, InetSocketAddress remote) {
+        this.owner = owner;
+        this.socket = socket;
         this.peer = peer;
-        processor = binding.processor();
-        socket = new WatchedSocket(connected, this::onReady);
+        processor = owner.processor();
         int requestLimit = CommandQueue.requestLimit(processor.limits().queueEntries());
-        reservedBytes = Inbox.maxBytes(processor.limits());
+        reservedEntries = processor.limits().queueEntries();
         inbox = new Inbox(processor.limits());
         fetches = new Fetches(requestLimit);
         tap = processor.observer().tapStream(local, remote);
@@ -74,8 +72,8 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
         queue = processor.openQueue(this);
     }
 
-    void start(Reactor reactor) {
-        socket.register(reactor);
+    void start() {
+        socket.start(this::onReady);
     }
 
     void flush() {
@@ -84,7 +82,7 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
             return;
         }
         try {
-            if (outbox.writeTo(socket.fd()) > 0 || !unwritable) {
+            if (outbox.writeTo(socket) > 0 || !unwritable) {
                 lastWriteNs = processor.loop().nowNs();
             }
         } catch (IOException failure) {
@@ -126,9 +124,9 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
 
     @Override
     public void onConnected(int entries, boolean flowControl) {
-        int neededBytes = inbox.setDepth(entries);
-        processor.quota().shrink(peer.address(), reservedBytes - neededBytes);
-        reservedBytes = neededBytes;
+        int spareEntries = reservedEntries - inbox.setDepth(entries);
+        processor.quota().shrink(peer.address(), spareEntries, Inbox.bytesFor(spareEntries, processor.limits()));
+        reservedEntries -= spareEntries;
         if (!flowControl) {
             outbox.omitResponsesAfterData();
         }
@@ -152,7 +150,7 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
     public void disconnect() {
         reader.stop();
         try {
-            outbox.writeTo(socket.fd());
+            outbox.writeTo(socket);
         } catch (IOException failure) {
             LOG.debug("the last PDUs did not reach {}", peer, failure);
         }
@@ -160,14 +158,14 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
         tap.onClosed();
         outbox.releaseAll();
         fetches.releaseAll();
-        binding.forget(this);
+        owner.forget(this);
     }
 
     @Override
     public void onDrained() {
         inbox.close();
         outbox.close();
-        processor.quota().release(peer.address(), reservedBytes);
+        processor.quota().release(peer.address(), reservedEntries, Inbox.bytesFor(reservedEntries, processor.limits()));
     }
 
     @Override
@@ -221,15 +219,15 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
     }
 
     private void read() {
-        ByteBuffer input = binding.input().clear();
+        ByteBuffer input = owner.input().clear();
         try {
-            int count = socket.fd().recv(input, 0, input.capacity());
+            int count = socket.read(input);
             if (count < 0) {
                 tap.onEndOfInput();
                 queue.close(Closure.BY_HOST);
             } else {
                 if (tap.isOn()) {
-                    tap.onReceived(binding.inputAddress(), count, reader.isBetweenPdus());
+                    tap.onReceived(owner.inputAddress(), count, reader.isBetweenPdus());
                 }
                 reader.feed(input.limit(count));
             }
@@ -241,7 +239,7 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
             lose(failure);
         } catch (RuntimeException bug) {
             // The rest of the input is lost, so the stream cannot go on.
-            LOG.error("internal error on a queue of {}", peer, bug);
+            PeerLog.error("internal error on a queue of " + peer, bug);
             queue.close(Closure.fault("the target met an internal error"));
         }
     }
@@ -286,7 +284,7 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
     private void flushSoon() {
         if (!flushDue) {
             flushDue = true;
-            binding.flushSoon(this);
+            owner.flushSoon(this);
         }
     }
 

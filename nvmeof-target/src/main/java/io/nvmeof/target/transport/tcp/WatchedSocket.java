@@ -8,6 +8,7 @@ import io.netty.channel.epoll.EpollIoOps;
 import io.netty.channel.unix.Socket;
 import io.nvmeof.rdma.loop.Reactor;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -17,16 +18,17 @@ import org.slf4j.LoggerFactory;
  * A socket in its reactor's epoll set, level-triggered. It stands in for a Netty channel, whose pipeline wants a
  * {@code ByteBuf} and a queue entry for each piece that it writes.
  */
-final class WatchedSocket implements EpollIoHandle {
+final class WatchedSocket implements ByteStream, EpollIoHandle {
     private static final Logger LOG = LoggerFactory.getLogger(WatchedSocket.class);
 
+    private final Reactor reactor;
     private final Socket socket;
-    private final Consumer<EpollIoOps> onReady;
+    private Consumer<EpollIoOps> onReady = _ -> {};
     private @Nullable IoRegistration registration;
 
-    WatchedSocket(Socket socket, Consumer<EpollIoOps> onReady) {
+    WatchedSocket(Reactor reactor, Socket socket) {
+        this.reactor = reactor;
         this.socket = socket;
-        this.onReady = onReady;
     }
 
     /** Nothing is lost if closing fails, so that is only logged. */
@@ -43,13 +45,25 @@ final class WatchedSocket implements EpollIoHandle {
         return String.valueOf(failure.getMessage()).replaceFirst("^.*failed[^:]*: ", "");
     }
 
-    /** Call it on that reactor. */
-    void register(Reactor reactor) {
+    @Override
+    public void start(Consumer<EpollIoOps> newOnReady) {
+        onReady = newOnReady;
         registration = reactor.eventLoop().register(this).syncUninterruptibly().getNow();
         watch(EpollIoOps.EPOLLIN);
     }
 
-    void watch(EpollIoOps events) {
+    @Override
+    public int read(ByteBuffer into) throws IOException {
+        return socket.recv(into, 0, into.capacity());
+    }
+
+    @Override
+    public long write(long vectorsAddress, int vectorCount) throws IOException {
+        return socket.writevAddresses(vectorsAddress, vectorCount);
+    }
+
+    @Override
+    public void watch(EpollIoOps events) {
         if (registration != null) {
             registration.submit(events);
         }

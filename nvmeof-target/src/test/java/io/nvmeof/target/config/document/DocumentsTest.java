@@ -97,6 +97,18 @@ class DocumentsTest {
         assertThatThrownBy(() -> parse(laughs.toString())).hasMessageContaining("values");
     }
 
+    @Test
+    void aParsersComplaintNamesNothingOfJava() {
+        for (String escape : List.of("n: \"\\x", "n: \"\\UFFFFFFFF\"")) {
+            assertThatThrownBy(() -> parse(escape))
+                    .hasMessage("t.yaml:1: not valid YAML: a backslash begins an escape that stands for no character");
+        }
+        assertThatThrownBy(() -> parse("? [a]\n: b")).hasMessage("t.yaml:1: not valid YAML: a key must be plain text");
+        byte[] longNumber = "9".repeat(2000).getBytes(StandardCharsets.UTF_8);
+        assertThatThrownBy(() -> Documents.parse(longNumber, "t.json", Path.of("/")))
+                .hasMessageEndingWith("exceeds the maximum allowed (1000)");
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"n: \"%s", "n: %s\n\tb: 1", "%s 1", "n: %s", "{\"n\": %s oops"})
     void neverEchoesAKey(String template) {

@@ -14,22 +14,28 @@ import io.nvmeof.rdma.link.simulated.SimulatedNetwork;
 import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.loop.VirtualTime;
 import io.nvmeof.rdma.verbs.Access;
+import io.nvmeof.rdma.verbs.ManagementPort;
 import io.nvmeof.rdma.verbs.MemoryRegion;
 import io.nvmeof.rdma.verbs.ProtectionDomain;
 import io.nvmeof.rdma.verbs.QueuePair;
 import io.nvmeof.rdma.verbs.QueuePairOptions;
 import io.nvmeof.rdma.verbs.WorkRequest;
+import io.nvmeof.target.core.Limits;
+import io.nvmeof.target.core.QueueQuota;
 import io.nvmeof.target.host.Command;
 import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.runtime.LoopTarget;
+import io.nvmeof.target.spec.Cqe;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.RdmaPrivateData;
 import io.nvmeof.target.spec.Sqe;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryMXBean;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -141,6 +147,62 @@ class BadHostTest {
         assertThat(writes).noneMatch(CompletableFuture::isDone);
     }
 
+    @Test
+    void anIdleHostWithoutKeepAliveStaysUntilItVanishes() throws IOException {
+        HostOptions options =
+                HostOptions.DEFAULT.withKeepAliveTimeout(Duration.ZERO).withoutReconnect();
+        Controller idle = Initiator.on(bad, time).connect(endpoint, NQN, options);
+        time.runFor(Duration.ofMinutes(10));
+        idle.namespace(1).read(0, data);
+
+        network.dropIf(frame -> frame.isFrom(BAD_ADDRESS) || frame.isTo(BAD_ADDRESS));
+        assertThat(target.queueCount()).isEqualTo(4);
+        time.runFor(Duration.ofSeconds(36));
+
+        assertThat(target.queueCount()).isEqualTo(2);
+    }
+
+    @Test
+    void aHostThatNeverTakesItsDataIsReaped() throws IOException {
+        Controller deaf = Initiator.on(bad, time).connect(endpoint, NQN, HostOptions.DEFAULT.withoutReconnect());
+        network.dropIf(frame -> frame.isTo(BAD_ADDRESS) && frame.payloadLength() > ManagementPort.MAD_BYTES);
+
+        var _ = deaf.ioQueues().getFirst().executeAsync(new Command().read(deaf.namespace(1), 0, data));
+        time.runFor(Duration.ofSeconds(1));
+        assertThat(target.bufferBytesInUse()).isEqualTo(MIB);
+        time.runFor(Duration.ofSeconds(5));
+
+        assertThat(target.bufferBytesInUse()).isZero();
+    }
+
+    /** Every request is made and waits with its response, and every receive holds another command. */
+    @Test
+    void theFullestQueuesTakeNoMoreHeapThanTheQuotaCounts() {
+        int queues = 60;
+        int entries = Limits.DEFAULT.queueEntries();
+        network.dropIf(frame -> frame.isTo(BAD_ADDRESS) && frame.payloadLength() == Cqe.BYTES);
+        long beforeBytes = heapInUse();
+
+        for (int i = 0; i < queues; i++) {
+            QueuePair queuePair = connect(RdmaPrivateData.request(0, entries, entries - 1, 0), 3 * entries);
+            for (int command = 0; command < 3 * entries; command++) {
+                queuePair.postSend(
+                        new WorkRequest().send(0).add(region, 0, Sqe.BYTES).unsignalled());
+            }
+            bad.device().loop().wakeup();
+            time.runFor(Duration.ofMillis(5));
+        }
+
+        assertThat(closures).isEmpty();
+        assertThat((heapInUse() - beforeBytes) / queues / entries).isLessThan(QueueQuota.HEAP_BYTES_PER_ENTRY);
+    }
+
+    private static long heapInUse() {
+        MemoryMXBean memory = ManagementFactory.getMemoryMXBean();
+        memory.gc();
+        return memory.getHeapMemoryUsage().getUsed();
+    }
+
     private void post(WorkRequest work) {
         connect(RdmaPrivateData.request(0, 32, 31, 0)).postSend(work);
         bad.device().loop().wakeup();
@@ -148,8 +210,12 @@ class BadHostTest {
     }
 
     private QueuePair connect(DirectBuffer privateData) {
-        QueuePair queuePair =
-                domain.createQueuePair(QueuePairOptions.of(bad.device().createCompletionQueue(() -> {}), 1, 1));
+        return connect(privateData, 1);
+    }
+
+    private QueuePair connect(DirectBuffer privateData, int sendCapacity) {
+        QueuePair queuePair = domain.createQueuePair(
+                QueuePairOptions.of(bad.device().createCompletionQueue(() -> {}), sendCapacity, 1));
         ConnectOptions options = ConnectOptions.DEFAULT.withPrivateData(privateData);
         bad.connect(
                 Gid.of(endpoint.address()), endpoint.port(), queuePair, options, (_, reason) -> closures.add(reason));

@@ -17,8 +17,11 @@ import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.IoOpcode;
 import io.nvmeof.target.spec.TcpPdu;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
@@ -27,6 +30,7 @@ import org.junit.jupiter.api.Test;
 /** The binding alone, under a command that only moves data. Deadlines are checked against a time in the future. */
 final class StalledHostTest {
     private static final Limits LIMITS = new Limits(64, 1, 2, 1 << 30, 4096);
+    private static final int FLOOD_CONNECTIONS = 120;
 
     private final Reactor reactor = Reactor.start("stalled-host-test");
     private final QueueQuota quota = new QueueQuota(LIMITS);
@@ -36,10 +40,15 @@ final class StalledHostTest {
     private final TcpBinding binding = reactor.call(() -> new TcpBinding(reactor, processor));
     private final TcpAcceptor acceptor;
     private final RawHost host;
+    private int accepted;
+    private int acceptedBeforeCommand;
 
     StalledHostTest() throws IOException {
         acceptor = TcpAcceptor.bind(reactor, Endpoint.parse("tcp://127.0.0.1:0"));
-        acceptor.start(new Port(1, acceptor.endpoint(), false), () -> binding);
+        acceptor.start(new Port(1, acceptor.endpoint(), false), () -> {
+            accepted++;
+            return binding;
+        });
         host = new RawHost(acceptor.endpoint());
     }
 
@@ -83,7 +92,7 @@ final class StalledHostTest {
     @Test
     void anIdleHostStays() throws IOException {
         host.initialize(0, 0);
-        reactor.await(() -> binding.closeOverdue(reactor.nowNs() + TimeUnit.DAYS.toNanos(1)));
+        reactor.await(() -> binding.queues().closeOverdue(reactor.nowNs() + TimeUnit.DAYS.toNanos(1)));
         assertThat(host.ask(io(IoOpcode.READ, 1, 0, 512), NO_DATA).data).hasSize(512);
     }
 
@@ -103,10 +112,39 @@ final class StalledHostTest {
         assertThat(quota.queueCount()).isEqualTo(1);
     }
 
+    /** The whole flood and a command are waiting when the reactor gets its next turn. */
+    @Test
+    void aFloodOfConnectionsDelaysACommandByOneTurnsWorthOfThem() throws IOException {
+        host.initialize(0, 0);
+        CompletableFuture<Boolean> gate = new CompletableFuture<>();
+        CompletableFuture<Boolean> paused = new CompletableFuture<>();
+        reactor.execute(() -> {
+            paused.complete(true);
+            gate.join();
+        });
+        paused.join();
+        List<RawHost> flood = new ArrayList<>();
+        try {
+            while (flood.size() < FLOOD_CONNECTIONS) {
+                flood.add(new RawHost(acceptor.endpoint()));
+            }
+            host.send(host.capsule(io(IoOpcode.READ, 1, 0, 512), NO_DATA));
+        } finally {
+            gate.complete(true);
+        }
+
+        assertThat(host.receive().data).hasSize(512);
+        for (RawHost refused : flood) {
+            assertThat(refused.isAtEnd()).isTrue();
+            refused.close();
+        }
+        assertThat(reactor.call(() -> acceptedBeforeCommand)).isLessThan(FLOOD_CONNECTIONS / 2);
+    }
+
     /** Why the queue closed, once it has given everything back. The bytes sent may take a moment to arrive. */
     private String causeAfter(int seconds) throws InterruptedException {
         for (int attempt = 0; attempt < 500; attempt++) {
-            reactor.await(() -> binding.closeOverdue(reactor.nowNs() + TimeUnit.SECONDS.toNanos(seconds)));
+            reactor.await(() -> binding.queues().closeOverdue(reactor.nowNs() + TimeUnit.SECONDS.toNanos(seconds)));
             String cause = drainedCauses.poll(20, TimeUnit.MILLISECONDS);
             if (cause != null) {
                 assertThat(reactor.call(processor::bufferBytesInUse)).isZero();
@@ -122,6 +160,7 @@ final class StalledHostTest {
 
         @Override
         public Command route(Request request) {
+            acceptedBeforeCommand = accepted;
             return this;
         }
 

@@ -6,12 +6,15 @@ import static io.nvmeof.target.transport.tcp.RawHost.io;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nvmeof.target.core.Limits;
+import io.nvmeof.target.spec.AdminOpcode;
 import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.ConnectData;
 import io.nvmeof.target.spec.Cqe;
 import io.nvmeof.target.spec.FabricsType;
 import io.nvmeof.target.spec.Fields;
 import io.nvmeof.target.spec.IoOpcode;
+import io.nvmeof.target.spec.Property;
+import io.nvmeof.target.spec.SglType;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
 import io.nvmeof.target.spec.TcpPdu;
@@ -138,6 +141,21 @@ final class TcpTransferTest {
             completed.add(host.receive().completion().commandId());
         }
         assertThat(completed).hasSize(TcpRig.ENTRIES);
+    }
+
+    /** A reset ends event requests without an answer, and each used to keep the slot that its capsule came in. */
+    @Test
+    void resetsNeverUseUpTheAdminQueue() throws IOException {
+        RawHost admin = rig.admin();
+        for (int reset = 0; reset < 2 * TcpRig.ENTRIES; reset++) {
+            Sqe event = Sqe.allocate().start(AdminOpcode.ASYNC_EVENT_REQUEST, 0).sgl(SglType.IN_CAPSULE, 0, 0);
+            admin.send(admin.capsule(event, RawHost.NO_DATA));
+            for (int value : new int[] {0, Property.CC_ENTRY_SIZES | Property.CC_ENABLE}) {
+                Sqe configure = Commands.Properties.encodeSet(Sqe.allocate(), Property.CC, value);
+                assertThat(admin.ask(configure, RawHost.NO_DATA).completion().status())
+                        .isZero();
+            }
+        }
     }
 
     @Test

@@ -103,6 +103,19 @@ final class SenderTest {
     }
 
     @Test
+    void padsWithZerosWhereAnEarlierBatchLay() throws IOException {
+        List<Packet> earlier = Packet.run(local, remote, 8, 64);
+        send(earlier);
+        expect(earlier, outlet.port(), IntStream.range(0, 8).toArray());
+
+        for (int length : new int[] {1, 2, 3, 1021}) {
+            List<Packet> padded = Packet.series(local, remote, length);
+            send(padded);
+            expect(padded, outlet.port(), 0);
+        }
+    }
+
+    @Test
     void rejectsAPayloadBeyondItsMemory() {
         Frame frame = sender.claim(0);
         MemorySegment memory = Packet.series(local, remote, 1024).getFirst().fill(frame, payloads);
