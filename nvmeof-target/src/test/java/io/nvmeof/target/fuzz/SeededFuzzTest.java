@@ -1,0 +1,57 @@
+package io.nvmeof.target.fuzz;
+
+import static org.assertj.core.api.Assertions.assertThatCode;
+
+import io.nvmeof.target.config.ConfigFuzzer;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.SplittableRandom;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.ThrowingConsumer;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Each target of {@code scripts/fuzz} on the same arbitrary inputs every time, without Jazzer's slow start. */
+final class SeededFuzzTest {
+    private static final int INPUT_COUNT = 300;
+    private static final int MAX_INPUT_BYTES = 400;
+
+    @Test
+    void packets() {
+        feed(PacketFuzzer::fuzzerTestOneInput);
+    }
+
+    @Test
+    void connectionManagement() {
+        feed(CmFuzzer::fuzzerTestOneInput);
+    }
+
+    @Test
+    void capsules() {
+        feed(CapsuleFuzzer::fuzzerTestOneInput);
+    }
+
+    @Test
+    void pdus() {
+        feed(PduFuzzer::fuzzerTestOneInput);
+    }
+
+    @Test
+    void authentication() {
+        feed(AuthenticationFuzzer::fuzzerTestOneInput);
+    }
+
+    @Test
+    void configuration(@TempDir Path folder) throws IOException {
+        ConfigFuzzer.prepare(folder);
+        feed(ConfigFuzzer::fuzzerTestOneInput);
+    }
+
+    private static void feed(ThrowingConsumer<byte[]> target) {
+        SplittableRandom random = new SplittableRandom(1);
+        for (int count = 0; count < INPUT_COUNT; count++) {
+            byte[] input = new byte[random.nextInt(MAX_INPUT_BYTES)];
+            random.nextBytes(input);
+            assertThatCode(() -> target.accept(input)).as("input %d", count).doesNotThrowAnyException();
+        }
+    }
+}
