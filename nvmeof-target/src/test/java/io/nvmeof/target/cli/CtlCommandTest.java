@@ -36,6 +36,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CtlCommandTest {
     private static final String KEY = "DHHC-1:00:YW4gZXhhbXBsZSwgYW5kIG5vIHNlY3JldCBhdCBhbGwEgCFQ:";
@@ -159,6 +160,36 @@ class CtlCommandTest {
                         .isEqualTo(transport == Transport.RDMA);
             }
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"capture", "trace"})
+    void aRecordingIsStartedStoppedAndDownloaded(String noun) throws IOException {
+        Path saved = folder.resolve("saved");
+        assertThat(run(1, noun + " download " + saved)).contains("no " + noun + " has been started");
+        assertThat(run(1, noun + " start --limit 5G")).contains("at most 4G");
+        assertThat(ctl(noun + " start --limit 8M")).contains("running", "8 MiB");
+        assertThat(run(1, noun + " start")).contains("running already");
+        Endpoint endpoint =
+                Endpoint.parse(json("port add tcp://127.0.0.1:0").get("listen").asText());
+        try (Initiator initiator = Initiator.open();
+                Controller controller = initiator.connect(endpoint, NQN, HOST)) {
+            controller.namespace(1).read(0, Arena.ofAuto().allocate(1 << 20));
+        }
+        ctl(noun + " download " + saved);
+        Path first = Path.of(json(noun + " stop").get("file").asText());
+        ctl(noun + " download " + saved);
+
+        assertThat(saved)
+                .hasSameBinaryContentAs(first)
+                .hasSize(json(noun + " show").get("bytes").asLong());
+        assertThat(saved).content(StandardCharsets.ISO_8859_1).contains(NQN);
+        assertThat(run(1, noun + " download " + folder.resolve("a.img"))).contains("is no earlier " + noun);
+        Path second = Path.of(json(noun + " start").get("file").asText());
+        assertThat(first.getParent()).doesNotExist();
+        server.close();
+        server = ApiServer.bind(target.config().process().api(), null, null);
+        assertThat(second.getParent()).doesNotExist();
     }
 
     @Test

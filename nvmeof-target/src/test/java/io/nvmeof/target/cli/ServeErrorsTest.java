@@ -71,6 +71,20 @@ class ServeErrorsTest {
         assertThat(serve(BAD_USAGE, option, value)).contains(hint);
     }
 
+    @Test
+    void aRecordingThatCannotBeMadeStopsItBeforeItCreatesAnything() {
+        String file = folder.resolve("a").toString();
+        assertThat(serve(FAILURE, "--size=1M", "--capture", file + "/b")).contains("its folder does not exist");
+        assertThat(serve(BAD_USAGE, "--size=1M", "--capture", folder + "/disk.img"))
+                .contains("named twice");
+        assertThat(serve(BAD_USAGE, "--size=1M", "--capture", file, "--trace", file))
+                .contains("named twice");
+        assertThat(serve(BAD_USAGE, "--size=1M", "--trace", file, "--trace-limit=1k"))
+                .contains("at least 65536");
+        assertThat(serve(BAD_USAGE, "--size=1M", "--snap-length=256")).contains("needs --capture");
+        assertThat(folder).isEmptyDirectory();
+    }
+
     private String serve(int status, String... options) {
         List<String> arguments =
                 new ArrayList<>(List.of("serve", folder.resolve("disk.img").toString()));

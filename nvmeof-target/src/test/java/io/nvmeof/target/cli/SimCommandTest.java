@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.nvmeof.target.capture.CaptureFile;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -48,6 +49,27 @@ class SimCommandTest {
         assertThat(results.resolve("report.html"))
                 .content(StandardCharsets.UTF_8)
                 .contains("Throughput of reads");
+    }
+
+    @Test
+    void aCaptureHasEveryVariantInVirtualTimeAndChangesNoResult() throws IOException {
+        Path file = folder.resolve("sim.pcapng");
+        String[] capturing = {
+            "sim", scenario, "--out", folder + "/b", "--capture", file.toString(), "--capture-limit=1M"
+        };
+        assertThat(run("sim", scenario, "--out", folder + "/a")).isZero();
+        assertThat(run(capturing)).isZero();
+
+        assertThat(folder.resolve("b/results.json")).hasSameBinaryContentAs(folder.resolve("a/results.json"));
+        assertThat(Files.size(file)).isBetween(900_000L, 1L << 20);
+        assertThat(err.toString()).contains("only the start of fast; slow");
+        CaptureFile capture = CaptureFile.read(file);
+        assertThat(capture.interfaces()).containsExactly("fast/t", "slow/t");
+        assertThat(capture.packets())
+                .allMatch(packet -> packet.timeNs() < 1_000_000_000)
+                .filteredOn(packet -> !packet.comments().isEmpty())
+                .extracting(CaptureFile.Packet::interfaceId)
+                .containsExactly(0, 1);
     }
 
     @Test

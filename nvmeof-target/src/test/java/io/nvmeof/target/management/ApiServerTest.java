@@ -136,6 +136,12 @@ class ApiServerTest {
     }
 
     @Test
+    void aClientCannotNameARecordingsFile() throws IOException {
+        assertThat(send("POST /v1/capture", OWN + JSON, "{\"file\": \"a\"}")).startsWith("HTTP/1.1 400");
+        assertThat(send("GET /v1/capture", OWN, "")).contains("\"running\":false");
+    }
+
+    @Test
     void beyondLoopbackItNeedsAToken() {
         ApiConfig open = new ApiConfig(ApiConfig.parseAddress("0.0.0.0:0"), null, List.of(), null);
         assertThatThrownBy(() -> ApiServer.check(open)).hasMessageContaining("needs a token");

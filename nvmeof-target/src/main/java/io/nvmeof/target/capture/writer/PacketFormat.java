@@ -79,7 +79,7 @@ final class PacketFormat implements Format {
     public void end(long epochNs, long lost, boolean limitReached) throws IOException {
         giveUpOnNotesBefore(Long.MAX_VALUE);
         String ending = limitReached ? "the capture ended at its size limit" : "the capture was stopped";
-        // The last packet's time, so that a simulation's file is the same in every run.
+        // The last packet's time, since a simulation's clock is not the spool's.
         file.appendLast(blocks.statistics(lastTimeNs, lost, ending));
     }
 

@@ -31,6 +31,7 @@ public final class SimulationCapture implements AutoCloseable {
     private final Map<String, Share> shares = new LinkedHashMap<>();
     private final List<String> interfaces = new ArrayList<>();
     private final Spool spool;
+    private final Thread onSignal;
 
     /** Takes the names of each variant's nodes. */
     public SimulationCapture(Path file, CaptureOptions options, Map<String, List<String>> nodesByVariant)
@@ -43,6 +44,8 @@ public final class SimulationCapture implements AutoCloseable {
         nodesByVariant.keySet().forEach(variant -> shares.put(variant, new Share(shareBytes)));
         spool = Spool.start(
                 FileKind.CAPTURE, file, options, into -> new PacketFormat(into, interfaces, options.snapBytes()));
+        onSignal = new Thread(spool::stop, "nvmeof-stop");
+        Runtime.getRuntime().addShutdownHook(onSignal);
     }
 
     /** The source of a node's tap, which gives null once the variant has had its share. */
@@ -75,6 +78,11 @@ public final class SimulationCapture implements AutoCloseable {
     @Override
     public void close() {
         finish();
+        try {
+            Runtime.getRuntime().removeShutdownHook(onSignal);
+        } catch (IllegalStateException _) {
+            // A signal has come, and the hook finds the file complete.
+        }
     }
 
     private int blockBytes(int packetBytes) {

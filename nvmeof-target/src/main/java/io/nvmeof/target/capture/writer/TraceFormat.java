@@ -9,20 +9,20 @@ import io.nvmeof.target.core.Peer;
 import io.nvmeof.target.core.Request;
 import io.nvmeof.target.core.StageTimes;
 import io.nvmeof.target.core.StageTimes.Stage;
-import io.nvmeof.target.spec.CommandNames;
+import io.nvmeof.target.spec.CommandKind;
 import io.nvmeof.target.spec.Commands;
-import io.nvmeof.target.spec.IoOpcode;
 import io.nvmeof.target.spec.Nqn;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.util.HexFormat;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes commands as lines of JSON. An entry in the ring has fixed fields, and then members of the line that are JSON
@@ -35,10 +35,6 @@ final class TraceFormat implements Format {
     private static final List<Stage> STAGES = List.of(Stage.values());
     private static final List<String> STAGE_KEYS =
             STAGES.stream().map(stage -> Spelling.of(stage) + "-ns").toList();
-
-    /** Those that name a range of blocks as a read does. */
-    private static final Set<Integer> RANGED_OPCODES =
-            Set.of(IoOpcode.READ, IoOpcode.WRITE, IoOpcode.COMPARE, IoOpcode.WRITE_ZEROES, IoOpcode.VERIFY);
 
     private static final int TIME = 0;
     private static final int STATUS = 8;
@@ -114,10 +110,10 @@ final class TraceFormat implements Format {
             file.append(endLine());
             return;
         }
-        boolean isIo = entry.getInt(QUEUE_ID) != 0;
+        int queueId = entry.getInt(QUEUE_ID);
         sqe.wrap(entry, COMMAND);
-        addCommand(isIo);
-        addOutcome(entry.getInt(STATUS), isIo && !sqe.isFabrics());
+        addCommand(CommandKind.of(sqe, queueId));
+        addOutcome(entry.getInt(STATUS), queueId != 0 && !sqe.isFabrics());
         for (int i = 0; i < STAGES.size(); i++) {
             key(STAGE_KEYS.get(i)).append(entry.getLong(STAGE_TIMES + i * Long.BYTES));
         }
@@ -132,13 +128,13 @@ final class TraceFormat implements Format {
         file.appendLast(endLine());
     }
 
-    private void addCommand(boolean isIo) {
+    private void addCommand(@Nullable CommandKind kind) {
         key("command-id").append(sqe.commandId());
-        addName("opcode", CommandNames.of(sqe, isIo));
+        addName("opcode", kind == null ? "0x" + HexFormat.of().toHexDigits((byte) sqe.opcode()) : Spelling.of(kind));
         if (!sqe.isFabrics() && sqe.nsid() != 0) {
             key("namespace").append(Integer.toUnsignedLong(sqe.nsid()));
         }
-        if (isIo && RANGED_OPCODES.contains(sqe.opcode())) {
+        if (kind != null && kind.namesBlocks()) {
             key("first-block").append(Long.toUnsignedString(Commands.ReadWrite.startLba(sqe)));
             key("blocks").append(Commands.ReadWrite.blockCount(sqe));
         }
