@@ -9,8 +9,8 @@ package io.nvmeof.target.capture;
 public record CaptureOptions(long limitBytes, int snapBytes) {
     public static final long MIN_LIMIT_BYTES = 64 << 10;
 
-    /** Enough for all headers up to NVMe's. */
-    public static final int MIN_SNAP_BYTES = 128;
+    /** Enough for a whole RDMA handshake message, without which Wireshark recognises no NVMe. */
+    public static final int MIN_SNAP_BYTES = 512;
 
     /** More than any packet has. */
     public static final int MAX_SNAP_BYTES = 256 << 10;

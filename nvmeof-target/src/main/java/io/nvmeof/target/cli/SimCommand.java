@@ -111,7 +111,7 @@ final class SimCommand implements Callable<Integer> {
         if (!capture.variantsCutShort().isEmpty()) {
             err.println("nvmeof: warning: the capture has only the start of "
                     + String.join("; ", capture.variantsCutShort())
-                    + ". For more, raise --capture-limit or give --snap-length 256.");
+                    + ". For more, raise --capture-limit or give --snap-length 512.");
         }
     }
 

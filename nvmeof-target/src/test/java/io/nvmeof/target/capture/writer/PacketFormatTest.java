@@ -72,13 +72,13 @@ class PacketFormatTest {
 
     @Test
     void aSnapLengthKeepsThePacketsStartAndItsLength() throws IOException {
-        start(CaptureOptions.DEFAULT.withSnapBytes(130), 4096);
+        start(CaptureOptions.DEFAULT.withSnapBytes(514), 4096);
         put(Carrier.ROCE_V2, 0, null);
 
         Packet packet = finish().packets().getFirst();
         assertThat(packet.wireLength()).isEqualTo(54 + 4096 + Icrc.LENGTH);
-        assertThat(packet.frame().limit()).isEqualTo(130);
-        assertThat(packet.frame().get(129)).isEqualTo((byte) 0x5A);
+        assertThat(packet.frame().limit()).isEqualTo(514);
+        assertThat(packet.frame().get(513)).isEqualTo((byte) 0x5A);
     }
 
     @Test
