@@ -2,6 +2,8 @@ package io.nvmeof.block;
 
 import static java.util.Objects.requireNonNull;
 
+import io.nvmeof.block.system.ImageException;
+import io.nvmeof.block.system.Text;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;

@@ -2,6 +2,13 @@ package io.nvmeof.block;
 
 import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.block.api.Geometry;
+import io.nvmeof.block.device.Geometries;
+import io.nvmeof.block.device.StoreDevice;
+import io.nvmeof.block.store.MemoryStore;
+import io.nvmeof.block.system.ImageException;
+import io.nvmeof.block.system.OpenFile;
+import io.nvmeof.block.system.StoreException;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -9,19 +16,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 
-/** Opens block devices. Every method may wait for a disk, so keep them off a reactor. */
+/**
+ * Opens block devices. Every method may wait for a disk, so keep them off a reactor. The message of an exception is one
+ * line for the user, with the cause and the cure.
+ */
 public final class Images {
     private static final String RAM_DISK = "RAM disk";
 
     private Images() {}
 
     /** Opens and locks a regular file or a block device. A failure leaves nothing created or changed. */
-    public static BlockDevice open(Path path, ImageOptions options) throws ImageException {
+    public static BlockDevice open(Path path, ImageOptions options) throws IOException {
         return openAll(List.of(new ImageSpec(path, options))).getFirst();
     }
 
     /** Opens all of the images, in order, or none. All are checked before the first is created. */
-    public static List<BlockDevice> openAll(List<ImageSpec> specs) throws ImageException {
+    public static List<BlockDevice> openAll(List<ImageSpec> specs) throws IOException {
         List<PendingImage> images = new ArrayList<>();
         try {
             inspect(specs, images);
@@ -40,7 +50,7 @@ public final class Images {
      *
      * @return the identity that each would have; a random one stands in for one that is yet to be drawn
      */
-    public static List<UUID> check(List<ImageSpec> specs) throws ImageException {
+    public static List<UUID> check(List<ImageSpec> specs) throws IOException {
         List<PendingImage> images = new ArrayList<>();
         try {
             inspect(specs, images);
@@ -89,12 +99,11 @@ public final class Images {
     }
 
     /** Makes a RAM disk of zeros with a new identity. Memory is committed as blocks are written. */
-    public static BlockDevice memory(long sizeBytes, int blockBytes) throws ImageException {
+    public static BlockDevice memory(long sizeBytes, int blockBytes) throws IOException {
         requireSupportedPlatform(RAM_DISK);
-        Geometry geometry = PendingImage.geometry(RAM_DISK, sizeBytes, blockBytes, false);
+        Geometry geometry = Geometries.of(RAM_DISK, sizeBytes, blockBytes, false);
         try {
-            return new StoreDevice(
-                    RAM_DISK, geometry, UUID.randomUUID(), new MemoryStore(sizeBytes), WorkerPool.SHARED);
+            return new StoreDevice(RAM_DISK, geometry, UUID.randomUUID(), new MemoryStore(sizeBytes));
         } catch (StoreException e) {
             throw new ImageException(
                     RAM_DISK, "this machine cannot promise " + sizeBytes + " bytes; choose less, or use a sparse file");

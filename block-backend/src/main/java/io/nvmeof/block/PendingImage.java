@@ -5,6 +5,19 @@ import static java.util.Objects.requireNonNull;
 import io.nvmeof.block.ImageLocation.Kind;
 import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.block.api.Geometry;
+import io.nvmeof.block.device.Geometries;
+import io.nvmeof.block.device.StoreDevice;
+import io.nvmeof.block.identity.DeviceIdentity;
+import io.nvmeof.block.identity.FileIdentity;
+import io.nvmeof.block.identity.IdentitySource;
+import io.nvmeof.block.store.FileStore;
+import io.nvmeof.block.store.MappedStore;
+import io.nvmeof.block.store.Store;
+import io.nvmeof.block.system.Errno;
+import io.nvmeof.block.system.ImageException;
+import io.nvmeof.block.system.OpenFile;
+import io.nvmeof.block.system.StoreException;
+import io.nvmeof.block.system.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,7 +31,6 @@ import org.slf4j.LoggerFactory;
  * changes nothing, {@link #abandon} can undo {@link #prepare}, and {@link #finish} cannot fail.
  */
 final class PendingImage {
-    static final int DEFAULT_BLOCK_BYTES = 512;
 
     /** A larger image is unlikely to stay cached, and its page tables would take over 32 MiB that Linux never reclaims. */
     private static final long LARGEST_AUTOMATIC_MAPPING_BYTES = 16L << 30;
@@ -40,23 +52,6 @@ final class PendingImage {
         this.options = spec.options();
         this.location = location;
         this.readOnly = options.readOnly();
-    }
-
-    static Geometry geometry(Object subject, long sizeBytes, int blockBytes, boolean readOnly) throws ImageException {
-        if (!Geometry.supportsBlockBytes(blockBytes)) {
-            throw new ImageException(subject, "a block size of " + blockBytes + " is not supported; use 512 or 4096");
-        }
-        if (sizeBytes < blockBytes || sizeBytes % blockBytes != 0) {
-            throw new ImageException(
-                    subject,
-                    "its size of %s bytes is not a positive multiple of the %s-byte block size; make it %s bytes"
-                            .formatted(sizeBytes, blockBytes, nextMultiple(sizeBytes, blockBytes)));
-        }
-        return new Geometry(blockBytes, sizeBytes / blockBytes, readOnly);
-    }
-
-    private static String nextMultiple(long sizeBytes, int blockBytes) {
-        return Long.toUnsignedString(Math.max(1, Math.ceilDiv(sizeBytes, blockBytes)) * blockBytes);
     }
 
     /** Makes every check that needs no change. An existing image stays open and locked. */
@@ -82,21 +77,20 @@ final class PendingImage {
         if (options.sizeBytes().isEmpty()) {
             throw new ImageException(path, "it does not exist; check the path, or give a size to create it");
         }
-        int blockBytes = options.blockBytes().orElse(DEFAULT_BLOCK_BYTES);
-        geometry = geometry(path, options.sizeBytes().getAsLong(), blockBytes, false);
+        int blockBytes = options.blockBytes().orElse(IdentitySource.DEFAULT_BLOCK_BYTES);
+        geometry = Geometries.of(path, options.sizeBytes().getAsLong(), blockBytes, false);
         if (!Files.isWritable(location.folder())) {
             throw new ImageException(
                     path, "no permission to create it in " + location.folder() + "; choose another folder");
         }
-        // A stale sidecar will be replaced, but one that cannot be understood must not be.
-        new SidecarFile(location.realPath()).read();
+        FileIdentity.checkStaleSidecar(location.realPath());
     }
 
     private void inspectExisting() throws ImageException, StoreException {
         OpenFile opened = openExisting();
         file = opened;
         boolean blockDevice = location.kind() == Kind.BLOCK_DEVICE;
-        readOnly |= blockDevice && DeviceIdentity.isWriteProtected(opened);
+        readOnly |= blockDevice && opened.isWriteProtected();
         opened.lock(readOnly);
         long sizeBytes = opened.sizeBytes();
         if (sizeBytes == 0) {
@@ -113,7 +107,7 @@ final class PendingImage {
         identity = blockDevice
                 ? new DeviceIdentity(path, opened, location.deviceNumber())
                 : FileIdentity.ofExisting(path, location.realPath(), opened, readOnly);
-        geometry = geometry(path, sizeBytes, identity.blockBytes(options.blockBytes()), readOnly);
+        geometry = Geometries.of(path, sizeBytes, identity.blockBytes(options.blockBytes()), readOnly);
     }
 
     private OpenFile openExisting() throws StoreException {
@@ -158,7 +152,7 @@ final class PendingImage {
         opened.lock(false);
         opened.setSize(sizeBytes);
         opened.sync();
-        SidecarFile.syncFolder(location.folder());
+        OpenFile.syncFolder(location.folder());
         identity = FileIdentity.ofCreated(path, location.realPath(), opened);
         return opened;
     }
@@ -186,7 +180,7 @@ final class PendingImage {
         }
         Geometry shape = requireNonNull(geometry);
         UUID settled = requireNonNull(identity).settle(shape.blockBytes());
-        return new StoreDevice(name, shape, settled, requireNonNull(store), WorkerPool.SHARED);
+        return new StoreDevice(name, shape, settled, requireNonNull(store));
     }
 
     void abandon() {

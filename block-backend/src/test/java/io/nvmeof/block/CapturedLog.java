@@ -7,15 +7,15 @@ import java.io.PrintStream;
 import java.util.List;
 
 /** What is logged while this is open. */
-final class CapturedLog implements AutoCloseable {
+public final class CapturedLog implements AutoCloseable {
     private final PrintStream original = System.err;
     private final ByteArrayOutputStream captured = new ByteArrayOutputStream();
 
-    CapturedLog() {
+    public CapturedLog() {
         System.setErr(new PrintStream(captured, true, UTF_8));
     }
 
-    List<String> lines() {
+    public List<String> lines() {
         return captured.toString(UTF_8).lines().toList();
     }
 

@@ -17,15 +17,15 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** Plays a reactor. It polls only after a wakeup, so a lost wakeup fails the test. */
-final class Driver {
-    final BlockChannel channel;
-    final AtomicInteger wakeups = new AtomicInteger();
+public final class Driver {
+    public final BlockChannel channel;
+    public final AtomicInteger wakeups = new AtomicInteger();
 
     private final Semaphore woken = new Semaphore(0);
     private final int blockBytes;
     private volatile Thread lastWaker;
 
-    Driver(BlockDevice device) {
+    public Driver(BlockDevice device) {
         blockBytes = device.geometry().blockBytes();
         channel = device.openChannel(() -> {
             lastWaker = Thread.currentThread();
@@ -34,24 +34,24 @@ final class Driver {
         });
     }
 
-    static MemorySegment memory(byte[] content) {
+    public static MemorySegment memory(byte[] content) {
         return Arena.ofAuto().allocateFrom(JAVA_BYTE, content);
     }
 
-    static byte[] pattern(int length, long seed) {
+    public static byte[] pattern(int length, long seed) {
         byte[] bytes = new byte[length];
         new SplittableRandom(seed).nextBytes(bytes);
         return bytes;
     }
 
     /** Submits an operation that must need a worker, and hands it over. */
-    BlockIo start(BlockIo io) {
+    public BlockIo start(BlockIo io) {
         assertThat(channel.submit(io)).as("completed at once").isFalse();
         channel.flushSubmissions();
         return io;
     }
 
-    List<BlockIo> await(int count) {
+    public List<BlockIo> await(int count) {
         List<BlockIo> completed = new ArrayList<>();
         while (completed.size() < count) {
             try {
@@ -64,7 +64,7 @@ final class Driver {
         return completed;
     }
 
-    BlockStatus run(BlockIo io) {
+    public BlockStatus run(BlockIo io) {
         if (!channel.submit(io)) {
             channel.flushSubmissions();
             assertThat(await(1)).containsExactly(io);
@@ -73,25 +73,25 @@ final class Driver {
     }
 
     /** Runs an operation that must succeed, and tells whether a worker had to do it. */
-    boolean needsWorker(BlockIo io) {
+    public boolean needsWorker(BlockIo io) {
         lastWaker = Thread.currentThread();
         assertThat(run(io)).isEqualTo(BlockStatus.OK);
         return !lastWaker.equals(Thread.currentThread());
     }
 
-    BlockStatus tryWrite(long block, byte[] content) {
+    public BlockStatus tryWrite(long block, byte[] content) {
         return run(new BlockIo().write(block, content.length / blockBytes, memory(content), 0, false));
     }
 
-    void write(long block, byte[] content) {
+    public void write(long block, byte[] content) {
         assertThat(tryWrite(block, content)).isEqualTo(BlockStatus.OK);
     }
 
-    BlockStatus tryRead(long block, int count) {
+    public BlockStatus tryRead(long block, int count) {
         return run(new BlockIo().read(block, count, memory(new byte[count * blockBytes]), 0));
     }
 
-    byte[] read(long block, int count) {
+    public byte[] read(long block, int count) {
         MemorySegment buffer =
                 Arena.ofAuto().allocate((long) count * blockBytes).fill((byte) '?');
         assertThat(run(new BlockIo().read(block, count, buffer, 0))).isEqualTo(BlockStatus.OK);

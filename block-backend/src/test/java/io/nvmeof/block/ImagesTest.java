@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.nvmeof.block.api.BlockDevice;
+import io.nvmeof.block.system.ImageException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -24,8 +24,12 @@ class ArchitectureTest {
             .importPackages("io.nvmeof");
 
     private static final String RULES = """
-        block: block.api
+        block: block.api block.device block.identity block.store block.system
         block.api:
+        block.device: block.api block.store block.system
+        block.store: block.api block.system
+        block.identity: block.api block.system
+        block.system: block.api
         rdma: netty
         rdma.loop: netty
         rdma.wire: rdma

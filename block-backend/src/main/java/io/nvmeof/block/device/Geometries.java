@@ -1,0 +1,26 @@
+package io.nvmeof.block.device;
+
+import io.nvmeof.block.api.Geometry;
+import io.nvmeof.block.system.ImageException;
+
+/** Checks the sizes that a user asks for. */
+public final class Geometries {
+    private Geometries() {}
+
+    public static Geometry of(Object subject, long sizeBytes, int blockBytes, boolean readOnly) throws ImageException {
+        if (!Geometry.supportsBlockBytes(blockBytes)) {
+            throw new ImageException(subject, "a block size of " + blockBytes + " is not supported; use 512 or 4096");
+        }
+        if (sizeBytes < blockBytes || sizeBytes % blockBytes != 0) {
+            throw new ImageException(
+                    subject,
+                    "its size of %s bytes is not a positive multiple of the %s-byte block size; make it %s bytes"
+                            .formatted(sizeBytes, blockBytes, nextMultiple(sizeBytes, blockBytes)));
+        }
+        return new Geometry(blockBytes, sizeBytes / blockBytes, readOnly);
+    }
+
+    private static String nextMultiple(long sizeBytes, int blockBytes) {
+        return Long.toUnsignedString(Math.max(1, Math.ceilDiv(sizeBytes, blockBytes)) * blockBytes);
+    }
+}

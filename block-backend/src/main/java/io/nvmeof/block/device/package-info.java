@@ -1,0 +1,8 @@
+/**
+ * Makes a store an asynchronous device: the channels, lanes and workers, and the order of changes and syncs.
+ * Internal.
+ */
+@NullMarked
+package io.nvmeof.block.device;
+
+import org.jspecify.annotations.NullMarked;

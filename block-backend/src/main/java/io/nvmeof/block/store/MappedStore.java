@@ -1,0 +1,214 @@
+package io.nvmeof.block.store;
+
+import io.nvmeof.block.api.BlockIo;
+import io.nvmeof.block.api.BlockOperation;
+import io.nvmeof.block.system.Errno;
+import io.nvmeof.block.system.OpenFile;
+import io.nvmeof.block.system.Scratch;
+import io.nvmeof.block.system.StoreException;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.agrona.UnsafeApi;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A file whose resident pages are read through a mapping, and take small writes there by {@link KernelCopy}. Everything
+ * else goes to the {@link FileStore}.
+ */
+public final class MappedStore implements Store {
+    /** Enough of a page for the processor to find it and to start fetching the rest. */
+    private static final int TOUCH_BYTES = Scratch.BYTES;
+    /** The first write to a clean page faults, which for many pages costs more than one pwrite. */
+    private static final int LARGEST_MAPPED_WRITE_BYTES = 16 * 1024;
+
+    private final FileStore fileStore;
+    private final OpenFile file;
+    private final boolean readOnly;
+
+    /** Every mapping so far, since a lease or a read may still be using an older, shorter one. */
+    private final List<Pages> mappings = new CopyOnWriteArrayList<>();
+
+    // Replaced in this order when the file grows, before any operation on the new part can arrive.
+    private volatile Pages pages;
+    private volatile @Nullable Residency residency;
+    private volatile MemorySegment leasedView;
+
+    public MappedStore(FileStore fileStore, OpenFile file, long sizeBytes, boolean readOnly) throws IOException {
+        this.readOnly = readOnly;
+        this.fileStore = fileStore;
+        this.file = file;
+        map(sizeBytes);
+    }
+
+    private void map(long sizeBytes) throws IOException {
+        boolean tellsResidency = kernelTellsResidency(file.procPath());
+        // The kernel refuses to copy into a mapping that is not writable, and those writes then go to the file.
+        pages = Pages.map(file, sizeBytes, !readOnly && sizeBytes % Pages.PAGE_BYTES == 0);
+        mappings.add(pages);
+        // Otherwise a fault on a resident page may start read-ahead, on the reactor.
+        pages.advise(Pages.MADV_RANDOM, 0, sizeBytes);
+        residency = tellsResidency ? new Residency(pages.memory()) : null;
+        leasedView = pages.memory().asReadOnly();
+    }
+
+    /** To anyone who neither owns a file nor may write it, mincore reports every page as resident. */
+    private static boolean kernelTellsResidency(Path path) throws IOException {
+        return Files.isWritable(path) || Files.getOwner(path).equals(Files.getOwner(Path.of("/proc/self")));
+    }
+
+    @Override
+    public boolean tryAtOnce(BlockIo io, long position, long length) {
+        return false;
+    }
+
+    @Override
+    public boolean readsInBursts() {
+        return true;
+    }
+
+    @Override
+    public void tryReads(Burst reads) {
+        long nowNs = System.nanoTime();
+        long scratch = Scratch.get().address();
+        for (int i = 0; i < reads.size(); i++) {
+            reads.setDone(i, resident(reads.position(i), reads.length(i), nowNs));
+        }
+        touchMarked(reads);
+        for (int i = 0; i < reads.size(); i++) {
+            BlockIo io = reads.io(i);
+            long position = reads.position(i);
+            long length = reads.length(i);
+            if (io.operation() == BlockOperation.LEASE) {
+                reads.setDone(
+                        i, reads.isDone(i) && tryCopy(position + length - Long.BYTES, scratch, Long.BYTES, nowNs));
+            } else {
+                boolean copied = reads.isDone(i) && tryCopy(position, FileStore.addressOf(io), length, nowNs);
+                reads.setDone(i, copied || fileStore.tryAtOnce(io, position, length));
+            }
+        }
+    }
+
+    /** A page that is not resident would be read from the disk first, only to be overwritten. */
+    @Override
+    public void tryWrites(Burst writes) {
+        long nowNs = System.nanoTime();
+        for (int i = 0; i < writes.size(); i++) {
+            long length = writes.length(i);
+            writes.setDone(i, length <= LARGEST_MAPPED_WRITE_BYTES && resident(writes.position(i), length, nowNs));
+        }
+        touchMarked(writes);
+        writes.unmarkOvertakers();
+        KernelCopy.copyMarked(writes, leasedView.address());
+    }
+
+    /** Touching all pages before copying any lets the waits for memory overlap. It unmarks those that are gone. */
+    private void touchMarked(Burst burst) {
+        long scratch = Scratch.get().address();
+        for (int i = 0; i < burst.size(); i++) {
+            long page = leasedView.address() + burst.position(i);
+            burst.setDone(i, burst.isDone(i) && GuardedCopy.tryCopy(page, scratch, TOUCH_BYTES));
+        }
+    }
+
+    private boolean resident(long position, long length, long nowNs) {
+        Residency known = residency;
+        return known != null && known.covers(position, length, nowNs);
+    }
+
+    /** Copies resident bytes, and tells whether they are surely still part of the file. */
+    private boolean tryCopy(long position, long destination, long length, long nowNs) {
+        MemorySegment view = leasedView;
+        if (!GuardedCopy.tryCopy(view.address() + position, destination, length)) {
+            return false;
+        }
+        if (UnsafeApi.getByte(destination + length - 1) != 0) {
+            return true;
+        }
+        // The rest of the page in which a truncated file ends reads as zeros. Only the page after it faults.
+        long nextPage = Pages.roundUp(position + length);
+        return nextPage < view.byteSize()
+                && resident(nextPage, Long.BYTES, nowNs)
+                && GuardedCopy.tryCopy(view.address() + nextPage, Scratch.get().address(), Long.BYTES);
+    }
+
+    @Override
+    public void perform(BlockIo io, long position, long length) throws StoreException {
+        if (io.operation() == BlockOperation.LEASE) {
+            populate(position, length);
+            return;
+        }
+        fileStore.perform(io, position, length);
+        Residency known = residency;
+        if (known != null && io.operation().modifies() && io.operation() != BlockOperation.WRITE) {
+            known.forget(position, length);
+        }
+    }
+
+    private void populate(long position, long length) throws StoreException {
+        // One page more, since tryCopy may want it next time.
+        pages.advise(
+                Pages.MADV_WILLNEED, position, Math.min(length + Pages.PAGE_BYTES, leasedView.byteSize() - position));
+        long result = pages.advise(Pages.MADV_POPULATE_READ, position, length);
+        long mappedBytes = leasedView.byteSize();
+        if (file.sizeBytes() < mappedBytes) {
+            throw StoreException.truncated();
+        }
+        if (result == -Errno.EINVAL) {
+            populateByReading(position, length);
+        } else {
+            StoreException.check("read", result);
+        }
+    }
+
+    /** For kernels before 5.14. */
+    private void populateByReading(long position, long length) throws StoreException {
+        for (long page = Pages.roundDown(position); page < position + length; page += Pages.PAGE_BYTES) {
+            file.read(Scratch.get().address(), page, 1);
+        }
+    }
+
+    @Override
+    public void requireIntact() throws StoreException {
+        fileStore.requireIntact();
+    }
+
+    @Override
+    public void sync() throws StoreException {
+        fileStore.sync();
+    }
+
+    @Override
+    public long currentSizeBytes() throws StoreException {
+        return fileStore.currentSizeBytes();
+    }
+
+    @Override
+    public void growTo(long sizeBytes) throws IOException, StoreException {
+        fileStore.growTo(sizeBytes);
+        try {
+            map(sizeBytes);
+        } catch (IOException | RuntimeException e) {
+            throw new IOException(
+                    "it has grown, but cannot be mapped (" + e.getMessage() + "); use the file back end", e);
+        }
+    }
+
+    @Override
+    public MemorySegment pages() {
+        return leasedView;
+    }
+
+    @Override
+    public void close() {
+        fileStore.close();
+    }
+
+    @Override
+    public void freePages() {
+        mappings.forEach(Pages::free);
+    }
+}

@@ -1,0 +1,98 @@
+package io.nvmeof.block.store;
+
+import io.nvmeof.block.system.Errno;
+import io.nvmeof.block.system.OpenFile;
+import io.nvmeof.block.system.StoreException;
+import io.nvmeof.block.system.Syscall;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.Properties;
+import net.openhft.chronicle.bytes.BytesStore;
+import net.openhft.chronicle.bytes.MappedBytesStore;
+import net.openhft.chronicle.bytes.MappedFile;
+import net.openhft.chronicle.bytes.SyncMode;
+import net.openhft.chronicle.core.io.ReferenceOwner;
+import org.agrona.UnsafeApi;
+
+/** Page-aligned memory from Chronicle Bytes. No other class names Chronicle, so only its users pay for loading it. */
+final class Pages {
+    static final int PAGE_BYTES = UnsafeApi.pageSize();
+    static final int MADV_RANDOM = 1;
+    static final int MADV_WILLNEED = 3;
+    static final int MADV_DONTNEED = 4;
+    static final int MADV_POPULATE_READ = 22;
+
+    static {
+        System.setProperty("chronicle.analytics.disable", "true");
+        System.setProperty("chronicle.announcer.disable", "true");
+        Properties properties = System.getProperties();
+        properties.putIfAbsent("disable.perf.info", "true");
+        properties.putIfAbsent("org.slf4j.simpleLogger.log.net.openhft", "warn");
+        // Otherwise Chronicle applies any system.properties file in the working folder or its parent.
+        properties.putIfAbsent("system.properties", "/dev/null");
+    }
+
+    private final MemorySegment memory;
+    private final Runnable release;
+
+    private Pages(long address, long sizeBytes, Runnable release) {
+        this.memory = MemorySegment.ofAddress(address).reinterpret(sizeBytes);
+        this.release = release;
+    }
+
+    /** Zeroed memory that is committed page by page as it is written. */
+    static Pages allocate(long sizeBytes) throws StoreException {
+        long alignedBytes = roundUp(sizeBytes);
+        BytesStore<?, Void> store;
+        try {
+            store = BytesStore.lazyNativeBytesStoreWithFixedCapacity(Math.addExact(alignedBytes, PAGE_BYTES));
+        } catch (OutOfMemoryError | AssertionError | IllegalArgumentException | ArithmeticException e) {
+            throw new StoreException("allocate it", Errno.ENOMEM);
+        }
+        Pages pages = new Pages(roundUp(store.addressForWrite(0)), sizeBytes, store::releaseLast);
+        // The allocator may hand out used memory.
+        if (pages.advise(MADV_DONTNEED, 0, alignedBytes) < 0) {
+            pages.memory.fill((byte) 0);
+        }
+        return pages;
+    }
+
+    /** Only a whole number of pages may be mapped writable, since Chronicle would grow the file to one. */
+    static Pages map(OpenFile file, long sizeBytes, boolean writable) throws IOException {
+        MappedFile mapped = MappedFile.ofSingle(file.procPath().toFile(), sizeBytes, !writable);
+        try {
+            mapped.syncMode(SyncMode.NONE);
+            ReferenceOwner owner = ReferenceOwner.temporary("image");
+            MappedBytesStore store = mapped.acquireByteStore(owner, 0);
+            return new Pages(store.addressForRead(0), sizeBytes, () -> {
+                store.release(owner);
+                mapped.close();
+            });
+        } catch (IOException | RuntimeException e) {
+            mapped.close();
+            throw e;
+        }
+    }
+
+    static long roundDown(long position) {
+        return position & -PAGE_BYTES;
+    }
+
+    static long roundUp(long position) {
+        return roundDown(position + PAGE_BYTES - 1);
+    }
+
+    MemorySegment memory() {
+        return memory;
+    }
+
+    /** Applies madvise to every page that the range touches. Returns 0 or a negated {@link Errno}. */
+    long advise(int advice, long position, long length) {
+        long start = roundDown(position);
+        return Syscall.MADVISE.call(memory.address() + start, position + length - start, advice);
+    }
+
+    void free() {
+        release.run();
+    }
+}

@@ -1,0 +1,57 @@
+package io.nvmeof.block.store;
+
+import io.nvmeof.block.api.BlockIo;
+import io.nvmeof.block.device.StoreDevice;
+import io.nvmeof.block.system.StoreException;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where the bytes of a {@link StoreDevice} are. The device has checked each range, given here in bytes, and it does the
+ * queueing, the ordering of flushes and the counting of leases. Many threads call at once.
+ */
+public interface Store {
+    /**
+     * Does the whole operation, FUA included, if that needs no waiting. For a lease it only makes sure of the pages.
+     *
+     * @return false to have a worker do it, which is also how failures get diagnosed
+     */
+    boolean tryAtOnce(BlockIo io, long position, long length);
+
+    /** Whether reads and leases should wait for the end of their turn, and come to {@link #tryReads} together. */
+    default boolean readsInBursts() {
+        return false;
+    }
+
+    /** Like {@link #tryAtOnce} for each, marking those that it did. */
+    default void tryReads(Burst reads) {}
+
+    /** Does and marks, on a worker, those writes that are cheaper together. The rest go to {@link #perform}. */
+    default void tryWrites(Burst writes) {}
+
+    /** Does any operation but a flush, on a worker. A {@link #sync} follows for FUA. */
+    void perform(BlockIo io, long position, long length) throws StoreException;
+
+    /** Throws if changes would be lost, or would hide damage. Runs before each batch of them, and after each sync. */
+    void requireIntact() throws StoreException;
+
+    /** Makes durable every change that had ended when the call began. */
+    void sync() throws StoreException;
+
+    /** The size that the storage has now, which another program may have changed. */
+    long currentSizeBytes() throws StoreException;
+
+    /** Serves this many bytes from now on, extending the storage if it has fewer. A {@link #sync} follows. */
+    void growTo(long sizeBytes) throws IOException, StoreException;
+
+    /** The read-only view that leases give out, or null if there is none. */
+    @Nullable
+    MemorySegment pages();
+
+    /** Gives up the image. No operation is running, but leases may be out. */
+    void close();
+
+    /** Frees {@link #pages}, after {@link #close} and the last lease. */
+    void freePages();
+}

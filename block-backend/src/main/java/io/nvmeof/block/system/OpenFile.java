@@ -1,0 +1,166 @@
+package io.nvmeof.block.system;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.net.URLDecoder;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** A file descriptor. The JDK's channels cannot punch holes or decline to block, and an interrupt closes them. */
+public final class OpenFile implements AutoCloseable {
+    public static final int O_RDONLY = 0;
+    public static final int O_RDWR = 2;
+    public static final int O_CREAT = 0x40;
+    public static final int O_EXCL = 0x80;
+    public static final int FALLOC_PUNCH_HOLE = 0x02;
+    public static final int FALLOC_ZERO_RANGE = 0x10;
+
+    private static final int O_NOATIME = 0x4_0000;
+    private static final int O_CLOEXEC = 0x8_0000;
+    private static final int AT_FDCWD = -100;
+    private static final int CREATE_MODE = 0b110_110_110;
+    private static final int F_SETFL = 4;
+    private static final int LOCK_SH = 1;
+    private static final int LOCK_EX = 2;
+    private static final int LOCK_NB = 4;
+    private static final int LOCK_UN = 8;
+    private static final int SEEK_END = 2;
+    private static final int FALLOC_KEEP_SIZE = 0x01;
+    private static final int RWF_NOWAIT = 8;
+    private static final long BLKROGET = 0x125E;
+
+    private final int descriptor;
+
+    private OpenFile(int descriptor) {
+        this.descriptor = descriptor;
+    }
+
+    public static OpenFile open(Path path, int flags) throws StoreException {
+        // Only the URI gives a path's exact bytes, whatever the locale.
+        String escaped = path.toUri().getRawPath().replace("+", "%2B");
+        byte[] name = (URLDecoder.decode(escaped, ISO_8859_1) + '\0').getBytes(ISO_8859_1);
+        try (Arena arena = Arena.ofConfined()) {
+            long address = arena.allocateFrom(JAVA_BYTE, name).address();
+            long result = Syscall.OPENAT.call(AT_FDCWD, address, flags | O_CLOEXEC, CREATE_MODE);
+            return new OpenFile((int) StoreException.check((flags & O_CREAT) == 0 ? "open it" : "create it", result));
+        }
+    }
+
+    /** Makes a new name durable, unless the folder cannot be listed or its file system cannot do that. */
+    public static void syncFolder(Path folder) throws StoreException {
+        try (OpenFile opened = open(folder, O_RDONLY)) {
+            opened.sync();
+        } catch (StoreException e) {
+            if (!Errno.meansUnsupported(e.errno()) && !Errno.meansNoPermission(e.errno())) {
+                throw e;
+            }
+        }
+    }
+
+    int descriptor() {
+        return descriptor;
+    }
+
+    /** A path that reaches this very file, whatever has happened to its name. */
+    public Path procPath() {
+        return Path.of("/proc/self/fd/" + descriptor);
+    }
+
+    /** The lock belongs to this descriptor, so it also excludes other openers in this process. */
+    public void lock(boolean shared) throws StoreException {
+        StoreException.check("use it", Syscall.FLOCK.call(descriptor, (shared ? LOCK_SH : LOCK_EX) | LOCK_NB));
+    }
+
+    /** Stops reads from updating the access time, which can wait for the journal. Only the owner is allowed to. */
+    public void tryToStopAccessTimes() {
+        Syscall.FCNTL.call(descriptor, F_SETFL, O_NOATIME);
+    }
+
+    /** Works for block devices too. */
+    public long sizeBytes() throws StoreException {
+        return StoreException.check("find its size", Syscall.LSEEK.call(descriptor, 0, SEEK_END));
+    }
+
+    public void setSize(long sizeBytes) throws StoreException {
+        StoreException.check("set its size", Syscall.FTRUNCATE.call(descriptor, sizeBytes));
+    }
+
+    /** Whether the file system can be asked to read without waiting for the disk. */
+    public boolean canReadWithoutWaiting() {
+        MemorySegment scratch = Scratch.get();
+        long vector = ioVector(scratch, scratch.address() + Scratch.BYTES - 1, 1);
+        long result = Syscall.PREADV2.call(descriptor, vector, 1, 0, 0, RWF_NOWAIT);
+        return result >= 0 || result == -Errno.EAGAIN;
+    }
+
+    /** Reads with one system call, and tells whether that gave the whole range. */
+    public boolean tryRead(long address, long position, long length, boolean cachedOnly) {
+        long vector = ioVector(Scratch.get(), address, length);
+        return Syscall.PREADV2.attempt(descriptor, vector, 1, position, 0, cachedOnly ? RWF_NOWAIT : 0) == length;
+    }
+
+    private static long ioVector(MemorySegment scratch, long address, long length) {
+        scratch.setAtIndex(JAVA_LONG, 0, address);
+        scratch.setAtIndex(JAVA_LONG, 1, length);
+        return scratch.address();
+    }
+
+    public void read(long address, long position, long length) throws StoreException {
+        transfer(Syscall.PREAD, "read", address, position, length);
+    }
+
+    public void write(long address, long position, long length) throws StoreException {
+        transfer(Syscall.PWRITE, "write", address, position, length);
+    }
+
+    private void transfer(Syscall syscall, String action, long address, long position, long length)
+            throws StoreException {
+        long done = 0;
+        while (done < length) {
+            long result = syscall.call(descriptor, address + done, length - done, position + done);
+            if (result == 0) {
+                throw StoreException.truncated();
+            }
+            done += StoreException.check(action, result);
+        }
+    }
+
+    /** Zeroes a range in one of the {@code FALLOC} modes. False if the storage does not offer that. */
+    public boolean tryFallocate(int mode, long position, long length) throws StoreException {
+        long result = Syscall.FALLOCATE.call(descriptor, mode | FALLOC_KEEP_SIZE, position, length);
+        if (Errno.meansUnsupported((int) -result)) {
+            return false;
+        }
+        StoreException.check("zero blocks", result);
+        return true;
+    }
+
+    public void sync() throws StoreException {
+        StoreException.check("flush", Syscall.FDATASYNC.call(descriptor));
+    }
+
+    /** For block devices. */
+    public boolean isWriteProtected() {
+        MemorySegment answer = query(BLKROGET);
+        return answer != null && answer.get(JAVA_INT, 0) != 0;
+    }
+
+    /** Makes an ioctl that fills in a value. The answer is in {@link Scratch}, or null if it was refused. */
+    public @Nullable MemorySegment query(long request) {
+        MemorySegment answer = Scratch.get().fill((byte) 0);
+        return Syscall.IOCTL.call(descriptor, request, answer.address()) < 0 ? null : answer;
+    }
+
+    @Override
+    public void close() {
+        // A mapping, or a child process that is just starting, may share the descriptor and would keep the lock.
+        Syscall.FLOCK.call(descriptor, LOCK_UN);
+        // Not repeated after a signal: Linux frees the descriptor whatever the result.
+        Syscall.CLOSE.attempt(descriptor, 0, 0, 0, 0, 0);
+    }
+}

@@ -1,0 +1,134 @@
+package io.nvmeof.block.store;
+
+import static io.nvmeof.block.Driver.pattern;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nvmeof.block.Driver;
+import io.nvmeof.block.ImageOptions;
+import io.nvmeof.block.Images;
+import io.nvmeof.block.api.BlockDevice;
+import io.nvmeof.block.api.BlockIo;
+import io.nvmeof.block.api.BlockStatus;
+import io.nvmeof.block.system.OpenFile;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.lang.foreign.Arena;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Faults and residency under a mapping. */
+final class MappingTest {
+    private static final int SIZE = 64 * Pages.PAGE_BYTES;
+    private static final ImageOptions MAPPED = ImageOptions.defaults().withBackend(ImageOptions.Backend.MAPPED);
+
+    private Path image;
+
+    @BeforeEach
+    void writeImage(@TempDir Path folder) throws IOException {
+        image = Files.write(folder.resolve("disk.img"), pattern(SIZE, 1));
+    }
+
+    private void resize(long sizeBytes) throws IOException {
+        try (RandomAccessFile file = new RandomAccessFile(image.toFile(), "rw")) {
+            file.setLength(sizeBytes);
+        }
+    }
+
+    @Test
+    void noFaultEscapesACopyBeforeOrAfterItIsCompiled() throws Exception {
+        try (OpenFile file = OpenFile.open(image, OpenFile.O_RDONLY);
+                Arena arena = Arena.ofConfined()) {
+            Pages pages = Pages.map(file, SIZE, false);
+            long start = pages.memory().address();
+            long end = start + SIZE / 2;
+            long buffer = arena.allocate(SIZE).address();
+            resize(SIZE / 2);
+            for (int round = 0; round < 300; round++) {
+                assertThat(copies(start, buffer, 512, 10_000)).isEqualTo(10_000);
+                assertThat(copies(end, buffer, 8, 1)).isZero();
+                assertThat(copies(end, buffer, 512, 1)).isZero();
+                assertThat(copies(end - 512, buffer, 4096, 1)).isZero();
+                assertThat(copies(start, buffer, SIZE, 1)).isZero();
+            }
+            pages.free();
+        }
+    }
+
+    private static int copies(long source, long destination, int length, int times) {
+        int complete = 0;
+        for (int i = 0; i < times; i++) {
+            complete += GuardedCopy.tryCopy(source, destination, length) ? 1 : 0;
+        }
+        return complete;
+    }
+
+    @Test
+    void residencyIsRememberedForAboutASecond() throws Exception {
+        try (OpenFile file = OpenFile.open(image, OpenFile.O_RDONLY)) {
+            Pages pages = Pages.map(file, SIZE, false);
+            Residency residency = new Residency(pages.memory());
+            assertThat(residency.covers(0, SIZE, 0)).isTrue();
+            long kept = 40L * Pages.PAGE_BYTES;
+            resize(kept);
+
+            assertThat(residency.covers(0, SIZE, 1000)).isTrue();
+            long laterNs = TimeUnit.SECONDS.toNanos(2);
+            assertThat(residency.covers(0, kept + 1, laterNs)).isFalse();
+            assertThat(residency.covers(0, kept, laterNs)).isTrue();
+
+            resize(0);
+            residency.forget(0, 1);
+            assertThat(residency.covers(0, 1, laterNs)).isFalse();
+            pages.free();
+        }
+    }
+
+    @Test
+    void aColdLeaseGoesToAWorkerAndThenIsWarm() throws IOException {
+        resize(1 << 30);
+        try (BlockDevice device = Images.open(image, MAPPED)) {
+            Driver driver = new Driver(device);
+            BlockIo lease = new BlockIo().lease(1 << 20, 8);
+            assertThat(driver.needsWorker(lease)).isTrue();
+            assertThat(lease.memory().isReadOnly()).isTrue();
+            driver.channel.release(lease);
+
+            driver.write(1 << 20, pattern(4096, 1));
+            assertThat(driver.needsWorker(lease.lease(1 << 20, 8))).isFalse();
+            driver.channel.release(lease);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1024})
+    void aLeasePastATruncatedEndFails(int newSize) throws IOException {
+        try (BlockDevice device = Images.open(image, MAPPED.withReadOnly(true))) {
+            Driver driver = new Driver(device);
+            driver.read(0, 64);
+            resize(newSize);
+            assertThat(driver.run(new BlockIo().lease(2, 1))).isEqualTo(BlockStatus.IO_ERROR);
+        }
+    }
+
+    @Test
+    void aRamDiskCommitsOnlyWhatIsWritten() throws IOException {
+        Images.memory(4096, 512).close();
+        long before = residentBytes();
+        try (BlockDevice device = Images.memory(1L << 30, 4096)) {
+            Driver driver = new Driver(device);
+            driver.write(200_000, pattern(4096, 1));
+            assertThat(driver.read(200_000, 1)).isEqualTo(pattern(4096, 1));
+            assertThat(residentBytes() - before).isLessThan(1L << 28);
+        }
+    }
+
+    private static long residentBytes() throws IOException {
+        return Long.parseLong(Files.readString(Path.of("/proc/self/statm")).split(" ", -1)[1]) * Pages.PAGE_BYTES;
+    }
+}
