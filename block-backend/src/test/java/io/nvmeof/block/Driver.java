@@ -18,6 +18,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** Plays a reactor. It polls only after a wakeup, so a lost wakeup fails the test. */
 public final class Driver {
+    /** The mapped back end takes its fast path only for aligned memory. */
+    private static final int PAGE_BYTES = 4096;
+
     public final BlockChannel channel;
     public final AtomicInteger wakeups = new AtomicInteger();
 
@@ -35,7 +38,7 @@ public final class Driver {
     }
 
     public static MemorySegment memory(byte[] content) {
-        return Arena.ofAuto().allocateFrom(JAVA_BYTE, content);
+        return Arena.ofAuto().allocate(content.length, PAGE_BYTES).copyFrom(MemorySegment.ofArray(content));
     }
 
     public static byte[] pattern(int length, long seed) {

@@ -1,8 +1,9 @@
 package io.nvmeof.block.api;
 
 /**
- * One thread's way into a device. Only that thread may call it. No method blocks or allocates. Operations that are in
- * flight together may take effect, and complete, in any order.
+ * One thread's way into a device. Only that thread may call it. No method blocks or allocates. Changes take effect in
+ * the order in which they were handed over, on whatever channel. Other operations that are in flight together may take
+ * effect in any order, and all may complete in any.
  */
 public interface BlockChannel {
     /**

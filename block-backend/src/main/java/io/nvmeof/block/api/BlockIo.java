@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One operation. The caller owns it and reuses it: set it up, submit it, and read its {@link #status} once it has
  * completed. Blocks and counts are in the device's blocks, and a count of 0 does nothing. Memory is off-heap, and must
- * stay allocated until completion.
+ * stay allocated until completion. Writes are fastest from memory that is aligned to a block.
  */
 public final class BlockIo {
     /** The link of the one queue or mailbox that holds this operation. */

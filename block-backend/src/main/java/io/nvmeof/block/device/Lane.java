@@ -23,7 +23,7 @@ final class Lane implements WorkerPool.Job {
     private final Consumer<Batch> work;
 
     private final BlockIoQueue queue = new BlockIoQueue();
-    private int workers;
+    private volatile int workers;
     private boolean slow;
     private long progressNs;
     private boolean closed;
@@ -64,6 +64,11 @@ final class Lane implements WorkerPool.Job {
             pool.execute(this);
         }
         return true;
+    }
+
+    /** Whether everything that was offered has been done. */
+    boolean isIdle() {
+        return workers == 0;
     }
 
     private boolean mayGrow() {

@@ -17,8 +17,7 @@ final class StoreChannel implements BlockChannel {
     private final StoreDevice device;
     private final BlockMailbox mailbox;
     private final BlockIoQueue reads = new BlockIoQueue();
-    private final BlockIoQueue writes = new BlockIoQueue();
-    private final BlockIoQueue zeroings = new BlockIoQueue();
+    private final BlockIoQueue changes = new BlockIoQueue();
     private final BlockIoQueue syncs = new BlockIoQueue();
     private final BlockIoQueue completed = new BlockIoQueue();
     private final Burst burst = new Burst();
@@ -43,14 +42,13 @@ final class StoreChannel implements BlockChannel {
         if (io.operation() == BlockOperation.LEASE && !canLease()) {
             throw new IllegalArgumentException("this back end has no pages to lease");
         }
-        if (device.tryWithoutStore(io) || (!device.readsInBursts() && tryAtOnce(io))) {
+        if (device.tryWithoutStore(io) || (!device.readsInBursts() && !wouldOvertake(io) && tryAtOnce(io))) {
             return true;
         }
         mailbox.expect(io);
         switch (io.operation()) {
             case READ, LEASE -> addRead(io);
-            case WRITE -> writes.add(io);
-            case WRITE_ZEROES, DEALLOCATE -> zeroings.add(io);
+            case WRITE, WRITE_ZEROES, DEALLOCATE -> changes.add(io);
             case FLUSH -> syncs.add(io);
         }
         return false;
@@ -62,10 +60,13 @@ final class StoreChannel implements BlockChannel {
             tryBurst();
         }
         StoreDevice.handOver(reads, device.reads, completed);
-        StoreDevice.handOver(writes, device.writes, completed);
-        StoreDevice.handOver(zeroings, device.zeroings, completed);
+        StoreDevice.handOver(changes, device.changes, completed);
         StoreDevice.handOver(syncs, device.syncs, completed);
         BlockMailbox.deliver(completed);
+    }
+
+    private boolean wouldOvertake(BlockIo io) {
+        return io.operation().modifies() && !(changes.isEmpty() && device.changes.isIdle());
     }
 
     private boolean tryAtOnce(BlockIo io) {

@@ -22,17 +22,18 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Makes a {@link Store} asynchronous. Reads, writes, zeroing and syncs each have their own {@link Lane}, so none queues
- * behind another kind, and a stalled device holds at most {@link #MAX_WORKERS} threads.
+ * Makes a {@link Store} asynchronous. Reads, changes and syncs each have their own {@link Lane}, so none queues behind
+ * another kind, and a stalled device holds at most {@link #MAX_WORKERS} threads.
  */
 public final class StoreDevice implements BlockDevice {
     private static final int READ_WORKERS = 8;
     /** The other lanes have one worker each: file systems serialise the changes to a file anyway. */
-    static final int MAX_WORKERS = READ_WORKERS + 3;
+    static final int MAX_WORKERS = READ_WORKERS + 2;
 
     final Lane reads;
-    final Lane writes;
-    final Lane zeroings;
+    /** In order, or what a dead connection left here could land on top of what its host has sent since. */
+    final Lane changes;
+
     final Lane syncs;
     final Health health;
 
@@ -60,8 +61,7 @@ public final class StoreDevice implements BlockDevice {
         this.pool = pool;
         health = new Health(name);
         reads = Lane.separate(pool, READ_WORKERS, this::performReads);
-        writes = Lane.separate(pool, 1, this::performChanges);
-        zeroings = Lane.separate(pool, 1, this::performChanges);
+        changes = Lane.separate(pool, 1, this::performChanges);
         syncs = Lane.grouped(pool, this::performSync);
     }
 
@@ -240,7 +240,6 @@ public final class StoreDevice implements BlockDevice {
             if (io.operation() == BlockOperation.WRITE && !io.fua()) {
                 batch.writes.add(io, geometry.blockBytes());
             } else {
-                // In order, or a dead connection's write could land on top of the one that its host has sent since.
                 performWrites(batch.writes, batch.completed);
                 perform(io);
                 (io.fua() && io.status() == BlockStatus.OK ? batch.unsynced : batch.completed).add(io);
@@ -337,8 +336,8 @@ public final class StoreDevice implements BlockDevice {
         }
         closed = true;
         channels.forEach(StoreChannel::awaitOutsideStore);
-        // Syncs come last, since the others feed it.
-        List.of(reads, writes, zeroings, syncs).forEach(Lane::drain);
+        // Syncs come last, since changes feed it.
+        List.of(reads, changes, syncs).forEach(Lane::drain);
         try {
             if (!geometry.readOnly()) {
                 sync();

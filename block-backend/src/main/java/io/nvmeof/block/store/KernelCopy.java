@@ -1,5 +1,6 @@
 package io.nvmeof.block.store;
 
+import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.system.Syscall;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -20,6 +21,15 @@ final class KernelCopy {
             ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(ValueLayout.JAVA_LONG, 2L * LIST_LONGS));
 
     private KernelCopy() {}
+
+    /**
+     * Whether a kill would leave each block of a write whole. It stops the copy between two pages of the source, so no
+     * block may lie across two.
+     */
+    static boolean keepsBlocksWhole(BlockIo write, long length) {
+        long blockBytes = length / write.count();
+        return (FileStore.addressOf(write) & (blockBytes - 1)) == 0;
+    }
 
     /** Copies the writes that are marked done, and takes the mark off any that it could not, as in a sandbox. */
     static void copyMarked(Burst writes, long mappingAddress) {

@@ -98,7 +98,8 @@ public final class MappedStore implements Store {
         long nowNs = System.nanoTime();
         for (int i = 0; i < writes.size(); i++) {
             long length = writes.length(i);
-            writes.setDone(i, length <= LARGEST_MAPPED_WRITE_BYTES && resident(writes.position(i), length, nowNs));
+            boolean suits = length <= LARGEST_MAPPED_WRITE_BYTES && KernelCopy.keepsBlocksWhole(writes.io(i), length);
+            writes.setDone(i, suits && resident(writes.position(i), length, nowNs));
         }
         touchMarked(writes);
         writes.unmarkOvertakers();

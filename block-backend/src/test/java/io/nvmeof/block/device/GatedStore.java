@@ -1,6 +1,7 @@
 package io.nvmeof.block.device;
 
 import io.nvmeof.block.api.BlockIo;
+import io.nvmeof.block.api.BlockOperation;
 import io.nvmeof.block.store.Store;
 import io.nvmeof.block.system.StoreException;
 import java.lang.foreign.MemorySegment;
@@ -16,6 +17,7 @@ final class GatedStore implements Store {
     final Semaphore syncGate = new Semaphore(0);
     final Semaphore blockZeroGate = new Semaphore(0);
     final List<String> history = new CopyOnWriteArrayList<>();
+    volatile boolean writesAtOnce;
     volatile int syncErrno;
     volatile int operationErrno;
 
@@ -33,7 +35,7 @@ final class GatedStore implements Store {
 
     @Override
     public boolean tryAtOnce(BlockIo io, long position, long length) {
-        return false;
+        return writesAtOnce && io.operation() == BlockOperation.WRITE && history.add("at once " + io.block());
     }
 
     @Override

@@ -25,6 +25,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Ordering, isolation and failures, against storage that the test controls. */
 final class StoreDeviceTest {
@@ -72,6 +73,22 @@ final class StoreDeviceTest {
         store.openGates();
         driver.run(new BlockIo().writeZeroes(5, 1, true, true));
         assertThat(store.history).containsExactly("WRITE_ZEROES 5", "sync");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void noWriteOvertakesAZeroingFromAnotherChannel(boolean writesAtOnce) throws Exception {
+        store.writesAtOnce = writesAtOnce;
+        driver.start(new BlockIo().deallocate(0, 8));
+        store.nextStall();
+        Driver reconnected = new Driver(device);
+        reconnected.start(write(1, false));
+        // A read passes the stalled change, so a write in a lane of its own would have had its chance too.
+        assertThat(reconnected.tryRead(2, 1)).isEqualTo(BlockStatus.OK);
+        store.openGates();
+        reconnected.await(1);
+
+        assertThat(store.history).containsExactly("READ 2", "DEALLOCATE 0", "WRITE 1");
     }
 
     @Test

@@ -20,6 +20,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Faults and residency under a mapping. */
@@ -86,6 +87,22 @@ final class MappingTest {
             residency.forget(0, 1);
             assertThat(residency.covers(0, 1, laterNs)).isFalse();
             pages.free();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"512, 0, true", "512, 3584, true", "512, 3600, false", "4096, 0, true", "4096, 1024, false"})
+    void aBlockAcrossTwoSourcePagesIsLeftToPwrite(int blockBytes, long offset, boolean copied) throws Exception {
+        OpenFile file = OpenFile.open(image, OpenFile.O_RDWR);
+        MappedStore store = new MappedStore(new FileStore(file, SIZE, true), file, SIZE, false);
+        try (Arena arena = Arena.ofConfined()) {
+            Burst burst = new Burst();
+            burst.add(new BlockIo().write(0, 2, arena.allocate(SIZE, Pages.PAGE_BYTES), offset, false), blockBytes);
+            store.tryWrites(burst);
+            assertThat(burst.isDone(0)).isEqualTo(copied);
+        } finally {
+            store.close();
+            store.freePages();
         }
     }
 
