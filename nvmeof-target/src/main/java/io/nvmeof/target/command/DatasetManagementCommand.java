@@ -30,12 +30,18 @@ final class DatasetManagementCommand extends NvmCommand {
 
     @Override
     void onSuccess(Request request, NamespaceLane lane) {
-        int range = request.nextStep();
-        if (range == Dsm.rangeCount(request.sqe()) || !Dsm.deallocate(request.sqe())) {
+        int step = request.nextStep();
+        int ranges = Dsm.rangeCount(request.sqe());
+        int steps = usesWriteCache(request) ? ranges : ranges + 1;
+        if (step >= steps || !Dsm.deallocate(request.sqe())) {
             finish(request, lane);
             return;
         }
-        request.io().deallocate(startOf(request, range), lengthOf(request, range));
+        if (step < ranges) {
+            request.io().deallocate(startOf(request, step), lengthOf(request, step));
+        } else {
+            request.io().flush();
+        }
         submit(request, lane);
     }
 

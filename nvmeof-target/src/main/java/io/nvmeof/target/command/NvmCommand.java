@@ -92,7 +92,10 @@ abstract class NvmCommand implements Command {
     }
 
     final void submit(Request request, NamespaceLane lane) {
-        if (submitIo(request, lane)) {
+        if (request.queue().isClosed()) {
+            // A further step could land on top of what the host has written since, on its next connection.
+            finish(request, lane);
+        } else if (submitIo(request, lane)) {
             resume(request);
         }
     }
@@ -141,8 +144,11 @@ abstract class NvmCommand implements Command {
 
     /** Whether a change must be durable before it completes. */
     static boolean writesThrough(Request request) {
-        return ReadWrite.forceUnitAccess(request.sqe())
-                || !Session.of(request).controller().settings().isWriteCacheEnabled();
+        return ReadWrite.forceUnitAccess(request.sqe()) || !usesWriteCache(request);
+    }
+
+    static boolean usesWriteCache(Request request) {
+        return Session.of(request).controller().settings().isWriteCacheEnabled();
     }
 
     static void countRead(Request request, NamespaceLane lane) {
