@@ -44,6 +44,7 @@ final class Completions implements CompletionQueue {
                 return count;
             }
             handler.onCompletion(work);
+            work.forgetOwner();
             pool.give(work);
         }
         return limit;

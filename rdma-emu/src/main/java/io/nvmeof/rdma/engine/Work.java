@@ -66,6 +66,11 @@ final class Work implements Completion {
         status = outcome;
     }
 
+    /** Spare work may lie in the pool for good, and would keep a closed connection and all that it refers to. */
+    void forgetOwner() {
+        queuePair = null;
+    }
+
     boolean holds(long sequence) {
         return firstSequence != UNSENT && sequence >= firstSequence && sequence < endSequence;
     }

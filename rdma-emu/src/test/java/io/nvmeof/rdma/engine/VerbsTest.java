@@ -12,6 +12,7 @@ import io.nvmeof.rdma.link.Link;
 import io.nvmeof.rdma.link.local.LocalNetwork;
 import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.verbs.Access;
+import io.nvmeof.rdma.verbs.Completion;
 import io.nvmeof.rdma.verbs.Completion.Status;
 import io.nvmeof.rdma.verbs.FastRegion;
 import io.nvmeof.rdma.verbs.MemoryRegion;
@@ -22,6 +23,7 @@ import io.nvmeof.rdma.verbs.ReceiveQueue;
 import io.nvmeof.rdma.verbs.WorkRequest;
 import io.nvmeof.rdma.wire.Opcode;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -260,5 +262,21 @@ class VerbsTest {
         queuePair.postSend(first.work.write(1, 0, 0).add(first.region, 0, 100));
         rig.settle();
         assertThat(delivered).singleElement().isSameAs(first.memory);
+    }
+
+    @Test
+    void spareWorkDoesNotKeepAClosedQueuePair() {
+        WeakReference<QueuePair> closed = closeWithAReceivePosted();
+        rig.settle();
+        assertThat(near.statuses()).containsExactly(Completion.Status.FLUSHED);
+        System.gc();
+        assertThat(closed.get()).isNull();
+    }
+
+    private WeakReference<QueuePair> closeWithAReceivePosted() {
+        QueuePair queuePair = near.newQueuePair(null);
+        queuePair.postReceive(near.work.receive(1).add(near.region, 0, 1));
+        queuePair.close();
+        return new WeakReference<>(queuePair);
     }
 }
