@@ -15,6 +15,7 @@ import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.management.ApiServer;
 import io.nvmeof.target.runtime.ManagedTarget;
+import io.nvmeof.target.runtime.Target;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Transport;
 import java.io.IOException;
@@ -27,6 +28,7 @@ import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.security.SecureRandom;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -190,6 +192,35 @@ class CtlCommandTest {
         server.close();
         server = ApiServer.bind(target.config().process().api(), null, null);
         assertThat(second.getParent()).doesNotExist();
+    }
+
+    @Test
+    void aRescanTakesUpWhatAnotherProgramHasAdded() throws IOException {
+        Files.write(folder.resolve("a.img"), new byte[1 << 20], StandardOpenOption.APPEND);
+        assertThat(json("namespace list").get(0).get("size").asInt()).isEqualTo(1 << 20);
+        assertThat(ctl("namespace rescan NQN 1")).contains("2 MiB");
+        try (Initiator initiator = Initiator.on(target.target().newInProcessHost())) {
+            Controller controller = initiator.connect(Target.IN_PROCESS, NQN, HOST);
+            assertThat(controller.namespace(1).info().blockCount()).isEqualTo(4096);
+            controller.namespace(1).write(4095, Arena.ofAuto().allocate(512));
+        }
+        assertThat(run(1, "namespace rescan NQN 2")).contains("no namespace 2");
+    }
+
+    @Test
+    void oneControllerOfAHostIsDisconnectedAndTheOtherStays() throws Exception {
+        try (Initiator initiator = Initiator.on(target.target().newInProcessHost())) {
+            Controller chosen = initiator.connect(Target.IN_PROCESS, NQN, HOST);
+            String disconnect = "controller disconnect NQN "
+                    + json("controller list").get(0).get("id");
+            Controller other = initiator.connect(Target.IN_PROCESS, NQN, HOST);
+
+            assertThat(json(disconnect).get("disconnected").asInt()).isOne();
+            chosen.whenEnded().get(1, TimeUnit.MINUTES);
+            other.namespace(1).flush();
+            assertThat(json("controller list")).hasSize(1);
+            assertThat(run(1, disconnect)).contains("has no controller");
+        }
     }
 
     @Test
