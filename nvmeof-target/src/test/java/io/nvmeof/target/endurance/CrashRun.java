@@ -1,0 +1,113 @@
+package io.nvmeof.target.endurance;
+
+import static java.util.stream.Collectors.joining;
+
+import io.nvmeof.target.host.Controller;
+import io.nvmeof.target.host.HostOptions;
+import io.nvmeof.target.spec.Transport;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Queue;
+import java.util.SplittableRandom;
+import java.util.concurrent.ConcurrentLinkedQueue;
+
+/** The driver of {@code scripts/crash}. Its arguments are the number of kills and the seed. */
+final class CrashRun {
+    private static final String NQN = "nqn.2026-01.io.example:disks";
+    private static final HostOptions HOST = HostOptions.DEFAULT
+            .withHostNqn("nqn.2026-01.io.example:writer")
+            .withIoQueues(2)
+            .withConnectTimeout(Check.PATIENCE)
+            .withCommandTimeout(Check.PATIENCE)
+            .withKeepAliveTimeout(Check.PATIENCE);
+    private static final int LONGEST_LOAD_MS = 1000;
+    private static final int KILLS_PER_PROGRESS_LINE = 20;
+    /** Starting is most of the cost. The first start, which ends in order, archives its classes for the others. */
+    private static final String[] QUICK_START = {
+        "-XX:TieredStopAtLevel=1", "-XX:+AutoCreateSharedArchive", "-XX:SharedArchiveFile=serve.jsa"
+    };
+
+    private final List<CrashDisk> disks = List.of(
+            new CrashDisk(1, "file", 512),
+            new CrashDisk(2, "file", 4096),
+            new CrashDisk(3, "mapped", 512),
+            new CrashDisk(4, "mapped", 4096));
+    private final CrashMetadata metadata = new CrashMetadata();
+
+    public static void main(String[] arguments) {
+        Check.main(() -> new CrashRun().run(Integer.parseInt(arguments[0]), Long.parseLong(arguments[1])));
+    }
+
+    private void run(int kills, long seed) throws Exception {
+        // With 5 KiB a capsule, some writes come from memory that is aligned to their blocks and some do not.
+        Files.writeString(
+                ServeProcess.CONFIG,
+                ServeProcess.API_SETTINGS
+                        + """
+                        reactors: 2
+                        limits: {in-capsule-data: 5k}
+                        subsystems:
+                          - {nqn: %s, namespaces: [%s]}
+                          - %s
+                        """.formatted(
+                                NQN,
+                                disks.stream().map(CrashDisk::configuration).collect(joining(", ")),
+                                metadata.configuration()));
+        verifyAndStop(false);
+        SplittableRandom random = new SplittableRandom(seed);
+        for (int kill = 1; kill <= kills; kill++) {
+            verifyAndKill(kill % 2 == 0 ? Transport.RDMA : Transport.TCP, random.split());
+            if (kill % KILLS_PER_PROGRESS_LINE == 0) {
+                System.err.println(kill + " kills");
+            }
+        }
+        verifyAndStop(true);
+        disks.forEach(disk -> System.out.println(disk.summary()));
+        System.out.println(metadata.summary());
+        System.out.printf(
+                "%d kills with seed %d: nothing was lost or torn. Planted damage was noticed.%n", kills, seed);
+    }
+
+    private void verifyAndKill(Transport transport, SplittableRandom random) throws Exception {
+        ServeProcess target = ServeProcess.start(QUICK_START);
+        try (HostMachine host = new HostMachine(1)) {
+            Controller controller = verify(target, host, transport);
+            Queue<String> failures = new ConcurrentLinkedQueue<>();
+            Thread manager = Check.inBackground(() -> {
+                try {
+                    metadata.keepChanging(target);
+                } catch (IOException failure) {
+                    failures.add(failure.toString());
+                }
+            });
+            for (CrashDisk disk : disks) {
+                disk.startLoad(controller, random, failed -> failures.add(failed.describeOutcome()));
+            }
+            Thread.sleep(random.nextInt(LONGEST_LOAD_MS));
+            Check.that(failures.isEmpty(), "before the kill: %s", failures);
+            target.kill();
+            manager.join();
+        }
+    }
+
+    private void verifyAndStop(boolean plantsDamage) throws Exception {
+        ServeProcess target = ServeProcess.start(QUICK_START);
+        try (HostMachine host = new HostMachine(1);
+                Controller controller = verify(target, host, Transport.RDMA)) {
+            for (CrashDisk disk : plantsDamage ? disks : List.<CrashDisk>of()) {
+                disk.requireThatDamageIsNoticed(controller);
+            }
+        }
+        Check.that(target.stop() == 0, "serve did not stop cleanly");
+    }
+
+    private Controller verify(ServeProcess target, HostMachine host, Transport transport) throws Exception {
+        Controller controller = host.connect(transport, NQN, HOST);
+        for (CrashDisk disk : disks) {
+            disk.verify(controller);
+        }
+        metadata.verify(target);
+        return controller;
+    }
+}
