@@ -1,4 +1,4 @@
-/** The HTTP API that shows and changes a running target, its metrics, and a client for it. Internal. */
+/** The HTTP API that shows and changes a running target, its live page and metrics, and a client for it. Internal. */
 @NullMarked
 package io.nvmeof.target.management;
 

@@ -1,4 +1,4 @@
-/** Puts a target together, on threads and sockets or on a loop of the caller's. Public API. */
+/** Puts a target together, on threads and sockets or on a loop of the caller's. Internal. */
 @NullMarked
 package io.nvmeof.target.runtime;
 

@@ -37,6 +37,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -46,22 +47,25 @@ import org.junit.jupiter.api.io.TempDir;
 /** The live page in a real browser. */
 class PageTest {
     private static final String ABOVE_ZERO = "(?s).*[1-9].*";
-    private static final HostOptions PATIENT =
-            HostOptions.DEFAULT.withKeepAliveTimeout(Duration.ZERO).withCommandTimeout(Duration.ofMinutes(5));
+    private static final HostOptions PATIENT = HostOptions.DEFAULT
+            .withKeepAliveTimeout(Duration.ZERO)
+            .withConnectTimeout(Duration.ofMinutes(1))
+            .withCommandTimeout(Duration.ofMinutes(5));
 
-    /** For each plot, how many columns of pixels have a series in them, which unlike the axes has a strong colour. */
-    private static final String DRAWN_WIDTHS = """
-        return [...document.querySelectorAll('.plot canvas')].map((canvas) => {
-          const { data, width } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
-          const columns = new Set();
-          for (let at = 0; at < data.length; at += 4) {
-            if (data[at + 3] > 200 && Math.abs(data[at] - data[at + 2]) > 80) {
-              columns.add((at / 4) % width);
-            }
+    /** A sum over the pixels of one plot's lines, which unlike its axes have strong colours. Zero if there is no line. */
+    private static final String SHAPE_OF_LINES = """
+        const canvas = document.querySelectorAll('.plot canvas')[arguments[0]];
+        const { data } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
+        let shape = 0;
+        for (let at = 0; at < data.length; at += 4) {
+          if (data[at + 3] > 200 && Math.abs(data[at] - data[at + 2]) > 80) {
+            shape += at;
           }
-          return columns.size;
-        });
+        }
+        return shape;
         """;
+
+    private static final int PLOTS = 4;
 
     @TempDir
     static Path folder;
@@ -95,12 +99,6 @@ class PageTest {
             for (String series : List.of("reads", "writes", "read-bytes", "written-bytes", "p99-ns")) {
                 eventually(() -> assertThat(browser.text("#now-" + series)).matches(ABOVE_ZERO));
             }
-            List<Long> before = drawnWidths();
-            assertThat(before).hasSize(4);
-            for (int i = 0; i < before.size(); i++) {
-                int plot = i;
-                eventually(() -> assertThat(drawnWidths().get(plot)).isGreaterThan(before.get(plot)));
-            }
 
             browser.click("#fault-open");
             browser.choose("#fault-action", "drop-packet");
@@ -119,6 +117,7 @@ class PageTest {
                     .isEqualTo(FaultAction.DROP_PACKET);
             eventually(() -> assertThat(browser.text("#faults td:nth-child(4)")).matches(ABOVE_ZERO));
             eventually(() -> assertThat(browser.text("#now-retransmits")).matches(ABOVE_ZERO));
+            IntStream.range(0, PLOTS).forEach(PageTest::awaitMovement);
 
             browser.click("#faults .remove");
             browser.awaitText("#state", "Live");
@@ -207,7 +206,7 @@ class PageTest {
         browser.awaitText("#refusal", "Could not start a capture");
         try (EmbeddedTarget _ = builder.nqn("second").start()) {
             browser.awaitText("#subsystems", "second");
-            assertThat(browser.text("#unreachable")).isEmpty();
+            eventually(() -> assertThat(browser.text("#unreachable")).isEmpty());
         }
     }
 
@@ -240,9 +239,9 @@ class PageTest {
         return EmbeddedTarget.builder().memory(1 << 20).listen(Transport.RDMA).api();
     }
 
-    private static List<Long> drawnWidths() {
-        return ((List<?>) browser.run(DRAWN_WIDTHS))
-                .stream().map(Long.class::cast).toList();
+    private static void awaitMovement(int plot) {
+        Object before = browser.run(SHAPE_OF_LINES, plot);
+        eventually(() -> assertThat(browser.run(SHAPE_OF_LINES, plot)).isNotIn(0L, before));
     }
 
     private static void writeAndRead(Namespace disk, MemorySegment data) {

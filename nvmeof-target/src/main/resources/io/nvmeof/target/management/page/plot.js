@@ -2,12 +2,19 @@ import { element, setText } from './dom.js';
 import uPlot from './uplot.js';
 
 const HEIGHT = 150;
+const HALF_LABEL_WIDTH = 24;
 const SHORTEST_SECONDS = 30;
 const LONGEST_SECONDS = 180;
 const FONT = '11px system-ui, sans-serif';
 
 /** Looked up at every drawing, so that a plot follows a change between light and dark. */
 const colorOf = (name) => () => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+
+/** Leaves out a label that the right edge would cut. */
+function clockLabels(chart, ticks) {
+  const fits = (seconds) => chart.valToPos(chart.scales.x.max, 'x') - chart.valToPos(seconds, 'x') > HALF_LABEL_WIDTH;
+  return ticks.map((seconds) => (fits(seconds) ? new Date(seconds * 1000).toLocaleTimeString('en-GB') : ''));
+}
 
 /** A card that plots the last minutes of some series, below their latest values or those under the pointer. */
 export class Plot {
@@ -57,7 +64,6 @@ export class Plot {
 
   #options(leastTop) {
     const axis = { stroke: colorOf('muted'), font: FONT, ticks: { show: false } };
-    const clock = (seconds) => new Date(seconds * 1000).toLocaleTimeString('en-GB');
     const lines = this.#series.map(({ color }) => ({
       stroke: colorOf(color),
       fill: () => `${colorOf(color)()}14`,
@@ -77,7 +83,7 @@ export class Plot {
         y: { range: (_chart, _least, most) => [0, Math.max(leastTop, 1.1 * most)] },
       },
       axes: [
-        { ...axis, size: 26, space: 70, grid: { show: false }, values: (_, ticks) => ticks.map(clock) },
+        { ...axis, size: 26, space: 70, grid: { show: false }, values: clockLabels },
         {
           ...axis,
           size: 62,

@@ -35,7 +35,7 @@ const plots = [
     ],
   },
   {
-    title: 'RDMA packets a second',
+    title: 'RDMA events a second',
     format: rate,
     leastTop: 10,
     series: [
