@@ -26,8 +26,8 @@ import java.util.function.ToLongFunction;
 import java.util.function.UnaryOperator;
 
 /**
- * A {@link Target} as {@code serve} and the management API see it: made from a model, and changed by editing that.
- * Internal. Its methods block, so keep them off a loop. Any other thread may call them.
+ * A {@link Target} as {@code serve}, the API and the builder see it: made from a model, and changed by editing that.
+ * Its methods block, so keep them off a loop. Any other thread may call them.
  */
 public final class ManagedTarget implements AutoCloseable {
     /** A namespace that is being served, and how it was configured. */

@@ -6,13 +6,10 @@ import io.nvmeof.rdma.cm.ConnectionManager;
 import io.nvmeof.rdma.loop.Reactor;
 import io.nvmeof.target.capture.Capture;
 import io.nvmeof.target.capture.writer.Recordings;
-import io.nvmeof.target.config.ApiConfig;
 import io.nvmeof.target.config.ProcessConfig;
 import io.nvmeof.target.config.TargetConfig;
-import io.nvmeof.target.control.Identities;
 import io.nvmeof.target.control.Registry;
 import io.nvmeof.target.core.CapsuleProcessor;
-import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.core.Port;
 import io.nvmeof.target.fault.Faults;
 import io.nvmeof.target.spec.Endpoint;
@@ -27,8 +24,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A target with its own threads and sockets. {@link #open} it, add subsystems, then {@link #start} it: a host that is
- * reconnecting must never find the target listening without its subsystem, or it gives up for good.
+ * A target's threads and sockets, which {@link ManagedTarget} opens. It admits hosts only once it is started: a host
+ * that is reconnecting must never find the target listening without its subsystem, or it gives up for good.
  */
 public final class Target implements AutoCloseable {
     /** Where a device from {@link #newInProcessHost} reaches the target. */
@@ -65,16 +62,6 @@ public final class Target implements AutoCloseable {
         reconciler = new Reconciler(controlLoop, control.registry(), ports, process);
     }
 
-    /**
-     * Binds every endpoint, but admits no host yet.
-     *
-     * @throws IOException with a message for the user, if an endpoint cannot be bound
-     */
-    public static Target open(TargetOptions options) throws IOException {
-        ProcessConfig process = new ProcessConfig(options.reactors(), options.udp(), Limits.DEFAULT, ApiConfig.OFF);
-        return open(TargetConfig.empty(process).listeningOn(options.endpoints()), LinkWrapper.NONE);
-    }
-
     /** Starting up is a change like any other, from the empty model. */
     static Target open(TargetConfig config, LinkWrapper wrapper) throws IOException {
         Target target = new Target(config.process(), wrapper);
@@ -88,12 +75,7 @@ public final class Target implements AutoCloseable {
         }
     }
 
-    /** The NQN that {@code serve} gives a subsystem whose first namespace is this device. */
-    public static String defaultNqn(BlockDevice first) {
-        return Identities.defaultNqn(first.identity());
-    }
-
-    /** Offers the devices as namespaces, numbered from 1. The target closes them when it is closed. */
+    /** Offers devices that the model cannot describe, so the API does not show them. The target closes them. */
     public synchronized void addSubsystem(String nqn, List<BlockDevice> namespaces) {
         controlLoop.await(() -> control.addSubsystem(nqn, namespaces));
         devices.addAll(namespaces);

@@ -7,14 +7,19 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.nvmeof.block.api.Geometry;
 import io.nvmeof.block.device.StoreDevice;
+import io.nvmeof.rdma.link.udp.UdpOptions;
+import io.nvmeof.target.config.ApiConfig;
+import io.nvmeof.target.config.ProcessConfig;
+import io.nvmeof.target.config.TargetConfig;
+import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.host.Command;
 import io.nvmeof.target.host.CommandQueue;
 import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.host.Namespace;
+import io.nvmeof.target.runtime.ManagedTarget;
 import io.nvmeof.target.runtime.Target;
-import io.nvmeof.target.runtime.TargetOptions;
 import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.Commands.ReadWrite;
 import io.nvmeof.target.spec.Copy;
@@ -89,9 +94,9 @@ final class WriteOrderTest {
     }
 
     private void run(long seed, boolean writeCache) throws Exception {
-        TargetOptions options =
-                TargetOptions.defaults().withReactors(2).withEndpoints(List.of(Endpoint.parse("tcp://127.0.0.1:0")));
-        try (Target target = Target.open(options);
+        ProcessConfig process = new ProcessConfig(2, UdpOptions.DEFAULT, Limits.DEFAULT, ApiConfig.OFF);
+        TargetConfig config = TargetConfig.empty(process).listeningOn(List.of(Endpoint.parse("tcp://127.0.0.1:0")));
+        try (Target target = ManagedTarget.open(config).target();
                 Initiator initiator = Initiator.open();
                 ExecutorService threads = Executors.newCachedThreadPool()) {
             Geometry geometry = new Geometry(BLOCK_BYTES, BLOCKS, false);
