@@ -309,6 +309,10 @@ public final class Controller {
     }
 
     private long lastCommandNs() {
+        // A path that is meant to be silent must not give itself away by closing its sockets.
+        if (adminQueue.isMuted()) {
+            return registry.loop().nowNs();
+        }
         long latestNs = adminQueue.lastCommandNs();
         for (CommandQueue queue : ioQueues.values()) {
             latestNs = Math.max(latestNs, queue.lastCommandNs());

@@ -31,6 +31,7 @@ public final class CommandQueue {
     private int head;
     private boolean reportsHead = true;
     private boolean closed;
+    private volatile boolean muted;
 
     CommandQueue(CapsuleProcessor processor, TransportQueue transport, Function<CommandQueue, QueueHandler> handlers) {
         this.processor = processor;
@@ -87,6 +88,17 @@ public final class CommandQueue {
     /** When a command last arrived. Any thread may ask. */
     public long lastCommandNs() {
         return lastCommandNs.getOpaque();
+    }
+
+    /** Whether a fault keeps it from answering. Any thread may ask. */
+    public boolean isMuted() {
+        return muted;
+    }
+
+    /** Either way its host's silence starts anew, since that host has only been waiting. */
+    public void setMuted(boolean value) {
+        lastCommandNs.setOpaque(processor.loop().nowNs());
+        muted = value;
     }
 
     /** A request for the transport to fill and {@link Request#submit}. Null while all are in use, and once closed. */

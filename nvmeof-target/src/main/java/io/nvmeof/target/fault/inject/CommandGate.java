@@ -99,8 +99,8 @@ public final class CommandGate {
     }
 
     private boolean hits(Rule rule, Request request) {
-        if (rule.action() == FaultAction.SILENCE && rule.isSetOff()) {
-            return rule.trigger().force();
+        if (rule.action() == FaultAction.SILENCE && rule.swallows()) {
+            return true;
         }
         return isMeantFor(rule, request) && rule.match().coversCommand(request) && rule.fires();
     }
@@ -135,10 +135,7 @@ public final class CommandGate {
                 var _ = PowerLoss.strike(plan, rule).whenComplete((_, _) -> command.resumeLater());
             }
             default -> {
-                // The rule may have been removed on another thread just before it took the command.
-                if (rule.hasEnded() && !plan.list().contains(rule)) {
-                    rule.releaseHeld();
-                }
+                // The command waits for the rule, or for its queue to close.
             }
         }
     }

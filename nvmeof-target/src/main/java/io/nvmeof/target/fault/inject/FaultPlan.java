@@ -103,7 +103,7 @@ public final class FaultPlan implements Faults {
         if (!rule.hasEnded()) {
             rule.end();
             publish();
-            PeerLog.warn(rule + " has ended after " + rule.hits() + " hits");
+            PeerLog.warn(rule + " has ended; hits: " + rule.hits());
         }
     }
 
@@ -127,7 +127,7 @@ public final class FaultPlan implements Faults {
 
     private void expire(Rule rule) {
         end(rule);
-        rule.releaseHeld();
+        rule.withdraw();
     }
 
     /** The timers belong to the control loop. */

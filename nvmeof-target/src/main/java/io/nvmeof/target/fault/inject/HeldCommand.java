@@ -3,6 +3,7 @@ package io.nvmeof.target.fault.inject;
 import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.loop.Timer;
 import io.nvmeof.target.core.Request;
+import io.nvmeof.target.fault.FaultAction;
 import java.util.ArrayDeque;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -24,6 +25,7 @@ final class HeldCommand {
         loop = request.queue().processor().loop();
         requests.add(request);
         heldOnQueue.add(this);
+        mute(request, true);
         rule.hold(this);
     }
 
@@ -46,12 +48,19 @@ final class HeldCommand {
         letGo(Request::release);
     }
 
+    private void mute(Request request, boolean muted) {
+        if (rule.action() == FaultAction.SILENCE) {
+            request.queue().setMuted(muted);
+        }
+    }
+
     private void letGo(Consumer<Request> fate) {
         timer.cancel();
         heldOnQueue.remove(this);
         rule.forget(this);
         while (!requests.isEmpty()) {
             Request request = requests.remove();
+            mute(request, false);
             if (request.queue().isClosed()) {
                 request.release();
             } else {

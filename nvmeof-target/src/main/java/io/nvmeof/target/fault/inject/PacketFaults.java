@@ -56,7 +56,7 @@ public final class PacketFaults implements PacketJudge {
 
     private static boolean hits(Rule rule, Opcode opcode) {
         return switch (rule.action()) {
-            case SILENCE -> rule.isSetOff() && rule.trigger().force();
+            case SILENCE -> rule.swallows();
             // Only a message's first packet needs a receive.
             case RNR -> opcode.isFirst() && rule.fires();
             default -> rule.fires();

@@ -32,6 +32,7 @@ final class Rule implements Fault {
     private final @Nullable VolatileCache cache;
     private volatile boolean active;
     private volatile boolean ended;
+    private volatile boolean withdrawn;
 
     Rule(FaultPlan plan, int id, FaultRule rule) {
         this.plan = plan;
@@ -124,9 +125,14 @@ final class Rule implements Fault {
         return awaitsCommand;
     }
 
-    /** For silence. Its hits are the packets and commands that it has swallowed. */
-    boolean isSetOff() {
-        return !awaitsCommand || trigger.hits() > 0;
+    /** For silence: whether it has begun. Each packet and command that it swallows is a hit. */
+    boolean swallows() {
+        if (awaitsCommand && trigger.hits() == 0) {
+            return false;
+        }
+        trigger.force();
+        logIfFirstHit();
+        return true;
     }
 
     boolean hasEnded() {
@@ -138,9 +144,7 @@ final class Rule implements Fault {
         if (!active || !trigger.fires()) {
             return false;
         }
-        if (trigger.hits() == 1) {
-            PeerLog.warn(this + " has had its first hit");
-        }
+        logIfFirstHit();
         if (cache == null && trigger.isUsedUp()) {
             plan.end(this);
         }
@@ -159,6 +163,10 @@ final class Rule implements Fault {
 
     void hold(HeldCommand command) {
         held.add(command);
+        // Another thread may have withdrawn the rule since it fired.
+        if (withdrawn) {
+            releaseHeld();
+        }
     }
 
     void forget(HeldCommand command) {
@@ -174,12 +182,23 @@ final class Rule implements Fault {
         active = false;
     }
 
-    /** Lets go of the commands that wait for this rule. */
-    void releaseHeld() {
+    /** It has been removed, or its time is up. A rule that has only used up its count keeps what it holds. */
+    void withdraw() {
+        withdrawn = true;
+        releaseHeld();
+    }
+
+    private void releaseHeld() {
         if (action() != FaultAction.NEVER_COMPLETE && action() != FaultAction.IGNORE_KEEP_ALIVE) {
             for (HeldCommand command : held.toArray(HeldCommand[]::new)) {
                 command.resumeLater();
             }
+        }
+    }
+
+    private void logIfFirstHit() {
+        if (trigger.hits() == 1) {
+            PeerLog.warn(this + " has had its first hit");
         }
     }
 
