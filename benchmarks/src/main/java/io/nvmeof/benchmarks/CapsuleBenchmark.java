@@ -40,6 +40,7 @@ public class CapsuleBenchmark extends Defaults {
 
     private final VirtualTime time = new VirtualTime();
     private final Port port = new Port(1, Endpoint.parse("rdma://127.0.0.1"), false);
+    private final UnsafeBuffer capsule = new UnsafeBuffer(new byte[Sqe.BYTES]);
     private final Sqe sqe = Sqe.allocate();
     private final Cqe cqe = Cqe.allocate();
     private final MemorySegment connectData = offHeap(ConnectData.BYTES);
@@ -80,7 +81,8 @@ public class CapsuleBenchmark extends Defaults {
 
     private void submit(CommandQueue queue, int dataBytes) {
         Request request = requireNonNull(queue.claim());
-        request.sqe().copyFrom(sqe.buffer(), 0);
+        sqe.copyTo(capsule, 0);
+        request.sqe().copyFrom(capsule, 0);
         request.offerRemoteData(dataBytes);
         request.submit();
     }

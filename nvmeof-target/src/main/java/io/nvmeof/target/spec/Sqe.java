@@ -1,5 +1,9 @@
 package io.nvmeof.target.spec;
 
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.util.Objects;
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
@@ -38,51 +42,44 @@ public final class Sqe {
 
     private static final int TO_CONTROLLER = 1;
     private static final int TO_HOST = 2;
-    private static final MutableDirectBuffer NOTHING = new UnsafeBuffer(new byte[0]);
+    private static final VarHandle SHORTS = MethodHandles.byteArrayViewVarHandle(short[].class, LITTLE_ENDIAN);
+    private static final VarHandle INTS = MethodHandles.byteArrayViewVarHandle(int[].class, LITTLE_ENDIAN);
+    private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, LITTLE_ENDIAN);
 
-    private MutableDirectBuffer buffer = NOTHING;
-    private int offset;
+    /** Its own copy, which a peer cannot change between a check and a use. */
+    private final byte[] bytes = new byte[BYTES];
 
-    /** Makes a zeroed entry with a buffer of its own. */
+    private Sqe() {}
+
+    /** Makes a zeroed entry. */
     public static Sqe allocate() {
-        return new Sqe().wrap(new UnsafeBuffer(new byte[BYTES]), 0);
+        return new Sqe();
     }
 
-    public Sqe wrap(MutableDirectBuffer newBuffer, int newOffset) {
-        buffer = newBuffer;
-        offset = newOffset;
-        return this;
-    }
-
+    /** A new view of its bytes, for fields that have no accessor. */
     public MutableDirectBuffer buffer() {
-        return buffer;
-    }
-
-    public int offset() {
-        return offset;
+        return new UnsafeBuffer(bytes);
     }
 
     /** Zeroes the entry, then sets the opcode, the NSID and {@link #USES_SGL}. */
     public Sqe start(int opcode, int nsid) {
         for (int at = 0; at < BYTES; at += Long.BYTES) {
-            buffer.putLong(offset + at, 0);
+            i64(at, 0);
         }
         return opcode(opcode).flags(USES_SGL).nsid(nsid);
     }
 
+    /** Word by word, which for so few bytes is quicker than a call to the bulk copy. */
     public Sqe copyFrom(DirectBuffer source, int sourceOffset) {
-        copy(source, sourceOffset, buffer, offset);
+        for (int at = 0; at < BYTES; at += Long.BYTES) {
+            i64(at, source.getLong(sourceOffset + at, LITTLE_ENDIAN));
+        }
         return this;
     }
 
     public void copyTo(MutableDirectBuffer target, int targetOffset) {
-        copy(buffer, offset, target, targetOffset);
-    }
-
-    /** Word by word, which for so few bytes is quicker than a call to the bulk copy. */
-    private static void copy(DirectBuffer source, int sourceOffset, MutableDirectBuffer target, int targetOffset) {
         for (int at = 0; at < BYTES; at += Long.BYTES) {
-            target.putLong(targetOffset + at, source.getLong(sourceOffset + at));
+            target.putLong(targetOffset + at, i64(at), LITTLE_ENDIAN);
         }
     }
 
@@ -188,38 +185,38 @@ public final class Sqe {
     }
 
     int u8(int field) {
-        return Byte.toUnsignedInt(buffer.getByte(offset + field));
+        return Byte.toUnsignedInt(bytes[field]);
     }
 
     Sqe u8(int field, int value) {
-        buffer.putByte(offset + field, (byte) value);
+        bytes[field] = (byte) value;
         return this;
     }
 
     int u16(int field) {
-        return Short.toUnsignedInt(buffer.getShort(offset + field));
+        return Short.toUnsignedInt((short) SHORTS.get(bytes, field));
     }
 
     Sqe u16(int field, int value) {
-        buffer.putShort(offset + field, (short) value);
+        SHORTS.set(bytes, field, (short) value);
         return this;
     }
 
     int i32(int field) {
-        return buffer.getInt(offset + field);
+        return (int) INTS.get(bytes, field);
     }
 
     Sqe i32(int field, int value) {
-        buffer.putInt(offset + field, value);
+        INTS.set(bytes, field, value);
         return this;
     }
 
     long i64(int field) {
-        return buffer.getLong(offset + field);
+        return (long) LONGS.get(bytes, field);
     }
 
     Sqe i64(int field, long value) {
-        buffer.putLong(offset + field, value);
+        LONGS.set(bytes, field, value);
         return this;
     }
 

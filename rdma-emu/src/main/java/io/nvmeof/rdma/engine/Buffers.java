@@ -1,43 +1,60 @@
 package io.nvmeof.rdma.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.verbs.Operation;
 import io.nvmeof.rdma.verbs.WorkRequest;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /** A work request's scatter or gather list, seen as one run of bytes. */
 final class Buffers {
-    private static final int USUAL_COUNT = 2;
+    /** One buffer. Those after the last in use are left from earlier work. */
+    private static final class Piece {
+        MemorySegment memory = MemorySegment.NULL;
+        long offset;
+        int length;
 
-    private MemorySegment[] memories = new MemorySegment[USUAL_COUNT];
-    private long[] offsets = new long[USUAL_COUNT];
-    private int[] lengths = new int[USUAL_COUNT];
+        @Nullable
+        Piece next;
+
+        Piece next() {
+            if (next == null) {
+                next = new Piece();
+            }
+            return next;
+        }
+    }
+
+    private final Piece first = new Piece();
     private boolean unstable;
 
     void copyFrom(WorkRequest request, Domain domain) {
-        int count = request.bufferCount();
-        if (count > memories.length) {
-            memories = new MemorySegment[WorkRequest.MAX_BUFFERS];
-            offsets = new long[WorkRequest.MAX_BUFFERS];
-            lengths = new int[WorkRequest.MAX_BUFFERS];
-        }
         boolean filled = request.operation() == Operation.RECEIVE || request.operation() == Operation.READ;
         unstable = false;
-        for (int i = 0; i < count; i++) {
+        Piece piece = first;
+        for (int i = 0; i < request.bufferCount(); i++) {
             Region region = domain.own(request.bufferRegion(i));
             if (filled && region.memory().isReadOnly()) {
                 throw new IllegalArgumentException("read-only memory cannot take incoming data");
             }
-            memories[i] = region.memory();
-            offsets[i] = region.start() + request.bufferOffset(i);
-            lengths[i] = request.bufferLength(i);
+            piece = i == 0 ? first : piece.next();
+            piece.memory = region.memory();
+            piece.offset = region.start() + request.bufferOffset(i);
+            piece.length = request.bufferLength(i);
             unstable |= region.isUnstable();
         }
     }
 
     /** Copies a frame's payload to this position, which the caller has checked. */
     void scatter(int position, Frame frame) {
-        copy(position, frame.payload(), frame.payloadOffset(), frame.payloadLength(), true);
+        int length = frame.payloadLength();
+        if (length > 0 && position + length <= first.length) {
+            MemorySegment.copy(frame.payload(), frame.payloadOffset(), first.memory, first.offset + position, length);
+        } else {
+            copy(position, frame.payload(), frame.payloadOffset(), length, true);
+        }
     }
 
     /** Makes this range the frame's payload: by reference, unless it spans buffers and must be joined in scratch. */
@@ -46,17 +63,18 @@ final class Buffers {
             frame.clearPayload();
             return;
         }
-        int index = 0;
+        Piece piece = first;
         int skip = position;
-        while (skip >= lengths[index]) {
-            skip -= lengths[index++];
+        while (skip >= piece.length) {
+            skip -= piece.length;
+            piece = requireNonNull(piece.next);
         }
-        boolean spans = length > lengths[index] - skip;
+        boolean spans = length > piece.length - skip;
         if (spans) {
             copy(position, scratch, 0, length, false);
             frame.setPayload(scratch, 0, length);
         } else {
-            frame.setPayload(memories[index], offsets[index] + skip, length);
+            frame.setPayload(piece.memory, piece.offset + skip, length);
         }
         if (spans || unstable) {
             frame.markPayloadUnstable();
@@ -66,18 +84,18 @@ final class Buffers {
     private void copy(int position, MemorySegment other, long otherOffset, int length, boolean inward) {
         int skip = position;
         int done = 0;
-        for (int i = 0; done < length; i++) {
-            int piece = Math.min(lengths[i] - skip, length - done);
-            if (piece <= 0) {
-                skip -= lengths[i];
+        for (Piece piece = first; done < length; piece = piece.next()) {
+            int bytes = Math.min(piece.length - skip, length - done);
+            if (bytes <= 0) {
+                skip -= piece.length;
                 continue;
             }
             if (inward) {
-                MemorySegment.copy(other, otherOffset + done, memories[i], offsets[i] + skip, piece);
+                MemorySegment.copy(other, otherOffset + done, piece.memory, piece.offset + skip, bytes);
             } else {
-                MemorySegment.copy(memories[i], offsets[i] + skip, other, otherOffset + done, piece);
+                MemorySegment.copy(piece.memory, piece.offset + skip, other, otherOffset + done, bytes);
             }
-            done += piece;
+            done += bytes;
             skip = 0;
         }
     }

@@ -129,6 +129,10 @@ public final class Reactor implements Loop, AutoCloseable {
 
     @Override
     public void wakeup() {
+        if (inLoop()) {
+            woken.setOpaque(true);
+            return;
+        }
         // Always a full fence, so that the turn also sees what the caller published with a mere release.
         if (!woken.getAndSet(true) && sleeping) {
             eventLoop.wakeup();

@@ -3,6 +3,7 @@ package io.nvmeof.rdma.verbs;
 import static java.util.Objects.requireNonNull;
 
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,9 +17,17 @@ public final class WorkRequest {
     /** The longest message. */
     public static final int MAX_MESSAGE_BYTES = 1 << 30;
 
-    private final @Nullable MemoryRegion[] regions = new MemoryRegion[MAX_BUFFERS];
-    private final long[] offsets = new long[MAX_BUFFERS];
-    private final int[] lengths = new int[MAX_BUFFERS];
+    /** Fields, because a store into an array of an interface type costs a type check. */
+    private static final class Buffer {
+        @Nullable
+        MemoryRegion region;
+
+        long offset;
+        int length;
+    }
+
+    private final Buffer[] buffers =
+            Stream.generate(Buffer::new).limit(MAX_BUFFERS).toArray(Buffer[]::new);
     private int bufferCount;
     private int length;
     private Operation operation = Operation.SEND;
@@ -60,10 +69,10 @@ public final class WorkRequest {
         if (bufferCount == MAX_BUFFERS || bufferLength > MAX_MESSAGE_BYTES - length) {
             throw new IllegalArgumentException("a work request holds at most 16 buffers and 1 GiB");
         }
-        regions[bufferCount] = region;
-        offsets[bufferCount] = offset;
-        lengths[bufferCount] = bufferLength;
-        bufferCount++;
+        Buffer buffer = buffers[bufferCount++];
+        buffer.region = region;
+        buffer.offset = offset;
+        buffer.length = bufferLength;
         length += bufferLength;
         return this;
     }
@@ -130,15 +139,15 @@ public final class WorkRequest {
     }
 
     public MemoryRegion bufferRegion(int index) {
-        return requireNonNull(regions[index]);
+        return requireNonNull(buffers[index].region);
     }
 
     public long bufferOffset(int index) {
-        return offsets[index];
+        return buffers[index].offset;
     }
 
     public int bufferLength(int index) {
-        return lengths[index];
+        return buffers[index].length;
     }
 
     private WorkRequest start(Operation newOperation, long newId, long address, int key) {

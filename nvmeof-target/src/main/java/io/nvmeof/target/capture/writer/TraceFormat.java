@@ -49,7 +49,7 @@ final class TraceFormat implements Format {
 
     private final StringBuilder line = new StringBuilder();
     private final UnsafeBuffer view = new UnsafeBuffer();
-    private final Sqe sqe = new Sqe();
+    private final Sqe sqe = Sqe.allocate();
     private final BoundedFile file;
 
     TraceFormat(BoundedFile file) {
@@ -111,7 +111,7 @@ final class TraceFormat implements Format {
             return;
         }
         int queueId = entry.getInt(QUEUE_ID);
-        sqe.wrap(entry, COMMAND);
+        sqe.copyFrom(entry, COMMAND);
         addCommand(CommandKind.of(sqe, queueId));
         addOutcome(entry.getInt(STATUS), queueId != 0 && !sqe.isFabrics());
         for (int i = 0; i < STAGES.size(); i++) {
