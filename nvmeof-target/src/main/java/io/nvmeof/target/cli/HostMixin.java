@@ -36,6 +36,9 @@ final class HostMixin {
     private static final long MAX_SOCKET_BUFFER_BYTES = 1 << 30;
     private static final int MAX_KEY_FILE_BYTES = 4096;
 
+    /** Outlasts a busy target's turn, so that the target seldom has to wake this process. */
+    private static final Duration SPIN = Duration.ofMillis(1);
+
     @Spec(Spec.Target.MIXEE)
     CommandSpec command;
 
@@ -145,7 +148,7 @@ final class HostMixin {
             }
             udp = udp.withSocketBufferBytes(socketBufferBytes.intValue());
         }
-        return Initiator.open(localAddress, udp);
+        return Initiator.open(localAddress, udp, SPIN);
     }
 
     /** Connects to the named subsystem, or if {@code nqn} is null to the only one that discovery lists. */

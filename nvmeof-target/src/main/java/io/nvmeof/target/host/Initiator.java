@@ -44,7 +44,12 @@ public final class Initiator implements AutoCloseable {
 
     /** The same, with RoCEv2's socket set up as given and, unless that is null, bound to {@code roceAddress}. */
     public static Initiator open(@Nullable InetAddress roceAddress, UdpOptions udpOptions) {
-        Reactor reactor = Reactor.start("nvmeof-initiator");
+        return open(roceAddress, udpOptions, Reactor.DEFAULT_SPIN);
+    }
+
+    /** The same, with a thread that keeps polling for {@code spin} after its last work. Waking it costs the target. */
+    public static Initiator open(@Nullable InetAddress roceAddress, UdpOptions udpOptions, Duration spin) {
+        Reactor reactor = Reactor.start("nvmeof-initiator", spin);
         return new Initiator(new Runner(reactor, null), new RoceConnector(reactor, roceAddress, udpOptions), reactor);
     }
 

@@ -1,5 +1,6 @@
 package io.nvmeof.target.scenario;
 
+import io.nvmeof.block.api.Geometry;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.block.Images;
@@ -33,10 +34,10 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Runs one variant: real targets on RAM disks and real initiators, each on a loop of its own in virtual time. */
+/** Runs one variant: real targets on blank disks and real initiators, each on a loop of its own in virtual time. */
 final class Simulation {
     private static final String NQN = "nqn.2024-01.io.nvmeof:simulated";
-    private static final long DISK_BYTES = 2L * Limits.MAX_TRANSFER_BYTES;
+    private static final Geometry DISK = new Geometry(Job.BLOCK_BYTES, 2L * Limits.MAX_TRANSFER_BYTES / Job.BLOCK_BYTES, false);
 
     /** Longer than any timeout of the hosts or their connections. Time in which nothing happens costs nothing. */
     private static final Duration PATIENCE = Duration.ofMinutes(2);
@@ -51,7 +52,6 @@ final class Simulation {
     private final Map<String, Endpoint> endpoints = new HashMap<>();
     private final Map<String, Initiator> initiators = new HashMap<>();
     private final List<LoopTarget> targets = new ArrayList<>();
-    private final List<BlockDevice> disks = new ArrayList<>();
     private final List<JobRun> jobs = new ArrayList<>();
     private final Variant variant;
     private final SplittableRandom random;
@@ -81,8 +81,7 @@ final class Simulation {
             Station station = plugIn(entry.getKey(), entry.getValue());
             LoopTarget target = new LoopTarget(station.device().loop());
             targets.add(target);
-            disks.add(Images.memory(DISK_BYTES, Job.BLOCK_BYTES));
-            target.addSubsystem(NQN, List.of(disks.getLast()));
+            target.addSubsystem(NQN, List.of(new BlankDisk(DISK, new UUID(0, targets.size()))));
             endpoints.put(entry.getKey(), target.listen(station.connections(), Endpoint.DEFAULT_PORT));
         }
         variant.hosts()
@@ -142,6 +141,7 @@ final class Simulation {
                 .toList();
         Recorder recorder = new Recorder(fabric, counters, variant.endNs());
         fabric.startFaults();
+        fabric.blankBulkData();
         time.schedule(variant.warmUpNs(), recorder::endWarmUp);
         for (FlowRun flow : flows().toList()) {
             flow.schedule(time, variant.warmUpNs(), random.nextLong());
@@ -189,14 +189,11 @@ final class Simulation {
         time.runUntil(() -> flows().noneMatch(FlowRun::isBusy), PATIENCE);
     }
 
-    private void close() throws IOException {
+    private void close() {
         stations.values().forEach(Station::unplug);
         List<CompletableFuture<@Nullable Void>> closing =
                 targets.stream().map(LoopTarget::close).toList();
         time.runUntil(() -> closing.stream().allMatch(CompletableFuture::isDone), PATIENCE);
-        for (BlockDevice disk : disks) {
-            disk.close();
-        }
     }
 
     private Stream<FlowRun> flows() {

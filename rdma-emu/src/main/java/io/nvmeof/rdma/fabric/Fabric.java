@@ -76,6 +76,11 @@ public final class Fabric {
         cables.values().forEach(cable -> cable.startFaults(time.nowNs()));
     }
 
+    /** From now on the data of RDMA WRITEs and READs arrives as zeros. Carrying it would take much of a run's time. */
+    public void blankBulkData() {
+        pool.blankBulkData();
+    }
+
     /** Adapters come first, so the number of nodes so far is this one's index. */
     private void addAdapter(String name, Framing framing) {
         SwitchSpec neighbour =

@@ -1,5 +1,7 @@
 package io.nvmeof.rdma.fabric;
 
+import java.lang.foreign.Arena;
+import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.TrafficClass;
 import io.nvmeof.rdma.wire.Bth;
@@ -14,11 +16,14 @@ final class Packet {
     /** Where the payload starts in a packet's memory, after the headers. */
     static final int PAYLOAD_OFFSET = BitUtil.CACHE_LINE_LENGTH;
 
+    private static final MemorySegment ZEROS = Arena.ofAuto().allocate(PAYLOAD_OFFSET + PathMtu.MTU_4096.bytes(), PAYLOAD_OFFSET).asReadOnly();
+
     private final PacketPool pool;
     private final MemorySegment memory;
     private final UnsafeBuffer header;
     private int headerLength;
     private int payloadLength;
+    private boolean blank;
     private long sourceHigh;
     private long sourceLow;
     private long destinationHigh;
@@ -60,12 +65,15 @@ final class Packet {
         return (int) memory.byteSize() - PAYLOAD_OFFSET;
     }
 
-    /** The one copy that a payload takes on its way. */
-    void copyFrom(Frame frame, Framing newFraming) {
+    /** The one copy that a payload takes on its way. A blank packet keeps only its length. */
+    void copyFrom(Frame frame, Framing newFraming, boolean isBlank) {
+        blank = isBlank;
         headerLength = frame.headerLength();
         payloadLength = frame.payloadLength();
         header.putBytes(0, frame.header(), 0, headerLength);
-        MemorySegment.copy(frame.payload(), frame.payloadOffset(), memory, PAYLOAD_OFFSET, payloadLength);
+        if (!blank) {
+ MemorySegment.copy(frame.payload(), frame.payloadOffset(), memory, PAYLOAD_OFFSET, payloadLength);
+}
         sourceHigh = frame.sourceHigh();
         sourceLow = frame.sourceLow();
         destinationHigh = frame.destinationHigh();
@@ -83,7 +91,7 @@ final class Packet {
     void showIn(Frame frame) {
         frame.header().putBytes(0, header, 0, headerLength);
         frame.setHeaderLength(headerLength);
-        frame.setPayload(memory, PAYLOAD_OFFSET, payloadLength);
+        frame.setPayload(blank ? ZEROS : memory, PAYLOAD_OFFSET, payloadLength);
         frame.setSource(sourceHigh, sourceLow);
         frame.setDestination(destinationHigh, destinationLow);
         frame.setTrafficClass(trafficClass);

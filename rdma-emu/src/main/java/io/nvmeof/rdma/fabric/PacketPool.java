@@ -1,5 +1,8 @@
 package io.nvmeof.rdma.fabric;
 
+import io.nvmeof.rdma.wire.Bth;
+import io.nvmeof.rdma.link.Frame;
+import io.nvmeof.rdma.wire.Opcode;
 import io.nvmeof.rdma.PathMtu;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -18,6 +21,7 @@ final class PacketPool {
     private final Arena arena = Arena.ofAuto();
     private final long limitBytes;
     private long allocatedBytes;
+    private boolean blanksBulkData;
 
     PacketPool(long limitBytes) {
         this.limitBytes = limitBytes;
@@ -26,6 +30,21 @@ final class PacketPool {
     /** Whether {@link #take} would succeed for any payload. */
     boolean hasRoom() {
         return allocatedBytes < limitBytes || !large.isEmpty();
+    }
+
+    void blankBulkData() {
+        blanksBulkData = true;
+    }
+
+    /** Null when the limit has been reached. */
+    @Nullable
+    Packet copyOf(Frame frame, Framing framing) {
+        boolean blank = blanksBulkData && isBulkData(Bth.opcode(frame.header()));
+        Packet packet = take(blank ? 0 : frame.payloadLength());
+        if (packet != null) {
+            packet.copyFrom(frame, framing, blank);
+        }
+        return packet;
     }
 
     /** Null when the limit has been reached. */
@@ -44,6 +63,10 @@ final class PacketPool {
 
     void give(Packet packet) {
         (packet.payloadCapacity() == SMALL_PAYLOAD_BYTES ? small : large).addLast(packet);
+    }
+
+    private static boolean isBulkData(@Nullable Opcode opcode) {
+        return opcode != null && (opcode.family() == Opcode.Family.WRITE || opcode.family() == Opcode.Family.READ_RESPONSE);
     }
 
     private void grow(ArrayDeque<Packet> free, long packetBytes) {

@@ -82,12 +82,11 @@ final class Port {
 
     /** Copies a device's frame into the fabric, and sends it when its turn comes. */
     void offer(Frame frame, Framing framing, int priority) {
-        Packet packet = pool.take(frame.payloadLength());
+        Packet packet = pool.copyOf(frame, framing);
         if (packet == null) {
             meter.countDrop(DropCause.MODEL_MEMORY);
             return;
         }
-        packet.copyFrom(frame, framing);
         packet.priority = priority;
         offer(packet);
     }
