@@ -63,7 +63,7 @@ class ArchitectureTest {
         target.config: block block.api netty rdma.link rdma.link.udp target.auth target.fault target.config.document target.control \
             target.core target.spec
         target.capture:
-        target.capture.writer: rdma rdma.cm rdma.link rdma.link.raw rdma.wire target.capture target.config \
+        target.capture.writer: rdma rdma.cm rdma.link rdma.link.raw rdma.link.tap rdma.wire target.capture target.config \
             target.config.document target.control target.core target.spec
         target.management: target.capture target.capture.writer \
             block.api netty rdma target.config target.config.document target.control \

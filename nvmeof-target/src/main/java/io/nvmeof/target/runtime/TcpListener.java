@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.target.core.Port;
 import io.nvmeof.target.spec.Endpoint;
-import io.nvmeof.target.spec.TcpPdu;
+import io.nvmeof.target.transport.pdu.TcpPdu;
 import io.nvmeof.target.transport.tcp.TcpAcceptor;
 import io.nvmeof.target.transport.tcp.TcpBinding;
 import java.io.IOException;

@@ -8,7 +8,7 @@ import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.fabric.Fabric;
 import io.nvmeof.rdma.fabric.Framing;
-import io.nvmeof.rdma.link.PacketTap;
+import io.nvmeof.rdma.link.tap.PacketTap;
 import io.nvmeof.rdma.link.tap.PacketJudge;
 import io.nvmeof.rdma.link.tap.TappedLink;
 import io.nvmeof.rdma.loop.VirtualTime;

@@ -2,7 +2,6 @@ package io.nvmeof.target.spec;
 
 /** What an Asynchronous Event Request returns, and the bits that enable events in OAES and in the feature. */
 public final class AsyncEvent {
-    public static final int TYPE_ERROR = 0;
     public static final int TYPE_SMART = 1;
     public static final int TYPE_NOTICE = 2;
     public static final int TYPE_IO_COMMAND = 6;

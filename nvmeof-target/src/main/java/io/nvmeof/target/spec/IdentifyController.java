@@ -2,14 +2,12 @@ package io.nvmeof.target.spec;
 
 /** The answer to {@link Cns#CONTROLLER}, under the specification's names. A field's bits follow it. */
 public final class IdentifyController {
-    public static final int VID = 0; // 2
     public static final int SN = 4;
     public static final int SN_BYTES = 20;
     public static final int MN = 24;
     public static final int MN_BYTES = 40;
     public static final int FR = 64;
     public static final int FR_BYTES = 8;
-    public static final int RAB = 72;
     public static final int CMIC = 76;
     public static final int CMIC_MULTIPLE_PORTS = 1;
     public static final int CMIC_MULTIPLE_CONTROLLERS = 1 << 1;
@@ -20,13 +18,11 @@ public final class IdentifyController {
     public static final int OAES = 92; // 4
     public static final int CTRATT = 96; // 4
     public static final int CTRATT_128_BIT_HOST_ID = 1;
-    public static final int CTRATT_TRAFFIC_BASED_KEEP_ALIVE = 1 << 6;
     public static final int CNTRLTYPE = 111;
     public static final int CNTRLTYPE_IO = 1;
     public static final int CNTRLTYPE_DISCOVERY = 2;
     public static final int OACS = 256; // 2
     public static final int OACS_FORMAT = 1 << 1;
-    public static final int ACL = 258;
     public static final int AERL = 259;
     public static final int FRMW = 260;
     public static final int FRMW_SLOT_1_READ_ONLY = 1;
@@ -55,7 +51,6 @@ public final class IdentifyController {
     public static final int ONCS_COMPARE = 1;
     public static final int ONCS_DATASET_MANAGEMENT = 1 << 2;
     public static final int ONCS_WRITE_ZEROES = 1 << 3;
-    public static final int ONCS_SAVE_AND_SELECT = 1 << 4;
     public static final int ONCS_RESERVATIONS = 1 << 5;
     public static final int ONCS_VERIFY = 1 << 7;
     public static final int ONCS_COPY = 1 << 8;
@@ -66,16 +61,12 @@ public final class IdentifyController {
     public static final int VWC = 525;
     public static final int VWC_PRESENT = 1;
     public static final int VWC_FLUSH_ALL_UNSUPPORTED = 2 << 1;
-    public static final int VWC_FLUSH_ALL_SUPPORTED = 3 << 1;
-    public static final int AWUN = 526; // 2
-    public static final int AWUPF = 528; // 2
     public static final int ACWU = 532; // 2
     public static final int OCFS = 534; // 2
     public static final int OCFS_FORMAT_0 = 1;
     public static final int SGLS = 536; // 4
     public static final int SGLS_SUPPORTED = 1;
     public static final int SGLS_KEYED = 1 << 2;
-    public static final int SGLS_LONGER_THAN_DATA = 1 << 18;
     public static final int SGLS_IN_CAPSULE_OFFSET = 1 << 20;
     public static final int SGLS_TRANSPORT = 1 << 21;
     public static final int MNAN = 540; // 4

@@ -9,9 +9,7 @@ public final class IdentifyNamespace {
     public static final int NCAP = 8; // 8
     public static final int NUSE = 16; // 8
     public static final int NSFEAT = 24;
-    public static final int NSFEAT_THIN = 1;
     public static final int NSFEAT_OPTIMAL_IO = 1 << 4;
-    public static final int NLBAF = 25;
     public static final int FLBAS = 26;
     public static final int NMIC = 30;
     public static final int NMIC_SHARED = 1;
@@ -60,10 +58,8 @@ public final class IdentifyNamespace {
         public static final int LENGTH = 1;
         public static final int VALUE = 4;
 
-        public static final int TYPE_EUI64 = 1;
         public static final int TYPE_NGUID = 2;
         public static final int TYPE_UUID = 3;
-        public static final int TYPE_COMMAND_SET = 4;
 
         private Descriptor() {}
 

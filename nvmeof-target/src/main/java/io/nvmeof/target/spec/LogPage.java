@@ -37,16 +37,11 @@ public final class LogPage {
         public static final int CRITICAL_WARNING = 0;
         public static final int TEMPERATURE_KELVIN = 1; // 2
         public static final int AVAILABLE_SPARE = 3;
-        public static final int SPARE_THRESHOLD = 4;
-        public static final int PERCENTAGE_USED = 5;
         public static final int DATA_UNITS_READ = 32;
         public static final int DATA_UNITS_WRITTEN = 48;
         public static final int HOST_READS = 64;
         public static final int HOST_WRITES = 80;
-        public static final int BUSY_MINUTES = 96;
-        public static final int POWER_CYCLES = 112;
         public static final int POWER_ON_HOURS = 128;
-        public static final int UNSAFE_SHUTDOWNS = 144;
         public static final int MEDIA_ERRORS = 160;
         public static final int ERROR_LOG_ENTRIES = 176;
 

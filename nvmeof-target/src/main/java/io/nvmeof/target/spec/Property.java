@@ -12,7 +12,6 @@ public final class Property {
 
     public static final long CAP_CONTIGUOUS_QUEUES = 1L << 16;
     public static final int CAP_TIMEOUT_SHIFT = 24;
-    public static final long CAP_TIMEOUT_MASK = 0xFFL << CAP_TIMEOUT_SHIFT;
     public static final int CAP_TIMEOUT_UNIT_MS = 500;
     public static final long CAP_NVM_COMMAND_SET = 1L << 37;
     public static final int CAP_MPSMIN_SHIFT = 48;
@@ -31,7 +30,6 @@ public final class Property {
     public static final int CC_ARBITRATION_MASK = 0x7 << 11;
     public static final int CC_SHUTDOWN_MASK = 0x3 << 14;
     public static final int CC_SHUTDOWN_NORMAL = 1 << 14;
-    public static final int CC_ENTRY_SIZES_MASK = 0xFF << 16;
 
     /** Commands of 64 bytes and completions of 16. */
     public static final int CC_ENTRY_SIZES = 6 << 16 | 4 << 20;

@@ -5,8 +5,6 @@ public final class SglType {
     /** The data is in the capsule, at an offset past the entry. */
     public static final int IN_CAPSULE = 0x01;
 
-    /** More descriptors are in the capsule, at an offset past the entry. */
-    public static final int LAST_SEGMENT_IN_CAPSULE = 0x31;
 
     /** The data is in the host's memory, under a key. */
     public static final int KEYED = 0x40;

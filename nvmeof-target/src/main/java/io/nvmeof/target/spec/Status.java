@@ -70,8 +70,6 @@ public final class Status {
     /** Never on the wire: a host gives it to a command that it gave up on. */
     public static final int HOST_ABORTED = 0x371;
 
-    /** The error log says more. */
-    public static final int MORE = 0x2000;
 
     public static final int DO_NOT_RETRY = 0x4000;
 

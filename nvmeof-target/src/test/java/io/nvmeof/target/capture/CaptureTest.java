@@ -14,7 +14,7 @@ import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Namespace;
 import io.nvmeof.target.spec.CommandKind;
 import io.nvmeof.target.spec.Status;
-import io.nvmeof.target.spec.TcpPdu;
+import io.nvmeof.target.transport.pdu.TcpPdu;
 import io.nvmeof.target.spec.Transport;
 import java.io.IOException;
 import java.lang.foreign.Arena;

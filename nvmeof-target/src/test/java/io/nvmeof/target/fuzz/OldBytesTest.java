@@ -11,7 +11,7 @@ import io.nvmeof.target.spec.IoOpcode;
 import io.nvmeof.target.spec.SglType;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
-import io.nvmeof.target.spec.TcpPdu;
+import io.nvmeof.target.transport.pdu.TcpPdu;
 import io.nvmeof.target.spec.Transport;
 import io.nvmeof.target.transport.pdu.PduFramer;
 import java.time.Duration;

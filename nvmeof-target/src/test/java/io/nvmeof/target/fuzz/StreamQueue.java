@@ -7,7 +7,7 @@ import io.nvmeof.target.spec.Cqe;
 import io.nvmeof.target.spec.Fields;
 import io.nvmeof.target.spec.SglType;
 import io.nvmeof.target.spec.Sqe;
-import io.nvmeof.target.spec.TcpPdu;
+import io.nvmeof.target.transport.pdu.TcpPdu;
 import io.nvmeof.target.transport.pdu.PduException;
 import io.nvmeof.target.transport.pdu.PduReader;
 import io.nvmeof.target.transport.tcp.VirtualSocket;

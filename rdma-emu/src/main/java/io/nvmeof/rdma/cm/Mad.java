@@ -9,7 +9,6 @@ import org.agrona.concurrent.UnsafeBuffer;
 /** One connection management datagram: its header, and the fields that every message starts with. Big-endian. */
 final class Mad {
     static final int REQUEST = 0x10;
-    static final int RECEIPT = 0x11;
     static final int REJECT = 0x12;
     static final int REPLY = 0x13;
     static final int READY_TO_USE = 0x14;

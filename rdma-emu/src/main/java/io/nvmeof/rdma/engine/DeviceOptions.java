@@ -45,10 +45,6 @@ public record DeviceOptions(
         return new DeviceOptions(timeout, maxQueuePairs, seed, congestionControl);
     }
 
-    public DeviceOptions withMaxQueuePairs(int limit) {
-        return new DeviceOptions(minRetransmitTimeout, limit, seed, congestionControl);
-    }
-
     public DeviceOptions withSeed(long newSeed) {
         return new DeviceOptions(minRetransmitTimeout, maxQueuePairs, newSeed, congestionControl);
     }

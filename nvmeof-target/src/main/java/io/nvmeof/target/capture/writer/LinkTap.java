@@ -5,7 +5,7 @@ import io.nvmeof.rdma.cm.ConnectionManager;
 import io.nvmeof.rdma.cm.Handshake;
 import io.nvmeof.rdma.link.Direction;
 import io.nvmeof.rdma.link.Frame;
-import io.nvmeof.rdma.link.PacketTap;
+import io.nvmeof.rdma.link.tap.PacketTap;
 import io.nvmeof.rdma.wire.Bth;
 import io.nvmeof.rdma.wire.Deth;
 import io.nvmeof.rdma.wire.Opcode;

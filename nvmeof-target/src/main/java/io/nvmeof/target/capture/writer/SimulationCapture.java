@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.link.Frame;
-import io.nvmeof.rdma.link.PacketTap;
+import io.nvmeof.rdma.link.tap.PacketTap;
 import io.nvmeof.target.capture.CaptureOptions;
 import io.nvmeof.target.capture.CaptureStatus;
 import java.io.IOException;

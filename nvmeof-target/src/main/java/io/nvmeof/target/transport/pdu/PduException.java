@@ -1,6 +1,5 @@
 package io.nvmeof.target.transport.pdu;
 
-import io.nvmeof.target.spec.TcpPdu;
 
 /** A fatal error in what the peer sent, with what a termination PDU says about it. */
 public final class PduException extends Exception {

@@ -1,6 +1,5 @@
 package io.nvmeof.target.transport.pdu;
 
-import io.nvmeof.target.spec.TcpPdu;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.zip.CRC32C;

@@ -2,7 +2,6 @@ package io.nvmeof.target.transport.pdu;
 
 import io.netty.buffer.ByteBuf;
 import io.nvmeof.target.spec.Fields;
-import io.nvmeof.target.spec.TcpPdu;
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
 import org.agrona.DirectBuffer;

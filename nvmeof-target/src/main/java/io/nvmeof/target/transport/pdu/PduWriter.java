@@ -2,7 +2,6 @@ package io.nvmeof.target.transport.pdu;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
-import io.nvmeof.target.spec.TcpPdu;
 import java.nio.ByteBuffer;
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;

@@ -6,7 +6,7 @@ import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.core.Request;
 import io.nvmeof.target.spec.Fields;
 import io.nvmeof.target.spec.Status;
-import io.nvmeof.target.spec.TcpPdu;
+import io.nvmeof.target.transport.pdu.TcpPdu;
 import io.nvmeof.target.transport.pdu.PduException;
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;

@@ -7,7 +7,7 @@ import io.nvmeof.target.core.Request;
 import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.SglType;
 import io.nvmeof.target.spec.Sqe;
-import io.nvmeof.target.spec.TcpPdu;
+import io.nvmeof.target.transport.pdu.TcpPdu;
 import io.nvmeof.target.transport.pdu.PduException;
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;

@@ -5,7 +5,7 @@ import io.nvmeof.target.core.OffHeap;
 import io.nvmeof.target.core.Request;
 import io.nvmeof.target.core.StreamTap;
 import io.nvmeof.target.spec.Cqe;
-import io.nvmeof.target.spec.TcpPdu;
+import io.nvmeof.target.transport.pdu.TcpPdu;
 import io.nvmeof.target.transport.pdu.PduException;
 import io.nvmeof.target.transport.pdu.PduFramer;
 import java.io.IOException;

@@ -13,7 +13,7 @@ import io.nvmeof.target.core.TransportQueue;
 import io.nvmeof.target.spec.FabricsType;
 import io.nvmeof.target.spec.Fields;
 import io.nvmeof.target.spec.Sqe;
-import io.nvmeof.target.spec.TcpPdu;
+import io.nvmeof.target.transport.pdu.TcpPdu;
 import io.nvmeof.target.transport.pdu.PduException;
 import io.nvmeof.target.transport.pdu.PduReader;
 import java.io.IOException;

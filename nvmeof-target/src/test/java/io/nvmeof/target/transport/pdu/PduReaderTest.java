@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.embedded.EmbeddedChannel;
-import io.nvmeof.target.spec.TcpPdu;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.nvmeof.target.transport.tcp;
 
-import static io.nvmeof.target.spec.TcpPdu.DATA_OUT_OF_RANGE;
-import static io.nvmeof.target.spec.TcpPdu.INVALID_HEADER_FIELD;
-import static io.nvmeof.target.spec.TcpPdu.SEQUENCE_ERROR;
+import static io.nvmeof.target.transport.pdu.TcpPdu.DATA_OUT_OF_RANGE;
+import static io.nvmeof.target.transport.pdu.TcpPdu.INVALID_HEADER_FIELD;
+import static io.nvmeof.target.transport.pdu.TcpPdu.SEQUENCE_ERROR;
 import static io.nvmeof.target.transport.tcp.RawHost.NO_DATA;
 import static io.nvmeof.target.transport.tcp.RawHost.header;
 import static io.nvmeof.target.transport.tcp.RawHost.io;
@@ -14,7 +14,7 @@ import io.nvmeof.target.spec.ConnectData;
 import io.nvmeof.target.spec.Fields;
 import io.nvmeof.target.spec.IoOpcode;
 import io.nvmeof.target.spec.Sqe;
-import io.nvmeof.target.spec.TcpPdu;
+import io.nvmeof.target.transport.pdu.TcpPdu;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;

@@ -8,7 +8,7 @@ import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Fields;
 import io.nvmeof.target.spec.SglType;
 import io.nvmeof.target.spec.Sqe;
-import io.nvmeof.target.spec.TcpPdu;
+import io.nvmeof.target.transport.pdu.TcpPdu;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.InetSocketAddress;

@@ -15,7 +15,7 @@ import io.nvmeof.target.core.QueueQuota;
 import io.nvmeof.target.core.Request;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.IoOpcode;
-import io.nvmeof.target.spec.TcpPdu;
+import io.nvmeof.target.transport.pdu.TcpPdu;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;

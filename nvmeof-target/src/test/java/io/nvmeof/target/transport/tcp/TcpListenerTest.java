@@ -10,7 +10,7 @@ import io.nvmeof.target.spec.ConnectData;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Nqn;
 import io.nvmeof.target.spec.Status;
-import io.nvmeof.target.spec.TcpPdu;
+import io.nvmeof.target.transport.pdu.TcpPdu;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;

@@ -17,7 +17,7 @@ import io.nvmeof.target.spec.Property;
 import io.nvmeof.target.spec.SglType;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
-import io.nvmeof.target.spec.TcpPdu;
+import io.nvmeof.target.transport.pdu.TcpPdu;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HashSet;

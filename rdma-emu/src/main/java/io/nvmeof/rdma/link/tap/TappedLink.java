@@ -8,7 +8,6 @@ import io.nvmeof.rdma.link.Direction;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.FrameHandler;
 import io.nvmeof.rdma.link.Link;
-import io.nvmeof.rdma.link.PacketTap;
 import io.nvmeof.rdma.link.Shard;
 import io.nvmeof.rdma.link.TrafficClass;
 import io.nvmeof.rdma.loop.Loop;

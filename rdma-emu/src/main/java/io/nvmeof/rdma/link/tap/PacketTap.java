@@ -1,5 +1,7 @@
-package io.nvmeof.rdma.link;
+package io.nvmeof.rdma.link.tap;
 
+import io.nvmeof.rdma.link.Direction;
+import io.nvmeof.rdma.link.Frame;
 import org.jspecify.annotations.Nullable;
 
 /** Watches packets pass, on their link's loop. */

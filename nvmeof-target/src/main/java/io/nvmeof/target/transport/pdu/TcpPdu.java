@@ -1,4 +1,4 @@
-package io.nvmeof.target.spec;
+package io.nvmeof.target.transport.pdu;
 
 /** The PDUs of NVMe/TCP. Each is a header, its digest, padding, data and its digest; offsets count from its start. */
 public final class TcpPdu {
@@ -37,7 +37,6 @@ public final class TcpPdu {
     public static final int IC_VERSION = 8; // 2
     public static final int IC_DATA_ALIGNMENT = 10; // in dwords, less one
     public static final int IC_DIGESTS = 11;
-    public static final int IC_MAX_R2T = 12; // 4, in the request, less one
     public static final int IC_MAX_H2C_DATA = 12; // 4, in the response
     public static final int MAX_DATA_ALIGNMENT = 31;
     public static final int MIN_MAX_H2C_DATA_BYTES = 4096;
