@@ -235,12 +235,12 @@ public final class Controller {
             return;
         }
         ended = true;
+        closeIoQueues("its controller has ended");
+        adminQueue.abandon(closure);
         ready = false;
         keepAlive.stop();
         events.reset();
         subsystem.remove(this);
-        closeIoQueues("its controller has ended");
-        adminQueue.closeLater(closure);
         if (closure.orderly()) {
             PeerLog.info("disconnected " + this + ": " + closure.cause());
         } else {
@@ -263,6 +263,7 @@ public final class Controller {
     }
 
     private void reset() {
+        closeIoQueues("the host reset the controller");
         resetting |= ready;
         ready = false;
         fatal = false;
@@ -270,11 +271,10 @@ public final class Controller {
         events.reset();
         settings.reset();
         reservationLog.reset();
-        closeIoQueues("the host reset the controller");
     }
 
     private void closeIoQueues(String cause) {
-        ioQueues.values().forEach(queue -> queue.closeLater(new Closure(true, cause)));
+        ioQueues.values().forEach(queue -> queue.abandon(new Closure(true, cause)));
     }
 
     private void advanceIfDrained() {

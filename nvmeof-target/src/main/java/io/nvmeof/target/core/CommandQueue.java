@@ -31,6 +31,7 @@ public final class CommandQueue {
     private int head;
     private boolean reportsHead = true;
     private boolean closed;
+    private volatile boolean abandoned;
     private volatile boolean muted;
 
     CommandQueue(CapsuleProcessor processor, TransportQueue transport, Function<CommandQueue, QueueHandler> handlers) {
@@ -161,6 +162,19 @@ public final class CommandQueue {
     /** Like {@link #close}, from any thread. */
     public void closeLater(Closure closure) {
         processor.loop().execute(() -> close(closure));
+    }
+
+    /**
+     * Like {@link #closeLater}, and nothing more is answered meanwhile. Call it before taking away what its commands need,
+     * or they would fail for good, where a host sends those of a lost connection again.
+     */
+    public void abandon(Closure closure) {
+        abandoned = true;
+        closeLater(closure);
+    }
+
+    boolean isAnswering() {
+        return !closed && !abandoned;
     }
 
     public boolean isClosed() {

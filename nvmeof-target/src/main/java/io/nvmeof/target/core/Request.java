@@ -405,7 +405,7 @@ public final class Request {
     }
 
     private void respond() {
-        if (queue.isClosed()) {
+        if (!queue.isAnswering()) {
             release();
             return;
         }

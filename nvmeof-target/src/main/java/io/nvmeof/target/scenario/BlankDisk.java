@@ -7,6 +7,7 @@ import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockStatus;
 import io.nvmeof.block.api.Geometry;
 import java.util.UUID;
+
 /**
  * A disk that takes no time and moves no bytes, since no result depends on them. A read leaves its buffer as it was, so
  * this must never serve a real host.

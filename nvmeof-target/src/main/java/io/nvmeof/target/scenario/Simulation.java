@@ -1,15 +1,13 @@
 package io.nvmeof.target.scenario;
 
-import io.nvmeof.block.api.Geometry;
 import static java.util.Objects.requireNonNull;
 
-import io.nvmeof.block.Images;
-import io.nvmeof.block.api.BlockDevice;
+import io.nvmeof.block.api.Geometry;
 import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.fabric.Fabric;
 import io.nvmeof.rdma.fabric.Framing;
-import io.nvmeof.rdma.link.tap.PacketTap;
 import io.nvmeof.rdma.link.tap.PacketJudge;
+import io.nvmeof.rdma.link.tap.PacketTap;
 import io.nvmeof.rdma.link.tap.TappedLink;
 import io.nvmeof.rdma.loop.VirtualTime;
 import io.nvmeof.target.capture.writer.Carrier;
@@ -37,7 +35,8 @@ import org.jspecify.annotations.Nullable;
 /** Runs one variant: real targets on blank disks and real initiators, each on a loop of its own in virtual time. */
 final class Simulation {
     private static final String NQN = "nqn.2024-01.io.nvmeof:simulated";
-    private static final Geometry DISK = new Geometry(Job.BLOCK_BYTES, 2L * Limits.MAX_TRANSFER_BYTES / Job.BLOCK_BYTES, false);
+    private static final Geometry DISK =
+            new Geometry(Job.BLOCK_BYTES, 2L * Limits.MAX_TRANSFER_BYTES / Job.BLOCK_BYTES, false);
 
     /** Longer than any timeout of the hosts or their connections. Time in which nothing happens costs nothing. */
     private static final Duration PATIENCE = Duration.ofMinutes(2);

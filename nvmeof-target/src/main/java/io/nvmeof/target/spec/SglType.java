@@ -5,7 +5,6 @@ public final class SglType {
     /** The data is in the capsule, at an offset past the entry. */
     public static final int IN_CAPSULE = 0x01;
 
-
     /** The data is in the host's memory, under a key. */
     public static final int KEYED = 0x40;
 

@@ -70,7 +70,6 @@ public final class Status {
     /** Never on the wire: a host gives it to a command that it gave up on. */
     public static final int HOST_ABORTED = 0x371;
 
-
     public static final int DO_NOT_RETRY = 0x4000;
 
     public static final int MAX_CODE = 0x7FF;

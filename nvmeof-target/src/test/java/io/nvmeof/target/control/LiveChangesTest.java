@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.nvmeof.rdma.link.simulated.Impairments;
+import io.nvmeof.target.fault.FaultAction;
+import io.nvmeof.target.fault.FaultRule;
 import io.nvmeof.target.host.Command;
 import io.nvmeof.target.spec.AnaState;
 import io.nvmeof.target.spec.DiscoveryEntry;
@@ -19,6 +21,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.agrona.DirectBuffer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -66,6 +69,21 @@ class LiveChangesTest {
         read.sqe().nsid(7);
         assertThat(a.run(read)).isZero();
         assertThat(b.read()).isZero();
+    }
+
+    /** A status such as Command Sequence Error would reach the application, where a lost connection is retried. */
+    @Test
+    void commandsThatMeetTheEndOfTheirControllerAreNotAnswered() {
+        int controllerId = rig.registry.controllers().getFirst().id();
+        // A hit is a way to end the controller in the middle of the reactor's turn.
+        rig.faults.add(FaultRule.of(FaultAction.HOLD).count(1));
+        rig.faults.observeHits((_, _) -> {
+            var _ = rig.registry.disconnect(TwoPortRig.NQN, controllerId);
+        });
+        List<CompletableFuture<Integer>> reads = Stream.generate(() -> a.send(TestHost.blocks(IoOpcode.READ, 0, 1, 0)))
+                .limit(8)
+                .toList();
+        assertThat(reads).allSatisfy(read -> assertThat(rig.await(read)).isEqualTo(Status.HOST_PATH_ERROR));
     }
 
     @Test

@@ -1,10 +1,10 @@
 package io.nvmeof.rdma.fabric;
 
-import java.lang.foreign.Arena;
 import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.TrafficClass;
 import io.nvmeof.rdma.wire.Bth;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.agrona.BitUtil;
 import org.agrona.collections.Hashing;
@@ -16,7 +16,9 @@ final class Packet {
     /** Where the payload starts in a packet's memory, after the headers. */
     static final int PAYLOAD_OFFSET = BitUtil.CACHE_LINE_LENGTH;
 
-    private static final MemorySegment ZEROS = Arena.ofAuto().allocate(PAYLOAD_OFFSET + PathMtu.MTU_4096.bytes(), PAYLOAD_OFFSET).asReadOnly();
+    private static final MemorySegment ZEROS = Arena.ofAuto()
+            .allocate(PAYLOAD_OFFSET + PathMtu.MTU_4096.bytes(), PAYLOAD_OFFSET)
+            .asReadOnly();
 
     private final PacketPool pool;
     private final MemorySegment memory;
@@ -72,8 +74,8 @@ final class Packet {
         payloadLength = frame.payloadLength();
         header.putBytes(0, frame.header(), 0, headerLength);
         if (!blank) {
- MemorySegment.copy(frame.payload(), frame.payloadOffset(), memory, PAYLOAD_OFFSET, payloadLength);
-}
+            MemorySegment.copy(frame.payload(), frame.payloadOffset(), memory, PAYLOAD_OFFSET, payloadLength);
+        }
         sourceHigh = frame.sourceHigh();
         sourceLow = frame.sourceLow();
         destinationHigh = frame.destinationHigh();

@@ -1,9 +1,9 @@
 package io.nvmeof.rdma.fabric;
 
-import io.nvmeof.rdma.wire.Bth;
-import io.nvmeof.rdma.link.Frame;
-import io.nvmeof.rdma.wire.Opcode;
 import io.nvmeof.rdma.PathMtu;
+import io.nvmeof.rdma.link.Frame;
+import io.nvmeof.rdma.wire.Bth;
+import io.nvmeof.rdma.wire.Opcode;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
@@ -66,7 +66,8 @@ final class PacketPool {
     }
 
     private static boolean isBulkData(@Nullable Opcode opcode) {
-        return opcode != null && (opcode.family() == Opcode.Family.WRITE || opcode.family() == Opcode.Family.READ_RESPONSE);
+        return opcode != null
+                && (opcode.family() == Opcode.Family.WRITE || opcode.family() == Opcode.Family.READ_RESPONSE);
     }
 
     private void grow(ArrayDeque<Packet> free, long packetBytes) {

@@ -1,6 +1,5 @@
 package io.nvmeof.target.transport.pdu;
 
-
 /** A fatal error in what the peer sent, with what a termination PDU says about it. */
 public final class PduException extends Exception {
     private static final long serialVersionUID = 1;
