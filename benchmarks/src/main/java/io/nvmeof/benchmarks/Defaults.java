@@ -12,9 +12,7 @@ import org.openjdk.jmh.annotations.Warmup;
 
 /** The settings that every benchmark inherits. */
 @State(Scope.Benchmark)
-@Fork(
-        value = 1,
-        jvmArgsAppend = {"-XX:+UseSerialGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"})
+@Fork(value = 1, jvmArgsAppend = "-XX:+UseSerialGC")
 @Warmup(iterations = 4, time = 1)
 @Measurement(iterations = 4, time = 1)
 @OutputTimeUnit(TimeUnit.SECONDS)
