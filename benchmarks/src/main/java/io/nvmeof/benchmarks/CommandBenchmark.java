@@ -18,6 +18,8 @@ public class CommandBenchmark extends Defaults {
 
     @Setup
     public void connect() throws IOException {
+        // -prof gc counts the tear-down into the last iteration, so the classes that it needs are loaded here.
+        new CommandLoad(transport, 1, 64).close();
         load = new CommandLoad(transport, 256, 64);
     }
 
