@@ -53,6 +53,8 @@ class CaptureTest {
             for (int round = 0; round < 2; round++) {
                 target.capture().start(file);
                 writeAndRead(disk, 4096);
+                // TCP bytes are recorded once the socket has taken them, so the last reply can outrun its record.
+                disk.flush();
                 CaptureStatus status = target.capture().stop();
 
                 List<Packet> packets = CaptureFile.read(file).packets();
