@@ -58,10 +58,6 @@ public final class Connection {
         localId = exchange.newLocalId();
     }
 
-    public Gid localAddress() {
-        return route.local();
-    }
-
     public Gid remoteAddress() {
         return route.remote();
     }
@@ -109,12 +105,10 @@ public final class Connection {
                 replyData);
         Mad mad = new Mad(Mad.REPLY, requestMad.transaction(), localId, requestMad.senderId());
         message.encode(mad, exchange.adapterGuid());
-        peerRequest = requestMad;
-        learnPeer(requestMad.senderId(), request.queuePair(), request.privateData());
         queuePair.readyToReceive(new PeerPath(
                 route.local(),
                 route.remote(),
-                remoteQueuePair,
+                request.queuePair(),
                 mtu,
                 request.startingPsn(),
                 message.startingPsn(),
@@ -122,6 +116,8 @@ public final class Connection {
                 message.responderResources(),
                 request.trafficClass(),
                 request.retry()));
+        peerRequest = requestMad;
+        learnPeer(requestMad.senderId(), request.queuePair(), request.privateData());
         offer(State.REPLY_SENT, mad, REPLY_PATIENCE);
     }
 

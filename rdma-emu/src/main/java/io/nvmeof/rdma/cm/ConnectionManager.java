@@ -129,7 +129,9 @@ public final class ConnectionManager implements AutoCloseable {
         RequestMessage message = RequestMessage.decode(mad);
         ConnectionListener listener = listeners.get(message.port());
         PathMtu mtu = PathMtu.ofCode(message.mtuCode()).orElse(null);
-        if (listener == null) {
+        if (message.port() == RequestMessage.NO_PORT) {
+            refuse(route, mad, RejectMessage.NO_LISTENER, "it asked for a service outside the RDMA CM's TCP ports");
+        } else if (listener == null) {
             refuse(route, mad, RejectMessage.NO_LISTENER, "nothing listens on port " + message.port());
         } else if (!message.reliableConnected()) {
             refuse(route, mad, RejectMessage.BAD_TRANSPORT, "it asked for a transport that is not reliable-connected");

@@ -47,26 +47,28 @@ public final class ConnectionRequest {
      * @param privateData up to 196 bytes for the peer's application
      */
     public Connection accept(QueuePair queuePair, DirectBuffer privateData, ConnectionHandler handler) {
-        answerOnce();
+        requireUnanswered();
         Connection connection = new Connection(exchange, route, queuePair, mtu, handler);
         connection.reply(mad, message, privateData);
+        answered = true;
         return connection;
     }
 
     /** Refuses, with up to 148 bytes for the peer's application. */
     public void reject(DirectBuffer privateData) {
-        answerOnce();
+        requireUnanswered();
         exchange.send(route, new RejectMessage(RejectMessage.APPLICATION, privateData).answering(mad));
+        answered = true;
     }
 
     boolean isAnswered() {
         return answered;
     }
 
-    private void answerOnce() {
+    /** An answer that throws does not count, so the peer still gets a refusal. */
+    private void requireUnanswered() {
         if (answered) {
             throw new IllegalStateException("the request has been answered already");
         }
-        answered = true;
     }
 }

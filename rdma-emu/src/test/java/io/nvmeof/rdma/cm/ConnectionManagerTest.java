@@ -1,6 +1,7 @@
 package io.nvmeof.rdma.cm;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.PathMtu;
@@ -139,6 +140,36 @@ class ConnectionManagerTest {
                 .isEqualTo("no");
         assertThat(client.closed.get(1).message()).isEqualTo("nothing listens on that port");
         assertThat(refusals).containsExactly("nothing listens on port 2");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"long reply", "long refusal", "used queue pair"})
+    void anAnswerThatThrowsStillRefusesThePeer(String mistake) {
+        client.connect(PORT);
+        time.runFor(LONG);
+        server.manager.listen(
+                1,
+                request -> assertThatIllegalArgumentException().isThrownBy(() -> {
+                    switch (mistake) {
+                        case "long reply" -> request.accept(server.newQueuePair(), text("x".repeat(197)), server);
+                        case "long refusal" -> request.reject(text("x".repeat(149)));
+                        default -> request.accept(server.queuePairs.getFirst(), text(""), server);
+                    }
+                }));
+        client.connect(1);
+        time.runFor(Duration.ofMillis(1));
+        assertThat(client.closed).extracting(CloseReason::kind).containsExactly(Kind.REJECTED);
+    }
+
+    @Test
+    void aForeignServiceIsNotCalledAPort() {
+        List<String> refusals = new ArrayList<>();
+        server.manager.observeRefusals((_, cause) -> refusals.add(cause));
+        RdmaDevice device = client.manager.device();
+        Mad forServiceZero = new Mad(Mad.REQUEST, 1, 1, 0);
+        device.managementPort().send(device.address(), server.manager.device().address(), forServiceZero.bytes());
+        time.runFor(LONG);
+        assertThat(refusals).containsExactly("it asked for a service outside the RDMA CM's TCP ports");
     }
 
     @Test
