@@ -12,7 +12,9 @@ import io.nvmeof.rdma.link.Shard;
 import io.nvmeof.rdma.link.TrafficClass;
 import io.nvmeof.rdma.loop.Loop;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -23,12 +25,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TappedLink implements Link {
     /** More are dropped, as by a full switch. */
-    public static final int MAX_HELD_PACKETS = 4096;
+    private static final int MAX_HELD_PACKETS = 4096;
 
     private final Link inner;
     private final Loop loop;
     private final Supplier<@Nullable PacketTap> taps;
     private final PacketJudge judge;
+    private final List<HeldPacket> heldOrSpare = new ArrayList<>();
     private final ArrayDeque<HeldPacket> spare = new ArrayDeque<>();
     private final Map<Direction, HeldPacket> toBeOvertaken = new EnumMap<>(Direction.class);
     private FrameHandler handler = (_, _) -> {};
@@ -109,6 +112,8 @@ public final class TappedLink implements Link {
     @Override
     public void close() {
         closed = true;
+        heldOrSpare.forEach(packet -> packet.timer.cancel());
+        toBeOvertaken.clear();
         inner.close();
     }
 
@@ -177,11 +182,19 @@ public final class TappedLink implements Link {
     }
 
     private @Nullable HeldPacket hold(Frame frame, Direction direction, Verdict verdict) {
+        // A handler may close the link in the middle of a batch.
+        if (closed) {
+            return null;
+        }
         if (heldCount == MAX_HELD_PACKETS) {
             drop(frame, direction, verdict, Counter.DROP_OVERFLOW);
             return null;
         }
-        HeldPacket packet = spare.isEmpty() ? new HeldPacket() : spare.pop();
+        if (spare.isEmpty()) {
+            heldOrSpare.add(new HeldPacket());
+            spare.push(heldOrSpare.getLast());
+        }
+        HeldPacket packet = spare.pop();
         heldCount++;
         packet.copyFrom(frame);
         packet.direction = direction;
@@ -192,11 +205,9 @@ public final class TappedLink implements Link {
 
     private void onDue(HeldPacket packet) {
         toBeOvertaken.remove(packet.direction, packet);
-        if (!closed) {
-            release(packet);
-            inner.flush(loop.nowNs());
-            loop.wakeup();
-        }
+        release(packet);
+        inner.flush(loop.nowNs());
+        loop.wakeup();
     }
 
     private void release(HeldPacket packet) {
