@@ -1,6 +1,7 @@
 package io.nvmeof.rdma.fabric;
 
 import io.nvmeof.rdma.PathMtu;
+import io.nvmeof.rdma.wire.Ethernet;
 
 /**
  * A full-duplex link, the same in both directions.
@@ -24,17 +25,17 @@ public record CableSpec(double bitsPerSecond, long delayNs, long jitterNs, int m
     /** The longest frame of RoCE that can cross, with its spacing. */
     int maxWireBytes() {
         int networkBytes = Math.min(mtuBytes, PathMtu.MTU_4096.bytes() + PathMtu.HEADROOM_BYTES);
-        return networkBytes + Ethernet.FRAMING_BYTES + Ethernet.VLAN_TAG_BYTES + Ethernet.SPACING_BYTES;
+        return networkBytes + Ethernet.HEADER_AND_FCS_BYTES + Ethernet.TAG_BYTES + Ethernet.SPACING_BYTES;
     }
 
     /**
      * The most that can arrive once a queue has reached XOFF: the frame that took it there, one that the pause waits
      * behind, the pause, a round trip, and one that the sender has begun by then.
      */
-    public long neededHeadroomBytes() {
+    long neededHeadroomBytes() {
         // Each crossing is rounded up to a whole nanosecond.
         long roundTripNs = 2 * (delayNs + jitterNs + 1);
-        long pauseBytes = Ethernet.MIN_FRAME_BYTES + Ethernet.SPACING_BYTES;
+        long pauseBytes = Ethernet.MIN_FRAME_WITH_FCS_BYTES + Ethernet.SPACING_BYTES;
         return 3L * maxWireBytes() + pauseBytes + (long) Math.ceil(roundTripNs / nsPerByte());
     }
 

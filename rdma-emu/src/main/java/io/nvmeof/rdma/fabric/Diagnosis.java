@@ -2,6 +2,7 @@ package io.nvmeof.rdma.fabric;
 
 import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.wire.Bth;
+import io.nvmeof.rdma.wire.Ethernet;
 import io.nvmeof.rdma.wire.Reth;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

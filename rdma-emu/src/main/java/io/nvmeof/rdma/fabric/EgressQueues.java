@@ -1,5 +1,6 @@
 package io.nvmeof.rdma.fabric;
 
+import io.nvmeof.rdma.wire.Ethernet;
 import java.util.Arrays;
 
 /** A port's eight queues. Strict priorities go first, and the rest share by start-time fair queueing, in bytes. */

@@ -1,7 +1,9 @@
 package io.nvmeof.rdma.fabric;
 
 import io.nvmeof.rdma.wire.Bth;
+import io.nvmeof.rdma.wire.Ethernet;
 import io.nvmeof.rdma.wire.Icrc;
+import io.nvmeof.rdma.wire.Ip;
 
 /**
  * How an adapter wraps its packets.
@@ -12,17 +14,15 @@ import io.nvmeof.rdma.wire.Icrc;
 public record Framing(boolean routable, boolean tagged) {
     public static final Framing ROCE_V2 = new Framing(true, false);
 
-    private static final int IPV4_AND_UDP_BYTES = 28;
-    private static final int GRH_BYTES = 40;
-
     /** What counts against an Ethernet MTU. */
     int networkBytes(int headerBytes, int payloadBytes) {
         int transportBytes = headerBytes + payloadBytes + Bth.padFor(payloadBytes) + Icrc.LENGTH;
-        return transportBytes + (routable ? IPV4_AND_UDP_BYTES : GRH_BYTES);
+        return transportBytes + (routable ? Ip.V4_HEADER_BYTES + Ip.UDP_HEADER_BYTES : Ip.GRH_BYTES);
     }
 
+    /** With the FCS. */
     int frameBytes(int networkBytes) {
-        int taggedBytes = networkBytes + Ethernet.FRAMING_BYTES + (tagged ? Ethernet.VLAN_TAG_BYTES : 0);
-        return Math.max(Ethernet.MIN_FRAME_BYTES, taggedBytes);
+        int taggedBytes = networkBytes + Ethernet.HEADER_AND_FCS_BYTES + (tagged ? Ethernet.TAG_BYTES : 0);
+        return Math.max(Ethernet.MIN_FRAME_WITH_FCS_BYTES, taggedBytes);
     }
 }

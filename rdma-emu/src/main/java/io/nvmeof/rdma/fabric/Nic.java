@@ -9,6 +9,7 @@ import io.nvmeof.rdma.link.FrameHandler;
 import io.nvmeof.rdma.link.Link;
 import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.loop.VirtualTime;
+import io.nvmeof.rdma.wire.Ethernet;
 import org.jspecify.annotations.Nullable;
 
 /** An adapter's port. It holds no queue, so its device chooses each packet at the moment that the wire is free. */

@@ -4,6 +4,7 @@ import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.TrafficClass;
 import io.nvmeof.rdma.wire.Bth;
+import io.nvmeof.rdma.wire.Ethernet;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.agrona.BitUtil;

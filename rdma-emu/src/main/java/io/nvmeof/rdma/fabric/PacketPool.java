@@ -10,7 +10,7 @@ import java.util.ArrayDeque;
 import org.agrona.BitUtil;
 import org.jspecify.annotations.Nullable;
 
-/** Packets in two sizes, made as they are needed up to a limit. The one freed last is taken first, while it is cached. */
+/** Packets in two sizes, made as needed up to a limit. The one freed last is taken first, while it is cached. */
 final class PacketPool {
     private static final int SMALL_PAYLOAD_BYTES = PathMtu.MTU_256.bytes();
     private static final int LARGE_PAYLOAD_BYTES = PathMtu.MTU_4096.bytes();

@@ -1,6 +1,7 @@
 package io.nvmeof.rdma.fabric;
 
 import io.nvmeof.rdma.loop.Agenda;
+import io.nvmeof.rdma.wire.Ethernet;
 import java.util.Arrays;
 import java.util.function.IntConsumer;
 

@@ -1,5 +1,7 @@
 package io.nvmeof.rdma.fabric;
 
+import io.nvmeof.rdma.wire.Ethernet;
+
 /**
  * Priority flow control. Thresholds apply to what one port has brought in at one priority.
  *
@@ -12,7 +14,7 @@ public record Pfc(int priorities, long xoffBytes, long xonBytes, long headroomBy
     /** Gives each port what its cable needs. */
     public static final long ENOUGH_HEADROOM = -1;
 
-    public static final int MAX_QUANTA = 0xFFFF;
+    public static final int MAX_QUANTA = Ethernet.MAX_QUANTA;
     public static final Pfc OFF = new Pfc(0, 0, 0, 0, MAX_QUANTA, 0);
 
     long headroomBytesFor(CableSpec cable) {

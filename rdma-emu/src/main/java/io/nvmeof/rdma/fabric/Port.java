@@ -2,6 +2,7 @@ package io.nvmeof.rdma.fabric;
 
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.loop.Agenda;
+import io.nvmeof.rdma.wire.Ethernet;
 import java.util.function.Consumer;
 
 /** The sending half of an Ethernet port: it queues, marks, obeys and sends pauses, and clocks frames onto a wire. */

@@ -19,6 +19,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Runs a port in each direction in front of another link, on the loop's clock. The model keeps its own time and catches
  * up in each turn, so a late turn delays frames but does not lower the rate.
+ *
+ * <p>It passes on neither {@link #isDirect} nor {@link #sendDamaged}. It copies each payload, and may lose it, so it is
+ * never direct. And the model's packets carry no ICRC, so a damaged frame could reach the inner link only by
+ * overtaking them. It is lost here instead, as it would be at its receiver.
  */
 final class ProfiledLink implements Link {
     /** The most memory for the frames under way in one direction. */

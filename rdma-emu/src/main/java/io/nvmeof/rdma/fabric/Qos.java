@@ -1,6 +1,7 @@
 package io.nvmeof.rdma.fabric;
 
 import io.nvmeof.rdma.link.TrafficClass;
+import io.nvmeof.rdma.wire.Ethernet;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;

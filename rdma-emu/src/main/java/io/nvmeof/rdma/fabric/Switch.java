@@ -1,6 +1,7 @@
 package io.nvmeof.rdma.fabric;
 
 import io.nvmeof.rdma.loop.Agenda;
+import io.nvmeof.rdma.wire.Ethernet;
 import java.util.Arrays;
 import java.util.List;
 import org.agrona.collections.Hashing;
@@ -91,7 +92,7 @@ final class Switch implements Node, Port.Owner {
                 && shared.tryTake(packet.frameBytes);
     }
 
-    /** A flow keeps to one port. While that is down it takes the next, and if all are down its frames are lost there. */
+    /** A flow keeps to one port. While that is down it takes the next, and if all are down its frames are lost. */
     private @Nullable Port route(Packet packet) {
         int adapter = Nic.indexOf(packet.destinationLow);
         if (adapter >= routes.length || routes[adapter].length == 0) {

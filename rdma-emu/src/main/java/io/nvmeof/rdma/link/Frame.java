@@ -135,8 +135,8 @@ public final class Frame {
     }
 
     /**
-     * The number of the connected queue pair that sends it. A link keeps flows out of each other's batches: a peer with several threads
-     * takes a whole batch on one of them, and would get the rest of it out of order.
+     * The number of the connected queue pair that sends it. A link keeps flows out of each other's batches: a peer
+     * with several threads takes a whole batch on one of them, and would get the rest of it out of order.
      */
     public int flow() {
         return flow;

@@ -40,10 +40,6 @@ public final class Aeth {
         return Byte.toUnsignedInt(headers.getByte(OFFSET));
     }
 
-    public static int msn(DirectBuffer headers) {
-        return headers.getInt(OFFSET, BIG_ENDIAN) & MSN_MASK;
-    }
-
     public static boolean isAck(int syndrome) {
         return (syndrome & KIND_MASK) == KIND_ACK;
     }

@@ -1,4 +1,4 @@
-/** RoCE's transport headers and checksum. Fields are big-endian. Internal. */
+/** RoCE's transport headers and checksum, and the Ethernet and IP around them. Fields are big-endian. Internal. */
 @NullMarked
 package io.nvmeof.rdma.wire;
 

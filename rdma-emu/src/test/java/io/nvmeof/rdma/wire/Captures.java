@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Optional;
 import org.agrona.concurrent.UnsafeBuffer;
 
-/** The RoCEv2 packets that Linux hosts and targets exchanged over Soft-RoCE, from the pcap files among the resources. */
+/** The RoCEv2 packets that Linux hosts and targets exchanged over Soft-RoCE, from pcap files among the resources. */
 public final class Captures {
     public static final String IPV4_LINUX_6_1 = "rdma-ipv4-linux-6.1.pcap";
     public static final String IPV4_LINUX_6_12 = "rdma-ipv4-linux-6.12.pcap";

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.wire.Captures.Packet;
+import java.nio.ByteOrder;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.junit.jupiter.api.Test;
@@ -91,7 +92,7 @@ final class CapturesTest {
             }
             case READ_RESPONSE, ACKNOWLEDGE -> {
                 if (opcode.isFirst() || opcode.isLast()) {
-                    Aeth.put(to, Aeth.syndrome(from), Aeth.msn(from));
+                    Aeth.put(to, Aeth.syndrome(from), from.getInt(Bth.LENGTH, ByteOrder.BIG_ENDIAN) & 0xFF_FFFF);
                 }
             }
             case DATAGRAM -> Deth.putManagement(to);

@@ -8,37 +8,32 @@ import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.TrafficClass;
 import io.nvmeof.rdma.link.raw.MacAddress;
 import io.nvmeof.rdma.wire.Bth;
+import io.nvmeof.rdma.wire.Ethernet;
 import io.nvmeof.rdma.wire.Icrc;
+import io.nvmeof.rdma.wire.Ip;
 import java.nio.ByteBuffer;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /** Makes up the Ethernet frame in which a packet would have crossed a wire, with right lengths and checksums. */
 final class WireImage {
-    /** Ethernet with a tag, IPv6, UDP, the most padding, and the ICRC. */
-    static final int MAX_OVERHEAD_BYTES = 18 + 40 + 8 + 3 + Icrc.LENGTH;
+    /** The transport pads a payload to whole words. */
+    private static final int MAX_PAD_BYTES = Integer.BYTES - 1;
 
-    private static final int TYPE_IPV4 = 0x0800;
-    private static final int TYPE_IPV6 = 0x86DD;
-    private static final int TYPE_VLAN = 0x8100;
-    private static final int TYPE_ROCE = 0x8915;
-    private static final int TYPE_LOCAL_EXPERIMENTAL = 0x88B5;
-    private static final int TAG_PRIORITY_SHIFT = 13;
+    static final int MAX_OVERHEAD_BYTES = Ethernet.HEADER_BYTES
+            + Ethernet.TAG_BYTES
+            + Ip.V6_HEADER_BYTES
+            + Ip.UDP_HEADER_BYTES
+            + MAX_PAD_BYTES
+            + Icrc.LENGTH;
+
     private static final long LOCAL_MAC_PREFIX = 0x0200L << Integer.SIZE;
 
-    private static final int IPV4_BYTES = 20;
     private static final byte IPV4_VERSION_AND_WORDS = 0x45;
     private static final short IPV4_DONT_FRAGMENT = 0x4000;
     private static final int IPV4_CHECKSUM = 10;
     private static final int IPV4_ID = 0;
-    private static final int IPV6_VERSION = 6 << 28;
-    private static final int IPV6_CLASS_SHIFT = 20;
-    private static final byte HOP_LIMIT = 64;
-    private static final byte PROTOCOL_TCP = 6;
-    private static final byte PROTOCOL_UDP = 17;
-    private static final byte PROTOCOL_BTH = 0x1B;
 
-    private static final int UDP_BYTES = 8;
     private static final int UDP_CHECKSUM = 6;
     private static final int TCP_CHECKSUM = 16;
     private static final int ALL_ONES = 0xFFFF;
@@ -53,7 +48,8 @@ final class WireImage {
         putEthernet(packet.source(), packet.destination());
         if (packet.vlan() != Carrier.UNTAGGED) {
             int priority = TrafficClass.priority(packet.trafficClass());
-            wire.putShort((short) TYPE_VLAN).putShort((short) (priority << TAG_PRIORITY_SHIFT | packet.vlan()));
+            wire.putShort((short) Ethernet.TYPE_VLAN)
+                    .putShort((short) (priority << Ethernet.TAG_PRIORITY_SHIFT | packet.vlan()));
         }
         switch (packet.protocol()) {
             case ROCE_V1 -> putRoceV1(packet);
@@ -67,7 +63,7 @@ final class WireImage {
     /** An empty frame of no protocol, to hold a comment that found no packet. */
     DirectBuffer marker(Gid source, Gid destination) {
         putEthernet(source, destination);
-        wire.putShort((short) TYPE_LOCAL_EXPERIMENTAL);
+        wire.putShort((short) Ethernet.TYPE_LOCAL_EXPERIMENTAL);
         return finish();
     }
 
@@ -90,28 +86,28 @@ final class WireImage {
     }
 
     private void putRoceV1(PacketEntry packet) {
-        wire.putShort((short) TYPE_ROCE);
-        putIpv6(packet, TrafficClass.withoutEcn(packet.trafficClass()), PROTOCOL_BTH, roceLength(packet));
+        wire.putShort((short) Ethernet.TYPE_ROCE);
+        putIpv6(packet, TrafficClass.withoutEcn(packet.trafficClass()), Ip.PROTOCOL_BTH, roceLength(packet));
         putRoce(packet);
     }
 
     private void putRoceV2(PacketEntry packet) {
-        int length = UDP_BYTES + roceLength(packet);
-        int start = putIp(packet, PROTOCOL_UDP, length);
+        int length = Ip.UDP_HEADER_BYTES + roceLength(packet);
+        int start = putIp(packet, Ip.PROTOCOL_UDP, length);
         wire.putShort((short) Icrc.UDP_PORT).putShort((short) Icrc.UDP_PORT);
         wire.putShort((short) length).putShort((short) 0);
         putRoce(packet);
         // RoCEv2 needs no UDP checksum, but decoders object to IPv6 without one.
         if (!packet.source().isIpv4()) {
-            int checksum = transportChecksum(packet, PROTOCOL_UDP, start);
+            int checksum = transportChecksum(packet, Ip.PROTOCOL_UDP, start);
             wire.putShort(start + UDP_CHECKSUM, (short) (checksum == 0 ? ALL_ONES : checksum));
         }
     }
 
     private void putTcp(PacketEntry packet) {
-        int start = putIp(packet, PROTOCOL_TCP, packet.header().capacity() + packet.payloadLength());
+        int start = putIp(packet, Ip.PROTOCOL_TCP, packet.header().capacity() + packet.payloadLength());
         putHeaderAndPayload(packet);
-        wire.putShort(start + TCP_CHECKSUM, (short) transportChecksum(packet, PROTOCOL_TCP, start));
+        wire.putShort(start + TCP_CHECKSUM, (short) transportChecksum(packet, Ip.PROTOCOL_TCP, start));
     }
 
     private static int roceLength(PacketEntry packet) {
@@ -146,15 +142,15 @@ final class WireImage {
     /** Starts with the Ethernet type, and returns where the header ends. */
     private int putIp(PacketEntry packet, byte protocol, int payloadLength) {
         if (!packet.source().isIpv4()) {
-            wire.putShort((short) TYPE_IPV6);
+            wire.putShort((short) Ethernet.TYPE_IPV6);
             putIpv6(packet, packet.trafficClass(), protocol, payloadLength);
             return wire.position();
         }
-        int start = wire.putShort((short) TYPE_IPV4).position();
+        int start = wire.putShort((short) Ethernet.TYPE_IPV4).position();
         wire.put(IPV4_VERSION_AND_WORDS).put((byte) packet.trafficClass());
-        wire.putShort((short) (IPV4_BYTES + payloadLength));
+        wire.putShort((short) (Ip.V4_HEADER_BYTES + payloadLength));
         wire.putShort((short) IPV4_ID).putShort(IPV4_DONT_FRAGMENT);
-        wire.put(HOP_LIMIT).put(protocol).putShort((short) 0);
+        wire.put(Ip.HOP_LIMIT).put(protocol).putShort((short) 0);
         wire.putInt((int) packet.source().low())
                 .putInt((int) packet.destination().low());
         wire.putShort(start + IPV4_CHECKSUM, (short) checksumFrom(start, 0));
@@ -163,8 +159,8 @@ final class WireImage {
 
     /** RoCEv1's Global Route Header has the same layout. */
     private void putIpv6(PacketEntry packet, int trafficClass, byte protocol, int payloadLength) {
-        wire.putInt(IPV6_VERSION | trafficClass << IPV6_CLASS_SHIFT);
-        wire.putShort((short) payloadLength).put(protocol).put(HOP_LIMIT);
+        wire.putInt(Ip.V6_VERSION << Ip.V6_VERSION_SHIFT | trafficClass << Ip.V6_CLASS_SHIFT);
+        wire.putShort((short) payloadLength).put(protocol).put(Ip.HOP_LIMIT);
         wire.putLong(packet.source().high()).putLong(packet.source().low());
         wire.putLong(packet.destination().high()).putLong(packet.destination().low());
     }

@@ -2,6 +2,7 @@ package io.nvmeof.rdma.link.raw;
 
 import io.nvmeof.rdma.link.socket.Libc;
 import io.nvmeof.rdma.link.socket.NativeSocket;
+import io.nvmeof.rdma.wire.Ethernet;
 import java.io.IOException;
 import java.net.BindException;
 import java.nio.ByteBuffer;

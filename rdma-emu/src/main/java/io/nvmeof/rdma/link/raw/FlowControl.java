@@ -3,6 +3,7 @@ package io.nvmeof.rdma.link.raw;
 import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.loop.Task;
+import io.nvmeof.rdma.wire.Ethernet;
 import java.nio.ByteBuffer;
 import java.util.function.Predicate;
 import org.agrona.DirectBuffer;
@@ -23,15 +24,14 @@ final class FlowControl {
     /** IEEE 802.3x has one time for all priorities, in the mask's place. */
     private static final int OPCODE_PLAIN_PAUSE = 0x0001;
 
-    private static final int QUANTUM_BITS = 512;
-    private static final int MAX_QUANTA = 0xFFFF;
     private static final long NS_PER_MICROSECOND = 1000;
     /** The rest of the buffer is headroom, as a neighbour in software may be slow to stop. */
     private static final int XOFF_DIVISOR = 4;
 
     private static final int XON_DIVISOR = 8;
 
-    private final UnsafeBuffer outgoing = new UnsafeBuffer(ByteBuffer.allocateDirect(Ethernet.MIN_FRAME_BYTES));
+    private final UnsafeBuffer outgoing =
+            new UnsafeBuffer(ByteBuffer.allocateDirect(Ethernet.MIN_FRAME_WITHOUT_FCS_BYTES));
     private final long[] resumeNs = new long[Ethernet.PRIORITIES];
     private final int megabitsPerSecond;
     private final int bufferBytes;
@@ -60,7 +60,7 @@ final class FlowControl {
 
     /** Whether the neighbour has asked this station not to send. */
     boolean isPaused(int priority) {
-        return contains(paused, priority);
+        return Ethernet.includes(paused, priority);
     }
 
     /** Whether this station has asked its neighbour not to send. */
@@ -82,7 +82,7 @@ final class FlowControl {
         counters.increment(Counter.PAUSE_FRAMES_RECEIVED);
         boolean plain = opcode == OPCODE_PLAIN_PAUSE;
         for (int priority = 0; priority < Ethernet.PRIORITIES; priority++) {
-            if (plain || contains(Ethernet.getShort(frame, MASK_OFFSET), priority)) {
+            if (plain || Ethernet.includes(Ethernet.getShort(frame, MASK_OFFSET), priority)) {
                 int quanta = Ethernet.getShort(frame, plain ? MASK_OFFSET : timeOffset(priority));
                 resumeNs[priority] = nowNs + durationNs(quanta);
                 paused |= 1 << priority;
@@ -109,9 +109,9 @@ final class FlowControl {
             release();
         } else if (stopped != 0 || backlogBytes >= bufferBytes / XOFF_DIVISOR) {
             int wanted = stopped | prioritiesInUse;
-            if (wanted != 0 && (wanted != stopped || nowNs >= renewNs) && send(wanted, MAX_QUANTA)) {
+            if (wanted != 0 && (wanted != stopped || nowNs >= renewNs) && send(wanted, Ethernet.MAX_QUANTA)) {
                 stopped = wanted;
-                renewNs = nowNs + durationNs(MAX_QUANTA) / 2;
+                renewNs = nowNs + durationNs(Ethernet.MAX_QUANTA) / 2;
             }
         }
     }
@@ -127,7 +127,7 @@ final class FlowControl {
     private boolean send(int priorities, int quanta) {
         Ethernet.putShort(outgoing, MASK_OFFSET, priorities);
         for (int priority = 0; priority < Ethernet.PRIORITIES; priority++) {
-            Ethernet.putShort(outgoing, timeOffset(priority), contains(priorities, priority) ? quanta : 0);
+            Ethernet.putShort(outgoing, timeOffset(priority), Ethernet.includes(priorities, priority) ? quanta : 0);
         }
         boolean sent = transmitter.test(outgoing);
         counters.increment(sent ? Counter.PAUSE_FRAMES_SENT : Counter.DROP_UNSENDABLE);
@@ -135,14 +135,10 @@ final class FlowControl {
     }
 
     private long durationNs(int quanta) {
-        return quanta * NS_PER_MICROSECOND * QUANTUM_BITS / megabitsPerSecond;
+        return quanta * NS_PER_MICROSECOND * Ethernet.QUANTUM_BYTES * Byte.SIZE / megabitsPerSecond;
     }
 
     private static int timeOffset(int priority) {
         return TIMES_OFFSET + priority * Short.BYTES;
-    }
-
-    private static boolean contains(int priorities, int priority) {
-        return (priorities & (1 << priority)) != 0;
     }
 }

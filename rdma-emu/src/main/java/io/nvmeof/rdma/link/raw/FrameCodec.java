@@ -10,7 +10,9 @@ import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.Packets;
 import io.nvmeof.rdma.link.TrafficClass;
 import io.nvmeof.rdma.wire.Bth;
+import io.nvmeof.rdma.wire.Ethernet;
 import io.nvmeof.rdma.wire.Icrc;
+import io.nvmeof.rdma.wire.Ip;
 import java.lang.foreign.MemorySegment;
 import java.util.OptionalInt;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -21,26 +23,20 @@ import org.jspecify.annotations.Nullable;
  * of an IPv6 header. No switch marks it, so the ECN bits are neither sent nor believed.
  */
 final class FrameCodec {
-    private static final int GRH_BYTES = 40;
 
     static final int MAX_FRAME_BYTES = Ethernet.HEADER_BYTES
             + Ethernet.TAG_BYTES
-            + GRH_BYTES
+            + Ip.GRH_BYTES
             + Frame.MAX_HEADER_BYTES
             + PathMtu.MTU_4096.bytes()
             + Icrc.LENGTH;
 
-    private static final int VERSION = 6;
-    private static final int VERSION_SHIFT = 28;
-    private static final int CLASS_SHIFT = 20;
     private static final int CLASS_MASK = 0xFF;
     private static final int LENGTH_OFFSET = 4;
     private static final int NEXT_HEADER_OFFSET = 6;
     private static final int HOP_LIMIT_OFFSET = 7;
     private static final int SOURCE_OFFSET = 8;
     private static final int DESTINATION_OFFSET = 24;
-    private static final byte NEXT_HEADER_BTH = 0x1B;
-    private static final byte HOP_LIMIT = 64;
 
     private final UnsafeBuffer wire = new UnsafeBuffer();
     private final Icrc icrc = new Icrc();
@@ -68,16 +64,16 @@ final class FrameCodec {
     int encode(Frame frame, MemorySegment memory, int offset) {
         wire.wrap(memory.address() + offset, MAX_FRAME_BYTES);
         int grh = putEthernetHeader(frame);
-        int transport = grh + GRH_BYTES;
+        int transport = grh + Ip.GRH_BYTES;
         int payload = transport + frame.headerLength();
         int pad = Bth.padFor(frame.payloadLength());
         int end = payload + frame.payloadLength() + pad + Icrc.LENGTH;
 
         int trafficClass = TrafficClass.withoutEcn(frame.trafficClass());
-        wire.putInt(grh, VERSION << VERSION_SHIFT | trafficClass << CLASS_SHIFT, BIG_ENDIAN);
+        wire.putInt(grh, Ip.V6_VERSION << Ip.V6_VERSION_SHIFT | trafficClass << Ip.V6_CLASS_SHIFT, BIG_ENDIAN);
         Ethernet.putShort(wire, grh + LENGTH_OFFSET, end - transport);
-        wire.putByte(grh + NEXT_HEADER_OFFSET, NEXT_HEADER_BTH);
-        wire.putByte(grh + HOP_LIMIT_OFFSET, HOP_LIMIT);
+        wire.putByte(grh + NEXT_HEADER_OFFSET, Ip.PROTOCOL_BTH);
+        wire.putByte(grh + HOP_LIMIT_OFFSET, Ip.HOP_LIMIT);
         putGid(grh + SOURCE_OFFSET, frame.sourceHigh(), frame.sourceLow());
         putGid(grh + DESTINATION_OFFSET, frame.destinationHigh(), frame.destinationLow());
 
@@ -97,19 +93,19 @@ final class FrameCodec {
     @Nullable
     Counter decode(Frame frame, MemorySegment memory, int offset, int length) {
         int grh = Ethernet.HEADER_BYTES;
-        int transport = grh + GRH_BYTES;
+        int transport = grh + Ip.GRH_BYTES;
         if (length < transport) {
             return Counter.DROP_MALFORMED;
         }
         wire.wrap(memory.address() + offset, length);
         int firstWord = wire.getInt(grh, BIG_ENDIAN);
         int packetLength = Ethernet.getShort(wire, grh + LENGTH_OFFSET);
-        if (firstWord >>> VERSION_SHIFT != VERSION
-                || wire.getByte(grh + NEXT_HEADER_OFFSET) != NEXT_HEADER_BTH
+        if (firstWord >>> Ip.V6_VERSION_SHIFT != Ip.V6_VERSION
+                || wire.getByte(grh + NEXT_HEADER_OFFSET) != Ip.PROTOCOL_BTH
                 || packetLength > length - transport) {
             return Counter.DROP_MALFORMED;
         }
-        frame.setTrafficClass(TrafficClass.withoutEcn((firstWord >>> CLASS_SHIFT) & CLASS_MASK));
+        frame.setTrafficClass(TrafficClass.withoutEcn((firstWord >>> Ip.V6_CLASS_SHIFT) & CLASS_MASK));
         frame.setSource(getLong(grh + SOURCE_OFFSET), getLong(grh + SOURCE_OFFSET + Long.BYTES));
         frame.setDestination(getLong(grh + DESTINATION_OFFSET), getLong(grh + DESTINATION_OFFSET + Long.BYTES));
         long sourceMac = Ethernet.getAddress(wire, Ethernet.SOURCE_OFFSET);

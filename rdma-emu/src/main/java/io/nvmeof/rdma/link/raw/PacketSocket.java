@@ -8,6 +8,7 @@ import io.nvmeof.rdma.link.socket.Bpf;
 import io.nvmeof.rdma.link.socket.Libc;
 import io.nvmeof.rdma.link.socket.NativeSocket;
 import io.nvmeof.rdma.link.socket.SocketOption;
+import io.nvmeof.rdma.wire.Ethernet;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

@@ -14,6 +14,7 @@ import io.nvmeof.rdma.link.socket.SocketWatch;
 import io.nvmeof.rdma.loop.Reactor;
 import io.nvmeof.rdma.loop.Task;
 import io.nvmeof.rdma.loop.Timer;
+import io.nvmeof.rdma.wire.Ethernet;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -70,7 +71,7 @@ public final class RawLink implements Link {
         int bufferBytes = dataSocket.get(SocketOption.SO_RCVBUF);
         flowControl = new FlowControl(mac, adapter.megabitsPerSecond(), bufferBytes, counters, this::sendPause);
         data = new ReceiveBatch(dataSocket, FRAMES_PER_POLL, FrameCodec.MAX_FRAME_BYTES);
-        pauses = new ReceiveBatch(pauseSocket, PAUSES_PER_POLL, Ethernet.MIN_FRAME_BYTES);
+        pauses = new ReceiveBatch(pauseSocket, PAUSES_PER_POLL, Ethernet.MIN_FRAME_WITHOUT_FCS_BYTES);
         unsent = new TransmitBatch(dataSocket, codec, counters);
         dataWatch = new SocketWatch(dataSocket, data::onReadable, this::onWritable, this::close);
         pauseWatch = new SocketWatch(pauseSocket, pauses::onReadable, () -> {}, this::close);

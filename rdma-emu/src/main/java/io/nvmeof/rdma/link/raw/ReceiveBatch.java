@@ -1,6 +1,7 @@
 package io.nvmeof.rdma.link.raw;
 
 import io.nvmeof.rdma.link.socket.Messages;
+import io.nvmeof.rdma.wire.Ethernet;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.agrona.BitUtil;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.loop.Task;
+import io.nvmeof.rdma.wire.Ethernet;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
