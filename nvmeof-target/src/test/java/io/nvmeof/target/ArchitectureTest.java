@@ -60,11 +60,11 @@ class ArchitectureTest {
             target.auth target.spec target.transport.pdu
         target.host.perf: rdma.loop target.host target.spec
         target.config.document: target.spec
-        target.config: block block.api netty rdma.link rdma.link.udp target.auth target.fault target.config.document target.control \
-            target.core target.spec
+        target.config: block block.api netty rdma.link rdma.link.udp target.auth target.config.document target.control \
+            target.core target.fault target.fault.inject target.spec
         target.capture:
-        target.capture.writer: rdma rdma.cm rdma.link rdma.link.raw rdma.link.tap rdma.wire target.capture target.config \
-            target.config.document target.control target.core target.spec
+        target.capture.writer: rdma rdma.cm rdma.link rdma.link.raw rdma.link.tap rdma.loop rdma.wire target.capture \
+            target.config target.config.document target.control target.core target.spec
         target.management: target.capture target.capture.writer \
             block.api netty rdma target.config target.config.document target.control \
             target.core target.fault target.runtime target.spec target.transport.rdma

@@ -2,6 +2,7 @@ package io.nvmeof.target.config;
 
 import io.nvmeof.target.control.HostRule;
 import io.nvmeof.target.fault.FaultRule;
+import io.nvmeof.target.fault.inject.RuleCheck;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Nqn;
 import java.util.ArrayList;
@@ -179,7 +180,7 @@ public record TargetConfig(
     }
 
     public TargetConfig plus(FaultRule rule) {
-        rule.checkCanJoin(faults);
+        RuleCheck.requireCanJoin(rule, faults, faults.size());
         List<FaultRule> grown = Stream.concat(faults.stream(), Stream.of(rule)).toList();
         return new TargetConfig(process, ports, hosts, subsystems, referrals, grown);
     }

@@ -12,11 +12,9 @@ import java.net.InetAddress;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -135,7 +133,7 @@ public final class FaultRule {
         return withTime(FaultKey.DELAY, wait);
     }
 
-    /** One of {@link Status}'s codes, or any other. The default is Internal Error or, for a Connect, Controller Busy. */
+    /** A code from {@link Status}, or any other. The default is Internal Error or, for a Connect, Controller Busy. */
     public FaultRule status(int code) {
         require(code != Status.SUCCESS && Status.code(code) == code, "a status code is from 0x1 to 0x7ff");
         return with(FaultKey.STATUS, code);
@@ -147,19 +145,6 @@ public final class FaultRule {
 
     public FaultRule tear(boolean set) {
         return with(FaultKey.TEAR, set);
-    }
-
-    /** Throws if it lacks a setting that its action needs, or cannot be in force beside these. */
-    public void checkCanJoin(List<FaultRule> others) {
-        boolean waits = action == FaultAction.DELAY_PACKET || action == FaultAction.LATENCY;
-        require(!waits || settings.containsKey(FaultKey.DELAY), spell(action) + " needs a delay, such as 20ms");
-        require(
-                action != FaultAction.BAD_BLOCKS || settings.containsKey(FaultKey.BLOCKS),
-                "bad-blocks needs blocks, such as 100-107");
-        require(others.size() < Faults.MAX_RULES, "a target has at most " + Faults.MAX_RULES + " fault rules");
-        require(
-                action != FaultAction.POWER_LOSS || others.stream().noneMatch(this::sharesCacheWith),
-                "a namespace has one power-loss rule at a time; remove the other first");
     }
 
     /** Its action and settings, spelt as in a configuration file. */
@@ -190,13 +175,6 @@ public final class FaultRule {
     @Override
     public int hashCode() {
         return Objects.hash(action, settings);
-    }
-
-    private boolean sharesCacheWith(FaultRule other) {
-        return other.action == FaultAction.POWER_LOSS
-                && Stream.of(FaultKey.SUBSYSTEM, FaultKey.NAMESPACE)
-                        .allMatch(key ->
-                                get(key) == null || other.get(key) == null || Objects.equals(get(key), other.get(key)));
     }
 
     private FaultRule withTime(FaultKey<Duration> key, Duration time) {

@@ -8,7 +8,6 @@ import io.nvmeof.target.fault.FaultAction;
 import io.nvmeof.target.fault.FaultRule;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -47,7 +46,8 @@ class FaultReaderTest {
         {action: corrupt-data, opcode: flush} | read or write
         """)
     void namesTheMistake(String yaml, String message) {
-        assertThatThrownBy(() -> read(yaml).checkCanJoin(List.of())).hasMessageContaining(message);
+        assertThatThrownBy(() -> TargetConfig.empty(ProcessConfig.DEFAULT).plus(read(yaml)))
+                .hasMessageContaining(message);
     }
 
     @Test

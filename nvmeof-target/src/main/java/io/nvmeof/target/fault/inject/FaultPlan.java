@@ -45,11 +45,9 @@ public final class FaultPlan implements Faults {
 
     @Override
     public synchronized Fault add(FaultRule wanted) {
-        if (rules.size() == MAX_RULES) {
-            throw new IllegalArgumentException("a target has at most " + MAX_RULES + " fault rules; remove some");
-        }
-        wanted.checkCanJoin(
-                rules.stream().filter(rule -> !rule.hasEnded()).map(Rule::rule).toList());
+        List<FaultRule> inForce =
+                rules.stream().filter(rule -> !rule.hasEnded()).map(Rule::rule).toList();
+        RuleCheck.requireCanJoin(wanted, inForce, rules.size());
         Rule rule = new Rule(this, ++lastId, wanted);
         rules.add(rule);
         String warning = rule.action().altersData() ? "; it can alter stored data" : "";
