@@ -25,9 +25,10 @@ public interface Fault extends AutoCloseable {
     void release();
 
     /**
-     * Makes a {@link FaultAction#POWER_LOSS} rule strike now. Completes when the hosts are dropped and the writes undone.
+     * Makes a {@link FaultAction#POWER_LOSS} rule strike now. Completes when the hosts are dropped and the writes
+     * undone, or fails with an {@link java.io.IOException} if an image refuses its old blocks.
      *
-     * @throws IllegalStateException if the rule has another action, or is not active
+     * @throws IllegalStateException if the rule has another action, or has ended
      */
     CompletableFuture<Void> cutPower();
 

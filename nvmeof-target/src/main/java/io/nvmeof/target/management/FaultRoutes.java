@@ -10,6 +10,8 @@ import io.nvmeof.target.config.document.Spelling;
 import io.nvmeof.target.fault.Fault;
 import io.nvmeof.target.fault.FaultAction;
 import io.nvmeof.target.fault.Faults;
+import java.io.IOException;
+import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
@@ -48,6 +50,10 @@ final class FaultRoutes {
             action.accept(fault);
         } catch (IllegalStateException unfit) {
             throw new Refusal(HttpResponseStatus.CONFLICT, String.valueOf(unfit.getMessage()));
+        } catch (CompletionException failure) {
+            throw failure.getCause() instanceof IOException disk
+                    ? new Refusal(HttpResponseStatus.CONFLICT, String.valueOf(disk.getMessage()))
+                    : failure;
         }
         return Reply.ok(view(fault));
     }

@@ -115,6 +115,20 @@ class MediaFaultsTest {
     }
 
     @Test
+    void aPowerLossFailsIfItCannotPutBlocksBack() throws IOException {
+        TestHost host = rig.connect("a", 1);
+        Fault fault = rig.faults.add(FaultRule.of(POWER_LOSS).count(1));
+        write(host, 5, 1, 1, false);
+        rig.disk.badBlock = 5;
+        assertThatThrownBy(() -> rig.await(fault.cutPower()))
+                .cause()
+                .isInstanceOf(IOException.class)
+                .hasMessageEndingWith("namespace 1 of " + TwoPortRig.NQN + " from block 5 on: io-error");
+        assertThat(fault.isActive()).isFalse();
+        assertThat(rig.connect("a", 1).read()).isZero();
+    }
+
+    @Test
     void aFullCacheWritesItselfBack() throws IOException {
         TestHost host = rig.connect("a", 1);
         Fault fault = rig.faults.add(FaultRule.of(POWER_LOSS));

@@ -29,6 +29,10 @@ final class BadBlocks {
         }
     }
 
+    synchronized void clear() {
+        healed.clear();
+    }
+
     private BitSet healedIn(Namespace namespace) {
         return healed.computeIfAbsent(namespace, _ -> new BitSet());
     }

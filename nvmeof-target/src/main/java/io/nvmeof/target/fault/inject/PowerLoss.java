@@ -20,7 +20,7 @@ final class PowerLoss {
         Registry registry = plan.registry();
         return CompletableFuture.allOf()
                 .thenComposeAsync(_ -> strikeAll(registry, rule), registry.loop())
-                .thenRun(() -> {
+                .whenComplete((_, _) -> {
                     if (rule.trigger().isUsedUp()) {
                         plan.end(rule);
                     }
@@ -47,9 +47,16 @@ final class PowerLoss {
         subsystem.controllers().forEach(controller -> controller.drop(rule.toString()));
         namespace.forgetVolatileReservations();
         boolean tears = requireNonNullElse(rule.rule().get(FaultKey.TEAR), false);
-        String name = "namespace " + namespace.id() + " of " + subsystem.nqn();
+        String name = VolatileCache.nameOf(namespace);
         return rule.cache()
                 .discard(namespace, () -> tears && rule.trigger().nextRandom(2) == 0)
-                .thenAccept(count -> PeerLog.warn(name + " lost power, and " + count + " unflushed blocks with it"));
+                .thenAccept(count -> PeerLog.warn(name + " lost power, and " + count + " unflushed blocks with it"))
+                .whenComplete((_, failure) -> {
+                    if (failure != null) {
+                        PeerLog.warn(rule + " has failed: "
+                                + requireNonNullElse(failure.getCause(), failure)
+                                        .getMessage());
+                    }
+                });
     }
 }

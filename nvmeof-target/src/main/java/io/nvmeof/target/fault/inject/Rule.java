@@ -41,9 +41,13 @@ final class Rule implements Fault {
         match = Match.of(rule);
         trigger = new Trigger(rule);
         label = "fault " + id + " (" + rule + ")";
-        FaultKey<?> ownSign = action() == FaultAction.POWER_LOSS ? FaultKey.AFTER : FaultKey.NAMESPACE;
-        awaitsCommand = Stream.of(FaultKey.NTH, FaultKey.PROBABILITY, FaultKey.OPCODE, FaultKey.BLOCKS, ownSign)
-                .anyMatch(key -> rule.get(key) != null);
+        awaitsCommand = switch (action()) {
+            case SILENCE ->
+                hasAny(FaultKey.NTH, FaultKey.PROBABILITY, FaultKey.NAMESPACE, FaultKey.OPCODE, FaultKey.BLOCKS);
+            case POWER_LOSS ->
+                hasAny(FaultKey.NTH, FaultKey.PROBABILITY, FaultKey.AFTER, FaultKey.OPCODE, FaultKey.BLOCKS);
+            default -> false;
+        };
         badBlocks = action() == FaultAction.BAD_BLOCKS ? new BadBlocks(requireNonNull(match.blocks())) : null;
         cache = action() == FaultAction.POWER_LOSS
                 ? new VolatileCache(plan.registry().loop())
@@ -177,15 +181,26 @@ final class Rule implements Fault {
         active = !ended;
     }
 
+    /** It may stay listed for long, so it keeps no blocks. */
     void end() {
         ended = true;
         active = false;
+        if (cache != null) {
+            cache.clear();
+        }
+        if (badBlocks != null) {
+            badBlocks.clear();
+        }
     }
 
     /** It has been removed, or its time is up. A rule that has only used up its count keeps what it holds. */
     void withdraw() {
         withdrawn = true;
         releaseHeld();
+    }
+
+    private boolean hasAny(FaultKey<?>... keys) {
+        return Stream.of(keys).anyMatch(key -> rule.get(key) != null);
     }
 
     private void releaseHeld() {

@@ -6,9 +6,11 @@ import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockOperation;
 import io.nvmeof.block.api.BlockStatus;
 import io.nvmeof.rdma.loop.Loop;
+import io.nvmeof.target.config.document.Spelling;
 import io.nvmeof.target.control.Namespace;
 import io.nvmeof.target.control.Sequence;
 import io.nvmeof.target.core.Limits;
+import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -20,6 +22,7 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,12 +38,13 @@ final class VolatileCache {
 
     private final Loop loop;
     private final Sequence sequence;
-    private final MemorySegment scratch = Arena.ofAuto().allocate(LARGEST_CHANGE_BYTES);
 
     /** The durable content of each block that has an unflushed change. */
     private final Map<Namespace, NavigableMap<Long, byte[]>> durable = new HashMap<>();
 
+    private MemorySegment scratch = Arena.ofAuto().allocate(LARGEST_CHANGE_BYTES);
     private long usedBytes;
+    private boolean cleared;
 
     VolatileCache(Loop loop) {
         this.loop = loop;
@@ -57,6 +61,19 @@ final class VolatileCache {
         });
     }
 
+    /** Gives up its memory for good, from any thread. Changes that are still on their way are durable at once. */
+    void clear() {
+        loop.execute(() -> {
+            var _ = sequence.run(() -> {
+                cleared = true;
+                durable.clear();
+                usedBytes = 0;
+                scratch = MemorySegment.NULL;
+                return CompletableFuture.allOf();
+            });
+        });
+    }
+
     /** Everything in the namespace is durable now. */
     void forget(Namespace namespace) {
         forget(namespace, blocksOf(namespace));
@@ -66,7 +83,7 @@ final class VolatileCache {
     /**
      * Undoes the unflushed changes, except in the blocks that are spared. No command may be running.
      *
-     * @return how many blocks it has put back
+     * @return how many blocks it has put back; or an {@link IOException}, at the first write that fails
      */
     CompletableFuture<Integer> discard(Namespace namespace, BooleanSupplier spares) {
         NavigableMap<Long, byte[]> lost = new TreeMap<>(blocksOf(namespace));
@@ -82,7 +99,7 @@ final class VolatileCache {
     }
 
     private CompletableFuture<Void> keepOldContent(Namespace namespace, BlockIo change) {
-        if (!isUndoable(namespace, change)) {
+        if (cleared || !isUndoable(namespace, change)) {
             return CompletableFuture.allOf();
         }
         BlockIo read = new BlockIo().read(change.block(), change.count(), scratch, 0);
@@ -111,7 +128,7 @@ final class VolatileCache {
     }
 
     private void noteOutcome(Namespace namespace, BlockIo io) {
-        if (io.status() != BlockStatus.OK) {
+        if (cleared || io.status() != BlockStatus.OK) {
             return;
         }
         if (io.operation() == BlockOperation.FLUSH) {
@@ -136,7 +153,15 @@ final class VolatileCache {
             count++;
         }
         BlockIo write = new BlockIo().write(first, count, scratch, 0, false);
-        var _ = namespace.perform(write).thenRunAsync(() -> putBack(namespace, lost, done), loop);
+        Consumer<BlockStatus> next = status -> {
+            if (status == BlockStatus.OK) {
+                putBack(namespace, lost, done);
+            } else {
+                done.completeExceptionally(new IOException("cannot undo the unflushed writes to " + nameOf(namespace)
+                        + " from block " + first + " on: " + Spelling.of(status)));
+            }
+        };
+        var _ = namespace.perform(write).thenAcceptAsync(next, loop);
     }
 
     private void forget(Namespace namespace, Map<Long, byte[]> blocks) {
@@ -146,6 +171,10 @@ final class VolatileCache {
 
     private NavigableMap<Long, byte[]> blocksOf(Namespace namespace) {
         return durable.computeIfAbsent(namespace, _ -> new TreeMap<>());
+    }
+
+    static String nameOf(Namespace namespace) {
+        return "namespace " + namespace.id() + " of " + namespace.subsystemNqn();
     }
 
     private static boolean isUndoable(Namespace namespace, BlockIo io) {
