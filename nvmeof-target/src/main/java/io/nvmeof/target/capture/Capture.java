@@ -20,7 +20,10 @@ public interface Capture {
      */
     void start(Path file, CaptureOptions options) throws IOException;
 
-    /** Completes and closes the file. Harmless if it is not running. */
+    /**
+     * Lets the target record what it has sent so far, then completes and closes the file. From a callback on one of the
+     * target's own threads it cannot wait for the former. Harmless if it is not running.
+     */
     CaptureStatus stop();
 
     /** Of the current recording, or else of the last. */

@@ -54,6 +54,7 @@ public final class Target implements AutoCloseable {
             int index = i;
             Reactor reactor = Reactor.start("nvmeof-reactor-" + index);
             CapsuleProcessor processor = reactor.call(() -> control.newProcessor(reactor, index));
+            recordings.addProducer(reactor);
             reactor.await(() -> processor.setObserver(recordings));
             workers.add(new Worker(reactor, processor, control.faults()));
         }

@@ -34,6 +34,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Captures and traces of a running target. That Wireshark decodes them is for the lab to check. */
 class CaptureTest {
@@ -53,8 +54,6 @@ class CaptureTest {
             for (int round = 0; round < 2; round++) {
                 target.capture().start(file);
                 writeAndRead(disk, 4096);
-                // TCP bytes are recorded once the socket has taken them, so the last reply can outrun its record.
-                disk.flush();
                 CaptureStatus status = target.capture().stop();
 
                 List<Packet> packets = CaptureFile.read(file).packets();
@@ -157,6 +156,22 @@ class CaptureTest {
         assertThat(only(lines, "read").get("fetch-ns").asLong()).isZero();
         assertThat(only(lines, "compare").get("status").asInt()).isEqualTo(Status.COMPARE_FAILURE);
         assertThat(only(lines, "compare").get("error").asText()).startsWith("Compare Failure");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aTraceHasTheCommandThatEndedJustBeforeItsStop(boolean inProcess) throws IOException {
+        try (EmbeddedTarget target =
+                inProcess ? EmbeddedTarget.builder().memory(4 << 20).start() : start(Transport.TCP)) {
+            Namespace disk = target.connect().namespace(1);
+            for (int round = 0; round < 20; round++) {
+                Path file = folder.resolve(round + ".jsonl");
+                target.trace().start(file);
+                disk.flush();
+                target.trace().stop();
+                only(readLines(file), "flush");
+            }
+        }
     }
 
     private static EmbeddedTarget start(Transport transport) throws IOException {

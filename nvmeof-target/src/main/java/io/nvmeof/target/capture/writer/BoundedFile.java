@@ -3,6 +3,7 @@ package io.nvmeof.target.capture.writer;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SeekableByteChannel;
+import org.agrona.BufferUtil;
 import org.agrona.DirectBuffer;
 
 /** A file of whole records, up to a limit. One thread writes it, and any may ask how far it has come. */
@@ -78,6 +79,7 @@ final class BoundedFile implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
+        BufferUtil.free(staging);
         channel.close();
     }
 

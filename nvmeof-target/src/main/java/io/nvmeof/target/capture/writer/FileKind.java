@@ -88,7 +88,7 @@ public enum FileKind {
         return new IOException("cannot write the " + noun + " to " + file + ": " + reason, failure);
     }
 
-    /** A host can write a recording to the start of a disk, so an image must also be known by its sidecar and its end. */
+    /** A host can write a recording to the start of a disk, so an image is also known by its sidecar and its end. */
     private boolean isReplaceable(Path file) throws IOException {
         if (!Files.isRegularFile(file, NOFOLLOW_LINKS) || Files.exists(Sidecars.identityOf(file))) {
             return false;

@@ -10,6 +10,7 @@ import io.nvmeof.target.spec.Nqn;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -20,6 +21,7 @@ final class LiveCapture implements Capture {
     private static final Logger LOG = LoggerFactory.getLogger("nvmeof");
 
     private final FileKind kind;
+    private final Producers producers;
     private final BiFunction<BoundedFile, CaptureOptions, Format> formats;
     private volatile @Nullable Spool active;
     private volatile CaptureStatus last =
@@ -27,8 +29,9 @@ final class LiveCapture implements Capture {
     private CompletableFuture<Void> finished = CompletableFuture.completedFuture(null);
     private boolean closed;
 
-    LiveCapture(FileKind kind, BiFunction<BoundedFile, CaptureOptions, Format> formats) {
+    LiveCapture(FileKind kind, Producers producers, BiFunction<BoundedFile, CaptureOptions, Format> formats) {
         this.kind = kind;
+        this.producers = producers;
         this.formats = formats;
     }
 
@@ -52,16 +55,18 @@ final class LiveCapture implements Capture {
         LOG.info("writing a {} of at most {} bytes to {}", kind.noun(), options.limitBytes(), nameOf(spool.status()));
         active = spool;
         finished = spool.whenEnded().thenAccept(this::onEnded);
+        // On a thread of its own, since unmapping the ring would hold up a reactor.
+        Executor freeing = Thread.ofPlatform().name("nvmeof-" + kind.noun()).daemon()::start;
+        var _ = spool.whenEnded().thenCompose(_ -> producers.nextTurn()).thenRunAsync(spool::free, freeing);
     }
 
     @Override
-    public synchronized CaptureStatus stop() {
-        Spool spool = active;
-        if (spool != null) {
-            spool.stop();
+    public CaptureStatus stop() {
+        // A reply is recorded after it is sent, so the caller may have one that the spool still lacks.
+        if (active() != null) {
+            producers.awaitTurn();
         }
-        finished.join();
-        return last;
+        return finish();
     }
 
     @Override
@@ -72,7 +77,16 @@ final class LiveCapture implements Capture {
 
     synchronized void close() {
         closed = true;
-        stop();
+        finish();
+    }
+
+    private synchronized CaptureStatus finish() {
+        Spool spool = active;
+        if (spool != null) {
+            spool.stop();
+        }
+        finished.join();
+        return last;
     }
 
     private void onEnded(CaptureStatus status) {

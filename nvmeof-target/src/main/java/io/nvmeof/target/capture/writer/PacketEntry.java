@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A packet in a spool's ring: fixed fields, then its comment, its transport header, and as much payload as is kept. */
 final class PacketEntry {
+    /** Sockets' buffers and the ring are both known by their addresses. */
+    static final MemorySegment ALL_MEMORY = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
+
     private static final int TIME = 0;
     private static final int SOURCE_HIGH = 8;
     private static final int SOURCE_LOW = 16;
@@ -69,7 +72,7 @@ final class PacketEntry {
             ring.putBytes(at + COMMENT, text);
             ring.putBytes(at + COMMENT + text.length, frame.header(), 0, frame.headerLength());
             long destination = ring.addressOffset() + at + payloadOffset;
-            MemorySegment.copy(frame.payload(), frame.payloadOffset(), TcpTap.ALL_MEMORY, destination, keptBytes);
+            MemorySegment.copy(frame.payload(), frame.payloadOffset(), ALL_MEMORY, destination, keptBytes);
         } finally {
             spool.commit(at);
         }

@@ -3,6 +3,7 @@ package io.nvmeof.target.capture.writer;
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.link.Direction;
 import io.nvmeof.rdma.link.Frame;
+import io.nvmeof.rdma.loop.Reactor;
 import io.nvmeof.target.capture.Capture;
 import io.nvmeof.target.core.CommandQueue;
 import io.nvmeof.target.core.Observer;
@@ -17,9 +18,17 @@ import java.util.List;
 public final class Recordings implements Observer, AutoCloseable {
     private static final PacketEntry.Place NOTES = new PacketEntry.Place(0, Carrier.NOTE);
 
+    private final Producers producers = new Producers();
     private final LiveCapture packets = new LiveCapture(
-            FileKind.CAPTURE, (file, options) -> new PacketFormat(file, List.of("nvmeof"), options.snapBytes()));
-    private final LiveCapture commands = new LiveCapture(FileKind.TRACE, (file, _) -> new TraceFormat(file));
+            FileKind.CAPTURE,
+            producers,
+            (file, options) -> new PacketFormat(file, List.of("nvmeof"), options.snapBytes()));
+    private final LiveCapture commands = new LiveCapture(FileKind.TRACE, producers, (file, _) -> new TraceFormat(file));
+
+    /** Only reactors that were added before a recording began may use the taps and report to this observer. */
+    public void addProducer(Reactor reactor) {
+        producers.add(reactor);
+    }
 
     public Capture packets() {
         return packets;
@@ -67,9 +76,10 @@ public final class Recordings implements Observer, AutoCloseable {
         }
     }
 
-    /** Completes both files. */
+    /** Completes both files. Call it after the reactors have ended. */
     @Override
     public void close() {
+        producers.onGone();
         packets.close();
         commands.close();
     }

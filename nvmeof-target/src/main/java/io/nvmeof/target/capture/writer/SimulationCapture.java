@@ -75,9 +75,11 @@ public final class SimulationCapture implements AutoCloseable {
         return spool.stop();
     }
 
+    /** Call it on the simulation's thread, the only one that fills the ring. */
     @Override
     public void close() {
         finish();
+        spool.free();
         try {
             Runtime.getRuntime().removeShutdownHook(onSignal);
         } catch (IllegalStateException _) {

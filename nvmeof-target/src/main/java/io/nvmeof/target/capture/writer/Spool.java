@@ -12,11 +12,15 @@ import java.nio.channels.SeekableByteChannel;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
+import org.agrona.BufferUtil;
+import org.agrona.CloseHelper;
 import org.agrona.MutableDirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.agrona.concurrent.ringbuffer.ManyToOneRingBuffer;
@@ -69,7 +73,7 @@ final class Spool {
         return start(kind, path, kind.create(path), options, formats);
     }
 
-    /** Takes over the channel. The file is valid when this returns. */
+    /** Takes over the channel. The file is valid when this returns. The caller must {@link #free} the spool. */
     static Spool start(
             FileKind kind,
             Path path,
@@ -77,18 +81,24 @@ final class Spool {
             CaptureOptions options,
             Function<BoundedFile, Format> formats)
             throws IOException {
-        BoundedFile file = new BoundedFile(channel, options.limitBytes());
-        Format format = formats.apply(file);
+        List<AutoCloseable> toUndo = new ArrayList<>(List.of(channel));
         try {
-            format.begin();
+            BoundedFile file = new BoundedFile(channel, options.limitBytes());
+            toUndo.add(file);
+            Spool spool = new Spool(kind, path, options, file, formats.apply(file));
+            toUndo.add(spool::free);
+            spool.format.begin();
             file.flush();
+            Thread.ofPlatform().name("nvmeof-" + kind.noun()).daemon().start(spool::run);
+            toUndo.clear();
+            return spool;
         } catch (IOException failure) {
-            file.close();
             throw kind.cannotWrite(path, failure);
+        } catch (OutOfMemoryError failure) {
+            throw new IOException("there is no memory for a " + kind.noun() + ": " + failure.getMessage(), failure);
+        } finally {
+            CloseHelper.quietCloseAll(toUndo);
         }
-        Spool spool = new Spool(kind, path, options, file, format);
-        Thread.ofPlatform().name("nvmeof-" + kind.noun()).daemon().start(spool::run);
-        return spool;
     }
 
     /** Tells recordings apart without keeping their rings alive. Never zero. */
@@ -143,6 +153,14 @@ final class Spool {
     CaptureStatus stop() {
         open = false;
         return ended.join();
+    }
+
+    /**
+     * Gives back the ring, since a target makes too little garbage to count on a collection. Call it only after the
+     * end, and once no producer can still be acting on an earlier {@link #isOpen}.
+     */
+    void free() {
+        BufferUtil.free(ring.buffer());
     }
 
     CompletableFuture<CaptureStatus> whenEnded() {

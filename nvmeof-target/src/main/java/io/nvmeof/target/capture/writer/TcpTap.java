@@ -6,20 +6,16 @@ import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.link.Direction;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.target.core.StreamTap;
-import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Cuts one connection's two streams into made-up TCP segments. A decoder cannot find a PDU from the middle of one, so at
- * the start of a capture, and after a loss, each stream is taken up where a PDU begins.
+ * Cuts one connection's two streams into made-up TCP segments. A decoder cannot find a PDU from the middle of one, so
+ * at the start of a capture, and after a loss, each stream is taken up where a PDU begins.
  */
 final class TcpTap implements StreamTap {
     static final int MAX_SEGMENT_BYTES = 16 << 10;
-
-    /** Sockets' buffers and the ring are both known by their addresses. */
-    static final MemorySegment ALL_MEMORY = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
 
     private static final PacketEntry.Place PLACE = new PacketEntry.Place(0, Carrier.TCP);
 
@@ -114,7 +110,7 @@ final class TcpTap implements StreamTap {
         }
         for (int done = 0; done < bytes; done += MAX_SEGMENT_BYTES) {
             int length = Math.min(bytes - done, MAX_SEGMENT_BYTES);
-            frame.setPayload(ALL_MEMORY, address + done, length);
+            frame.setPayload(PacketEntry.ALL_MEMORY, address + done, length);
             if (from.progress == Progress.AFTER_LOSS) {
                 spool.countLoss();
             } else if (!put(spool, from, PUSH | ACK, null)) {

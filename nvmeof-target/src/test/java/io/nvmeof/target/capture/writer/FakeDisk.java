@@ -11,6 +11,7 @@ final class FakeDisk implements SeekableByteChannel {
     private final ByteArrayOutputStream contents = new ByteArrayOutputStream();
     private final Semaphore turning = new Semaphore(1);
     private final int capacityBytes;
+    private volatile boolean open = true;
 
     FakeDisk(int capacityBytes) {
         this.capacityBytes = capacityBytes;
@@ -71,9 +72,11 @@ final class FakeDisk implements SeekableByteChannel {
 
     @Override
     public boolean isOpen() {
-        return true;
+        return open;
     }
 
     @Override
-    public void close() {}
+    public void close() {
+        open = false;
+    }
 }

@@ -38,6 +38,7 @@ class PacketFormatTest {
     @AfterEach
     void stop() {
         spool.stop();
+        spool.free();
     }
 
     /** The last column has the offsets from the IP header that the ICRC takes as ones, up to the BTH's variant byte. */
