@@ -65,6 +65,7 @@ class ArchitectureTest {
         target.capture:
         target.capture.writer: rdma rdma.cm rdma.link rdma.link.raw rdma.link.tap rdma.loop rdma.wire target.capture \
             target.config target.config.document target.control target.core target.spec
+        target.scenario.report: rdma.fabric target.spec
         target.management: target.capture target.capture.writer \
             block.api netty rdma target.config target.config.document target.control \
             target.core target.fault target.runtime target.spec target.transport.rdma
@@ -87,7 +88,7 @@ class ArchitectureTest {
             seen.add(from);
             for (Dependency dependency : user.getDirectDependenciesFromSelf()) {
                 String to = nameOf(dependency.getTargetClass());
-                boolean free = FREE.stream().anyMatch(from::startsWith);
+                boolean free = !allowed.containsKey(from) && FREE.stream().anyMatch(from::startsWith);
                 if (!free
                         && !to.isEmpty()
                         && !allowed.getOrDefault(from, List.of()).contains(to)) {

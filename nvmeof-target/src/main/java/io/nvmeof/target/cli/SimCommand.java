@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.nvmeof.target.capture.CaptureStatus;
 import io.nvmeof.target.capture.writer.SimulationCapture;
-import io.nvmeof.target.scenario.Outcome;
 import io.nvmeof.target.scenario.Scenario;
+import io.nvmeof.target.scenario.report.Outcome;
 import io.nvmeof.target.spec.Nqn;
 import java.io.IOException;
 import java.io.PrintWriter;

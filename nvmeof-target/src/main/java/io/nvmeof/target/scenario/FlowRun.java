@@ -5,6 +5,8 @@ import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.perf.LoadGenerator;
 import io.nvmeof.target.host.perf.LoadResult;
 import io.nvmeof.target.host.perf.Workload;
+import io.nvmeof.target.scenario.report.Figures;
+import io.nvmeof.target.scenario.report.Results;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
@@ -82,7 +84,7 @@ final class FlowRun {
     /** Counts what completed within the measured time, and so neither the stragglers after it nor failures. */
     Results.Flow summarize() {
         long succeeded = result().map(load -> load.reads() + load.writes()).orElse(0L);
-        double iops = Math.min(commandsAtStop - commandsAtStart, succeeded) * Units.GIGA / measuredNs;
+        double iops = Math.min(commandsAtStop - commandsAtStart, succeeded) * Figures.GIGA / measuredNs;
         return new Results.Flow(host, target, iops, iops * job.ioBytes());
     }
 }

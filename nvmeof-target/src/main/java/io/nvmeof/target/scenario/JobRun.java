@@ -1,5 +1,7 @@
 package io.nvmeof.target.scenario;
 
+import io.nvmeof.target.scenario.report.Figures;
+import io.nvmeof.target.scenario.report.Results;
 import java.util.ArrayList;
 import java.util.List;
 import org.HdrHistogram.Histogram;
@@ -61,17 +63,18 @@ final class JobRun {
         for (int step = 0; step <= MAX_NINES * POINTS_PER_NINE; step++) {
             double slowerShare = StrictMath.pow(10, (double) -step / POINTS_PER_NINE);
             if (slowerShare * latencyNs.getTotalCount() >= 1) {
-                double percentile = Units.PERCENT * (1 - slowerShare);
-                curve.add(new Results.Point(percentile, latencyNs.getValueAtPercentile(percentile) / Units.NS_PER_US));
+                double percentile = Figures.PERCENT * (1 - slowerShare);
+                curve.add(
+                        new Results.Point(percentile, latencyNs.getValueAtPercentile(percentile) / Figures.NS_PER_US));
             }
         }
         return new Results.Latency(
                 latencyNs.getTotalCount(),
-                latencyNs.getMean() / Units.NS_PER_US,
-                latencyNs.getValueAtPercentile(MEDIAN) / Units.NS_PER_US,
-                latencyNs.getValueAtPercentile(P99) / Units.NS_PER_US,
-                latencyNs.getValueAtPercentile(P999) / Units.NS_PER_US,
-                latencyNs.getMaxValue() / Units.NS_PER_US,
+                latencyNs.getMean() / Figures.NS_PER_US,
+                latencyNs.getValueAtPercentile(MEDIAN) / Figures.NS_PER_US,
+                latencyNs.getValueAtPercentile(P99) / Figures.NS_PER_US,
+                latencyNs.getValueAtPercentile(P999) / Figures.NS_PER_US,
+                latencyNs.getMaxValue() / Figures.NS_PER_US,
                 curve);
     }
 }

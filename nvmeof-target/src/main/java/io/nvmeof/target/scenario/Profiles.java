@@ -6,6 +6,7 @@ import io.nvmeof.rdma.fabric.Profile;
 import io.nvmeof.target.config.document.DocumentException;
 import io.nvmeof.target.config.document.Documents;
 import io.nvmeof.target.config.document.Node;
+import io.nvmeof.target.scenario.report.Figures;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
@@ -38,7 +39,7 @@ public final class Profiles {
     public static String describe(Profile profile) {
         CableSpec cable = profile.cable();
         String faults = cable.faults().equals(Faults.NONE) ? "" : ", with faults";
-        return Units.number(cable.bitsPerSecond() / Units.GIGA) + " Gb/s and " + Units.time((double) cable.delayNs())
-                + " each way" + faults;
+        return Figures.number(cable.bitsPerSecond() / Figures.GIGA) + " Gb/s and "
+                + Figures.time((double) cable.delayNs()) + " each way" + faults;
     }
 }

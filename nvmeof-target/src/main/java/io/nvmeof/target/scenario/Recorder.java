@@ -6,6 +6,7 @@ import io.nvmeof.rdma.fabric.DropCause;
 import io.nvmeof.rdma.fabric.Fabric;
 import io.nvmeof.rdma.fabric.Meter;
 import io.nvmeof.target.config.document.Spelling;
+import io.nvmeof.target.scenario.report.Results;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -5,6 +5,8 @@ import io.nvmeof.target.capture.writer.SimulationCapture;
 import io.nvmeof.target.config.document.DocumentException;
 import io.nvmeof.target.config.document.Documents;
 import io.nvmeof.target.config.document.Node;
+import io.nvmeof.target.scenario.report.Outcome;
+import io.nvmeof.target.scenario.report.Results;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -100,6 +102,10 @@ public final class Scenario {
         for (Variant variant : variants) {
             runs.add(Simulation.run(variant, runSeed, capture, () -> onStep.accept(variant.name())));
         }
-        return new Outcome(new Results(Results.VERSION, title, description, runSeed, runs), variants);
+        List<Outcome.Network> networks = variants.stream()
+                .map(variant ->
+                        new Outcome.Network(variant.topology(), variant.hosts().keySet()))
+                .toList();
+        return new Outcome(new Results(Results.VERSION, title, description, runSeed, runs), networks);
     }
 }

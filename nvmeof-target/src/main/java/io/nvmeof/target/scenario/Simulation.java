@@ -16,6 +16,7 @@ import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.runtime.LoopTarget;
+import io.nvmeof.target.scenario.report.Results;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Nqn;
 import java.io.IOException;

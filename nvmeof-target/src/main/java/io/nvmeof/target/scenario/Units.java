@@ -1,21 +1,15 @@
 package io.nvmeof.target.scenario;
 
 import io.nvmeof.target.config.document.Node;
+import io.nvmeof.target.scenario.report.Figures;
 import java.math.BigDecimal;
-import java.math.MathContext;
 import java.time.Duration;
-import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads the quantities of a network within their limits, and writes them for people. */
+/** Reads the quantities of a network within their limits. */
 final class Units {
-    static final double GIGA = 1e9;
-    static final double NS_PER_US = 1e3;
-    static final double NS_PER_MS = 1e6;
-    static final double PERCENT = 100;
-    static final double BYTES_PER_KIB = 1024;
 
     private static final Pattern RATE = Pattern.compile(
             "(?<number>\\d{1,15}(?:\\.\\d{1,9})?)\\h*(?<prefix>[kKmMgGtT])(?:b|b/s|bps|[bB]it(?:/s)?|bE|be)?");
@@ -28,8 +22,6 @@ final class Units {
 
     /** Light in glass, and near enough a signal in copper. */
     private static final double NS_PER_METRE = 5;
-
-    private static final int SHOWN_DIGITS = 3;
 
     private Units() {}
 
@@ -56,7 +48,7 @@ final class Units {
         double metres = Double.parseDouble(length.group("number"))
                 * (length.group("kilo").isEmpty() ? 1 : THOUSAND);
         if (metres * NS_PER_METRE > most.toNanos()) {
-            throw node.error("the delay of a link is at most " + time((double) most.toNanos()));
+            throw node.error("the delay of a link is at most " + Figures.time((double) most.toNanos()));
         }
         return Math.round(metres * NS_PER_METRE);
     }
@@ -78,7 +70,8 @@ final class Units {
     static long ns(Node node, Duration least, Duration most) {
         Duration time = node.duration();
         if (time.compareTo(least) < 0 || time.compareTo(most) > 0) {
-            throw node.error("goes from " + time((double) least.toNanos()) + " to " + time((double) most.toNanos()));
+            throw node.error("goes from " + Figures.time((double) least.toNanos()) + " to "
+                    + Figures.time((double) most.toNanos()));
         }
         return time.toNanos();
     }
@@ -89,27 +82,5 @@ final class Units {
             throw node.error("goes from " + least + " to " + most + " bytes");
         }
         return bytes;
-    }
-
-    /** Three significant digits, or all of a whole part that is longer. */
-    static String number(double value) {
-        if (Math.abs(value) >= THOUSAND) {
-            return String.format(Locale.ROOT, "%,.0f", value);
-        }
-        return BigDecimal.valueOf(value)
-                .round(new MathContext(SHOWN_DIGITS))
-                .stripTrailingZeros()
-                .toPlainString();
-    }
-
-    static String time(double ns) {
-        List<String> units = List.of("ns", "us", "ms", "s");
-        double scaled = ns;
-        int unit = 0;
-        while (scaled >= THOUSAND && unit < units.size() - 1) {
-            scaled /= THOUSAND;
-            unit++;
-        }
-        return number(scaled) + " " + units.get(unit);
     }
 }

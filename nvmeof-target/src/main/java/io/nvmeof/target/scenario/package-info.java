@@ -1,4 +1,4 @@
-/** Experiments on a simulated fabric: their files, their runs with real hosts and targets, and their reports. Internal. */
+/** Experiments on a simulated fabric: their files, and their runs with real hosts and targets. Internal. */
 @NullMarked
 package io.nvmeof.target.scenario;
 

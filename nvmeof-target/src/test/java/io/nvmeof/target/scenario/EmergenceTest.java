@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import io.nvmeof.target.scenario.report.Results;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;

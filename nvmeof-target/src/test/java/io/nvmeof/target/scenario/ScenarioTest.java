@@ -9,6 +9,8 @@ import io.nvmeof.rdma.fabric.Faults;
 import io.nvmeof.rdma.fabric.Profile;
 import io.nvmeof.target.config.document.DocumentException;
 import io.nvmeof.target.config.document.Documents;
+import io.nvmeof.target.scenario.report.Outcome;
+import io.nvmeof.target.scenario.report.Results;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;

@@ -1,6 +1,8 @@
 package io.nvmeof.target.scenario;
 
 import io.nvmeof.target.config.document.Documents;
+import io.nvmeof.target.scenario.report.Outcome;
+import io.nvmeof.target.scenario.report.Results;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;

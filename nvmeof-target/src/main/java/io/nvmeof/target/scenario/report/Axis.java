@@ -1,4 +1,4 @@
-package io.nvmeof.target.scenario;
+package io.nvmeof.target.scenario.report;
 
 import java.util.List;
 import java.util.stream.IntStream;
@@ -59,6 +59,6 @@ record Axis(String title, double low, double high, boolean logarithmic, List<Tic
     }
 
     private static Tick tickAt(double value) {
-        return new Tick(value, Units.number(value));
+        return new Tick(value, Figures.number(value));
     }
 }

@@ -1,4 +1,4 @@
-package io.nvmeof.target.scenario;
+package io.nvmeof.target.scenario.report;
 
 import java.util.List;
 import java.util.function.BiFunction;
@@ -38,7 +38,7 @@ final class Plots {
         charts.include(overTime(
                 "Deepest queue",
                 "KiB",
-                lines(run -> timePoints(run, run.series().peakQueueBytes(), 1 / Units.BYTES_PER_KIB))));
+                lines(run -> timePoints(run, run.series().peakQueueBytes(), 1 / Figures.BYTES_PER_KIB))));
         charts.include(overTime(
                 "PFC pauses",
                 "ports paused, on average",
@@ -67,8 +67,8 @@ final class Plots {
                 .max()
                 .orElseThrow();
         long warmUpNs = runs.stream().mapToLong(Results.Run::warmUpNs).min().orElseThrow();
-        return new Chart(title, Axis.exact("time, ms", endNs / Units.NS_PER_MS), Axis.linear(unit, largest), lines)
-                .shadeUpTo(warmUpNs / Units.NS_PER_MS, "warm-up")
+        return new Chart(title, Axis.exact("time, ms", endNs / Figures.NS_PER_MS), Axis.linear(unit, largest), lines)
+                .shadeUpTo(warmUpNs / Figures.NS_PER_MS, "warm-up")
                 .draw(false);
     }
 
@@ -111,12 +111,12 @@ final class Plots {
     }
 
     private static List<Chart.Point> perMs(Results.Run run, List<Long> counts) {
-        return timePoints(run, counts, Units.NS_PER_MS / run.series().intervalNs());
+        return timePoints(run, counts, Figures.NS_PER_MS / run.series().intervalNs());
     }
 
     /** Each value sits in the middle of its interval. */
     private static List<Chart.Point> timePoints(Results.Run run, List<? extends Number> values, double scale) {
-        double intervalMs = run.series().intervalNs() / Units.NS_PER_MS;
+        double intervalMs = run.series().intervalNs() / Figures.NS_PER_MS;
         return IntStream.range(0, values.size())
                 .mapToObj(i ->
                         new Chart.Point((i + 0.5) * intervalMs, values.get(i).doubleValue() * scale))
@@ -127,14 +127,14 @@ final class Plots {
     private static List<Chart.Point> latencyPoints(Results.Load load) {
         return load.latencyUs().curve().stream()
                 .map(point -> new Chart.Point(
-                        -Math.log10(1 - point.percentile() / Units.PERCENT),
+                        -Math.log10(1 - point.percentile() / Figures.PERCENT),
                         Math.max(LEAST_LATENCY_US, point.latencyUs())))
                 .toList();
     }
 
     private static List<Chart.Point> flowPoints(Results.Load load) {
         return IntStream.range(0, load.flows().size())
-                .mapToObj(i -> new Chart.Point(i + 1, load.flows().get(i).bytesPerSecond() * Byte.SIZE / Units.GIGA))
+                .mapToObj(i -> new Chart.Point(i + 1, load.flows().get(i).bytesPerSecond() * Byte.SIZE / Figures.GIGA))
                 .toList();
     }
 

@@ -1,4 +1,4 @@
-package io.nvmeof.target.scenario;
+package io.nvmeof.target.scenario.report;
 
 import java.util.List;
 import java.util.Locale;

@@ -1,4 +1,4 @@
-package io.nvmeof.target.scenario;
+package io.nvmeof.target.scenario.report;
 
 import static java.util.Objects.requireNonNull;
 
@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** Draws a variant's network in tiers, adapters at the bottom, with each link as it fared. */
 final class Diagram {
@@ -24,7 +25,7 @@ final class Diagram {
     private static final int ARCH_HEIGHT = 50;
     private static final double FULL_STROKE = 5;
 
-    private final Variant variant;
+    private final Set<String> hosts;
     private final Topology topology;
     private final Results.Run run;
     private final Map<String, Integer> tiers = new LinkedHashMap<>();
@@ -32,10 +33,10 @@ final class Diagram {
     private int topTier;
     private double width;
 
-    Diagram(Variant variant, Results.Run run) {
-        this.variant = variant;
+    Diagram(Outcome.Network network, Results.Run run) {
         this.run = run;
-        topology = variant.topology();
+        topology = network.topology();
+        hosts = network.hosts();
         assignTiers();
         for (int tier = 0; tier <= topTier; tier++) {
             place(tier);
@@ -132,9 +133,9 @@ final class Diagram {
                 1 + FULL_STROKE * utilization,
                 first,
                 second,
-                Units.number(span.cable().bitsPerSecond() / Units.GIGA),
-                Units.time((double) span.cable().delayNs()),
-                Units.PERCENT * utilization);
+                Figures.number(span.cable().bitsPerSecond() / Figures.GIGA),
+                Figures.time((double) span.cable().delayNs()),
+                Figures.PERCENT * utilization);
     }
 
     private void drawNode(Markup svg, String node) {
@@ -149,7 +150,7 @@ final class Diagram {
         if (spec != null) {
             return spec.router() ? "router" : "switch";
         }
-        return variant.hosts().containsKey(node) ? "host" : "target";
+        return hosts.contains(node) ? "host" : "target";
     }
 
     private List<String> neighbours(String node) {

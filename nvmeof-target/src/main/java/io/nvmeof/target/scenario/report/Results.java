@@ -1,14 +1,14 @@
-package io.nvmeof.target.scenario;
+package io.nvmeof.target.scenario.report;
 
 import java.util.List;
 import java.util.Map;
 
 /** What results.json holds, field for field. Unless a name says otherwise, a figure leaves out the warm-up. */
-record Results(int version, String title, String description, long seed, List<Run> variants) {
-    static final int VERSION = 1;
+public record Results(int version, String title, String description, long seed, List<Run> variants) {
+    public static final int VERSION = 1;
 
     /** One variant. */
-    record Run(
+    public record Run(
             String name,
             List<String> problems,
             long warmUpNs,
@@ -27,7 +27,7 @@ record Results(int version, String title, String description, long seed, List<Ru
      * @param errors failed commands and failed connections
      * @param seriesGbps the throughput in each interval of the run's {@link Series}
      */
-    record Load(
+    public record Load(
             String name,
             double iops,
             double bytesPerSecond,
@@ -37,24 +37,25 @@ record Results(int version, String title, String description, long seed, List<Ru
             String firstError,
             List<Flow> flows,
             List<Double> seriesGbps) {
-        double gbps() {
-            return bytesPerSecond * Byte.SIZE / Units.GIGA;
+        public double gbps() {
+            return bytesPerSecond * Byte.SIZE / Figures.GIGA;
         }
     }
 
-    record Flow(String host, String target, double iops, double bytesPerSecond) {}
+    public record Flow(String host, String target, double iops, double bytesPerSecond) {}
 
     /** The curve goes as far into the tail as the count of commands supports. */
-    record Latency(long commands, double mean, double p50, double p99, double p999, double max, List<Point> curve) {}
+    public record Latency(
+            long commands, double mean, double p50, double p99, double p999, double max, List<Point> curve) {}
 
-    record Point(double percentile, double latencyUs) {}
+    public record Point(double percentile, double latencyUs) {}
 
     /**
      * All ports and adapters together.
      *
      * @param pausedNs summed over the ports
      */
-    record Totals(
+    public record Totals(
             long drops,
             Map<String, Long> dropsByCause,
             long marks,
@@ -65,7 +66,7 @@ record Results(int version, String title, String description, long seed, List<Ru
             long timeouts) {}
 
     /** One direction of one link. Utilization counts every byte on the wire, and goes from 0 to 1. */
-    record Direction(
+    public record Direction(
             String from, String to, double utilization, long peakQueueBytes, long pausedNs, long marks, long drops) {}
 
     /**
@@ -74,6 +75,6 @@ record Results(int version, String title, String description, long seed, List<Ru
      * @param peakQueueBytes of the port whose queue was deepest
      * @param pausedNs summed over the ports
      */
-    record Series(
+    public record Series(
             double intervalNs, List<Long> peakQueueBytes, List<Long> pausedNs, List<Long> marks, List<Long> drops) {}
 }

@@ -1,4 +1,4 @@
-package io.nvmeof.target.scenario;
+package io.nvmeof.target.scenario.report;
 
 import java.util.Comparator;
 import java.util.List;
@@ -8,13 +8,13 @@ final class Report {
     private static final int MAX_LINK_ROWS = 8;
 
     private final Results results;
-    private final List<Variant> variants;
+    private final List<Outcome.Network> networks;
     private final Comparison comparison;
     private final Markup page = new Markup();
 
-    Report(Results results, List<Variant> variants) {
+    Report(Results results, List<Outcome.Network> networks) {
         this.results = results;
-        this.variants = variants;
+        this.networks = networks;
         comparison = new Comparison(results);
     }
 
@@ -34,7 +34,7 @@ final class Report {
             A thicker link is busier. It is <b class='paused'>amber</b> if it was paused,
             and <b class='dropped'>red</b> if it dropped frames.</p>\
             """);
-        for (int i = 0; i < variants.size(); i++) {
+        for (int i = 0; i < networks.size(); i++) {
             addNetwork(i);
         }
         page.add(
@@ -86,10 +86,10 @@ final class Report {
 
     private void addComparison() {
         page.add("<h2>Summary</h2><div class='scroll'><table><tr><th></th>");
-        for (int i = 0; i < variants.size(); i++) {
+        for (int i = 0; i < networks.size(); i++) {
             page.add(
                     "<th scope='col' style='border-bottom: 3px solid %s'>%s</th>",
-                    Chart.colour(i), variants.get(i).name());
+                    Chart.colour(i), results.variants().get(i).name());
         }
         page.add("</tr>");
         for (Comparison.Section section : comparison.sections()) {
@@ -106,10 +106,10 @@ final class Report {
                 .filter(value -> value > 0)
                 .max(Double::compare)
                 .orElse(1.0);
-        page.add("<tr><th scope='row'>%s</th>", row.label().replace(", us", ", \u00b5s"));
+        page.add("<tr><th scope='row'>%s</th>", row.typesetHeading());
         for (int i = 0; i < row.values().size(); i++) {
             double value = row.values().get(i);
-            double percent = value > 0 ? Units.PERCENT * value / largest : 0;
+            double percent = value > 0 ? Figures.PERCENT * value / largest : 0;
             page.add(
                     "<td style='--tint: %s33; --bar: %.0f%%'>%s</td>",
                     Chart.colour(i), percent, Comparison.format(value));
@@ -126,7 +126,7 @@ final class Report {
     private void addNetwork(int index) {
         Results.Run run = results.variants().get(index);
         page.add("<details%s><summary>%s</summary><div class='scroll'>", index == 0 ? " open" : "", run.name());
-        page.include(new Diagram(variants.get(index), run).draw());
+        page.include(new Diagram(networks.get(index), run).draw());
         page.add("""
             <table><tr><th>Busiest and most troubled links</th><th>used, %%</th><th>paused, %%</th>
             <th>deepest queue, KiB</th><th>marks</th><th>drops</th></tr>\
@@ -141,9 +141,9 @@ final class Report {
                                 + " %s</th><td>%.1f</td><td>%.1f</td><td>%s</td><td>%,d</td><td>%,d</td></tr>",
                         link.from(),
                         link.to(),
-                        Units.PERCENT * link.utilization(),
-                        Units.PERCENT * link.pausedNs() / run.durationNs(),
-                        Units.number(link.peakQueueBytes() / Units.BYTES_PER_KIB),
+                        Figures.PERCENT * link.utilization(),
+                        Figures.PERCENT * link.pausedNs() / run.durationNs(),
+                        Figures.number(link.peakQueueBytes() / Figures.BYTES_PER_KIB),
                         link.marks(),
                         link.drops()));
         page.add("</table></div>");

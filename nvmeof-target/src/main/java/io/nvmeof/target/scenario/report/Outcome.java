@@ -1,19 +1,25 @@
-package io.nvmeof.target.scenario;
+package io.nvmeof.target.scenario.report;
 
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import io.nvmeof.rdma.fabric.Topology;
 import java.io.IOException;
 import java.util.List;
+import java.util.Set;
 
 /** What a run of a scenario found, in its three forms. */
 public final class Outcome {
-    private final Results results;
-    private final List<Variant> variants;
+    /** What a variant ran on. Its other adapters are targets. */
+    public record Network(Topology topology, Set<String> hosts) {}
 
-    Outcome(Results results, List<Variant> variants) {
+    private final Results results;
+    private final List<Network> networks;
+
+    /** Takes a network for each of the results' variants. */
+    public Outcome(Results results, List<Network> networks) {
         this.results = results;
-        this.variants = variants;
+        this.networks = networks;
     }
 
     /** For a terminal: the variants side by side. */
@@ -32,14 +38,14 @@ public final class Outcome {
 
     /** A page that needs nothing else. */
     public String html() {
-        return new Report(results, variants).toHtml();
+        return new Report(results, networks).toHtml();
     }
 
     public long packetHops() {
         return results.variants().stream().mapToLong(Results.Run::packetHops).sum();
     }
 
-    Results results() {
+    public Results results() {
         return results;
     }
 }
