@@ -21,12 +21,13 @@ public final class CommandQueue {
     private final List<Request> requests = new ArrayList<>();
     private final ArrayDeque<Request> idle = new ArrayDeque<>();
     private final AtomicLong lastCommandNs = new AtomicLong();
-    private final int requestLimit;
+    
     private final Timer connectTimer;
     private BufferAccount account;
     private @Nullable Object owner;
     private byte @Nullable [] label;
-    private int id;
+    private int requestLimit;
+private int id;
     private volatile int entries;
     private int head;
     private boolean reportsHead = true;
@@ -38,7 +39,7 @@ public final class CommandQueue {
         this.processor = processor;
         this.transport = transport;
         entries = transport.maxEntries();
-        requestLimit = requestLimit(entries);
+        requestLimit = requestLimit(transport.countedEntries());
         account = processor.buffers().join(transport.peer().address(), null);
         String silence = "it did not connect within " + CONNECT_TIMEOUT.toSeconds() + " s";
         connectTimer = processor.loop().schedule(CONNECT_TIMEOUT.toNanos(), () -> close(Closure.fault(silence)));
@@ -139,6 +140,7 @@ public final class CommandQueue {
         head = 1;
         reportsHead = flowControl;
         transport.onConnected(queueEntries, flowControl);
+requestLimit = requestLimit(transport.countedEntries());
         if (queueId != 0) {
             account = processor.buffers().join(host, account);
         }

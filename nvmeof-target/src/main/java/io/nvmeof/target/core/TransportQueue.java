@@ -18,6 +18,11 @@ public interface TransportQueue {
     /** The most entries that Connect may ask for. */
     int maxEntries();
 
+/** The entries that the quota counts for as long as the queue lives. Only {@link #onConnected} may raise it. */
+default int countedEntries() {
+return maxEntries();
+}
+
     /** The queue ID that Connect must repeat. */
     default int announcedQueueId() {
         return UNANNOUNCED;

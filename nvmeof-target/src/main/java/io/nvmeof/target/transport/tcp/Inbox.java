@@ -55,13 +55,17 @@ final class Inbox implements AutoCloseable {
         return entries * (slotDataBytes(limits) + Sqe.BYTES);
     }
 
-    /** Makes room for the depth that Connect gave, and returns the most slots that will be used from now on. */
-    int setDepth(int entries) {
-        slotLimit = Math.max(slotLimit, entries);
-        return slotLimit;
-    }
+    /** The most slots that it uses. */
+int depth() {
+return slotLimit;
+}
 
-    /** Where the data of the arriving capsule goes. */
+/** Makes room for the depth that Connect gave. */
+void growTo(int entries) {
+slotLimit = Math.max(slotLimit, entries);
+}
+
+/** Where the data of the arriving capsule goes. */
     MutableDirectBuffer roomForData() throws PduException {
         arrivingSlot = takeSlot();
         arrivingData.wrap(view, arrivingSlot * slotDataBytes, slotDataBytes);

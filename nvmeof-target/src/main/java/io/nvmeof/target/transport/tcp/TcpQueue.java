@@ -123,8 +123,14 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
     }
 
     @Override
-    public void onConnected(int entries, boolean flowControl) {
-        int spareEntries = reservedEntries - inbox.setDepth(entries);
+    public int countedEntries() {
+return inbox.depth();
+}
+
+@Override
+public void onConnected(int entries, boolean flowControl) {
+inbox.growTo(entries);
+int spareEntries = reservedEntries - inbox.depth();
         processor.quota().shrink(peer.address(), spareEntries, Inbox.bytesFor(spareEntries, processor.limits()));
         reservedEntries -= spareEntries;
         if (!flowControl) {

@@ -160,7 +160,7 @@ final class MalformedPduTest {
     void moreCommandsThanTheQueueHolds() throws IOException {
         RawHost host = rig.ioQueue(0);
         byte[] write = host.capsule(io(IoOpcode.WRITE, 0, 0, 512), NO_DATA);
-        int requests = CommandQueue.requestLimit(Limits.DEFAULT.queueEntries());
+        int requests = CommandQueue.requestLimit(TcpRig.ENTRIES);
         for (int count = 0; count < requests; count++) {
             host.send(write);
             assertThat(host.receive().type()).isEqualTo(TcpPdu.TYPE_R2T);
