@@ -1,4 +1,5 @@
 package io.nvmeof.target.command;
+import java.util.function.BooleanSupplier;
 
 import io.nvmeof.target.control.Namespace;
 import io.nvmeof.target.core.Request;
@@ -20,11 +21,16 @@ final class FormatCommand extends WaitingCommand {
     @Override
     CompletableFuture<?> start(Session session, Request request) {
         Namespace namespace = NamespaceAccess.find(request);
-        return namespace == null ? DONE : namespace.quiesce(() -> format(request, namespace));
-    }
+        BooleanSupplier abandoned = watchForAbandonment(request);
+return namespace == null ? DONE : namespace.quiesce(() -> format(request, namespace, abandoned));
+}
 
-    private static CompletableFuture<Void> format(Request request, Namespace namespace) {
-        if (!NamespaceAccess.check(request, namespace)) {
+private static CompletableFuture<Void> format(Request request, Namespace namespace, BooleanSupplier abandoned) {
+if (abandoned.getAsBoolean()) {
+request.refuse(Status.ABORT_REQUESTED, Request.NO_FIELD);
+return CompletableFuture.allOf();
+}
+if (!NamespaceAccess.check(request, namespace)) {
             return CompletableFuture.allOf();
         }
         return namespace.erase().thenAccept(status -> {

@@ -1,4 +1,5 @@
 package io.nvmeof.target.command;
+import java.util.function.BooleanSupplier;
 
 import io.nvmeof.target.control.Namespace;
 import io.nvmeof.target.control.ReservationChange;
@@ -61,7 +62,9 @@ final class ReservationCommand extends WaitingCommand {
             return DONE;
         }
         UUID hostId = Session.of(request).controller().host().id();
-        return namespace.changeReservations(hostId, drains, action).thenAccept(status -> {
+        BooleanSupplier abandoned = watchForAbandonment(request);
+ToIntFunction<ReservationChange> unlessAbandoned = change -> abandoned.getAsBoolean() ? Status.ABORT_REQUESTED : action.applyAsInt(change);
+return namespace.changeReservations(hostId, drains, unlessAbandoned).thenAccept(status -> {
             if (status != Status.SUCCESS) {
                 request.refuse(status, Request.NO_FIELD);
             }

@@ -1,4 +1,6 @@
 package io.nvmeof.target.command;
+import io.nvmeof.target.control.Controller;
+import java.util.function.BooleanSupplier;
 
 import io.nvmeof.target.core.Command;
 import io.nvmeof.target.core.PeerLog;
@@ -29,7 +31,17 @@ abstract class WaitingCommand implements Command {
     /** Sets the request's status, result and data by the time that the future completes. */
     abstract CompletableFuture<?> start(Session session, Request request);
 
-    /** The request's data. For a reply it is zeroed first, since a pooled buffer holds other hosts' bytes. */
+    /**
+ * For a command that is about to wait its turn. The result tells whether its connection has ended since, or its
+ * controller has been reset. It must then change nothing, since its host has moved on.
+ */
+static BooleanSupplier watchForAbandonment(Request request) {
+Controller controller = Session.of(request).controller();
+int resetCount = controller.resetCount();
+return () -> !request.queue().isAnswering() || controller.resetCount() != resetCount;
+}
+
+/** The request's data. For a reply it is zeroed first, since a pooled buffer holds other hosts' bytes. */
     static MutableDirectBuffer dataOf(Request request) {
         UnsafeBuffer data = new UnsafeBuffer(request.data().address() + request.dataOffset(), request.dataBytes());
         if (request.sqe().returnsData()) {

@@ -35,7 +35,8 @@ public final class Controller {
     private long anaChangeCount;
     private volatile AnaStates anaStates;
     private int configuration;
-    private boolean resetting;
+    private int resetCount;
+private boolean resetting;
     private boolean fatal;
     private int shutdownStatus;
     private boolean flushing;
@@ -116,7 +117,12 @@ public final class Controller {
         return ready;
     }
 
-    /** The CC property. */
+    /** Rises with each reset. */
+public int resetCount() {
+return resetCount;
+}
+
+/** The CC property. */
     public int configuration() {
         return configuration;
     }
@@ -264,7 +270,8 @@ public final class Controller {
 
     private void reset() {
         closeIoQueues("the host reset the controller");
-        resetting |= ready;
+        resetCount++;
+resetting |= ready;
         ready = false;
         fatal = false;
         shutdownStatus = 0;

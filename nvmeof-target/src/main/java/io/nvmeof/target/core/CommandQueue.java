@@ -31,7 +31,7 @@ private int id;
     private volatile int entries;
     private int head;
     private boolean reportsHead = true;
-    private boolean closed;
+    private volatile boolean closed;
     private volatile boolean abandoned;
     private volatile boolean muted;
 
@@ -175,7 +175,8 @@ requestLimit = requestLimit(transport.countedEntries());
         closeLater(closure);
     }
 
-    boolean isAnswering() {
+    /** False once it is closed or abandoned. Any thread may ask. */
+public boolean isAnswering() {
         return !closed && !abandoned;
     }
 

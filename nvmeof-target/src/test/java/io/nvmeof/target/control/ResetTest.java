@@ -1,4 +1,6 @@
 package io.nvmeof.target.control;
+import io.nvmeof.target.spec.AdminOpcode;
+import java.util.concurrent.CompletableFuture;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -110,7 +112,23 @@ final class ResetTest {
         }
     }
 
-    /** Returns when the write is at the disk. */
+    @Test
+void aFormatThatWaitsThroughAResetErasesNothing() throws IOException {
+rig.disk.fill(0, 5);
+configure(ENABLED);
+CompletableFuture<Boolean> gate = new CompletableFuture<>();
+var _ = rig.subsystem.namespace(1).quiesce(() -> gate);
+CompletableFuture<Command> format = admin.executeAsync(TestHost.command(AdminOpcode.FORMAT_NVM, 0, 0, 0));
+
+configure(0);
+configure(ENABLED);
+gate.complete(true);
+
+assertThat(Status.code(rig.await(format).status())).isEqualTo(Status.ABORT_REQUESTED);
+assertThat(rig.disk.firstByteOf(0)).isEqualTo(5);
+}
+
+/** Returns when the write is at the disk. */
     private RawQueue startWrite(int value) throws IOException {
         RawQueue io = initiator.openRawQueue(rig.endpoint(1), 1, ENTRIES, OPTIONS);
         connect(io, 1, controllerId).check();
