@@ -31,7 +31,9 @@ public final class Namespace {
     private final Sequence sequence;
     private BlockLanes.@Nullable Lane controlLane;
 
-    private volatile Geometry geometry;
+    private CompletableFuture<BlockStatus> lastFlush = CompletableFuture.completedFuture(BlockStatus.OK);
+private boolean lastFlushWaits;
+private volatile Geometry geometry;
     private volatile int anaGroup;
     private volatile ReservationState reservations;
     private volatile boolean removed;
@@ -174,12 +176,19 @@ public final class Namespace {
         return done;
     }
 
-    CompletableFuture<BlockStatus> flush() {
-        return sequence.run(
-                () -> removed ? CompletableFuture.completedFuture(BlockStatus.OK) : performOwn(new BlockIo().flush()));
-    }
+    /** A flush that has not started covers every caller so far, so hosts cannot queue them without bound. */
+CompletableFuture<BlockStatus> flush() {
+if (!lastFlushWaits) {
+lastFlushWaits = true;
+lastFlush = sequence.run(() -> {
+lastFlushWaits = false;
+return removed ? CompletableFuture.completedFuture(BlockStatus.OK) : performOwn(new BlockIo().flush());
+});
+}
+return lastFlush;
+}
 
-    /** Completes when nothing uses the device any more. */
+/** Completes when nothing uses the device any more. */
     CompletableFuture<Void> remove() {
         removed = true;
         return quiesce(() -> CompletableFuture.allOf());

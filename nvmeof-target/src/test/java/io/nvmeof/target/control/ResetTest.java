@@ -1,4 +1,6 @@
 package io.nvmeof.target.control;
+import io.nvmeof.block.api.BlockOperation;
+import java.util.ArrayList;
 import io.nvmeof.target.spec.AdminOpcode;
 import java.util.concurrent.CompletableFuture;
 
@@ -126,6 +128,28 @@ gate.complete(true);
 
 assertThat(Status.code(rig.await(format).status())).isEqualTo(Status.ABORT_REQUESTED);
 assertThat(rig.disk.firstByteOf(0)).isEqualTo(5);
+}
+
+@Test
+void shutdownsShareAFlushThatHasNotStarted() throws IOException {
+List<BlockOperation> operations = new ArrayList<>();
+rig.registry.observeOwnOperations((_, io) -> operations.add(io.operation()));
+CompletableFuture<Boolean> gate = new CompletableFuture<>();
+var _ = rig.subsystem.namespace(1).quiesce(() -> gate);
+for (int round = 0; round < 10; round++) {
+try (RawQueue passing = initiator.openRawQueue(rig.endpoint(1), 0, ENTRIES, OPTIONS)) {
+connect(passing, 0, ConnectData.ANY_CONTROLLER).check();
+passing.execute(new Command().setProperty(Property.CC, SHUT_DOWN)).check();
+}
+}
+
+gate.complete(true);
+rig.time.runFor(Duration.ofSeconds(1));
+assertThat(operations).containsExactly(BlockOperation.FLUSH);
+
+configure(SHUT_DOWN);
+rig.settle();
+assertThat(operations).hasSize(2);
 }
 
 /** Returns when the write is at the disk. */
