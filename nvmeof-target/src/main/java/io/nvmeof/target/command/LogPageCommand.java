@@ -25,7 +25,7 @@ import org.agrona.MutableDirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** Get Log Page. A page is built whole, and the host gets the part it asked for, with zeros past the end. */
+/** Get Log Page. The host gets the part that it asked for, with zeros past the end. */
 final class LogPageCommand extends ControlCommand {
     private static final int ALL_SPARE_PERCENT = 100;
 
@@ -52,63 +52,67 @@ final class LogPageCommand extends ControlCommand {
 
     @Override
     void run(Session session, Request request) {
-        Sqe sqe = request.sqe();
-        DirectBuffer page = build(session, request);
-        if (page == null) {
-            return;
-        }
-        long leftBytes = page.capacity() - GetLog.offsetBytes(sqe);
-        // The discovery log may shrink between a host's reads. The host notices by its generation, not by an error.
-        if (leftBytes < 0 && GetLog.logId(sqe) != LogPage.DISCOVERY) {
-            request.refuse(Status.INVALID_FIELD, GetLog.OFFSET);
-            return;
-        }
-        MutableDirectBuffer data = dataOf(request);
-        if (leftBytes > 0) {
-            data.putBytes(0, page, (int) GetLog.offsetBytes(sqe), (int) Math.min(leftBytes, data.capacity()));
-        }
-        if (!GetLog.retainAsyncEvent(sqe)) {
-            session.controller().events().onLogRead(GetLog.logId(sqe));
-        }
-    }
+Controller controller = session.controller();
+int logId = GetLog.logId(request.sqe());
+boolean read = controller.subsystem().isDiscovery() ? readDiscovery(session, request) : readWholePage(session, request);
+if (!read) {
+return;
+}
+if (logId == LogPage.CHANGED_NAMESPACES) {
+controller.forgetChangedNamespaces();
+} else if (logId == LogPage.RESERVATION_NOTIFICATION) {
+controller.reservationLog().dropOldest();
+}
+if (!GetLog.retainAsyncEvent(request.sqe())) {
+controller.events().onLogRead(logId);
+}
+}
 
-    /** Null after refusing the request. */
-    private @Nullable DirectBuffer build(Session session, Request request) {
-        Controller controller = session.controller();
-        int logId = GetLog.logId(request.sqe());
-        if (controller.subsystem().isDiscovery()) {
-            return logId == LogPage.DISCOVERY ? discovery(session.registry(), controller) : unknown(request);
-        }
-        return switch (logId) {
+/** Takes any offset: the log may shrink between a host's reads, which the host notices by its generation. */
+private static boolean readDiscovery(Session session, Request request) {
+if (GetLog.logId(request.sqe()) != LogPage.DISCOVERY) {
+return request.refuse(Status.INVALID_LOG_PAGE, GetLog.LOG_ID);
+}
+DiscoveryPage.read(session.registry(), session.controller(), GetLog.offsetBytes(request.sqe()), dataOf(request));
+return true;
+}
+
+private boolean readWholePage(Session session, Request request) {
+DirectBuffer page = build(session, request);
+if (page == null) {
+return false;
+}
+long offsetBytes = GetLog.offsetBytes(request.sqe());
+long leftBytes = page.capacity() - offsetBytes;
+if (leftBytes < 0) {
+return request.refuse(Status.INVALID_FIELD, GetLog.OFFSET);
+}
+MutableDirectBuffer data = dataOf(request);
+if (leftBytes > 0) {
+data.putBytes(0, page, (int) offsetBytes, (int) Math.min(leftBytes, data.capacity()));
+}
+return true;
+}
+
+/** Null after refusing the request. */
+private @Nullable DirectBuffer build(Session session, Request request) {
+Controller controller = session.controller();
+return switch (GetLog.logId(request.sqe())) {
             case LogPage.ERROR -> controller.errors().page();
             case LogPage.SMART -> smart(session, request);
             case LogPage.FIRMWARE_SLOT -> firmwareSlots();
             case LogPage.COMMAND_EFFECTS -> effects();
             case LogPage.CHANGED_NAMESPACES -> changedNamespaces(controller);
             case LogPage.ANA -> AnaLog.page(controller, GetLog.groupsOnly(request.sqe()));
-            case LogPage.RESERVATION_NOTIFICATION -> controller.reservationLog().takePage();
-            default -> unknown(request);
-        };
-    }
+            case LogPage.RESERVATION_NOTIFICATION -> controller.reservationLog().page();
+            default -> {
+request.refuse(Status.INVALID_LOG_PAGE, GetLog.LOG_ID);
+yield null;
+}
+};
+}
 
-    private static @Nullable DirectBuffer unknown(Request request) {
-        request.refuse(Status.INVALID_LOG_PAGE, GetLog.LOG_ID);
-        return null;
-    }
-
-    private static DirectBuffer discovery(Registry registry, Controller controller) {
-        List<DiscoveryEntry> entries =
-                registry.discoveryEntries(controller.peer(), controller.host().nqn());
-        UnsafeBuffer page = blank(DiscoveryHeader.BYTES + entries.size() * DiscoveryEntry.BYTES);
-        page.putLong(DiscoveryHeader.GENERATION, registry.generation());
-        page.putLong(DiscoveryHeader.ENTRY_COUNT, entries.size());
-        for (int i = 0; i < entries.size(); i++) {
-            entries.get(i).encode(page, DiscoveryHeader.BYTES + i * DiscoveryEntry.BYTES);
-        }
-        return page;
-    }
-
-    private static @Nullable DirectBuffer smart(Session session, Request request) {
+private static @Nullable DirectBuffer smart(Session session, Request request) {
         Controller controller = session.controller();
         List<Namespace> covered = controller.subsystem().namespaces();
         int nsid = request.sqe().nsid();
@@ -145,7 +149,7 @@ final class LogPageCommand extends ControlCommand {
     /** The page has room for every namespace ID, so it never overflows. */
     private static DirectBuffer changedNamespaces(Controller controller) {
         UnsafeBuffer page = blank(Subsystem.MAX_NAMESPACES * Integer.BYTES);
-        List<Integer> changed = controller.takeChangedNamespaces();
+        List<Integer> changed = controller.changedNamespaces();
         for (int i = 0; i < changed.size(); i++) {
             page.putInt(i * Integer.BYTES, changed.get(i));
         }

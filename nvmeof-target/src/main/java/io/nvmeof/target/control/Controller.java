@@ -105,14 +105,16 @@ private boolean resetting;
         return anaChangeCount;
     }
 
-    /** The IDs of the namespaces that were added, removed or resized since the last call, in order. */
-    public List<Integer> takeChangedNamespaces() {
-        List<Integer> changed = List.copyOf(changedNamespaces);
-        changedNamespaces.clear();
-        return changed;
-    }
+    /** The IDs of the namespaces that were added, removed or resized since they were last forgotten, in order. */
+public List<Integer> changedNamespaces() {
+return List.copyOf(changedNamespaces);
+}
 
-    /** Whether commands other than the fabrics ones may run. Any thread may ask. */
+public void forgetChangedNamespaces() {
+changedNamespaces.clear();
+}
+
+/** Whether commands other than the fabrics ones may run. Any thread may ask. */
     public boolean isReady() {
         return ready;
     }

@@ -32,10 +32,10 @@ public final class ReservationLog {
         masks.put(nsid, bits & Notification.ALL_MASKED);
     }
 
-    /** Removes the oldest notification and returns its log page, which is all zeros if there is none. */
-    public DirectBuffer takePage() {
+    /** The log page of the oldest notification, which is all zeros if there is none. */
+    public DirectBuffer page() {
         UnsafeBuffer page = new UnsafeBuffer(new byte[Notification.BYTES]);
-        Entry entry = unread.poll();
+        Entry entry = unread.peek();
         if (entry != null) {
             page.putLong(Notification.COUNT, entry.count());
             page.putByte(Notification.KIND, (byte) entry.kind());
@@ -45,7 +45,11 @@ public final class ReservationLog {
         return page;
     }
 
-    void add(int kind, int nsid) {
+    public void dropOldest() {
+unread.poll();
+}
+
+void add(int kind, int nsid) {
         if ((mask(nsid) & 1 << kind) != 0) {
             return;
         }
