@@ -64,7 +64,7 @@ final class TcpListener implements Listener {
         }
     }
 
-    /** Connections close with their queues, so this gives up all that the port has. */
+    /** Every connection that it accepted is a queue when this returns, and closes with that queue. */
     @Override
     public void stop(Port port) {
         TcpAcceptor acceptor = acceptors.remove(port);
@@ -76,9 +76,11 @@ final class TcpListener implements Listener {
         Endpoint discovery = discoveryOf(port);
         if (wantingDiscovery.stream().map(TcpListener::discoveryOf).noneMatch(discovery::equals)) {
             closeDiscovery(discovery);
-        } else if (port.endpoint().equals(discovery) && !bindings.isEmpty()) {
-            openDiscovery(discovery);
-        }
+} else if (port.endpoint().equals(discovery) && !bindings.isEmpty()) {
+openDiscovery(discovery);
+}
+// The last connections may still be on their way to their reactors.
+workers.forEach(worker -> worker.reactor().await(() -> {}));
     }
 
     private void openDiscovery(Endpoint endpoint) {

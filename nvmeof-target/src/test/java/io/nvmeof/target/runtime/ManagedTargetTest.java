@@ -1,4 +1,6 @@
 package io.nvmeof.target.runtime;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.CompletableFuture;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -164,7 +166,32 @@ class ManagedTargetTest {
         }
     }
 
-    private static Socket get(ApiServer server, String path) throws IOException {
+    @Test
+void aConnectionOnItsWayToABusyReactorEndsWithItsPort() throws IOException {
+try (ManagedTarget target = ManagedTarget.open(read("reactors: 2\nports: tcp://127.0.0.1:0"));
+Initiator initiator = Initiator.open()) {
+target.target().start();
+Endpoint endpoint = target.target().endpoints().getFirst();
+CompletableFuture<Boolean> removed = new CompletableFuture<>();
+target.target().loops().getLast().execute(removed::join);
+// Connections go to the reactors in turn, the second first, and are accepted in order.
+try (Socket early = new Socket(endpoint.address(), endpoint.port())) {
+initiator.openRawQueue(endpoint, 0, 2, HostOptions.DEFAULT).close();
+
+// A removal that is right waits for the reactor, so only the timeout frees that.
+var _ = removed.completeOnTimeout(false, 200, TimeUnit.MILLISECONDS);
+target.update(old -> old.withPorts(List.of()));
+
+early.setSoTimeout(5_000);
+removed.complete(true);
+assertThat(early.getInputStream().read()).isEqualTo(-1);
+} finally {
+removed.complete(true);
+}
+}
+}
+
+private static Socket get(ApiServer server, String path) throws IOException {
         Socket socket =
                 new Socket(server.address().getAddress(), server.address().getPort());
         socket.setSoTimeout(30_000);
