@@ -76,15 +76,18 @@ public final class Main {
     }
 
     private static int reportFailure(Exception failure, CommandLine command, ParseResult parsed) {
-        Throwable cause = failure instanceof UncheckedIOException unchecked ? unchecked.getCause() : failure;
-        String message = cause instanceof IOException || cause instanceof DocumentException
-                ? cause.getMessage()
-                : "internal error: " + cause;
-        command.getErr().println("nvmeof: " + Nqn.printable(String.valueOf(message)));
-        return ExitCode.SOFTWARE;
-    }
+command.getErr().println(describe(failure));
+return ExitCode.SOFTWARE;
+}
 
-    static final class Version implements IVersionProvider {
+/** The line that reports a failure. */
+static String describe(Exception failure) {
+Throwable cause = failure instanceof UncheckedIOException unchecked ? unchecked.getCause() : failure;
+String message = cause instanceof IOException || cause instanceof DocumentException ? cause.getMessage() : "internal error: " + cause;
+return "nvmeof: " + Nqn.printable(String.valueOf(message));
+}
+
+static final class Version implements IVersionProvider {
         @Override
         public String[] getVersion() {
             String version = Main.class.getPackage().getImplementationVersion();

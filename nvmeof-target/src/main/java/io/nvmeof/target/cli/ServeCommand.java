@@ -173,17 +173,31 @@ final class ServeCommand implements Callable<Integer> {
         try (ApiServer api = apiConfig.address() == null ? null : ApiServer.bind(apiConfig, configPath, savePath);
                 ManagedTarget target = ManagedTarget.open(config, wrapper)) {
             recording.start(target.target());
-            Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(target, api), "nvmeof-stop"));
-            target.target().start();
-            if (api != null) {
-                api.start(target);
-            }
-            banner().print(target, api == null ? null : api.address());
-            new CountDownLatch(1).await();
-        }
-    }
+            Thread hook = new Thread(() -> stop(target, api), "nvmeof-stop");
+Runtime.getRuntime().addShutdownHook(hook);
+try {
+target.target().start();
+if (api != null) {
+api.start(target);
+}
+banner().print(target, api == null ? null : api.address());
+new CountDownLatch(1).await();
+} finally {
+withdraw(hook);
+}
+}
+}
 
-    private ConfigFile readFile(Path path) {
+/** Only a failure gets here, and the hook would turn its exit status into success. */
+private static void withdraw(Thread hook) {
+try {
+Runtime.getRuntime().removeShutdownHook(hook);
+} catch (IllegalStateException _) {
+// A signal came first, so the hook is running and has the last word.
+}
+}
+
+private ConfigFile readFile(Path path) {
         if (!files.isEmpty() || IMAGE_OPTIONS.stream().anyMatch(this::isGiven)) {
             throw usage(
                     "with --config, the file names the images; leave out FILE and " + String.join(", ", IMAGE_OPTIONS));
@@ -256,20 +270,22 @@ final class ServeCommand implements Callable<Integer> {
 
     /** Halts, because after a signal the JVM would otherwise exit with 128 plus its number. */
     private void stop(ManagedTarget target, @Nullable ApiServer api) {
-        int status = ExitCode.OK;
-        try {
-            if (api != null) {
-                api.close();
-            }
-            target.close();
-        } catch (IOException failure) {
-            spec().commandLine().getErr().println("nvmeof: " + failure.getMessage());
-            status = ExitCode.SOFTWARE;
-        }
-        Runtime.getRuntime().halt(status);
-    }
+        boolean apiClosed = api == null || closeOrReport(api);
+boolean flushed = closeOrReport(target);
+Runtime.getRuntime().halt(apiClosed && flushed ? ExitCode.OK : ExitCode.SOFTWARE);
+}
 
-    private boolean isGiven(String option) {
+private boolean closeOrReport(AutoCloseable part) {
+try {
+part.close();
+return true;
+} catch (Exception failure) {
+spec().commandLine().getErr().println(Main.describe(failure));
+return false;
+}
+}
+
+private boolean isGiven(String option) {
         return spec().commandLine().getParseResult().hasMatchedOption(option);
     }
 

@@ -1,4 +1,7 @@
 package io.nvmeof.target.cli;
+import java.lang.management.ManagementFactory;
+import java.io.UncheckedIOException;
+import java.io.Writer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -85,7 +88,35 @@ class ServeErrorsTest {
         assertThat(folder).isEmptyDirectory();
     }
 
-    private String serve(int status, String... options) {
+    @Test
+void aFailureAfterTheTargetHasStartedIsTheProcessesStatus() throws IOException, InterruptedException {
+List<String> command = new ArrayList<>();
+command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+ManagementFactory.getRuntimeMXBean().getInputArguments().stream().filter(flag -> flag.startsWith("--")).forEach(command::add);
+command.addAll(List.of("-cp", System.getProperty("java.class.path"), BrokenBanner.class.getName()));
+command.addAll(List.of("serve", "--backend=memory", "--size=1M", "--listen=tcp://127.0.0.1:0"));
+
+Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+
+assertThat(process.inputReader().readAllAsString()).contains("nvmeof: no banner");
+assertThat(process.waitFor()).isEqualTo(FAILURE);
+}
+
+static final class BrokenBanner {
+private BrokenBanner() {}
+
+public static void main(String[] arguments) {
+PrintWriter broken = new PrintWriter(Writer.nullWriter()) {
+@Override
+public void flush() {
+throw new UncheckedIOException(new IOException("no banner"));
+}
+};
+System.exit(Main.commandLine().setOut(broken).execute(arguments));
+}
+}
+
+private String serve(int status, String... options) {
         List<String> arguments =
                 new ArrayList<>(List.of("serve", folder.resolve("disk.img").toString()));
         arguments.addAll(List.of(options));
