@@ -18,11 +18,15 @@ import java.util.UUID;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 
-/** Reservation Report, with one entry for each registered host. The short layout has half of each host ID. */
+/** Reservation Report, with one entry for each registered host.  */
 final class ReservationReportCommand extends ControlCommand {
     @Override
     public boolean admit(Request request) {
-        long bytes = Reservation.reportBytes(request.sqe());
+        // The short layout has no room for the 128-bit host IDs that all fabrics hosts have.
+if (!Reservation.wantsExtendedReport(request.sqe())) {
+return request.refuse(Status.HOST_ID_INCONSISTENT_FORMAT, Reservation.REPORT_OPTIONS);
+}
+long bytes = Reservation.reportBytes(request.sqe());
         if (bytes > Limits.MAX_TRANSFER_BYTES) {
             return request.refuse(Status.INVALID_FIELD, Reservation.REPORT_DWORDS);
         }
@@ -34,17 +38,16 @@ final class ReservationReportCommand extends ControlCommand {
     void run(Session session, Request request) {
         Namespace namespace = NamespaceAccess.find(request);
         if (namespace != null) {
-            boolean extended = Reservation.wantsExtendedReport(request.sqe());
+            
             DirectBuffer report =
-                    build(namespace.reservations(), session.controller().subsystem(), extended);
+                    build(namespace.reservations(), session.controller().subsystem());
             dataOf(request).putBytes(0, report, 0, Math.min(report.capacity(), request.dataBytes()));
         }
     }
 
-    private static DirectBuffer build(ReservationState state, Subsystem subsystem, boolean extended) {
-        int entryBytes = extended ? Report.EXTENDED_ENTRY_BYTES : Report.ENTRY_BYTES;
+    private static DirectBuffer build(ReservationState state, Subsystem subsystem) {
         UnsafeBuffer report =
-                new UnsafeBuffer(new byte[entryBytes * (1 + state.keys().size())]);
+                new UnsafeBuffer(new byte[Report.ENTRY_BYTES * (1 + state.keys().size())]);
         report.putInt(Report.GENERATION, state.generation());
         report.putByte(
                 Report.TYPE, (byte) (state.type() == null ? 0 : state.type().code()));
@@ -54,19 +57,15 @@ final class ReservationReportCommand extends ControlCommand {
         subsystem
                 .controllers()
                 .forEach(controller -> controllerIds.put(controller.host().id(), controller.id()));
-        int entry = entryBytes;
+        int entry = Report.ENTRY_BYTES;
         for (Map.Entry<UUID, Long> registrant : state.keys().entrySet()) {
             UUID hostId = registrant.getKey();
             int controllerId = controllerIds.getOrDefault(hostId, ConnectData.ANY_CONTROLLER);
             report.putShort(entry + Report.CONTROLLER_ID, (short) controllerId);
             report.putByte(entry + Report.HOLDS, (byte) (state.isHeldBy(hostId) ? 1 : 0));
-            report.putLong(entry + (extended ? Report.EXTENDED_KEY : Report.KEY), registrant.getValue());
-            if (extended) {
-                Fields.putUuid(report, entry + Report.EXTENDED_HOST_ID, hostId);
-            } else {
-                report.putLong(entry + Report.HOST_ID, hostId.getMostSignificantBits(), BIG_ENDIAN);
-            }
-            entry += entryBytes;
+            report.putLong(entry + Report.KEY, registrant.getValue());
+Fields.putUuid(report, entry + Report.HOST_ID, hostId);
+entry += Report.ENTRY_BYTES;
         }
         return report;
     }

@@ -66,10 +66,9 @@ public final class Reservation {
         return (sqe.u8(REPORT_OPTIONS) & EXTENDED_REPORT) != 0;
     }
 
-    /** The answer to Report: a header, then an entry of the same length for each registrant. */
+    /** The answer to Report, in its extended layout: a header, then an entry of the same length for each registrant. */
     public static final class Report {
-        public static final int ENTRY_BYTES = 24;
-        public static final int EXTENDED_ENTRY_BYTES = 64;
+        public static final int ENTRY_BYTES = 64;
 
         public static final int GENERATION = 0; // 4
         public static final int TYPE = 4;
@@ -78,12 +77,10 @@ public final class Reservation {
 
         public static final int CONTROLLER_ID = 0; // 2
         public static final int HOLDS = 2;
-        public static final int HOST_ID = 8; // 8
-        public static final int KEY = 16; // 8
-        public static final int EXTENDED_KEY = 8; // 8
-        public static final int EXTENDED_HOST_ID = 16; // 16
+        public static final int KEY = 8; // 8
+public static final int HOST_ID = 16; // 16
 
-        private Report() {}
+private Report() {}
     }
 
     /** The reservation notification log, which shows one notification at a time. */

@@ -205,8 +205,8 @@ class FieldCasesTest {
         assertThat(host.acquire(Reservation.ACQUIRE, 1, 1, 0)).isZero();
         assertThat(host.register(Reservation.REPLACE, 1, 2)).isZero();
         assertThat(host.release(Reservation.RELEASE, 1, 2)).isZero();
-        assertThat(host.report(true).getByte(4)).isZero();
-        assertThat(host.report(true).getLong(72)).isEqualTo(2);
+        assertThat(host.report().getByte(4)).isZero();
+        assertThat(host.report().getLong(72)).isEqualTo(2);
     }
 
     @Test

@@ -119,7 +119,7 @@ class ReservationsTest {
                 .containsExactly(1, 0, 2);
         assertThat(rightsOf(a)).isEqualTo("-");
 
-        DirectBuffer report = c.report(true);
+        DirectBuffer report = c.report();
         assertThat(report.getInt(0)).isEqualTo(4);
         assertThat(report.getByte(4)).isEqualTo((byte) 2);
         assertThat(report.getShort(5)).isEqualTo((short) 2);
@@ -127,7 +127,7 @@ class ReservationsTest {
         assertThat(List.of(report.getByte(66), report.getByte(130))).containsExactly((byte) 1, (byte) 0);
         assertThat(report.getLong(72)).isEqualTo(0xB);
         assertThat(Fields.getUuid(report, 80)).isEqualTo(TwoPortRig.options("b").hostId());
-        assertThat(c.report(false).getLong(48 + 16)).isEqualTo(0xC);
+        assertThat(c.run(TestHost.command(IoOpcode.RESERVATION_REPORT, 255, 0, 1024))).as("the short layout").isEqualTo(0x18);
     }
 
     @Test

@@ -122,8 +122,8 @@ final class TestHost {
         return run(withKeys(IoOpcode.RESERVATION_RELEASE, action | type << 8, key));
     }
 
-    DirectBuffer report(boolean extended) {
-        Command command = command(IoOpcode.RESERVATION_REPORT, 255, extended ? 1 : 0, 1024);
+    DirectBuffer report() {
+        Command command = command(IoOpcode.RESERVATION_REPORT, 255, 1, 1024);
         assertThat(run(command)).isZero();
         return command.dataBuffer();
     }

@@ -12,7 +12,7 @@ import java.lang.foreign.Arena;
 final class PersistentKey {
     private static final int PERSIST_IN_DWORD = Reservation.PERSIST << 30;
     private static final int EXTENDED_REPORT = 1;
-    private static final int REPORT_BYTES = 2 * Report.EXTENDED_ENTRY_BYTES;
+    private static final int REPORT_BYTES = 2 * Report.ENTRY_BYTES;
 
     private PersistentKey() {}
 
@@ -35,6 +35,6 @@ final class PersistentKey {
         report.sqe().dword(Reservation.REPORT_OPTIONS / Integer.BYTES, EXTENDED_REPORT);
         report.data(Arena.ofAuto().allocate(REPORT_BYTES));
         controller.ioQueues().getFirst().execute(report).check();
-        return report.dataBuffer().getLong(Report.EXTENDED_ENTRY_BYTES + Report.EXTENDED_KEY);
+        return report.dataBuffer().getLong(Report.ENTRY_BYTES + Report.KEY);
     }
 }

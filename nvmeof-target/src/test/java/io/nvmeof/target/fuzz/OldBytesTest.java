@@ -46,12 +46,9 @@ final class OldBytesTest {
                 replies += succeeded(
                         admin(), Commands.Features.encodeGet(Sqe.allocate(), id).dword(11, 1), 16);
             }
-            for (int extended = 0; extended < 2; extended++) {
-                Sqe report = Sqe.allocate().start(IoOpcode.RESERVATION_REPORT, 1);
-                assertThat(succeeded(io(), report.dword(10, 1023).dword(11, extended), 4096))
-                        .isOne();
-            }
-            assertThat(replies).isGreaterThan(30);
+            Sqe report = Sqe.allocate().start(IoOpcode.RESERVATION_REPORT, 1);
+assertThat(succeeded(io(), report.dword(10, 1023).dword(11, 1), 4096)).isOne();
+assertThat(replies).isGreaterThan(30);
         });
     }
 
