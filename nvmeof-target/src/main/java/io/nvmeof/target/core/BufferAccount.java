@@ -20,7 +20,12 @@ final class BufferAccount {
     /** The admin account of the same address, which also adds up that address's I/O. */
     private final BufferAccount ofAddress;
 
-    private int usedBytes;
+    /** Where its buffers count. All I/O accounts of an address have the same one. */
+private final ChunkShare chunks;
+
+private final ChunkShare ioChunksOfAddress;
+
+private int usedBytes;
     private int ioBytesOfAddress;
     private int queueCount;
 
@@ -29,6 +34,8 @@ final class BufferAccount {
         this.buffers = buffers;
         admin = ofAddress == null;
         this.ofAddress = ofAddress == null ? this : ofAddress;
+ioChunksOfAddress = ofAddress == null ? ChunkShare.forIo() : ofAddress.ioChunksOfAddress;
+chunks = admin ? ChunkShare.forAdmin() : ioChunksOfAddress;
     }
 
     void addQueue() {
@@ -52,7 +59,7 @@ final class BufferAccount {
 
     void release(int offset, int bytes) {
         charge(-BufferPool.sizeFor(bytes));
-        buffers.give(offset);
+        buffers.give(offset, chunks);
     }
 
     /** Lets go of the parked requests of a queue that has closed. */
@@ -97,7 +104,7 @@ final class BufferAccount {
         if (!hasRoomFor(bytes)) {
             return false;
         }
-        int offset = buffers.pool().take(bytes, admin);
+        int offset = buffers.pool().take(bytes, chunks);
         if (offset == BufferPool.NONE) {
             return false;
         }

@@ -16,9 +16,9 @@ final class BufferPool implements AutoCloseable {
     /** The longest transfer twice over, as Compare needs. */
     private static final int CHUNK_BYTES = 2 * Limits.MAX_TRANSFER_BYTES;
 
-    private static final int CHUNK_COUNT = 64;
+    static final int CHUNK_COUNT = 64;
     /** I/O may not take the last chunks, so that admin commands get through under any load. */
-    private static final int RESERVED_CHUNKS = 6;
+    static final int RESERVED_CHUNKS = 6;
 
     private final OffHeap storage = new OffHeap((long) CHUNK_COUNT * CHUNK_BYTES);
     private final Chunk[] chunks = new Chunk[CHUNK_COUNT];
@@ -53,11 +53,14 @@ final class BufferPool implements AutoCloseable {
     }
 
     /** The offset of a buffer, which holds old bytes, or {@link #NONE}. */
-    int take(int bytes, boolean mayUseReserve) {
-        ArrayDeque<Chunk> candidates = partlyUsed.get(sizeClassOf(bytes));
-        if (candidates.isEmpty()) {
-            if (unused.size() <= (mayUseReserve ? 0 : RESERVED_CHUNKS)) {
-                return NONE;
+    int take(int bytes, ChunkShare share) {
+ArrayDeque<Chunk> candidates = partlyUsed.get(sizeClassOf(bytes));
+if (share.isFull() && !bringHeldChunkFirst(candidates, share)) {
+return NONE;
+}
+if (candidates.isEmpty()) {
+if (unused.size() <= (share.mayUseReserve() ? 0 : RESERVED_CHUNKS)) {
+return NONE;
             }
             candidates.push(unused.pop().cutInto(sizeFor(bytes)));
         }
@@ -67,11 +70,13 @@ final class BufferPool implements AutoCloseable {
             candidates.pop();
         }
         usedBytes += chunk.bufferBytes;
+share.add(offset / CHUNK_BYTES);
         return offset;
     }
 
-    void give(int offset) {
-        Chunk chunk = chunks[offset / CHUNK_BYTES];
+    void give(int offset, ChunkShare share) {
+share.remove(offset / CHUNK_BYTES);
+Chunk chunk = chunks[offset / CHUNK_BYTES];
         ArrayDeque<Chunk> candidates = partlyUsed.get(sizeClassOf(chunk.bufferBytes));
         if (chunk.isExhausted()) {
             candidates.push(chunk);
@@ -89,7 +94,17 @@ final class BufferPool implements AutoCloseable {
         storage.close();
     }
 
-    private static int sizeClassOf(int bytes) {
+    private static boolean bringHeldChunkFirst(ArrayDeque<Chunk> candidates, ChunkShare share) {
+for (int left = candidates.size(); left > 0; left--) {
+if (share.holdsIn(candidates.element().start / CHUNK_BYTES)) {
+return true;
+}
+candidates.add(candidates.remove());
+}
+return false;
+}
+
+private static int sizeClassOf(int bytes) {
         return Integer.SIZE - Integer.numberOfLeadingZeros((bytes - 1) >> SMALLEST_SHIFT);
     }
 

@@ -38,8 +38,8 @@ final class Buffers {
         }
     }
 
-    void give(int offset) {
-        pool.give(offset);
+    void give(int offset, ChunkShare share) {
+pool.give(offset, share);
         worthRetrying = true;
     }
 

@@ -1,4 +1,5 @@
 package io.nvmeof.target.transport.rdma;
+import io.nvmeof.target.spec.LogPage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -148,7 +149,20 @@ class BadHostTest {
     }
 
     @Test
-    void anIdleHostWithoutKeepAliveStaysUntilItVanishes() throws IOException {
+void aHostThatTakesNoAdminDataOfManySizesHoldsThreeChunks() throws IOException {
+Controller deaf = Initiator.on(bad, time).connect(endpoint, NQN, HostOptions.DEFAULT.withoutReconnect());
+network.dropIf(frame -> frame.isTo(BAD_ADDRESS) && frame.payloadLength() > ManagementPort.MAD_BYTES);
+for (int bytes = 4096; bytes <= MIB; bytes *= 2) {
+var _ = deaf.adminQueue().executeAsync(new Command().getLog(LogPage.ERROR, 0, 0, bytes));
+}
+
+time.runFor(Duration.ofMillis(100));
+
+assertThat(target.bufferBytesInUse()).isEqualTo(4096 + 8192 + 16384);
+}
+
+@Test
+void anIdleHostWithoutKeepAliveStaysUntilItVanishes() throws IOException {
         HostOptions options =
                 HostOptions.DEFAULT.withKeepAliveTimeout(Duration.ZERO).withoutReconnect();
         Controller idle = Initiator.on(bad, time).connect(endpoint, NQN, options);
