@@ -163,7 +163,7 @@ final class ServeCommand implements Callable<Integer> {
             ApiServer.check(config.process().api());
         }
         ManagedTarget.check(config);
-        config.warnings().forEach(this::warn);
+        config.warningsAtStart().forEach(this::warn);
         banner().printValid(config);
     }
 

@@ -227,7 +227,8 @@ final class Reconciler {
             newPorts.forEach(port -> ports.start(port.id()));
         }
         Set<String> known = Set.copyOf(before.warnings());
-        next.warnings().stream().filter(warning -> !known.contains(warning)).forEach(LOG::warn);
+        List<String> warnings = admitting ? next.warnings() : next.warningsAtStart();
+warnings.stream().filter(warning -> !known.contains(warning)).forEach(LOG::warn);
         drained.join();
         oldPorts.forEach(ports::release);
         releaseDisks(NamespacePlan.namespacesOf(next).keySet());

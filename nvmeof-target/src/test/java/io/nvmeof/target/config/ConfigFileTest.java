@@ -82,7 +82,15 @@ class ConfigFileTest {
     }
 
     @Test
-    void readsNvmetcliAsLinuxWouldAndNamesTheRest() throws IOException {
+void warnsOfAnUnusedKeyOnlyAtTheStart() throws IOException {
+TargetConfig config = read("hosts: {nqn: h, key: 'DHHC-1:00:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAACtVQoZ:'}");
+
+assertThat(config.warnings()).isEmpty();
+assertThat(config.warningsAtStart()).singleElement().asString().startsWith("the key of h has no effect");
+}
+
+@Test
+void readsNvmetcliAsLinuxWouldAndNamesTheRest() throws IOException {
         Path image = Files.createFile(folder.resolve("disk.img"));
         String text =
                 Files.readString(EXAMPLES.resolve("nvmetcli.json")).replace("/srv/nvme/disk.img", image.toString());
