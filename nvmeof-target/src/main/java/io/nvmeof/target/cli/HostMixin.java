@@ -1,4 +1,5 @@
 package io.nvmeof.target.cli;
+import io.nvmeof.target.management.Token;
 
 import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.link.udp.UdpOptions;
@@ -34,7 +35,7 @@ import picocli.CommandLine.TypeConversionException;
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class HostMixin {
     private static final long MAX_SOCKET_BUFFER_BYTES = 1 << 30;
-    private static final int MAX_KEY_FILE_BYTES = 4096;
+    
 
     /** Outlasts a busy target's turn, so that the target seldom has to wake this process. */
     private static final Duration SPIN = Duration.ofMillis(1);
@@ -188,9 +189,9 @@ final class HostMixin {
         if (keyOrFile.startsWith("DHHC-")) {
             return keyOrFile;
         }
-        try (InputStream file = Files.newInputStream(Path.of(keyOrFile))) {
-            return new String(file.readNBytes(MAX_KEY_FILE_BYTES), StandardCharsets.US_ASCII);
-        } catch (IOException | InvalidPathException _) {
+        try {
+return Token.readSecret(Path.of(keyOrFile));
+} catch (IOException | InvalidPathException _) {
             throw badUsage(option + " is neither a key that starts with DHHC-1: nor a file that can be read");
         }
     }

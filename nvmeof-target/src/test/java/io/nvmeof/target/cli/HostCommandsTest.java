@@ -1,4 +1,5 @@
 package io.nvmeof.target.cli;
+import java.nio.charset.StandardCharsets;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -150,7 +151,15 @@ class HostCommandsTest {
         assertThat(file).hasSize(disk.length);
     }
 
-    private int run(Callable<Integer> command, String... arguments) {
+    @Test
+void aKeyFileMayBeInUtf16WithAByteOrderMark() throws IOException {
+String key = "DHHC-1:00:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAACtVQoZ:\r\n";
+Path file = Files.writeString(folder.resolve("key"), key, StandardCharsets.UTF_16);
+
+assertThat(run(new DiscoverCommand(), url, "--host-nqn=h", "--dhchap-secret=" + file)).as(err).isZero();
+}
+
+private int run(Callable<Integer> command, String... arguments) {
         StringWriter results = new StringWriter();
         StringWriter log = new StringWriter();
         int exitCode = new CommandLine(command)
