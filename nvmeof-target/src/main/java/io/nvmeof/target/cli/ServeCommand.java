@@ -52,7 +52,8 @@ final class ServeCommand implements Callable<Integer> {
             names = "--size",
             paramLabel = "SIZE",
             converter = SizeConverter.class,
-            description = "Creates a missing FILE, sparse, such as 256M or 1.5T. Never changes an existing one.")
+            description = "Creates a missing FILE, sparse, such as 256M or 1.5T. A larger one is served as it is, and a"
++ " smaller one is refused.")
     private @Nullable Long sizeBytes;
 
     @Option(
@@ -207,7 +208,7 @@ private ConfigFile readFile(Path path) {
         return file;
     }
 
-    private TargetConfig configOfFiles() throws IOException {
+    private TargetConfig configOfFiles() {
         TargetConfig config = TargetConfig.empty(ProcessConfig.DEFAULT)
                 .listeningOn(endpoints.isEmpty() ? PortConfig.defaultEndpoints() : endpoints);
         if (apiAddress != null && files.isEmpty() && IMAGE_OPTIONS.stream().noneMatch(this::isGiven)) {
@@ -220,8 +221,6 @@ private ConfigFile readFile(Path path) {
             for (Path path : files) {
                 namespaces.add(NamespaceConfig.of(namespaces.size() + 1, backend, path, sizeBytes, block, readOnly));
             }
-            // Unlike a configuration's, this size must be exactly that of an image that exists.
-            Images.check(namespaces.stream().map(NamespaceConfig::imageSpec).toList());
             if (backend == Backend.MEMORY) {
                 namespaces.add(NamespaceConfig.of(1, backend, null, sizeBytes, block, false));
             }

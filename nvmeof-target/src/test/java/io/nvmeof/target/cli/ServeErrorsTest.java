@@ -46,8 +46,16 @@ class ServeErrorsTest {
         assertThat(image).hasSize(4096);
     }
 
-    @ParameterizedTest
-    @ValueSource(strings = {"rdma", "tcp"})
+    @Test
+void anImageThatHasOutgrownItsSizeIsNoError() throws IOException {
+Path image = Files.write(folder.resolve("disk.img"), new byte[8192]);
+
+assertThat(Main.commandLine().setOut(new PrintWriter(Writer.nullWriter())).execute("serve", image.toString(), "--size=4k", "--check")).isZero();
+assertThat(image).hasSize(8192);
+}
+
+@ParameterizedTest
+@ValueSource(strings = {"rdma", "tcp"})
     void aForeignAddressIsNamed(String transport) {
         assertThat(serve(FAILURE, "--size", "1M", "--listen", transport + "://203.0.113.77"))
                 .contains("203.0.113.77");
