@@ -164,7 +164,7 @@ final class UdpLinkTest {
     void namesTheLikelyOwnerOfABusyPort() {
         Gid address = Packet.randomLoopback();
 
-        assertThat(RocePort.busy(address, true)).hasMessageContainingAll("Soft-RoCE", "scripts/serve-in-netns");
+        assertThat(RocePort.busy(address, true)).hasMessageContainingAll("Soft-RoCE", "network namespace");
         assertThat(RocePort.busy(address, false)).hasMessageContaining("another target");
     }
 
