@@ -1,8 +1,8 @@
 package io.nvmeof.target.cli;
+import io.nvmeof.target.runtime.ManagedTarget;
 
 import io.nvmeof.target.capture.writer.FileKind;
 import io.nvmeof.target.config.TargetConfig;
-import io.nvmeof.target.runtime.Target;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashSet;
@@ -53,7 +53,7 @@ final class RecordingMixin {
         }
     }
 
-    void start(Target target) throws IOException {
+    void start(ManagedTarget target) throws IOException {
         if (capture != null) {
             target.capture().start(capture.file(), capture.options());
         }

@@ -41,7 +41,7 @@ final class ServeBanner {
         } else {
             out.println(summary(config));
         }
-        List<Endpoint> endpoints = target.target().endpoints();
+        List<Endpoint> endpoints = target.endpoints();
         for (int i = 0; i < endpoints.size(); i++) {
             int portId = config.ports().get(i).id();
             Optional<SubsystemConfig> first = config.subsystems().stream()

@@ -173,11 +173,11 @@ final class ServeCommand implements Callable<Integer> {
         // Whatever can fail comes before the first file is created.
         try (ApiServer api = apiConfig.address() == null ? null : ApiServer.bind(apiConfig, configPath, savePath);
                 ManagedTarget target = ManagedTarget.open(config, wrapper)) {
-            recording.start(target.target());
+            recording.start(target);
             Thread hook = new Thread(() -> stop(target, api), "nvmeof-stop");
 Runtime.getRuntime().addShutdownHook(hook);
 try {
-target.target().start();
+target.start();
 if (api != null) {
 api.start(target);
 }

@@ -8,7 +8,6 @@ import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.management.ApiServer;
 import io.nvmeof.target.runtime.ManagedTarget;
-import io.nvmeof.target.runtime.Target;
 import io.nvmeof.target.spec.Endpoint;
 import java.io.IOException;
 import java.net.URI;
@@ -41,8 +40,8 @@ public final class EmbeddedTarget implements AutoCloseable {
         this.managed = managed;
         this.api = api;
         nqn = managed.config().subsystems().getFirst().nqn();
-        endpoint = managed.target().endpoints().stream().findFirst().orElse(Target.IN_PROCESS);
-        managed.target().start();
+        endpoint = managed.endpoints().stream().findFirst().orElse(ManagedTarget.IN_PROCESS);
+        managed.start();
         if (api != null) {
             api.start(managed);
         }
@@ -65,7 +64,7 @@ public final class EmbeddedTarget implements AutoCloseable {
 
     /** Every listener, with the addresses and port numbers that were picked. */
     public List<Endpoint> endpoints() {
-        return managed.target().endpoints();
+        return managed.endpoints();
     }
 
     /** The address of the live page, below which the API lies. Throws if the builder did not ask for the API. */
@@ -78,17 +77,17 @@ public final class EmbeddedTarget implements AutoCloseable {
 
     /** The rules that make this target misbehave. */
     public Faults faults() {
-        return managed.target().faults();
+        return managed.faults();
     }
 
     /** Records every listener's packets as pcapng. */
     public Capture capture() {
-        return managed.target().capture();
+        return managed.capture();
     }
 
     /** Records each command, with its time in each stage, as a line of JSON. */
     public Capture trace() {
-        return managed.target().trace();
+        return managed.trace();
     }
 
     /** Connects a new controller, which is closed with the target. */
@@ -107,8 +106,8 @@ public final class EmbeddedTarget implements AutoCloseable {
             throw new IllegalStateException("the target has been closed");
         }
         if (initiator == null) {
-            initiator = endpoint.equals(Target.IN_PROCESS)
-                    ? Initiator.on(managed.target().newInProcessHost())
+            initiator = endpoint.equals(ManagedTarget.IN_PROCESS)
+                    ? Initiator.on(managed.newInProcessHost())
                     : Initiator.open();
         }
         return initiator;

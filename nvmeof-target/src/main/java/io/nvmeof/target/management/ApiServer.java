@@ -103,9 +103,9 @@ public final class ApiServer implements AutoCloseable {
         PageRoutes.addTo(router);
         new ConfigRoutes(target, dataFolder, store).addTo(router);
         new StatusRoutes(target).addTo(router);
-        new FaultRoutes(target.target().faults()).addTo(router);
-        recordings.add(new CaptureRoutes(FileKind.CAPTURE, target.target().capture()));
-        recordings.add(new CaptureRoutes(FileKind.TRACE, target.target().trace()));
+        new FaultRoutes(target.faults()).addTo(router);
+        recordings.add(new CaptureRoutes(FileKind.CAPTURE, target.capture()));
+        recordings.add(new CaptureRoutes(FileKind.TRACE, target.trace()));
         recordings.forEach(routes -> routes.addTo(router));
         listener.config().setAutoRead(true);
     }

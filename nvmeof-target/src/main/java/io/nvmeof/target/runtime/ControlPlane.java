@@ -65,7 +65,5 @@ final class ControlPlane {
         return registry;
     }
 
-    int queueCount() {
-        return quota.queueCount();
-    }
+    
 }

@@ -52,7 +52,7 @@ public final class LoopTarget {
 
     /** The queues that are open or still draining. */
     public int queueCount() {
-        return control.queueCount();
+        return processor.quota().queueCount();
     }
 
     /** The data buffers that commands hold. */

@@ -119,8 +119,7 @@ final class Reconciler {
                 subsystem
                         .namespaces()
                         .forEach(namespace -> checkSameDisk(old.findNamespace(namespace.nsid()), namespace));
-            } else if (controlLoop.call(() -> registry.subsystem(subsystem.nqn()) != null)) {
-                throw new IllegalArgumentException("there is a subsystem " + subsystem.nqn() + " already");
+            
             }
         }
     }

@@ -2,9 +2,9 @@ package io.nvmeof.target.spec;
 
 /** What an Asynchronous Event Request returns, and the bits that enable events in OAES and in the feature. */
 public final class AsyncEvent {
-    public static final int TYPE_SMART = 1;
-    public static final int TYPE_NOTICE = 2;
-    public static final int TYPE_IO_COMMAND = 6;
+    private static final int TYPE_SMART = 1;
+    private static final int TYPE_NOTICE = 2;
+    private static final int TYPE_IO_COMMAND = 6;
 
     public static final int TEMPERATURE_THRESHOLD = result(TYPE_SMART, 0x01, LogPage.SMART);
     public static final int NAMESPACES_CHANGED = result(TYPE_NOTICE, 0x00, LogPage.CHANGED_NAMESPACES);

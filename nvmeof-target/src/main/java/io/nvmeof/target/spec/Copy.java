@@ -5,7 +5,7 @@ import java.lang.foreign.ValueLayout;
 
 /** The fields of Copy, and of the source ranges that are its data. Its destination and FUA bit are where Write's are. */
 public final class Copy {
-    public static final int RANGE_COUNT = 48;
+    private static final int RANGE_COUNT = 48;
     public static final int FORMAT = 49;
 
     public static final int MAX_RANGES = 256;

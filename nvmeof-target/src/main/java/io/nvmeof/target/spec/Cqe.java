@@ -61,9 +61,7 @@ public final class Cqe {
         return u16(SQ_HEAD, value);
     }
 
-    public int sqId() {
-        return u16(SQ_ID);
-    }
+    
 
     public Cqe sqId(int value) {
         return u16(SQ_ID, value);

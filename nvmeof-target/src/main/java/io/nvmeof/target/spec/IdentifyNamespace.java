@@ -40,7 +40,7 @@ public final class IdentifyNamespace {
 
     public static final int LBAF_METADATA_BYTES = 0; // 2
     public static final int LBAF_BLOCK_SHIFT = 2;
-    public static final int LBAF_BYTES = 4;
+    private static final int LBAF_BYTES = 4;
 
     private static final int FLBAS_LOW_BITS = 0x0F;
     private static final int FLBAS_HIGH_BITS = 0x60;

@@ -8,7 +8,7 @@ public final class RdmaPrivateData {
     /** The first field of all three messages. The only format is zero. */
     public static final int RECORD_FORMAT = 0;
 
-    public static final int REQUEST_BYTES = 32;
+    private static final int REQUEST_BYTES = 32;
     public static final int REQUEST_QUEUE_ID = 2;
 
     /** A count. */
@@ -19,10 +19,10 @@ public final class RdmaPrivateData {
 
     public static final int REQUEST_CONTROLLER_ID = 8;
 
-    public static final int REPLY_BYTES = 32;
+    private static final int REPLY_BYTES = 32;
 
     /** A count. */
-    public static final int REPLY_CRQSIZE = 2;
+    private static final int REPLY_CRQSIZE = 2;
 
     public static final int REJECT_BYTES = 4;
     public static final int REJECT_REASON = 2;

@@ -6,7 +6,7 @@ import java.util.Optional;
 public final class Reservation {
     public static final int ACTION = 40;
     public static final int TYPE = 41;
-    public static final int PERSISTENCE = 43;
+    private static final int PERSISTENCE = 43;
     public static final int REPORT_DWORDS = 40;
     public static final int REPORT_OPTIONS = 44;
 

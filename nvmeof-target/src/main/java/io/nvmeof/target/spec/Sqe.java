@@ -20,8 +20,8 @@ public final class Sqe {
     public static final int FABRICS_TYPE = 4;
     public static final int SGL = 24;
     public static final int SGL_LENGTH = 32;
-    public static final int SGL_KEY = 35;
-    public static final int SGL_TYPE = 39;
+    private static final int SGL_KEY = 35;
+    private static final int SGL_TYPE = 39;
 
     /** In the flags: this command and the next one are fused. */
     public static final int FUSE_FIRST = 1;

@@ -15,7 +15,6 @@ import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.management.ApiServer;
 import io.nvmeof.target.runtime.ManagedTarget;
-import io.nvmeof.target.runtime.Target;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Transport;
 import java.io.IOException;
@@ -59,7 +58,7 @@ class CtlCommandTest {
         TargetConfig config = ConfigFile.read(file, List.of()).config();
         server = ApiServer.bind(config.process().api(), file, null);
         target = ManagedTarget.open(config);
-        target.target().start();
+        target.start();
         server.start(target);
         ctl("subsystem add NQN --serial 007 --model Mine");
         ctl("namespace add NQN a.img --size 1M");
@@ -199,8 +198,8 @@ class CtlCommandTest {
         Files.write(folder.resolve("a.img"), new byte[1 << 20], StandardOpenOption.APPEND);
         assertThat(json("namespace list").get(0).get("size").asInt()).isEqualTo(1 << 20);
         assertThat(ctl("namespace rescan NQN 1")).contains("2 MiB");
-        try (Initiator initiator = Initiator.on(target.target().newInProcessHost())) {
-            Controller controller = initiator.connect(Target.IN_PROCESS, NQN, HOST);
+        try (Initiator initiator = Initiator.on(target.newInProcessHost())) {
+            Controller controller = initiator.connect(ManagedTarget.IN_PROCESS, NQN, HOST);
             assertThat(controller.namespace(1).info().blockCount()).isEqualTo(4096);
             controller.namespace(1).write(4095, Arena.ofAuto().allocate(512));
         }
@@ -209,11 +208,11 @@ class CtlCommandTest {
 
     @Test
     void oneControllerOfAHostIsDisconnectedAndTheOtherStays() throws Exception {
-        try (Initiator initiator = Initiator.on(target.target().newInProcessHost())) {
-            Controller chosen = initiator.connect(Target.IN_PROCESS, NQN, HOST);
+        try (Initiator initiator = Initiator.on(target.newInProcessHost())) {
+            Controller chosen = initiator.connect(ManagedTarget.IN_PROCESS, NQN, HOST);
             String disconnect = "controller disconnect NQN "
                     + json("controller list").get(0).get("id");
-            Controller other = initiator.connect(Target.IN_PROCESS, NQN, HOST);
+            Controller other = initiator.connect(ManagedTarget.IN_PROCESS, NQN, HOST);
 
             assertThat(json(disconnect).get("disconnected").asInt()).isOne();
             chosen.whenEnded().get(1, TimeUnit.MINUTES);

@@ -219,8 +219,8 @@ class FieldCasesTest {
         try (ManagedTarget target =
                         ManagedTarget.open(ConfigFile.read(file, List.of()).config());
                 Initiator initiator = Initiator.open()) {
-            target.target().start();
-            var controller = initiator.connect(target.target().endpoints().getFirst(), NQN, options("a"));
+            target.start();
+            var controller = initiator.connect(target.endpoints().getFirst(), NQN, options("a"));
             assertThat(controller.info().inCapsuleBytes())
                     .as("the least allowed")
                     .isEqualTo(1024);

@@ -131,7 +131,17 @@ class ReservationsTest {
     }
 
     @Test
-    void aReservationOfAllRegistrantsLastsUntilTheLastHasGone() {
+void pathsWithOneHostIdShareARegistrationWhateverTheirNames() throws IOException {
+UUID id = TwoPortRig.options("a").hostId();
+TestHost renamed = rig.connect(TwoPortRig.options("a").withHost("another name", id), 2, TwoPortRig.NQN);
+a.register(REGISTER, 0, 0xA);
+
+assertThat(renamed.acquire(ACQUIRE, 2, 0xA, 0)).isZero();
+assertThat(rightsOf(a)).isEqualTo("rw");
+}
+
+@Test
+void aReservationOfAllRegistrantsLastsUntilTheLastHasGone() {
         a.acquire(ACQUIRE, 6, 0xA, 0);
         assertThat(a.acquire(PREEMPT, 6, 0xA, 0xD)).isEqualTo(CONFLICT);
         a.register(UNREGISTER, 0xA, 0);

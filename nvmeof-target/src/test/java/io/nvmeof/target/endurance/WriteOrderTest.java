@@ -1,4 +1,5 @@
 package io.nvmeof.target.endurance;
+import io.nvmeof.target.runtime.OwnDevices;
 
 import static io.nvmeof.target.endurance.ForgetfulStore.BLOCK_BYTES;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -19,7 +20,6 @@ import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.host.Namespace;
 import io.nvmeof.target.runtime.ManagedTarget;
-import io.nvmeof.target.runtime.Target;
 import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.Commands.ReadWrite;
 import io.nvmeof.target.spec.Copy;
@@ -96,12 +96,13 @@ final class WriteOrderTest {
     private void run(long seed, boolean writeCache) throws Exception {
         ProcessConfig process = new ProcessConfig(2, UdpOptions.DEFAULT, Limits.DEFAULT, ApiConfig.OFF);
         TargetConfig config = TargetConfig.empty(process).listeningOn(List.of(Endpoint.parse("tcp://127.0.0.1:0")));
-        try (Target target = ManagedTarget.open(config).target();
+        Geometry geometry = new Geometry(BLOCK_BYTES, BLOCKS, false);
+try (StoreDevice device = new StoreDevice("forgetful", geometry, UUID.randomUUID(), store);
+ManagedTarget target = ManagedTarget.open(config);
                 Initiator initiator = Initiator.open();
                 ExecutorService threads = Executors.newCachedThreadPool()) {
-            Geometry geometry = new Geometry(BLOCK_BYTES, BLOCKS, false);
-            target.addSubsystem(NQN, List.of(new StoreDevice("forgetful", geometry, UUID.randomUUID(), store)));
-            target.start();
+OwnDevices.offer(target, NQN, device);
+target.start();
             SplittableRandom random = new SplittableRandom(seed);
             List<Writer> writers = new ArrayList<>();
             for (int host = 0; host < HOSTS; host++) {

@@ -52,7 +52,7 @@ class ApiServerTest {
         TargetConfig config = ConfigFile.read(file, List.of()).config();
         server = ApiServer.bind(config.process().api(), file, null);
         target = ManagedTarget.open(config);
-        target.target().start();
+        target.start();
         server.start(target);
     }
 

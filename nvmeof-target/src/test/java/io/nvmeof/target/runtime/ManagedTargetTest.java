@@ -53,8 +53,8 @@ class ManagedTargetTest {
         }
         try (ManagedTarget target = ManagedTarget.open(read(text.toString()));
                 Initiator initiator = Initiator.open()) {
-            target.target().start();
-            Endpoint endpoint = target.target().endpoints().getFirst();
+            target.start();
+            Endpoint endpoint = target.endpoints().getFirst();
             Set<String> uuids = new HashSet<>();
             for (DiscoveryEntry entry : initiator.discover(endpoint, HostOptions.DEFAULT)) {
                 if (entry.subtype() == DiscoveryEntry.SUBTYPE_NVM) {
@@ -77,7 +77,7 @@ class ManagedTargetTest {
         }
         String start = "subsystems:\n- nqn: a\n  namespaces:\n  - {path: a.img, size: 2M}\n";
         try (ManagedTarget target = ManagedTarget.open(read(start + "ports: []"))) {
-            target.target().start();
+            target.start();
             TargetConfig before = target.config();
             String more = "  - {path: b.img, size: 1M}\nports: tcp://127.0.0.1:" + freePort;
             TargetConfig shrinking = read(start.replace("2M", "1M") + more);
@@ -150,10 +150,10 @@ class ManagedTargetTest {
         TargetConfig config = read("ports: []\napi: {listen: '127.0.0.1:0'}");
         try (ManagedTarget target = ManagedTarget.open(config);
                 ApiServer server = ApiServer.bind(config.process().api(), null, null)) {
-            target.target().start();
+            target.start();
             server.start(target);
             Semaphore resume = new Semaphore(0);
-            target.target().loops().getFirst().execute(resume::acquireUninterruptibly);
+            target.loops().getFirst().execute(resume::acquireUninterruptibly);
             try (Socket scrape = get(server, "/metrics");
                     Socket probe = get(server, "/health")) {
                 assertThat(probe.getInputStream())
@@ -170,10 +170,10 @@ class ManagedTargetTest {
 void aConnectionOnItsWayToABusyReactorEndsWithItsPort() throws IOException {
 try (ManagedTarget target = ManagedTarget.open(read("reactors: 2\nports: tcp://127.0.0.1:0"));
 Initiator initiator = Initiator.open()) {
-target.target().start();
-Endpoint endpoint = target.target().endpoints().getFirst();
+target.start();
+Endpoint endpoint = target.endpoints().getFirst();
 CompletableFuture<Boolean> removed = new CompletableFuture<>();
-target.target().loops().getLast().execute(removed::join);
+target.loops().getLast().execute(removed::join);
 // Connections go to the reactors in turn, the second first, and are accepted in order.
 try (Socket early = new Socket(endpoint.address(), endpoint.port())) {
 initiator.openRawQueue(endpoint, 0, 2, HostOptions.DEFAULT).close();
