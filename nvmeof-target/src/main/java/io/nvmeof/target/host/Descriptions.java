@@ -1,4 +1,5 @@
 package io.nvmeof.target.host;
+import io.nvmeof.target.spec.CommandKind;
 
 import io.nvmeof.target.spec.AdminOpcode;
 import io.nvmeof.target.spec.Commands;
@@ -18,13 +19,17 @@ final class Descriptions {
     private Descriptions() {}
 
     static String of(Sqe sqe, boolean onAdminQueue) {
-        if (sqe.isFabrics()) {
-            return fabrics(sqe);
-        }
-        return onAdminQueue ? admin(sqe) : io(sqe);
-    }
+        CommandKind kind = CommandKind.of(sqe, onAdminQueue ? 0 : 1);
+if (kind == null) {
+return unknown(sqe, onAdminQueue);
+}
+if (kind == CommandKind.GET_LOG_PAGE) {
+return kind.title() + " 0x" + Integer.toHexString(Commands.GetLog.logId(sqe));
+}
+return kind.namesBlocks() ? kind.title() + range(sqe) : kind.title();
+}
 
-    static String seconds(long nanos) {
+static String seconds(long nanos) {
         return BigDecimal.valueOf(nanos, NANOS_DIGITS).stripTrailingZeros().toPlainString() + " s";
     }
 
@@ -60,43 +65,14 @@ final class Descriptions {
         return "field 0x" + Integer.toHexString(field);
     }
 
-    private static String fabrics(Sqe sqe) {
-        return switch (sqe.fabricsType()) {
-            case FabricsType.CONNECT -> "Connect";
-            case FabricsType.PROPERTY_GET -> "Property Get";
-            case FabricsType.PROPERTY_SET -> "Property Set";
-            case FabricsType.AUTHENTICATION_SEND -> "Authentication Send";
-            case FabricsType.AUTHENTICATION_RECEIVE -> "Authentication Receive";
-            default -> "fabrics command 0x" + Integer.toHexString(sqe.fabricsType());
-        };
-    }
+    private static String unknown(Sqe sqe, boolean onAdminQueue) {
+if (sqe.isFabrics()) {
+return "fabrics command 0x" + Integer.toHexString(sqe.fabricsType());
+}
+return (onAdminQueue ? "admin" : "I/O") + " command 0x" + Integer.toHexString(sqe.opcode());
+}
 
-    private static String admin(Sqe sqe) {
-        return switch (sqe.opcode()) {
-            case AdminOpcode.GET_LOG_PAGE -> "Get Log Page 0x" + Integer.toHexString(Commands.GetLog.logId(sqe));
-            case AdminOpcode.IDENTIFY -> "Identify";
-            case AdminOpcode.ABORT -> "Abort";
-            case AdminOpcode.SET_FEATURES -> "Set Features";
-            case AdminOpcode.GET_FEATURES -> "Get Features";
-            case AdminOpcode.ASYNC_EVENT_REQUEST -> "Asynchronous Event Request";
-            case AdminOpcode.KEEP_ALIVE -> "Keep Alive";
-            default -> "admin command 0x" + Integer.toHexString(sqe.opcode());
-        };
-    }
-
-    private static String io(Sqe sqe) {
-        return switch (sqe.opcode()) {
-            case IoOpcode.FLUSH -> "Flush";
-            case IoOpcode.WRITE -> "Write" + range(sqe);
-            case IoOpcode.READ -> "Read" + range(sqe);
-            case IoOpcode.COMPARE -> "Compare" + range(sqe);
-            case IoOpcode.WRITE_ZEROES -> "Write Zeroes" + range(sqe);
-            case IoOpcode.DATASET_MANAGEMENT -> "Dataset Management";
-            default -> "I/O command 0x" + Integer.toHexString(sqe.opcode());
-        };
-    }
-
-    private static String range(Sqe sqe) {
+private static String range(Sqe sqe) {
         int blocks = Commands.ReadWrite.blockCount(sqe);
         return " of " + blocks + (blocks == 1 ? " block" : " blocks") + " at LBA "
                 + Long.toUnsignedString(Commands.ReadWrite.startLba(sqe));

@@ -1,4 +1,7 @@
 package io.nvmeof.target.spec;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import java.util.Locale;
 
 import org.jspecify.annotations.Nullable;
 
@@ -59,7 +62,16 @@ public enum CommandKind {
         return null;
     }
 
-    /** Whether its entry has a first block and a count. */
+    /** Its name in the specification. */
+public String title() {
+return switch (this) {
+case ASYNC_EVENT_REQUEST -> "Asynchronous Event Request";
+case FORMAT_NVM -> "Format NVM";
+default -> Stream.of(name().split("_", -1)).map(word -> word.charAt(0) + word.substring(1).toLowerCase(Locale.ROOT)).collect(Collectors.joining(" "));
+};
+}
+
+/** Whether its entry has a first block and a count. */
     public boolean namesBlocks() {
         return switch (this) {
             case READ, WRITE, COMPARE, WRITE_ZEROES, VERIFY -> true;
