@@ -27,13 +27,6 @@ final class CopyInCommand implements Callable<Integer> {
     @Parameters(index = "0", paramLabel = "FILE", description = "The file to read.")
     Path file;
 
-    @Parameters(
-            index = "1",
-            paramLabel = "URL",
-            converter = EndpointConverter.class,
-            description = "rdma://ADDRESS[:PORT], tcp://ADDRESS[:PORT] or roce1://INTERFACE/MAC")
-    Endpoint endpoint;
-
     @Option(names = "--force", description = "Overwrite data. Without this, the destination must read as zeroes.")
     boolean force;
 
@@ -45,23 +38,23 @@ final class CopyInCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        HostOptions options = disk.options(host, endpoint);
+        HostOptions options = disk.options(host);
         checkSource();
         try (FileChannel source = FileChannel.open(file);
                 Initiator initiator = host.openInitiator()) {
-            Namespace namespace = disk.choose(host.connect(initiator, endpoint, disk.nqn, options));
+            Namespace namespace = disk.choose(host.connect(initiator, disk.nqn, options));
             if (namespace.info().isReadOnly()) {
                 throw new IOException("namespace " + namespace.id() + " is read-only");
             }
             long lengthBytes = source.size();
-            PrintWriter err = host.command.commandLine().getErr();
+            PrintWriter err = host.err();
             ChunkedRange range = new ChunkedRange(namespace, disk.offsetBytes, lengthBytes, err);
             if (!force) {
                 range.forEach("checking", chunk -> checkBlank(namespace, range, chunk));
             }
             range.forEach("copying", chunk -> copy(source, namespace, chunk));
             namespace.flush();
-            PrintWriter out = host.command.commandLine().getOut();
+            PrintWriter out = host.out();
             out.println("copied " + lengthBytes + " bytes into namespace " + namespace.id());
             out.flush();
         }

@@ -32,13 +32,6 @@ import picocli.CommandLine.Parameters;
         sortOptions = false)
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class CopyOutCommand implements Callable<Integer> {
-    @Parameters(
-            index = "0",
-            paramLabel = "URL",
-            converter = EndpointConverter.class,
-            description = "rdma://ADDRESS[:PORT], tcp://ADDRESS[:PORT] or roce1://INTERFACE/MAC")
-    Endpoint endpoint;
-
     @Parameters(index = "1", paramLabel = "FILE", description = "The file to make.")
     Path file;
 
@@ -61,13 +54,13 @@ final class CopyOutCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        HostOptions options = disk.options(host, endpoint);
+        HostOptions options = disk.options(host);
         Path destination = destination();
         Path partial = createPartial(destination);
         try {
             long copiedBytes = copyTo(partial, options);
             moveIntoPlace(partial, destination);
-            PrintWriter out = host.command.commandLine().getOut();
+            PrintWriter out = host.out();
             out.println("copied " + copiedBytes + " bytes to " + file);
             out.flush();
         } finally {
@@ -109,10 +102,10 @@ final class CopyOutCommand implements Callable<Integer> {
     private long copyTo(Path partial, HostOptions options) throws IOException {
         try (FileChannel sink = FileChannel.open(partial, StandardOpenOption.WRITE);
                 Initiator initiator = host.openInitiator()) {
-            Namespace namespace = disk.choose(host.connect(initiator, endpoint, disk.nqn, options));
+            Namespace namespace = disk.choose(host.connect(initiator, disk.nqn, options));
             long length =
                     lengthBytes == null ? Math.max(0, namespace.info().sizeBytes() - disk.offsetBytes) : lengthBytes;
-            PrintWriter err = host.command.commandLine().getErr();
+            PrintWriter err = host.err();
             ChunkedRange range = new ChunkedRange(namespace, disk.offsetBytes, length, err);
             range.forEach("copying", chunk -> {
                 namespace.read(chunk.lba(), chunk.blocks());

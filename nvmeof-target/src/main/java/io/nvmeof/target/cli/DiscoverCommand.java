@@ -26,12 +26,6 @@ import picocli.CommandLine.Parameters;
         sortOptions = false)
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class DiscoverCommand implements Callable<Integer> {
-    @Parameters(
-            paramLabel = "URL",
-            converter = EndpointConverter.class,
-            description = "rdma://ADDRESS[:PORT], tcp://ADDRESS[:PORT] or roce1://INTERFACE/MAC")
-    Endpoint endpoint;
-
     @Option(names = "--json", description = "Print one JSON object.")
     boolean json;
 
@@ -40,12 +34,12 @@ final class DiscoverCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        HostOptions options = host.options(endpoint);
+        HostOptions options = host.options();
         List<DiscoveryEntry> entries;
         try (Initiator initiator = host.openInitiator()) {
-            entries = initiator.discover(endpoint, options);
+            entries = initiator.discover(host.endpoint, options);
         }
-        PrintWriter out = host.command.commandLine().getOut();
+        PrintWriter out = host.out();
         if (json) {
             JsonOutput.print(out, toJson(entries));
         } else {
@@ -108,7 +102,8 @@ final class DiscoverCommand implements Callable<Integer> {
     }
 
     private String url(DiscoveryEntry entry) {
-        if (endpoint.isRoceV1()
+        Endpoint endpoint = host.endpoint;
+if (endpoint.isRoceV1()
                 && entry.hasTransportOf(endpoint)
                 && entry.address().equals(endpoint.addressText())
                 && entry.port().isPresent()) {

@@ -1,4 +1,6 @@
 package io.nvmeof.target.cli;
+import java.io.PrintWriter;
+import picocli.CommandLine.Parameters;
 import io.nvmeof.target.management.Token;
 
 import io.nvmeof.rdma.PathMtu;
@@ -31,7 +33,7 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 import picocli.CommandLine.TypeConversionException;
 
-/** The options of every command that connects to a target. */
+/** The URL and the options of every command that connects to a target. */
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class HostMixin {
     private static final long MAX_SOCKET_BUFFER_BYTES = 1 << 30;
@@ -42,6 +44,10 @@ final class HostMixin {
 
     @Spec(Spec.Target.MIXEE)
     CommandSpec command;
+
+/** Takes the first position that the command has left free. */
+@Parameters(index = "0+", paramLabel = "URL", converter = EndpointConverter.class, description = "rdma://ADDRESS[:PORT], tcp://ADDRESS[:PORT] or roce1://INTERFACE/MAC")
+Endpoint endpoint;
 
     @Option(names = "--host-nqn", paramLabel = "NQN", description = "This host's name. Default: a random one.")
     @Nullable
@@ -111,7 +117,7 @@ final class HostMixin {
     boolean noOffload;
 
     /** Checks the options against the endpoint's transport, since none may be ignored in silence. */
-    HostOptions options(Endpoint endpoint) {
+    HostOptions options() {
         if (endpoint.transport() == Transport.RDMA && (headerDigest || dataDigest)) {
             throw badUsage("digests are for tcp://; RoCE has a CRC of its own");
         }
@@ -153,7 +159,7 @@ final class HostMixin {
     }
 
     /** Connects to the named subsystem, or if {@code nqn} is null to the only one that discovery lists. */
-    Controller connect(Initiator initiator, Endpoint endpoint, @Nullable String nqn, HostOptions options)
+    Controller connect(Initiator initiator, @Nullable String nqn, HostOptions options)
             throws IOException {
         if (nqn != null) {
             return initiator.connect(endpoint, checked(() -> Nqn.check(nqn)), options);
@@ -171,7 +177,15 @@ final class HostMixin {
         return initiator.connect(endpoint.withPort(only.getValue()), only.getKey(), options);
     }
 
-    /** Turns a refused value into bad usage. */
+    PrintWriter out() {
+return command.commandLine().getOut();
+}
+
+PrintWriter err() {
+return command.commandLine().getErr();
+}
+
+/** Turns a refused value into bad usage. */
     <T> T checked(Supplier<T> reading) {
         try {
             return reading.get();

@@ -32,12 +32,6 @@ import picocli.CommandLine.Parameters;
         sortOptions = false)
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class IdentifyCommand implements Callable<Integer> {
-    @Parameters(
-            paramLabel = "URL",
-            converter = EndpointConverter.class,
-            description = "rdma://ADDRESS[:PORT], tcp://ADDRESS[:PORT] or roce1://INTERFACE/MAC")
-    Endpoint endpoint;
-
     @Option(names = "--nqn", paramLabel = "NQN", description = "The subsystem. Default: the only one discovered.")
     @Nullable
     String nqn;
@@ -50,15 +44,15 @@ final class IdentifyCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        HostOptions options = host.options(endpoint).withIoQueues(0);
+        HostOptions options = host.options().withIoQueues(0);
         ControllerInfo info;
         List<NamespaceInfo> namespaces;
         try (Initiator initiator = host.openInitiator()) {
-            Controller controller = host.connect(initiator, endpoint, nqn, options);
+            Controller controller = host.connect(initiator, nqn, options);
             info = controller.info();
             namespaces = controller.namespaces().stream().map(Namespace::info).toList();
         }
-        PrintWriter out = host.command.commandLine().getOut();
+        PrintWriter out = host.out();
         if (json) {
             JsonOutput.print(out, toJson(info, namespaces));
         } else {

@@ -46,8 +46,8 @@ final class NamespaceMixin {
             description = "How long to try to restore a lost connection. Default: fail at once.")
     Duration reconnectTimeout;
 
-    HostOptions options(HostMixin host, Endpoint endpoint) {
-        HostOptions options = host.checked(() -> host.options(endpoint).withCommandTimeout(commandTimeout));
+    HostOptions options(HostMixin host) {
+        HostOptions options = host.checked(() -> host.options().withCommandTimeout(commandTimeout));
         return reconnectTimeout.isZero() ? options : options.withReconnect(RECONNECT_DELAY, reconnectTimeout);
     }
 

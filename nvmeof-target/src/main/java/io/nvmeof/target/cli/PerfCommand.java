@@ -36,12 +36,6 @@ import picocli.CommandLine.Parameters;
         sortOptions = false)
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class PerfCommand implements Callable<Integer> {
-    @Parameters(
-            paramLabel = "URL",
-            converter = EndpointConverter.class,
-            description = "rdma://ADDRESS[:PORT], tcp://ADDRESS[:PORT] or roce1://INTERFACE/MAC")
-    Endpoint endpoint;
-
     @Option(
             names = "--rw",
             paramLabel = "MODE",
@@ -108,13 +102,13 @@ final class PerfCommand implements Callable<Integer> {
     public Integer call() throws IOException {
         Workload workload = workload();
         HostOptions options = host.checked(
-                () -> disk.options(host, endpoint).withIoQueues(queues).withQueueDepth(depth));
+                () -> disk.options(host).withIoQueues(queues).withQueueDepth(depth));
         PerfReport report;
         try (Initiator initiator = host.openInitiator()) {
-            Controller controller = host.connect(initiator, endpoint, disk.nqn, options);
+            Controller controller = host.connect(initiator, disk.nqn, options);
             report = run(controller, disk.choose(controller), workload);
         }
-        PrintWriter out = host.command.commandLine().getOut();
+        PrintWriter out = host.out();
         if (json) {
             report.printJson(out);
         } else {
@@ -142,7 +136,7 @@ final class PerfCommand implements Callable<Integer> {
     }
 
     private PerfReport run(Controller controller, Namespace namespace, Workload asked) throws IOException {
-        PrintWriter err = host.command.commandLine().getErr();
+        PrintWriter err = host.err();
         int grantedQueues = controller.ioQueues().size();
         int grantedDepth = controller.ioQueues().getFirst().depth();
         if (grantedQueues < queues || grantedDepth < depth) {
