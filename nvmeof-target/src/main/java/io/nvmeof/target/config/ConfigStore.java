@@ -1,4 +1,5 @@
 package io.nvmeof.target.config;
+import io.nvmeof.target.control.DurableFiles;
 
 import static java.util.Objects.requireNonNull;
 
@@ -72,22 +73,17 @@ public final class ConfigStore {
             }
             byte[] content = render(config);
             if (old.length > 0 && !Files.exists(backupPath(), LinkOption.NOFOLLOW_LINKS)) {
-                replace(backupPath(), old, OWNER_ONLY);
+                DurableFiles.replace(backupPath(), old, OWNER_ONLY);
             }
             boolean exists = Files.exists(path);
             boolean hasSecrets = config.hosts().stream().anyMatch(host -> host.hostKey() != null);
-            replace(
+            DurableFiles.replace(
                     exists ? path.toRealPath() : path,
                     content,
                     exists && !hasSecrets ? Files.getPosixFilePermissions(path) : OWNER_ONLY);
             knownContent = content;
         } catch (IOException failure) {
-            String cause = switch (failure) {
-                case AccessDeniedException _ -> "permission is denied, for it or for its folder";
-                case NoSuchFileException _ -> "its folder does not exist";
-                default -> String.valueOf(failure.getMessage());
-            };
-            throw new IOException("cannot save to " + path + ": " + cause, failure);
+            throw new IOException("cannot save to " + path + ": " + DurableFiles.explain(failure), failure);
         }
     }
 
@@ -133,21 +129,6 @@ public final class ConfigStore {
         }
         try (InputStream in = Files.newInputStream(path)) {
             return in.readNBytes(Documents.MAX_BYTES + 1);
-        }
-    }
-
-    private static void replace(Path file, byte[] content, Set<PosixFilePermission> permissions) throws IOException {
-        Path folder = requireNonNull(file.getParent());
-        Path draft = Files.createTempFile(folder, ".nvmeof-", ".tmp", PosixFilePermissions.asFileAttribute(OWNER_ONLY));
-        try {
-            Files.write(draft, content, StandardOpenOption.WRITE, StandardOpenOption.SYNC);
-            Files.setPosixFilePermissions(draft, permissions);
-            Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-        } finally {
-            Files.deleteIfExists(draft);
-        }
-        try (FileChannel names = FileChannel.open(folder)) {
-            names.force(true);
         }
     }
 }

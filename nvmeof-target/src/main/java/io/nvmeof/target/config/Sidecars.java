@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
 public final class Sidecars {
     private static final String IDENTITY = ".nvmeof";
     private static final String RESERVATIONS = ".reservations";
-    private static final Pattern NAME = Pattern.compile("(?is).*\\.(nvmeof|reservations(\\.new)?)|\\.nvmeof-.*");
+    private static final Pattern NAME = Pattern.compile("(?is).*\\.(nvmeof|reservations)|\\.nvmeof-.*");
 
     private Sidecars() {}
 

@@ -52,7 +52,7 @@ private volatile Geometry geometry;
         geometry = device.geometry();
         anaGroup = options.anaGroup();
         ReservationFile file = options.reservationFile();
-        reservations = file == null ? ReservationState.UNUSED : file.saved();
+        reservations = file == null ? ReservationState.UNUSED : file.atOpening();
     }
 
     public int id() {

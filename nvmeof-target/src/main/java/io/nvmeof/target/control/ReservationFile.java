@@ -25,34 +25,33 @@ public final class ReservationFile {
 
     private final Path path;
     private final UUID namespace;
-    private volatile ReservationState saved = ReservationState.UNUSED;
+    private final ReservationState atOpening;
 
-    private ReservationFile(Path path, UUID namespace) {
-        this.path = path.toAbsolutePath();
-        this.namespace = namespace;
-    }
+private ReservationFile(Path path, UUID namespace) throws IOException {
+this.path = path.toAbsolutePath();
+this.namespace = namespace;
+try {
+atOpening = read();
+} catch (IOException e) {
+throw named(e);
+}
+}
 
-    /**
+/**
      * Reads the file, if it exists, for the namespace with this UUID. It creates and changes nothing.
      *
      * @throws IOException with a message for the user, if it is unreadable, damaged, too new or another namespace's
      */
     public static ReservationFile open(Path path, UUID namespace) throws IOException {
-        ReservationFile file = new ReservationFile(path, namespace);
-        try {
-            file.saved = file.read();
-        } catch (IOException e) {
-            throw file.named(e);
-        }
-        return file;
-    }
+        return new ReservationFile(path, namespace);
+}
 
-    public Path path() {
+public Path path() {
         return path;
     }
 
-    ReservationState saved() {
-        return saved;
+    ReservationState atOpening() {
+return atOpening;
     }
 
     /** Makes a persistent state durable, and for any other removes the file. A crash leaves the old or the new. */
@@ -61,20 +60,16 @@ public final class ReservationFile {
             // Whatever has taken the file's place since is not ours to overwrite.
             read();
             if (state.persistent()) {
-                replace(ReservationFormat.encode(namespace, state));
-            } else {
-                Files.deleteIfExists(path);
-            }
-            try (FileChannel folder = FileChannel.open(path.resolveSibling("."))) {
-                folder.force(true);
-            }
-        } catch (IOException e) {
-            throw named(e);
-        }
-        saved = state.persistent() ? state : ReservationState.UNUSED;
-    }
+                DurableFiles.replace(path, ReservationFormat.encode(namespace, state).getBytes(ISO_8859_1), null);
+} else {
+DurableFiles.delete(path);
+}
+} catch (IOException e) {
+throw named(e);
+}
+}
 
-    private ReservationState read() throws IOException {
+private ReservationState read() throws IOException {
         if (Files.exists(path, LinkOption.NOFOLLOW_LINKS) && !Files.isRegularFile(path, LinkOption.NOFOLLOW_LINKS)) {
             throw new IOException("it is not a regular file; move it away, or name another");
         }
@@ -85,19 +80,7 @@ public final class ReservationFile {
         }
     }
 
-    private void replace(String text) throws IOException {
-        Path draft = path.resolveSibling(path.getFileName() + ".new");
-        Files.deleteIfExists(draft);
-        Files.writeString(draft, text, ISO_8859_1, StandardOpenOption.CREATE_NEW, StandardOpenOption.SYNC);
-        Files.move(draft, path, StandardCopyOption.ATOMIC_MOVE);
-    }
-
     private IOException named(IOException failure) {
-        String problem = switch (failure) {
-            case AccessDeniedException _ -> "permission is denied, for it or for its folder";
-            case NoSuchFileException _ -> "its folder does not exist";
-            default -> String.valueOf(failure.getMessage());
-        };
-        return new IOException(Nqn.printable("reservation file " + path + ": " + problem), failure);
+return new IOException(Nqn.printable("reservation file " + path + ": " + DurableFiles.explain(failure)), failure);
     }
 }

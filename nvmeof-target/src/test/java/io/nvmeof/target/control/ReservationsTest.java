@@ -218,7 +218,7 @@ void aReservationOfAllRegistrantsLastsUntilTheLastHasGone() {
             Files.copy(sample, file);
         }
         Map<UUID, Long> keys = Map.of(new UUID(0, 1), 0xAL, new UUID(0, 2), -2L);
-        assertThat(ReservationFile.open(file, SAMPLE_NAMESPACE).saved())
+        assertThat(ReservationFile.open(file, SAMPLE_NAMESPACE).atOpening())
                 .isEqualTo(new ReservationState(7, true, keys, ReservationType.EXCLUSIVE_ACCESS, new UUID(0, 2)));
         assertThatThrownBy(() -> ReservationFile.open(file, new UUID(1, 1)))
                 .hasMessageContainingAll(file.toString(), "belongs to the namespace");
