@@ -23,8 +23,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What {@code serve} prints once hosts can connect. */
 final class ServeBanner {
-    private static final List<String> UNITS = List.of("bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB");
-    private static final int UNIT_SHIFT = 10;
     private static final Pattern SAFE_IN_SHELL = Pattern.compile("[\\w.:@+=/-]+");
 
     private final PrintWriter out;
@@ -72,7 +70,7 @@ final class ServeBanner {
                 "namespace %d: %s, %s in blocks of %d%s%n",
                 served.config().nsid(),
                 path == null ? "memory" : Nqn.printable(path.toString()),
-                describeSize(geometry.sizeBytes()),
+                SizeConverter.format(geometry.sizeBytes()),
                 geometry.blockBytes(),
                 geometry.readOnly() ? ", read-only" : "");
     }
@@ -96,12 +94,6 @@ final class ServeBanner {
 
     private static String count(int number, String noun) {
         return number + " " + noun + (number == 1 ? "" : "s");
-    }
-
-    /** In the largest unit that divides it. */
-    private static String describeSize(long bytes) {
-        int unit = Long.numberOfTrailingZeros(bytes) / UNIT_SHIFT;
-        return (bytes >> (unit * UNIT_SHIFT)) + " " + UNITS.get(unit);
     }
 
     /** A wildcard is no address to connect to, so one of the machine's stands in for it. */

@@ -40,7 +40,7 @@ final class IdentifyCommand extends ControlCommand {
             switch (cns) {
                 case Cns.NAMESPACE -> identifyNamespace(request, session.controller());
                 case Cns.ACTIVE_NAMESPACES -> listNamespaces(request, subsystem);
-                case Cns.NAMESPACE_DESCRIPTORS -> listDescriptors(request, subsystem);
+                case Cns.NAMESPACE_DESCRIPTORS -> listDescriptors(request);
                 // Linux asks every controller from version 1.2 on. Zeros say that there are no further limits.
                 case Cns.COMMAND_SET_CONTROLLER -> identifyCommandSet(request);
                 default -> request.refuse(Status.INVALID_FIELD, Identify.CNS);
@@ -117,8 +117,8 @@ final class IdentifyCommand extends ControlCommand {
         }
     }
 
-    private static void listDescriptors(Request request, Subsystem subsystem) {
-        Namespace namespace = NamespaceIds.find(request, subsystem);
+    private static void listDescriptors(Request request) {
+        Namespace namespace = NamespaceAccess.findUnchecked(request);
         if (namespace != null) {
             MutableDirectBuffer data = dataOf(request);
             int next = Descriptor.put(data, 0, Descriptor.TYPE_NGUID, namespace.nguid());

@@ -117,7 +117,7 @@ private static @Nullable DirectBuffer smart(Session session, Request request) {
         List<Namespace> covered = controller.subsystem().namespaces();
         int nsid = request.sqe().nsid();
         if (nsid != Sqe.ALL_NAMESPACES && nsid != 0) {
-            Namespace namespace = NamespaceIds.find(request, controller.subsystem());
+            Namespace namespace = NamespaceAccess.findUnchecked(request);
             if (namespace == null) {
                 return null;
             }

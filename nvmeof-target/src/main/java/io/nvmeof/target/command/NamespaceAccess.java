@@ -8,11 +8,14 @@ import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
 import org.jspecify.annotations.Nullable;
 
-/** What may change while a command waits, and so is checked just before it touches its namespace. */
+/** Finds a command's namespace, and checks that the command may use it. */
 final class NamespaceAccess {
     private NamespaceAccess() {}
 
-    /** Returns false after failing the request. Any thread may call it. */
+    /**
+ * Checks what may change while a command waits, so call it just before the command touches the namespace. Returns
+ * false after failing the request. Any thread may call it.
+ */
     static boolean check(Request request, Namespace namespace) {
         if (namespace.isRemoved()) {
             return request.refuse(Status.INVALID_NAMESPACE, Sqe.NSID);
@@ -34,7 +37,16 @@ final class NamespaceAccess {
     /** The namespace that the command names, if it may go ahead; otherwise null after failing the request. */
     static @Nullable Namespace find(Request request) {
         Namespace namespace =
-                NamespaceIds.find(request, Session.of(request).controller().subsystem());
+                findUnchecked(request);
         return namespace != null && check(request, namespace) ? namespace : null;
     }
+
+/** The namespace that the command names, or null after refusing the request. */
+static @Nullable Namespace findUnchecked(Request request) {
+Namespace namespace = Session.of(request).controller().subsystem().namespace(request.sqe().nsid());
+if (namespace == null) {
+request.refuse(Status.INVALID_NAMESPACE, Sqe.NSID);
+}
+return namespace;
+}
 }

@@ -48,7 +48,7 @@ abstract class NvmCommand implements Command {
     /** Makes the lane of the namespace that the command names its subject. Null after refusing the request. */
     static @Nullable NamespaceLane findLane(Request request) {
         Namespace namespace =
-                NamespaceIds.find(request, Session.of(request).controller().subsystem());
+                NamespaceAccess.findUnchecked(request);
         if (namespace == null) {
             return null;
         }

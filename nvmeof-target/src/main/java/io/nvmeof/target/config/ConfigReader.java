@@ -1,4 +1,5 @@
 package io.nvmeof.target.config;
+import io.nvmeof.target.spec.IdentifyController;
 
 import io.nvmeof.rdma.link.udp.UdpOptions;
 import io.nvmeof.target.config.document.Node;
@@ -19,8 +20,7 @@ final class ConfigReader {
     private static final int MIN_IN_CAPSULE_BYTES = 1024;
     private static final int MAX_IN_CAPSULE_BYTES = 16 << 10;
 
-    /** Identify gives the size of a capsule in these. */
-    private static final int CAPSULE_UNIT_BYTES = 16;
+    
 
     private static final List<String> TOP_KEYS = List.of(
             "version", "subsystems", "ports", "hosts", "referrals", "faults", "limits", "reactors", "udp", "api");
@@ -102,8 +102,8 @@ final class ConfigReader {
 
     private static int inCapsuleBytes(Node node) {
         int bytes = (int) size(node, MIN_IN_CAPSULE_BYTES, MAX_IN_CAPSULE_BYTES);
-        if (bytes % CAPSULE_UNIT_BYTES != 0) {
-            throw node.error("must be a multiple of " + CAPSULE_UNIT_BYTES + " bytes");
+        if (bytes % IdentifyController.CAPSULE_UNIT_BYTES != 0) {
+            throw node.error("must be a multiple of " + IdentifyController.CAPSULE_UNIT_BYTES + " bytes");
         }
         return bytes;
     }

@@ -41,10 +41,8 @@ public record NamespaceConfig(
         if (!Subsystem.isValidNamespaceId(nsid)) {
             throw new IllegalArgumentException("namespace IDs go from 1 to " + Subsystem.MAX_NAMESPACES);
         }
-        if (anaGroup < 1 || anaGroup > AnaStates.MAX_GROUPS) {
-            throw new IllegalArgumentException("ANA groups go from 1 to " + AnaStates.MAX_GROUPS);
-        }
-        if (backend == Backend.MEMORY && (path != null || sizeBytes == null || readOnly)) {
+        AnaStates.checkGroup(anaGroup);
+if (backend == Backend.MEMORY && (path != null || sizeBytes == null || readOnly)) {
             throw new IllegalArgumentException("the memory backend takes a size, and neither a path nor read-only");
         }
         if (backend != Backend.MEMORY && path == null) {

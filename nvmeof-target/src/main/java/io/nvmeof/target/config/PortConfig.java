@@ -29,10 +29,8 @@ public record PortConfig(int id, Endpoint endpoint, Map<Integer, AnaState> anaSt
         if (endpoint.transport() == Transport.RDMA && endpoint.port() == 0) {
             endpoint = endpoint.withPort(Endpoint.DEFAULT_PORT);
         }
-        if (anaStates.keySet().stream().anyMatch(group -> group < 1 || group > AnaStates.MAX_GROUPS)) {
-            throw new IllegalArgumentException("ANA groups go from 1 to " + AnaStates.MAX_GROUPS);
-        }
-        Map<Integer, AnaState> sorted = new TreeMap<>(anaStates);
+        anaStates.keySet().forEach(AnaStates::checkGroup);
+Map<Integer, AnaState> sorted = new TreeMap<>(anaStates);
         sorted.values().removeIf(AnaState.OPTIMIZED::equals);
         anaStates = Collections.unmodifiableMap(sorted);
     }

@@ -23,7 +23,8 @@ public final class AnaStates {
         return states[group - 1];
     }
 
-    static int checkGroup(int group) {
+    /** Returns the group, or throws with a message for the user. */
+public static int checkGroup(int group) {
         if (group < 1 || group > MAX_GROUPS) {
             throw new IllegalArgumentException("ANA groups go from 1 to " + MAX_GROUPS + ", not " + group);
         }

@@ -1,4 +1,5 @@
 package io.nvmeof.target.host;
+import io.nvmeof.target.transport.pdu.SocketErrors;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.PooledByteBufAllocator;
@@ -157,13 +158,13 @@ final class TcpLink extends ChannelInboundHandlerAdapter implements QueueLink {
         }
     }
 
-    /** Keeps the system's words, without the name of the call and the address that Netty puts around them. */
+    /** The cause has no address in its message, unlike what Netty wraps it in. */
     private static String describe(Throwable failure) {
         Throwable root = failure.getCause() == null ? failure : failure.getCause();
         if (root instanceof NoRouteToHostException) {
             return "no route to that address";
         }
-        String words = Runner.message(root).replaceFirst("^.*failed[^:]*: ", "");
+        String words = SocketErrors.systemWords(Runner.message(root));
         return root instanceof ConnectException && words.contains("refused")
                 ? "connection refused; is a target listening there?"
                 : words;

@@ -1,4 +1,5 @@
 package io.nvmeof.target.transport.tcp;
+import io.nvmeof.target.transport.pdu.SocketErrors;
 
 import io.netty.channel.IoEvent;
 import io.netty.channel.IoRegistration;
@@ -40,9 +41,9 @@ final class WatchedSocket implements ByteStream, EpollIoHandle {
         }
     }
 
-    /** Keeps the system's words, without the name of the call that Netty puts before them. */
+    
     static String describe(IOException failure) {
-        return String.valueOf(failure.getMessage()).replaceFirst("^.*failed[^:]*: ", "");
+        return SocketErrors.systemWords(String.valueOf(failure.getMessage()));
     }
 
     @Override
