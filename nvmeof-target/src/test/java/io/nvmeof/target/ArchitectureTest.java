@@ -45,8 +45,8 @@ class ArchitectureTest {
         rdma.link.socket: netty rdma.loop
         rdma.link.udp: rdma rdma.link rdma.link.socket rdma.loop rdma.wire
         rdma.link.raw: rdma rdma.link rdma.link.socket rdma.loop rdma.wire
-        target.spec: rdma rdma.link.raw
-        target.core: block.api rdma rdma.link.raw rdma.loop target.spec
+        target.spec: rdma
+        target.core: block.api rdma rdma.loop target.spec
         target.control: block.api rdma.loop target.core target.spec
         target.auth: rdma.loop
         target.fault: netty rdma.link target.config.document target.spec
@@ -60,10 +60,10 @@ class ArchitectureTest {
             target.auth target.spec target.transport.pdu
         target.host.perf: rdma.loop target.host target.spec
         target.config.document: target.spec
-        target.config: block block.api netty rdma.link rdma.link.udp target.auth target.fault target.config.document target.control \
-            target.core target.spec
+        target.config: block block.api netty rdma.link rdma.link.udp target.auth target.fault \
+                target.config.document target.control target.core target.spec
         target.capture:
-        target.capture.writer: rdma rdma.cm rdma.link rdma.link.raw rdma.link.tap rdma.wire target.capture target.config \
+        target.capture.writer: rdma rdma.cm rdma.link rdma.link.tap rdma.wire target.capture target.config \
             target.config.document target.control target.core target.spec
         target.management: target.capture target.capture.writer \
             block.api netty rdma target.config target.config.document target.control \

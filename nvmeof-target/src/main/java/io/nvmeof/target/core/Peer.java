@@ -1,7 +1,7 @@
 package io.nvmeof.target.core;
 
 import io.nvmeof.rdma.Gid;
-import io.nvmeof.rdma.link.raw.MacAddress;
+import io.nvmeof.rdma.MacAddress;
 import io.nvmeof.target.spec.Endpoint;
 import java.net.InetAddress;
 

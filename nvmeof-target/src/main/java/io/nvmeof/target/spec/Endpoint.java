@@ -1,8 +1,8 @@
 package io.nvmeof.target.spec;
 
 import io.nvmeof.rdma.Gid;
-import io.nvmeof.rdma.link.raw.EthernetPort;
-import io.nvmeof.rdma.link.raw.MacAddress;
+import io.nvmeof.rdma.EthernetPort;
+import io.nvmeof.rdma.MacAddress;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.UnknownHostException;

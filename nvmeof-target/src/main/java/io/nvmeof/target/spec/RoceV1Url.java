@@ -1,7 +1,7 @@
 package io.nvmeof.target.spec;
 
-import io.nvmeof.rdma.link.raw.EthernetPort;
-import io.nvmeof.rdma.link.raw.MacAddress;
+import io.nvmeof.rdma.EthernetPort;
+import io.nvmeof.rdma.MacAddress;
 import java.net.InetAddress;
 import java.util.Optional;
 import java.util.OptionalInt;

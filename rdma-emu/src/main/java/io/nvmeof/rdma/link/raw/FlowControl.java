@@ -1,4 +1,5 @@
 package io.nvmeof.rdma.link.raw;
+import io.nvmeof.rdma.MacAddress;
 
 import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Counters;

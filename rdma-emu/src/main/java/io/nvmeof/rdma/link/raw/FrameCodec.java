@@ -1,4 +1,5 @@
 package io.nvmeof.rdma.link.raw;
+import io.nvmeof.rdma.MacAddress;
 
 import static java.nio.ByteOrder.BIG_ENDIAN;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;

@@ -1,4 +1,5 @@
 package io.nvmeof.rdma.link.raw;
+import io.nvmeof.rdma.MacAddress;
 
 import static io.nvmeof.rdma.link.socket.Bpf.instruction;
 import static java.lang.foreign.ValueLayout.JAVA_INT;

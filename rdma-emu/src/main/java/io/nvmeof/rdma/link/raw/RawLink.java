@@ -1,4 +1,6 @@
 package io.nvmeof.rdma.link.raw;
+import io.nvmeof.rdma.EthernetPort;
+import io.nvmeof.rdma.MacAddress;
 
 import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Counters;

@@ -1,4 +1,5 @@
 package io.nvmeof.rdma.link.raw;
+import io.nvmeof.rdma.MacAddress;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

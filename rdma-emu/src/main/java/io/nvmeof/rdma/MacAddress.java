@@ -1,6 +1,6 @@
-package io.nvmeof.rdma.link.raw;
+package io.nvmeof.rdma;
 
-import io.nvmeof.rdma.Gid;
+
 import java.util.HexFormat;
 import java.util.Optional;
 
@@ -10,8 +10,9 @@ import java.util.Optional;
  * @param bits the six bytes, big-endian
  */
 public record MacAddress(long bits) {
-    static final int BYTES = 6;
-    static final long LINK_LOCAL_PREFIX = 0xFE80L << 48;
+    public static final int BYTES = 6;
+
+private static final long LINK_LOCAL_PREFIX = 0xFE80L << 48;
 
     private static final HexFormat TEXT = HexFormat.ofDelimiter(":");
     private static final int BITS = BYTES * Byte.SIZE;
@@ -56,11 +57,12 @@ public record MacAddress(long bits) {
     }
 
     /** Whether the GID with these halves belongs to the address with these bits. */
-    static boolean owns(long bits, long gidHigh, long gidLow) {
+    public static boolean owns(long bits, long gidHigh, long gidLow) {
         return gidHigh == LINK_LOCAL_PREFIX && gidLow == interfaceIdOf(bits);
     }
 
-    static long bitsOf(long gidLow) {
+    /** The bits of the address inside the low half of its GID. Unlike {@link #of}, it allocates nothing. */
+public static long bitsOf(long gidLow) {
         return ((gidLow ^ LOCALLY_ASSIGNED) >>> UPPER_HALF_SHIFT) << HALF_BITS | (gidLow & HALF_MASK);
     }
 

@@ -1,4 +1,4 @@
-package io.nvmeof.rdma.link.raw;
+package io.nvmeof.rdma;
 
 import java.util.OptionalInt;
 
