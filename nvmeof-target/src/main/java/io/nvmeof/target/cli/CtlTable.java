@@ -3,7 +3,7 @@ package io.nvmeof.target.cli;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLGenerator;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.ArrayList;
@@ -27,7 +27,7 @@ final class CtlTable {
             YAMLMapper yaml = YAMLMapper.builder()
                     .disable(YAMLGenerator.Feature.WRITE_DOC_START_MARKER)
                     .build();
-            yaml.writeValueAsString(reply).lines().map(Nqn::printable).forEach(out::println);
+            yaml.writeValueAsString(reply).lines().map(Printable::of).forEach(out::println);
         }
         out.flush();
     }
@@ -36,7 +36,7 @@ final class CtlTable {
         List<List<String>> rows = new ArrayList<>();
         rows.add(keys.stream().map(key -> key.toUpperCase(Locale.ROOT)).toList());
         objects.forEach(object -> rows.add(keys.stream()
-                .map(key -> Nqn.printable(cell(key, object.path(key))))
+                .map(key -> Printable.of(cell(key, object.path(key))))
                 .toList()));
         int[] widths = IntStream.range(0, keys.size())
                 .map(column -> rows.stream()

@@ -6,7 +6,7 @@ import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.spec.DiscoveryEntry;
 import io.nvmeof.target.spec.Endpoint;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import io.nvmeof.target.spec.Transport;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -54,7 +54,7 @@ final class DiscoverCommand implements Callable<Integer> {
         String row = "%-9s  %-" + urlWidth + "s  %s%n";
         out.printf(row, "TYPE", "URL", "NQN");
         for (DiscoveryEntry entry : entries) {
-            out.printf(row, type(entry), url(entry), Nqn.printable(entry.nqn()));
+            out.printf(row, type(entry), url(entry), Printable.of(entry.nqn()));
         }
         out.flush();
     }
@@ -111,6 +111,6 @@ if (endpoint.isRoceV1()
         }
         boolean isIpv6 = entry.addressFamily() == DiscoveryEntry.FAMILY_IPV6;
         String address = isIpv6 ? "[" + entry.address() + "]" : entry.address();
-        return Nqn.printable(transport(entry) + "://" + address + ":" + entry.service());
+        return Printable.of(transport(entry) + "://" + address + ":" + entry.service());
     }
 }

@@ -10,7 +10,7 @@ import io.nvmeof.target.host.Namespace;
 import io.nvmeof.target.host.NamespaceInfo;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.IdentifyController;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import io.nvmeof.target.spec.Property;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -90,7 +90,7 @@ final class IdentifyCommand implements Callable<Integer> {
 
     private static void printField(PrintWriter out, String name, String value) {
         if (!value.isEmpty()) {
-            out.printf("%-16s %s%n", name, Nqn.printable(value));
+            out.printf("%-16s %s%n", name, Printable.of(value));
         }
     }
 

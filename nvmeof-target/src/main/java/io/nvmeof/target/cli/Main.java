@@ -1,7 +1,7 @@
 package io.nvmeof.target.cli;
 
 import io.nvmeof.target.config.document.DocumentException;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
@@ -68,7 +68,7 @@ public final class Main {
     private static int reportUsage(ParameterException mistake, String[] arguments) {
         CommandLine command = mistake.getCommandLine();
         PrintWriter err = command.getErr();
-        err.println("nvmeof: " + Nqn.printable(String.valueOf(mistake.getMessage())));
+        err.println("nvmeof: " + Printable.of(String.valueOf(mistake.getMessage())));
         if (!UnmatchedArgumentException.printSuggestions(mistake, err)) {
             err.println("See '" + command.getCommandSpec().qualifiedName() + " --help'.");
         }
@@ -84,7 +84,7 @@ return ExitCode.SOFTWARE;
 static String describe(Exception failure) {
 Throwable cause = failure instanceof UncheckedIOException unchecked ? unchecked.getCause() : failure;
 String message = cause instanceof IOException || cause instanceof DocumentException ? cause.getMessage() : "internal error: " + cause;
-return "nvmeof: " + Nqn.printable(String.valueOf(message));
+return "nvmeof: " + Printable.of(String.valueOf(message));
 }
 
 static final class Version implements IVersionProvider {

@@ -4,7 +4,7 @@ import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Namespace;
 import io.nvmeof.target.spec.Endpoint;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -53,7 +53,7 @@ final class NamespaceMixin {
 
     Namespace choose(Controller controller) throws IOException {
         if (controller.namespaces().isEmpty()) {
-            throw new IOException("'" + Nqn.printable(controller.info().subsystemNqn()) + "' has no namespaces");
+            throw new IOException("'" + Printable.of(controller.info().subsystemNqn()) + "' has no namespaces");
         }
         return controller.namespace(
                 nsid == null ? controller.namespaces().getFirst().id() : nsid);

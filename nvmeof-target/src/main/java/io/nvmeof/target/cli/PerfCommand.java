@@ -9,7 +9,7 @@ import io.nvmeof.target.host.perf.LoadGenerator;
 import io.nvmeof.target.host.perf.LoadResult;
 import io.nvmeof.target.host.perf.Workload;
 import io.nvmeof.target.spec.Endpoint;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import io.nvmeof.target.spec.Sqe;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -149,7 +149,7 @@ final class PerfCommand implements Callable<Integer> {
                 workload.writes() ? "OVERWRITING" : "reading",
                 SizeConverter.format(generator.rangeBytes()),
                 namespace.id(),
-                Nqn.printable(controller.info().subsystemNqn()),
+                Printable.of(controller.info().subsystemNqn()),
                 controller.endpoint());
         err.flush();
         LoadResult result = watch(generator, controller.loop(), err);

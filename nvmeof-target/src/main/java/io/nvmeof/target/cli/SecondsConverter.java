@@ -1,6 +1,6 @@
 package io.nvmeof.target.cli;
 
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.time.Duration;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -16,7 +16,7 @@ final class SecondsConverter implements ITypeConverter<Duration> {
         Matcher seconds = SECONDS.matcher(text);
         if (!seconds.matches()) {
             throw new TypeConversionException(
-                    "'" + Nqn.printable(text) + "' is not a number of seconds below a million, like 10 or 0.5");
+                    "'" + Printable.of(text) + "' is not a number of seconds below a million, like 10 or 0.5");
         }
         return Duration.parse("PT" + seconds.group(1) + "S");
     }

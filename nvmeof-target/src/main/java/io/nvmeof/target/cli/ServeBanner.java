@@ -6,7 +6,7 @@ import io.nvmeof.target.config.SubsystemConfig;
 import io.nvmeof.target.config.TargetConfig;
 import io.nvmeof.target.runtime.ManagedTarget;
 import io.nvmeof.target.spec.Endpoint;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.io.PrintWriter;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -69,7 +69,7 @@ final class ServeBanner {
                 Locale.ROOT,
                 "namespace %d: %s, %s in blocks of %d%s%n",
                 served.config().nsid(),
-                path == null ? "memory" : Nqn.printable(path.toString()),
+                path == null ? "memory" : Printable.of(path.toString()),
                 SizeConverter.format(geometry.sizeBytes()),
                 geometry.blockBytes(),
                 geometry.readOnly() ? ", read-only" : "");
@@ -114,6 +114,6 @@ final class ServeBanner {
     private static String quote(String text) {
         return SAFE_IN_SHELL.matcher(text).matches()
                 ? text
-                : "'" + Nqn.printable(text).replace("'", "'\\''") + "'";
+                : "'" + Printable.of(text).replace("'", "'\\''") + "'";
     }
 }

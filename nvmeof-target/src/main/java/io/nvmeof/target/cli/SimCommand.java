@@ -7,7 +7,7 @@ import io.nvmeof.target.capture.CaptureStatus;
 import io.nvmeof.target.capture.writer.SimulationCapture;
 import io.nvmeof.target.scenario.Outcome;
 import io.nvmeof.target.scenario.Scenario;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
@@ -67,7 +67,7 @@ final class SimCommand implements Callable<Integer> {
         Scenario scenario = Scenario.read(requireNonNull(file));
         scenario.warnings().forEach(warning -> err.println("nvmeof: warning: " + warning));
         if (checkOnly) {
-            out.println(Nqn.printable(file.toString()) + " can run.");
+            out.println(Printable.of(file.toString()) + " can run.");
             return ExitCode.OK;
         }
         if (folder != null) {
@@ -94,7 +94,7 @@ final class SimCommand implements Callable<Integer> {
         if (folder != null) {
             write(folder.resolve("results.json"), outcome.json());
             write(folder.resolve("report.html"), outcome.html());
-            err.println("See " + Nqn.printable(folder.resolve("report.html").toString()));
+            err.println("See " + Printable.of(folder.resolve("report.html").toString()));
         }
     }
 
@@ -107,7 +107,7 @@ final class SimCommand implements Callable<Integer> {
                 Locale.ROOT,
                 "Captured %,d packets in %s%n",
                 status.records(),
-                Nqn.printable(String.valueOf(status.file())));
+                Printable.of(String.valueOf(status.file())));
         if (!capture.variantsCutShort().isEmpty()) {
             err.println("nvmeof: warning: the capture has only the start of "
                     + String.join("; ", capture.variantsCutShort())

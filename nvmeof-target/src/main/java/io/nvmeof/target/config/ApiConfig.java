@@ -1,7 +1,7 @@
 package io.nvmeof.target.config;
 
 import io.nvmeof.target.spec.Endpoint;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import io.nvmeof.target.spec.Transport;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -37,7 +37,7 @@ public record ApiConfig(
         Matcher parts = ADDRESS.matcher(text.strip());
         if (!parts.matches()) {
             throw new IllegalArgumentException(
-                    "'" + Nqn.printable(text) + "' is not ADDRESS:PORT, such as 127.0.0.1:9420 or [::1]:9420");
+                    "'" + Printable.of(text) + "' is not ADDRESS:PORT, such as 127.0.0.1:9420 or [::1]:9420");
         }
         Endpoint endpoint = Endpoint.parse("tcp://" + parts.group(1));
         return new InetSocketAddress(endpoint.address(), endpoint.port());

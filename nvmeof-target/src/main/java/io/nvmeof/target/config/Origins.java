@@ -2,7 +2,7 @@ package io.nvmeof.target.config;
 
 import io.nvmeof.target.config.document.Node;
 import io.nvmeof.target.spec.Endpoint;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -14,7 +14,7 @@ final class Origins {
 
     Path imagePath(Node node) {
         Path path = node.path();
-        Node earlier = byMessagePrefix.put(Nqn.printable(path + ": "), node);
+        Node earlier = byMessagePrefix.put(Printable.of(path + ": "), node);
         if (earlier != null) {
             throw node.error("line " + earlier.line() + " serves this image already; list it only once");
         }

@@ -3,7 +3,7 @@ package io.nvmeof.target.config;
 import io.nvmeof.target.control.HostRule;
 import io.nvmeof.target.fault.FaultRule;
 import io.nvmeof.target.spec.Endpoint;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -194,7 +194,7 @@ public record TargetConfig(
                     .toList();
             if (!open.isEmpty() && !port.endpoint().address().isLoopbackAddress()) {
                 String others = open.size() == 1 ? "" : " and " + (open.size() - 1) + " more";
-                warnings.add(Nqn.printable("any host that reaches " + port.endpoint() + " can use " + open.getFirst()
+                warnings.add(Printable.of("any host that reaches " + port.endpoint() + " can use " + open.getFirst()
                         + others + "; to limit that, set allowed-hosts and keys in a configuration file"));
             }
         }
@@ -207,7 +207,7 @@ List<String> warnings = new ArrayList<>(warnings());
 for (HostRule host : hosts) {
 if (host.hostKey() != null && subsystems.stream()
                             .noneMatch(subsystem -> subsystem.allowedHosts().contains(host.nqn()))) {
-                warnings.add(Nqn.printable(
+                warnings.add(Printable.of(
                         "the key of " + host.nqn() + " has no effect until a subsystem lists it in allowed-hosts"));
             }
         }

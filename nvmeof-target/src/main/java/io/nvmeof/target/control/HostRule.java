@@ -1,6 +1,7 @@
 package io.nvmeof.target.control;
 
 import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +31,6 @@ public record HostRule(
     /** Leaves the secrets out. */
     @Override
     public String toString() {
-        return Nqn.printable(nqn) + (hostKey == null ? "" : " (with a key)");
+        return Printable.of(nqn) + (hostKey == null ? "" : " (with a key)");
     }
 }

@@ -13,6 +13,7 @@ import io.nvmeof.target.spec.AsyncEvent;
 import io.nvmeof.target.spec.DiscoveryEntry;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -85,7 +86,7 @@ public record Discovered(List<DiscoveryEntry> entries, long totalCount) {}
     public Subsystem addSubsystem(String nqn, String serial) {
         Subsystem subsystem = new Subsystem(this, nqn, serial);
         if (subsystem.isDiscovery() || subsystems.putIfAbsent(nqn, subsystem) != null) {
-            throw new IllegalArgumentException("the NQN " + Nqn.printable(nqn) + " is taken");
+            throw new IllegalArgumentException("the NQN " + Printable.of(nqn) + " is taken");
         }
         onDiscoveryChanged();
         return subsystem;
@@ -95,7 +96,7 @@ public record Discovered(List<DiscoveryEntry> entries, long totalCount) {}
     public CompletableFuture<Void> removeSubsystem(String nqn) {
         Subsystem subsystem = subsystems.remove(nqn);
         if (subsystem == null) {
-            throw new IllegalArgumentException("there is no subsystem " + Nqn.printable(nqn));
+            throw new IllegalArgumentException("there is no subsystem " + Printable.of(nqn));
         }
         onDiscoveryChanged();
         return subsystem.close();
@@ -171,7 +172,7 @@ public record Discovered(List<DiscoveryEntry> entries, long totalCount) {}
         Subsystem subsystem = nqn.equals(Nqn.DISCOVERY) ? discovery : subsystems.get(nqn);
         Controller controller = subsystem == null ? null : subsystem.controller(controllerId);
         if (controller == null) {
-            throw new IllegalArgumentException(Nqn.printable(nqn) + " has no controller " + controllerId);
+            throw new IllegalArgumentException(Printable.of(nqn) + " has no controller " + controllerId);
         }
         return controller.disconnect("an administrator disconnected it");
     }

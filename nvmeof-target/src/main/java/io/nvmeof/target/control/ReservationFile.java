@@ -2,7 +2,7 @@ package io.nvmeof.target.control;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.FileChannel;
@@ -81,6 +81,6 @@ private ReservationState read() throws IOException {
     }
 
     private IOException named(IOException failure) {
-return new IOException(Nqn.printable("reservation file " + path + ": " + DurableFiles.explain(failure)), failure);
+return new IOException(Printable.of("reservation file " + path + ": " + DurableFiles.explain(failure)), failure);
     }
 }

@@ -6,6 +6,7 @@ import io.nvmeof.target.core.Port;
 import io.nvmeof.target.spec.ConnectData;
 import io.nvmeof.target.spec.IdentifyController;
 import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -92,7 +93,7 @@ public final class Subsystem {
         Map<String, HostRule> byNqn = new HashMap<>();
         for (HostRule rule : rules) {
             if (byNqn.put(rule.nqn(), rule) != null) {
-                throw new IllegalArgumentException("the host " + Nqn.printable(rule.nqn()) + " is listed twice");
+                throw new IllegalArgumentException("the host " + Printable.of(rule.nqn()) + " is listed twice");
             }
         }
         if (allowAny != allowsAnyHost || !byNqn.keySet().equals(hostRules.keySet())) {
@@ -216,7 +217,7 @@ public final class Subsystem {
     private static String checkText(String what, String text, int maxLength) {
         if (text.length() > maxLength || !text.chars().allMatch(c -> c >= ' ' && c <= '~')) {
             throw new IllegalArgumentException("a " + what + " has at most " + maxLength
-                    + " printable ASCII characters, unlike '" + Nqn.printable(text) + "'");
+                    + " printable ASCII characters, unlike '" + Printable.of(text) + "'");
         }
         return text;
     }

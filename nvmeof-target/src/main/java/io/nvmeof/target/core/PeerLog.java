@@ -1,6 +1,6 @@
 package io.nvmeof.target.core;
 
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
@@ -52,6 +52,6 @@ public final class PeerLog {
         paidUntilNs = nowNs + owedNs + LINE_INTERVAL_NS;
         String suffix = suppressedLines == 0 ? "" : " (and " + suppressedLines + " earlier lines were left out)";
         suppressedLines = 0;
-        sink.accept(Nqn.printable(message) + suffix);
+        sink.accept(Printable.of(message) + suffix);
     }
 }

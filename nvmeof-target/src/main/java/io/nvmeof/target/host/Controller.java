@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.loop.Timer;
 import io.nvmeof.target.spec.Endpoint;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import io.nvmeof.target.spec.Status;
 import java.io.IOException;
 import java.util.HashMap;
@@ -83,7 +83,7 @@ public final class Controller implements AutoCloseable {
     /** Throws if there is no such namespace, or if its format is one that the initiator cannot use. */
     public Namespace namespace(int nsid) throws IOException {
         String name = "namespace " + Integer.toUnsignedString(nsid);
-        String subsystem = "'" + Nqn.printable(nqn) + "'";
+        String subsystem = "'" + Printable.of(nqn) + "'";
         Namespace found = namespaces.stream()
                 .filter(namespace -> namespace.id() == nsid)
                 .findFirst()

@@ -7,7 +7,7 @@ import io.nvmeof.target.spec.ConnectData;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.FabricsType;
 import io.nvmeof.target.spec.IoOpcode;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
 import java.math.BigDecimal;
@@ -36,12 +36,12 @@ static String seconds(long nanos) {
     static String refusal(Command connect, Endpoint endpoint, ConnectData sent) {
         int code = Status.code(connect.status());
         int field = (int) connect.result();
-        String subsystem = "'" + Nqn.printable(sent.subsystemNqn()) + "'";
+        String subsystem = "'" + Printable.of(sent.subsystemNqn()) + "'";
         if (code == Status.HOST_PATH_ERROR || code == Status.HOST_ABORTED) {
             return connect.describeOutcome();
         }
         if (code == Status.CONNECT_INVALID_HOST) {
-            return endpoint + " does not let the host '" + Nqn.printable(sent.hostNqn()) + "' use " + subsystem;
+            return endpoint + " does not let the host '" + Printable.of(sent.hostNqn()) + "' use " + subsystem;
         }
         if (code == Status.CONNECT_INVALID_PARAMETERS
                 && field == ConnectData.invalidInData(ConnectData.SUBSYSTEM_NQN)) {

@@ -12,7 +12,7 @@ import io.nvmeof.target.control.NamespaceOptions;
 import io.nvmeof.target.control.ReservationFile;
 import io.nvmeof.target.runtime.Change.Addition;
 import io.nvmeof.target.runtime.NewDisks.Place;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -106,7 +106,7 @@ final class NamespacePlan {
                 Path other = entry.getValue().path();
                 if (other != null && Images.isSame(image, other)) {
                     Place place = entry.getKey();
-                    throw new IOException(Nqn.printable(image + ": namespace " + place.nsid() + " of " + place.nqn()
+                    throw new IOException(Printable.of(image + ": namespace " + place.nsid() + " of " + place.nqn()
                             + " serves this image already; remove that one, or add a copy"));
                 }
             }

@@ -7,7 +7,7 @@ import io.nvmeof.block.Images;
 import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.target.config.NamespaceConfig;
 import io.nvmeof.target.config.Sidecars;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -84,7 +84,7 @@ final class NewDisks {
                 Files.delete(image);
             }
         } catch (IOException failure) {
-            LOG.warn("cannot take back an unused image: {}", Nqn.printable(failure.toString()));
+            LOG.warn("cannot take back an unused image: {}", Printable.of(failure.toString()));
         }
     }
 

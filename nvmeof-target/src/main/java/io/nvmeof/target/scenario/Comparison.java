@@ -1,6 +1,6 @@
 package io.nvmeof.target.scenario;
 
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -77,12 +77,12 @@ final class Comparison {
                 widths[column] = Math.max(widths[column], line.get(column).length());
             }
         }
-        StringBuilder text = new StringBuilder(Nqn.printable(results.title()) + " (seed " + results.seed() + ")\n\n");
+        StringBuilder text = new StringBuilder(Printable.of(results.title()) + " (seed " + results.seed() + ")\n\n");
         lines.forEach(line -> text.append(align(line, widths)).append('\n'));
         if (!notes().isEmpty()) {
             text.append('\n');
         }
-        notes().forEach(note -> text.append(Nqn.printable(note)).append('\n'));
+        notes().forEach(note -> text.append(Printable.of(note)).append('\n'));
         return text.toString();
     }
 

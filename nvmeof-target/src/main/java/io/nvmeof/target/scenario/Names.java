@@ -1,7 +1,7 @@
 package io.nvmeof.target.scenario;
 
 import io.nvmeof.target.config.document.Spelling;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
@@ -41,7 +41,7 @@ final class Names {
     /** One line of moderate length, which can be shown on a terminal. */
     static String check(String written) {
         String name = written.strip();
-        if (name.isEmpty() || name.length() > MAX_CHARACTERS || !name.equals(Nqn.printable(name))) {
+        if (name.isEmpty() || name.length() > MAX_CHARACTERS || !name.equals(Printable.of(name))) {
             throw new IllegalArgumentException("a name has 1 to " + MAX_CHARACTERS + " printable characters");
         }
         return name;

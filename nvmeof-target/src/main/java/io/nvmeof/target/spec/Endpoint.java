@@ -56,7 +56,7 @@ public record Endpoint(
         }
         Matcher parts = URL.matcher(url);
         if (!parts.matches()) {
-            throw new IllegalArgumentException("'" + Nqn.printable(url)
+            throw new IllegalArgumentException("'" + Printable.of(url)
                     + "' is not rdma://ADDRESS[:PORT] or tcp://ADDRESS[:PORT], with an IPv6 address in brackets");
         }
         Transport transport = parseTransport(parts.group("scheme"));
@@ -111,7 +111,7 @@ public record Endpoint(
         try {
             return Inet6Address.ofLiteral(literal);
         } catch (IllegalArgumentException e) {
-            throw new IllegalArgumentException("'" + Nqn.printable(literal) + "' is not an IPv6 address", e);
+            throw new IllegalArgumentException("'" + Printable.of(literal) + "' is not an IPv6 address", e);
         }
     }
 
@@ -124,7 +124,7 @@ public record Endpoint(
         try {
             return InetAddress.getByName(host);
         } catch (UnknownHostException e) {
-            throw new IllegalArgumentException("cannot find the address of '" + Nqn.printable(host) + "'", e);
+            throw new IllegalArgumentException("cannot find the address of '" + Printable.of(host) + "'", e);
         }
     }
 }

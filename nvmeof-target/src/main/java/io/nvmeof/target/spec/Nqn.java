@@ -26,32 +26,8 @@ public final class Nqn {
     public static String check(String nqn) {
         if (!isValid(nqn)) {
             throw new IllegalArgumentException("an NQN has 1 to " + MAX_BYTES + " bytes and no NUL, but '"
-                    + printable(nqn) + "' has " + nqn.getBytes(StandardCharsets.UTF_8).length + " bytes");
+                    + Printable.of(nqn) + "' has " + nqn.getBytes(StandardCharsets.UTF_8).length + " bytes");
         }
         return nqn;
-    }
-
-    /** Escapes whatever in a peer's text could steer a terminal, start a line or reorder one. */
-    public static String printable(String text) {
-        StringBuilder safe = new StringBuilder();
-        text.codePoints().forEach(codePoint -> {
-            if (isInvisible(codePoint)) {
-                safe.append("\\x{").append(Integer.toHexString(codePoint)).append('}');
-            } else {
-                safe.appendCodePoint(codePoint);
-            }
-        });
-        return safe.toString();
-    }
-
-    private static boolean isInvisible(int codePoint) {
-        return switch (Character.getType(codePoint)) {
-            case Character.CONTROL,
-                    Character.FORMAT,
-                    Character.SURROGATE,
-                    Character.LINE_SEPARATOR,
-                    Character.PARAGRAPH_SEPARATOR -> true;
-            default -> false;
-        };
     }
 }

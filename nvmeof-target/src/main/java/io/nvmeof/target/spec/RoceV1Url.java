@@ -25,7 +25,7 @@ final class RoceV1Url {
     static Endpoint parse(String url) {
         Matcher parts = URL.matcher(url);
         if (!parts.matches()) {
-            throw new IllegalArgumentException("'" + Nqn.printable(url) + "' is not " + FORM);
+            throw new IllegalArgumentException("'" + Printable.of(url) + "' is not " + FORM);
         }
         String port = parts.group("port");
         String mac = parts.group("mac");

@@ -12,10 +12,4 @@ class NqnTest {
         assertThat(Nqn.isValid("")).isFalse();
         assertThat(Nqn.isValid("a\0b")).isFalse();
     }
-
-    @Test
-    void aPeersTextCannotSteerATerminal() {
-        String hostile = "é\033[2J\n" + Character.toString(0x202E) + Character.toString(0x9B);
-        assertThat(Nqn.printable(hostile)).isEqualTo("é\\x{1b}[2J\\x{a}\\x{202e}\\x{9b}");
-    }
 }

@@ -6,7 +6,7 @@ import io.nvmeof.target.capture.Capture;
 import io.nvmeof.target.capture.CaptureOptions;
 import io.nvmeof.target.capture.CaptureStatus;
 import io.nvmeof.target.capture.CaptureStatus.State;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
@@ -81,13 +81,13 @@ final class LiveCapture implements Capture {
         String contents = nameOf(status) + " has " + status.records() + " " + kind.recordsNoun()
                 + (status.lost() == 0 ? "" : ", and lacks " + status.lost() + " since the disk fell behind");
         switch (status.state()) {
-            case FAILED -> LOG.error("{}; {}", Nqn.printable(requireNonNull(status.failure())), contents);
+            case FAILED -> LOG.error("{}; {}", Printable.of(requireNonNull(status.failure())), contents);
             case LIMIT_REACHED -> LOG.warn("the {} has ended at its size limit; {}", kind.noun(), contents);
             default -> LOG.info("the {} has been stopped; {}", kind.noun(), contents);
         }
     }
 
     private static String nameOf(CaptureStatus status) {
-        return Nqn.printable(String.valueOf(status.file()));
+        return Printable.of(String.valueOf(status.file()));
     }
 }

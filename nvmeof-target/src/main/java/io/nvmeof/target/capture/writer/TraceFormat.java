@@ -11,7 +11,7 @@ import io.nvmeof.target.core.StageTimes;
 import io.nvmeof.target.core.StageTimes.Stage;
 import io.nvmeof.target.spec.CommandKind;
 import io.nvmeof.target.spec.Commands;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
 import java.io.IOException;
@@ -195,6 +195,6 @@ final class TraceFormat implements Format {
 
     /** A trace is read in terminals, so a host's text is made harmless there too. */
     private static String quote(String text) {
-        return '"' + new String(JsonStringEncoder.getInstance().quoteAsString(Nqn.printable(text))) + '"';
+        return '"' + new String(JsonStringEncoder.getInstance().quoteAsString(Printable.of(text))) + '"';
     }
 }

@@ -1,6 +1,6 @@
 package io.nvmeof.target.config.document;
 
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.util.regex.Pattern;
 
 /** A mistake in a document. Its message is one line for the user, and holds no secret. */
@@ -14,6 +14,6 @@ public final class DocumentException extends IllegalArgumentException {
 
     /** A key that was pasted into the wrong place is a secret all the same. */
     public static String withoutSecrets(String message) {
-        return Nqn.printable(DHCHAP_KEY.matcher(message).replaceAll("$1..."));
+        return Printable.of(DHCHAP_KEY.matcher(message).replaceAll("$1..."));
     }
 }

@@ -1,6 +1,6 @@
 package io.nvmeof.target.config.document;
 
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
@@ -88,6 +88,6 @@ public final class Quantities {
     }
 
     private static IllegalArgumentException refusal(String text, String reason) {
-        return new IllegalArgumentException("'" + Nqn.printable(text) + "' " + reason);
+        return new IllegalArgumentException("'" + Printable.of(text) + "' " + reason);
     }
 }

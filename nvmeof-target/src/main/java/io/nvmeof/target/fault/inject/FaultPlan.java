@@ -11,7 +11,7 @@ import io.nvmeof.target.fault.FaultAction;
 import io.nvmeof.target.fault.FaultKey;
 import io.nvmeof.target.fault.FaultRule;
 import io.nvmeof.target.fault.Faults;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -53,7 +53,7 @@ public final class FaultPlan implements Faults {
         Rule rule = new Rule(this, ++lastId, wanted);
         rules.add(rule);
         String warning = rule.action().altersData() ? "; it can alter stored data" : "";
-        LOG.warn("added {}{}", Nqn.printable(rule.toString()), warning);
+        LOG.warn("added {}{}", Printable.of(rule.toString()), warning);
         Duration after = wanted.get(FaultKey.AFTER);
         if (after == null) {
             start(rule);
