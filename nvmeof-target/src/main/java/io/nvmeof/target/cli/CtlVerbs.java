@@ -101,8 +101,9 @@ final class CtlVerbs {
                 new CtlVerb("add", "Adds an empty one.", "POST /v1/subsystems", columns, named("Its name.", settings)),
                 new CtlVerb(
                         "set",
-                        "Changes one. An empty value clears a setting.",
-                        "PATCH /v1/subsystems/{nqn}",
+                        "Changes one. An empty value clears a setting, but an empty --allowed-hosts allows no host, and"
++ " an empty --allow-any-host is ignored.",
+"PATCH /v1/subsystems/{nqn}",
                         columns,
                         settings),
                 new CtlVerb(

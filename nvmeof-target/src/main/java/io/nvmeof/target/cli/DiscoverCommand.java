@@ -93,7 +93,7 @@ final class DiscoverCommand implements Callable<Integer> {
 
     private static @Nullable String provider(DiscoveryEntry entry) {
         return switch (entry.rdmaProvider()) {
-            case 0 -> null;
+            case DiscoveryEntry.PROVIDER_NONE -> null;
             case DiscoveryEntry.PROVIDER_UNSPECIFIED -> "unspecified";
             case DiscoveryEntry.PROVIDER_ROCE_V1 -> "rocev1";
             case DiscoveryEntry.PROVIDER_ROCE_V2 -> "rocev2";

@@ -12,7 +12,7 @@ import io.nvmeof.target.spec.Status;
 
 /** Get Features. Only current values are kept. */
 final class GetFeaturesCommand extends ControlCommand {
-    private static final int EXTENDED_HOST_ID = 1;
+    
 
     @Override
     public boolean admit(Request request) {
@@ -21,7 +21,7 @@ final class GetFeaturesCommand extends ControlCommand {
             return request.refuse(Status.INVALID_FIELD, Features.SELECT);
         }
         if (Features.featureId(sqe) == Feature.HOST_IDENTIFIER) {
-            if ((Features.value(sqe) & EXTENDED_HOST_ID) == 0) {
+            if ((Features.value(sqe) & Feature.EXTENDED_HOST_ID) == 0) {
                 return request.refuse(Status.INVALID_FIELD, Features.VALUE);
             }
             request.expectData(Fields.UUID_BYTES);
@@ -38,7 +38,7 @@ final class GetFeaturesCommand extends ControlCommand {
             case Feature.ARBITRATION, Feature.POWER_MANAGEMENT, Feature.ERROR_RECOVERY, Feature.WRITE_ATOMICITY ->
                 request.setResult(Integer.toUnsignedLong(settings.inertValue(feature)));
             case Feature.TEMPERATURE_THRESHOLD -> getThreshold(request, settings);
-            case Feature.VOLATILE_WRITE_CACHE -> request.setResult(settings.isWriteCacheEnabled() ? 1 : 0);
+            case Feature.VOLATILE_WRITE_CACHE -> request.setResult(settings.isWriteCacheEnabled() ? Feature.WRITE_CACHE_ENABLED : 0);
             case Feature.NUMBER_OF_QUEUES -> request.setResult(Feature.numberOfQueues(settings.ioQueues()));
             case Feature.ASYNC_EVENT_CONFIGURATION ->
                 request.setResult(Integer.toUnsignedLong(settings.enabledEvents()));
@@ -58,7 +58,7 @@ final class GetFeaturesCommand extends ControlCommand {
             return;
         }
         if (feature == Feature.RESERVATION_PERSISTENCE) {
-            request.setResult(namespace.reservations().persistent() ? 1 : 0);
+            request.setResult(namespace.reservations().persistent() ? Feature.PERSIST_THROUGH_POWER_LOSS : 0);
         } else {
             request.setResult(controller.reservationLog().mask(namespace.id()));
         }
@@ -66,8 +66,8 @@ final class GetFeaturesCommand extends ControlCommand {
 
     private static void getThreshold(Request request, Settings settings) {
         int selector = Features.value(request.sqe());
-        if (FeatureRules.isValidThreshold(selector)) {
-            request.setResult(settings.temperatureThreshold(FeatureRules.isUnderThreshold(selector)));
+        if (Feature.isCompositeThreshold(selector)) {
+            request.setResult(settings.temperatureThreshold(Feature.isUnderThreshold(selector)));
         } else {
             request.refuse(Status.INVALID_FIELD, Features.VALUE);
         }

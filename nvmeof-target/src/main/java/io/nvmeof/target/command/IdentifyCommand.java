@@ -128,9 +128,9 @@ final class IdentifyCommand extends ControlCommand {
 
     private static void identifyCommandSet(Request request) {
         if (Identify.commandSet(request.sqe()) == Identify.NVM_COMMAND_SET) {
-            dataOf(request);
-        } else {
-            request.refuse(Status.INVALID_FIELD, Identify.COMMAND_SET);
+            replyWithZeros(request);
+} else {
+request.refuse(Status.INVALID_FIELD, Identify.COMMAND_SET);
         }
     }
 }

@@ -12,12 +12,6 @@ import java.util.concurrent.CompletableFuture;
 
 /** Set Features. Values last until the controller's next reset. */
 final class SetFeaturesCommand extends ControlCommand {
-    private static final int POWER_STATE_MASK = 0x1F;
-    /** Asks for errors on reads of deallocated blocks, which read as zeros here. */
-    private static final int DEALLOCATED_BLOCK_ERRORS = 1 << 16;
-    /** One more than the field can express. */
-    private static final int TOO_MANY_QUEUES = 1 << 16;
-
     @Override
     public boolean admit(Request request) {
         if (Features.save(request.sqe())) {
@@ -32,7 +26,7 @@ final class SetFeaturesCommand extends ControlCommand {
         if (Features.featureId(request.sqe()) != Feature.RESERVATION_PERSISTENCE) {
             return super.start(session, request);
         }
-        boolean persistent = (Features.value(request.sqe()) & 1) != 0;
+        boolean persistent = (Features.value(request.sqe()) & Feature.PERSIST_THROUGH_POWER_LOSS) != 0;
         return ReservationCommand.change(request, false, change -> change.setPersistent(persistent));
     }
 
@@ -51,8 +45,8 @@ final class SetFeaturesCommand extends ControlCommand {
                 settings.setInertValue(feature, value);
             case Feature.TEMPERATURE_THRESHOLD ->
                 settings.setTemperatureThreshold(
-                        FeatureRules.isUnderThreshold(value), value & FeatureRules.TEMPERATURE_KELVIN_MASK);
-            case Feature.VOLATILE_WRITE_CACHE -> settings.setWriteCacheEnabled((value & 1) != 0);
+                        Feature.isUnderThreshold(value), Feature.thresholdKelvin(value));
+            case Feature.VOLATILE_WRITE_CACHE -> settings.setWriteCacheEnabled((value & Feature.WRITE_CACHE_ENABLED) != 0);
             case Feature.NUMBER_OF_QUEUES -> setQueueCount(request, controller, value);
             case Feature.ASYNC_EVENT_CONFIGURATION -> settings.setEnabledEvents(value);
             case Feature.KEEP_ALIVE_TIMER -> controller.keepAlive().setTimeoutMs(Integer.toUnsignedLong(value));
@@ -65,11 +59,12 @@ final class SetFeaturesCommand extends ControlCommand {
 
     private static boolean isValid(Controller controller, int feature, int value) {
         return switch (feature) {
-            case Feature.POWER_MANAGEMENT -> (value & POWER_STATE_MASK) == 0;
-            case Feature.ERROR_RECOVERY -> (value & DEALLOCATED_BLOCK_ERRORS) == 0;
-            case Feature.TEMPERATURE_THRESHOLD -> FeatureRules.isValidThreshold(value);
+            case Feature.POWER_MANAGEMENT -> (value & Feature.POWER_STATE_MASK) == 0;
+            // Deallocated blocks read as zeros here.
+case Feature.ERROR_RECOVERY -> (value & Feature.DEALLOCATED_BLOCK_ERRORS) == 0;
+            case Feature.TEMPERATURE_THRESHOLD -> Feature.isCompositeThreshold(value);
             case Feature.NUMBER_OF_QUEUES ->
-                Feature.submissionQueues(value) < TOO_MANY_QUEUES && Feature.completionQueues(value) < TOO_MANY_QUEUES;
+                Feature.submissionQueues(value) <= Feature.MAX_QUEUES && Feature.completionQueues(value) <= Feature.MAX_QUEUES;
             case Feature.ASYNC_EVENT_CONFIGURATION ->
                 (value & ~(AsyncEvent.ENABLE_SMART_MASK | ControllerData.optionalEvents(controller))) == 0;
             default -> true;

@@ -49,4 +49,8 @@ return () -> !request.queue().isAnswering() || controller.resetCount() != resetC
         }
         return data;
     }
+
+static void replyWithZeros(Request request) {
+dataOf(request);
+}
 }

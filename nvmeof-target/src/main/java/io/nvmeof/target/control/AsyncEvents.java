@@ -16,7 +16,7 @@ public final class AsyncEvents {
     private final ArrayDeque<Request> requests = new ArrayDeque<>();
     private final Set<Integer> unreported = new LinkedHashSet<>();
 
-    /** The log pages of reported events. Another event for such a page is held back until the host has read it. */
+    /** The log pages of reported events. Further events for such a page are dropped until the host has read it. */
     private final Set<Integer> unreadLogs = new HashSet<>();
 
     private int enabledBits;

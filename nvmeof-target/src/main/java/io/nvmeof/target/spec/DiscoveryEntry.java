@@ -39,7 +39,10 @@ public record DiscoveryEntry(
     /** In the requirements. */
     public static final int FLOW_CONTROL_OPTIONAL = 1 << 2;
 
-    public static final int PROVIDER_UNSPECIFIED = 1;
+    /** For a transport other than RDMA. */
+public static final int PROVIDER_NONE = 0;
+
+public static final int PROVIDER_UNSPECIFIED = 1;
     public static final int PROVIDER_ROCE_V1 = 3;
     public static final int PROVIDER_ROCE_V2 = 4;
 
@@ -93,7 +96,7 @@ public record DiscoveryEntry(
                 Fields.getPadded(buffer, offset + TRSVCID, TRSVCID_BYTES),
                 Fields.getTerminated(buffer, offset + SUBNQN, Nqn.FIELD_BYTES),
                 Fields.getPadded(buffer, offset + TRADDR, TRADDR_BYTES),
-                transportType == Transport.RDMA.code() ? Fields.getU8(buffer, offset + RDMA_PRTYPE) : 0);
+                transportType == Transport.RDMA.code() ? Fields.getU8(buffer, offset + RDMA_PRTYPE) : PROVIDER_NONE);
     }
 
     /** The service as a port number, if it is one. */
@@ -131,7 +134,7 @@ public record DiscoveryEntry(
 
     private static int providerOf(Endpoint endpoint) {
         if (endpoint.transport() != Transport.RDMA) {
-            return 0;
+return PROVIDER_NONE;
         }
         return endpoint.isRoceV1() ? PROVIDER_ROCE_V1 : PROVIDER_ROCE_V2;
     }
