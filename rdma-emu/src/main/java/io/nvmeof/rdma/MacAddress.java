@@ -1,6 +1,5 @@
 package io.nvmeof.rdma;
 
-
 import java.util.HexFormat;
 import java.util.Optional;
 
@@ -12,7 +11,7 @@ import java.util.Optional;
 public record MacAddress(long bits) {
     public static final int BYTES = 6;
 
-private static final long LINK_LOCAL_PREFIX = 0xFE80L << 48;
+    private static final long LINK_LOCAL_PREFIX = 0xFE80L << 48;
 
     private static final HexFormat TEXT = HexFormat.ofDelimiter(":");
     private static final int BITS = BYTES * Byte.SIZE;
@@ -62,7 +61,7 @@ private static final long LINK_LOCAL_PREFIX = 0xFE80L << 48;
     }
 
     /** The bits of the address inside the low half of its GID. Unlike {@link #of}, it allocates nothing. */
-public static long bitsOf(long gidLow) {
+    public static long bitsOf(long gidLow) {
         return ((gidLow ^ LOCALLY_ASSIGNED) >>> UPPER_HALF_SHIFT) << HALF_BITS | (gidLow & HALF_MASK);
     }
 

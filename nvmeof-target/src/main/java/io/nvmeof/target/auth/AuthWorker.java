@@ -33,7 +33,9 @@ public final class AuthWorker {
 
     private AuthWorker() {}
 
-    /** Runs the job, and completes the future on the loop. In virtual time, which has no threads, the loop runs both. */
+    /**
+     * Runs the job, and completes the future on the loop. In virtual time, which has no threads, the loop runs both.
+     */
     public static <T> CompletableFuture<T> run(Loop loop, Object client, Supplier<T> job) {
         Executor executor = loop instanceof Reactor ? task -> SHARED.add(client, task) : loop;
         return CompletableFuture.supplyAsync(job, executor).whenCompleteAsync((_, _) -> {}, loop);

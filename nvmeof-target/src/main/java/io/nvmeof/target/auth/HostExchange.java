@@ -74,7 +74,9 @@ public final class HostExchange {
         return reply.toBytes();
     }
 
-    /** Checks the controller's verdict and its own proof. Returns the last message, which only a mutual exchange has. */
+    /**
+     * Checks the controller's verdict and its own proof. Returns the last message, which only a mutual exchange has.
+     */
     public Optional<byte[]> conclude(byte[] data) throws DhchapException {
         Message message = new Message(data);
         message.expect(Kind.SUCCESS_1, transaction);

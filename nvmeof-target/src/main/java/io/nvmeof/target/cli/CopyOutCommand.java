@@ -3,7 +3,6 @@ package io.nvmeof.target.cli;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.host.Namespace;
-import io.nvmeof.target.spec.Endpoint;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.ByteBuffer;

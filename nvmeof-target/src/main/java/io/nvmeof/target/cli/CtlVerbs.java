@@ -102,8 +102,8 @@ final class CtlVerbs {
                 new CtlVerb(
                         "set",
                         "Changes one. An empty value clears a setting, but an empty --allowed-hosts allows no host, and"
-+ " an empty --allow-any-host is ignored.",
-"PATCH /v1/subsystems/{nqn}",
+                                + " an empty --allow-any-host is ignored.",
+                        "PATCH /v1/subsystems/{nqn}",
                         columns,
                         settings),
                 new CtlVerb(

@@ -17,7 +17,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @Command(
         name = "discover",
@@ -103,7 +102,7 @@ final class DiscoverCommand implements Callable<Integer> {
 
     private String url(DiscoveryEntry entry) {
         Endpoint endpoint = host.endpoint;
-if (endpoint.isRoceV1()
+        if (endpoint.isRoceV1()
                 && entry.hasTransportOf(endpoint)
                 && entry.address().equals(endpoint.addressText())
                 && entry.port().isPresent()) {

@@ -1,22 +1,18 @@
 package io.nvmeof.target.cli;
-import java.io.PrintWriter;
-import picocli.CommandLine.Parameters;
-import io.nvmeof.target.management.Token;
 
 import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.link.udp.UdpOptions;
 import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
+import io.nvmeof.target.management.Token;
 import io.nvmeof.target.spec.DiscoveryEntry;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Nqn;
 import io.nvmeof.target.spec.Transport;
 import java.io.IOException;
-import java.io.InputStream;
+import java.io.PrintWriter;
 import java.net.InetAddress;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -30,6 +26,7 @@ import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 import picocli.CommandLine.TypeConversionException;
 
@@ -37,7 +34,6 @@ import picocli.CommandLine.TypeConversionException;
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class HostMixin {
     private static final long MAX_SOCKET_BUFFER_BYTES = 1 << 30;
-    
 
     /** Outlasts a busy target's turn, so that the target seldom has to wake this process. */
     private static final Duration SPIN = Duration.ofMillis(1);
@@ -45,9 +41,13 @@ final class HostMixin {
     @Spec(Spec.Target.MIXEE)
     CommandSpec command;
 
-/** Takes the first position that the command has left free. */
-@Parameters(index = "0+", paramLabel = "URL", converter = EndpointConverter.class, description = "rdma://ADDRESS[:PORT], tcp://ADDRESS[:PORT] or roce1://INTERFACE/MAC")
-Endpoint endpoint;
+    /** Takes the first position that the command has left free. */
+    @Parameters(
+            index = "0+",
+            paramLabel = "URL",
+            converter = EndpointConverter.class,
+            description = "rdma://ADDRESS[:PORT], tcp://ADDRESS[:PORT] or roce1://INTERFACE/MAC")
+    Endpoint endpoint;
 
     @Option(names = "--host-nqn", paramLabel = "NQN", description = "This host's name. Default: a random one.")
     @Nullable
@@ -159,8 +159,7 @@ Endpoint endpoint;
     }
 
     /** Connects to the named subsystem, or if {@code nqn} is null to the only one that discovery lists. */
-    Controller connect(Initiator initiator, @Nullable String nqn, HostOptions options)
-            throws IOException {
+    Controller connect(Initiator initiator, @Nullable String nqn, HostOptions options) throws IOException {
         if (nqn != null) {
             return initiator.connect(endpoint, checked(() -> Nqn.check(nqn)), options);
         }
@@ -178,14 +177,14 @@ Endpoint endpoint;
     }
 
     PrintWriter out() {
-return command.commandLine().getOut();
-}
+        return command.commandLine().getOut();
+    }
 
-PrintWriter err() {
-return command.commandLine().getErr();
-}
+    PrintWriter err() {
+        return command.commandLine().getErr();
+    }
 
-/** Turns a refused value into bad usage. */
+    /** Turns a refused value into bad usage. */
     <T> T checked(Supplier<T> reading) {
         try {
             return reading.get();
@@ -204,13 +203,15 @@ return command.commandLine().getErr();
             return keyOrFile;
         }
         try {
-return Token.readSecret(Path.of(keyOrFile));
-} catch (IOException | InvalidPathException _) {
+            return Token.readSecret(Path.of(keyOrFile));
+        } catch (IOException | InvalidPathException _) {
             throw badUsage(option + " is neither a key that starts with DHHC-1: nor a file that can be read");
         }
     }
 
-    /** The port may differ from the discovery service's. The address is never taken from the log, only from the user. */
+    /**
+     * The port may differ from the discovery service's. The address is never taken from the log, only from the user.
+     */
     private static Map<String, Integer> subsystemPorts(List<DiscoveryEntry> entries, Endpoint endpoint) {
         Map<String, Integer> ports = new HashMap<>();
         for (DiscoveryEntry entry : entries) {

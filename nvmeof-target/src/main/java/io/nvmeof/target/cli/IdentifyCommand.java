@@ -8,7 +8,6 @@ import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.host.Namespace;
 import io.nvmeof.target.host.NamespaceInfo;
-import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.IdentifyController;
 import io.nvmeof.target.spec.Printable;
 import io.nvmeof.target.spec.Property;
@@ -23,7 +22,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @Command(
         name = "identify",

@@ -76,18 +76,20 @@ public final class Main {
     }
 
     private static int reportFailure(Exception failure, CommandLine command, ParseResult parsed) {
-command.getErr().println(describe(failure));
-return ExitCode.SOFTWARE;
-}
+        command.getErr().println(describe(failure));
+        return ExitCode.SOFTWARE;
+    }
 
-/** The line that reports a failure. */
-static String describe(Exception failure) {
-Throwable cause = failure instanceof UncheckedIOException unchecked ? unchecked.getCause() : failure;
-String message = cause instanceof IOException || cause instanceof DocumentException ? cause.getMessage() : "internal error: " + cause;
-return "nvmeof: " + Printable.of(String.valueOf(message));
-}
+    /** The line that reports a failure. */
+    static String describe(Exception failure) {
+        Throwable cause = failure instanceof UncheckedIOException unchecked ? unchecked.getCause() : failure;
+        String message = cause instanceof IOException || cause instanceof DocumentException
+                ? cause.getMessage()
+                : "internal error: " + cause;
+        return "nvmeof: " + Printable.of(String.valueOf(message));
+    }
 
-static final class Version implements IVersionProvider {
+    static final class Version implements IVersionProvider {
         @Override
         public String[] getVersion() {
             String version = Main.class.getPackage().getImplementationVersion();

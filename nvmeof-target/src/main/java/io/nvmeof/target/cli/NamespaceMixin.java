@@ -3,7 +3,6 @@ package io.nvmeof.target.cli;
 import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Namespace;
-import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.time.Duration;

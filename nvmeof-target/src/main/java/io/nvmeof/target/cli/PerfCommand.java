@@ -8,7 +8,6 @@ import io.nvmeof.target.host.Namespace;
 import io.nvmeof.target.host.perf.LoadGenerator;
 import io.nvmeof.target.host.perf.LoadResult;
 import io.nvmeof.target.host.perf.Workload;
-import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Printable;
 import io.nvmeof.target.spec.Sqe;
 import java.io.IOException;
@@ -24,7 +23,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @Command(
         name = "perf",
@@ -101,8 +99,8 @@ final class PerfCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         Workload workload = workload();
-        HostOptions options = host.checked(
-                () -> disk.options(host).withIoQueues(queues).withQueueDepth(depth));
+        HostOptions options =
+                host.checked(() -> disk.options(host).withIoQueues(queues).withQueueDepth(depth));
         PerfReport report;
         try (Initiator initiator = host.openInitiator()) {
             Controller controller = host.connect(initiator, disk.nqn, options);

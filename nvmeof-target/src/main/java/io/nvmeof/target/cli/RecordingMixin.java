@@ -1,8 +1,8 @@
 package io.nvmeof.target.cli;
-import io.nvmeof.target.runtime.ManagedTarget;
 
 import io.nvmeof.target.capture.writer.FileKind;
 import io.nvmeof.target.config.TargetConfig;
+import io.nvmeof.target.runtime.ManagedTarget;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashSet;

@@ -2,7 +2,6 @@ package io.nvmeof.target.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import io.nvmeof.block.Images;
 import io.nvmeof.block.api.Geometry;
 import io.nvmeof.rdma.link.udp.UdpOptions;
 import io.nvmeof.target.config.ApiConfig;
@@ -53,7 +52,7 @@ final class ServeCommand implements Callable<Integer> {
             paramLabel = "SIZE",
             converter = SizeConverter.class,
             description = "Creates a missing FILE, sparse, such as 256M or 1.5T. A larger one is served as it is, and a"
-+ " smaller one is refused.")
+                    + " smaller one is refused.")
     private @Nullable Long sizeBytes;
 
     @Option(
@@ -175,30 +174,30 @@ final class ServeCommand implements Callable<Integer> {
                 ManagedTarget target = ManagedTarget.open(config, wrapper)) {
             recording.start(target);
             Thread hook = new Thread(() -> stop(target, api), "nvmeof-stop");
-Runtime.getRuntime().addShutdownHook(hook);
-try {
-target.start();
-if (api != null) {
-api.start(target);
-}
-banner().print(target, api == null ? null : api.address());
-new CountDownLatch(1).await();
-} finally {
-withdraw(hook);
-}
-}
-}
+            Runtime.getRuntime().addShutdownHook(hook);
+            try {
+                target.start();
+                if (api != null) {
+                    api.start(target);
+                }
+                banner().print(target, api == null ? null : api.address());
+                new CountDownLatch(1).await();
+            } finally {
+                withdraw(hook);
+            }
+        }
+    }
 
-/** Only a failure gets here, and the hook would turn its exit status into success. */
-private static void withdraw(Thread hook) {
-try {
-Runtime.getRuntime().removeShutdownHook(hook);
-} catch (IllegalStateException _) {
-// A signal came first, so the hook is running and has the last word.
-}
-}
+    /** Only a failure gets here, and the hook would turn its exit status into success. */
+    private static void withdraw(Thread hook) {
+        try {
+            Runtime.getRuntime().removeShutdownHook(hook);
+        } catch (IllegalStateException _) {
+            // A signal came first, so the hook is running and has the last word.
+        }
+    }
 
-private ConfigFile readFile(Path path) {
+    private ConfigFile readFile(Path path) {
         if (!files.isEmpty() || IMAGE_OPTIONS.stream().anyMatch(this::isGiven)) {
             throw usage(
                     "with --config, the file names the images; leave out FILE and " + String.join(", ", IMAGE_OPTIONS));
@@ -270,21 +269,21 @@ private ConfigFile readFile(Path path) {
     /** Halts, because after a signal the JVM would otherwise exit with 128 plus its number. */
     private void stop(ManagedTarget target, @Nullable ApiServer api) {
         boolean apiClosed = api == null || closeOrReport(api);
-boolean flushed = closeOrReport(target);
-Runtime.getRuntime().halt(apiClosed && flushed ? ExitCode.OK : ExitCode.SOFTWARE);
-}
+        boolean flushed = closeOrReport(target);
+        Runtime.getRuntime().halt(apiClosed && flushed ? ExitCode.OK : ExitCode.SOFTWARE);
+    }
 
-private boolean closeOrReport(AutoCloseable part) {
-try {
-part.close();
-return true;
-} catch (Exception failure) {
-spec().commandLine().getErr().println(Main.describe(failure));
-return false;
-}
-}
+    private boolean closeOrReport(AutoCloseable part) {
+        try {
+            part.close();
+            return true;
+        } catch (Exception failure) {
+            spec().commandLine().getErr().println(Main.describe(failure));
+            return false;
+        }
+    }
 
-private boolean isGiven(String option) {
+    private boolean isGiven(String option) {
         return spec().commandLine().getParseResult().hasMatchedOption(option);
     }
 

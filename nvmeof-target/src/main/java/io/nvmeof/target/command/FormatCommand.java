@@ -1,5 +1,4 @@
 package io.nvmeof.target.command;
-import java.util.function.BooleanSupplier;
 
 import io.nvmeof.target.control.Namespace;
 import io.nvmeof.target.core.Request;
@@ -7,6 +6,7 @@ import io.nvmeof.target.spec.FormatNvm;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 
 /** Format NVM, for one namespace. It keeps the block size, and erases by deallocating every block. */
 final class FormatCommand extends WaitingCommand {
@@ -22,15 +22,15 @@ final class FormatCommand extends WaitingCommand {
     CompletableFuture<?> start(Session session, Request request) {
         Namespace namespace = NamespaceAccess.find(request);
         BooleanSupplier abandoned = watchForAbandonment(request);
-return namespace == null ? DONE : namespace.quiesce(() -> format(request, namespace, abandoned));
-}
+        return namespace == null ? DONE : namespace.quiesce(() -> format(request, namespace, abandoned));
+    }
 
-private static CompletableFuture<Void> format(Request request, Namespace namespace, BooleanSupplier abandoned) {
-if (abandoned.getAsBoolean()) {
-request.refuse(Status.ABORT_REQUESTED, Request.NO_FIELD);
-return CompletableFuture.allOf();
-}
-if (!NamespaceAccess.check(request, namespace)) {
+    private static CompletableFuture<Void> format(Request request, Namespace namespace, BooleanSupplier abandoned) {
+        if (abandoned.getAsBoolean()) {
+            request.refuse(Status.ABORT_REQUESTED, Request.NO_FIELD);
+            return CompletableFuture.allOf();
+        }
+        if (!NamespaceAccess.check(request, namespace)) {
             return CompletableFuture.allOf();
         }
         return namespace.erase().thenAccept(status -> {

@@ -162,9 +162,9 @@ final class FusedPair implements Command {
     }
 
     private void submit(Request second) {
-if (second.queue().isClosed()) {
-finish();
-} else if (NvmCommand.submitIo(second, NvmCommand.laneOf(second))) {
+        if (second.queue().isClosed()) {
+            finish();
+        } else if (NvmCommand.submitIo(second, NvmCommand.laneOf(second))) {
             resume(second);
         }
     }

@@ -12,7 +12,6 @@ import io.nvmeof.target.spec.Status;
 
 /** Get Features. Only current values are kept. */
 final class GetFeaturesCommand extends ControlCommand {
-    
 
     @Override
     public boolean admit(Request request) {
@@ -38,7 +37,8 @@ final class GetFeaturesCommand extends ControlCommand {
             case Feature.ARBITRATION, Feature.POWER_MANAGEMENT, Feature.ERROR_RECOVERY, Feature.WRITE_ATOMICITY ->
                 request.setResult(Integer.toUnsignedLong(settings.inertValue(feature)));
             case Feature.TEMPERATURE_THRESHOLD -> getThreshold(request, settings);
-            case Feature.VOLATILE_WRITE_CACHE -> request.setResult(settings.isWriteCacheEnabled() ? Feature.WRITE_CACHE_ENABLED : 0);
+            case Feature.VOLATILE_WRITE_CACHE ->
+                request.setResult(settings.isWriteCacheEnabled() ? Feature.WRITE_CACHE_ENABLED : 0);
             case Feature.NUMBER_OF_QUEUES -> request.setResult(Feature.numberOfQueues(settings.ioQueues()));
             case Feature.ASYNC_EVENT_CONFIGURATION ->
                 request.setResult(Integer.toUnsignedLong(settings.enabledEvents()));

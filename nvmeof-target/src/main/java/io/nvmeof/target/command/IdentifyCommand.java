@@ -129,8 +129,8 @@ final class IdentifyCommand extends ControlCommand {
     private static void identifyCommandSet(Request request) {
         if (Identify.commandSet(request.sqe()) == Identify.NVM_COMMAND_SET) {
             replyWithZeros(request);
-} else {
-request.refuse(Status.INVALID_FIELD, Identify.COMMAND_SET);
+        } else {
+            request.refuse(Status.INVALID_FIELD, Identify.COMMAND_SET);
         }
     }
 }

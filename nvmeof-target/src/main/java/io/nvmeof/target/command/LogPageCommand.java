@@ -2,18 +2,15 @@ package io.nvmeof.target.command;
 
 import io.nvmeof.target.control.Controller;
 import io.nvmeof.target.control.Namespace;
-import io.nvmeof.target.control.Registry;
 import io.nvmeof.target.control.Settings;
 import io.nvmeof.target.control.Statistic;
 import io.nvmeof.target.control.Subsystem;
 import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.core.Request;
 import io.nvmeof.target.spec.Commands.GetLog;
-import io.nvmeof.target.spec.DiscoveryEntry;
 import io.nvmeof.target.spec.Fields;
 import io.nvmeof.target.spec.IdentifyController;
 import io.nvmeof.target.spec.LogPage;
-import io.nvmeof.target.spec.LogPage.DiscoveryHeader;
 import io.nvmeof.target.spec.LogPage.Effects;
 import io.nvmeof.target.spec.LogPage.FirmwareSlot;
 import io.nvmeof.target.spec.LogPage.Smart;
@@ -52,52 +49,55 @@ final class LogPageCommand extends ControlCommand {
 
     @Override
     void run(Session session, Request request) {
-Controller controller = session.controller();
-int logId = GetLog.logId(request.sqe());
-boolean read = controller.subsystem().isDiscovery() ? readDiscovery(session, request) : readWholePage(session, request);
-if (!read) {
-return;
-}
-if (logId == LogPage.CHANGED_NAMESPACES) {
-controller.forgetChangedNamespaces();
-} else if (logId == LogPage.RESERVATION_NOTIFICATION) {
-controller.reservationLog().dropOldest();
-}
-if (!GetLog.retainAsyncEvent(request.sqe())) {
-controller.events().onLogRead(logId);
-}
-}
+        Controller controller = session.controller();
+        int logId = GetLog.logId(request.sqe());
+        boolean read = controller.subsystem().isDiscovery()
+                ? readDiscovery(session, request)
+                : readWholePage(session, request);
+        if (!read) {
+            return;
+        }
+        if (logId == LogPage.CHANGED_NAMESPACES) {
+            controller.forgetChangedNamespaces();
+        } else if (logId == LogPage.RESERVATION_NOTIFICATION) {
+            controller.reservationLog().dropOldest();
+        }
+        if (!GetLog.retainAsyncEvent(request.sqe())) {
+            controller.events().onLogRead(logId);
+        }
+    }
 
-/** Takes any offset: the log may shrink between a host's reads, which the host notices by its generation. */
-private static boolean readDiscovery(Session session, Request request) {
-if (GetLog.logId(request.sqe()) != LogPage.DISCOVERY) {
-return request.refuse(Status.INVALID_LOG_PAGE, GetLog.LOG_ID);
-}
-DiscoveryPage.read(session.registry(), session.controller(), GetLog.offsetBytes(request.sqe()), dataOf(request));
-return true;
-}
+    /** Takes any offset: the log may shrink between a host's reads, which the host notices by its generation. */
+    private static boolean readDiscovery(Session session, Request request) {
+        if (GetLog.logId(request.sqe()) != LogPage.DISCOVERY) {
+            return request.refuse(Status.INVALID_LOG_PAGE, GetLog.LOG_ID);
+        }
+        DiscoveryPage.read(
+                session.registry(), session.controller(), GetLog.offsetBytes(request.sqe()), dataOf(request));
+        return true;
+    }
 
-private boolean readWholePage(Session session, Request request) {
-DirectBuffer page = build(session, request);
-if (page == null) {
-return false;
-}
-long offsetBytes = GetLog.offsetBytes(request.sqe());
-long leftBytes = page.capacity() - offsetBytes;
-if (leftBytes < 0) {
-return request.refuse(Status.INVALID_FIELD, GetLog.OFFSET);
-}
-MutableDirectBuffer data = dataOf(request);
-if (leftBytes > 0) {
-data.putBytes(0, page, (int) offsetBytes, (int) Math.min(leftBytes, data.capacity()));
-}
-return true;
-}
+    private boolean readWholePage(Session session, Request request) {
+        DirectBuffer page = build(session, request);
+        if (page == null) {
+            return false;
+        }
+        long offsetBytes = GetLog.offsetBytes(request.sqe());
+        long leftBytes = page.capacity() - offsetBytes;
+        if (leftBytes < 0) {
+            return request.refuse(Status.INVALID_FIELD, GetLog.OFFSET);
+        }
+        MutableDirectBuffer data = dataOf(request);
+        if (leftBytes > 0) {
+            data.putBytes(0, page, (int) offsetBytes, (int) Math.min(leftBytes, data.capacity()));
+        }
+        return true;
+    }
 
-/** Null after refusing the request. */
-private @Nullable DirectBuffer build(Session session, Request request) {
-Controller controller = session.controller();
-return switch (GetLog.logId(request.sqe())) {
+    /** Null after refusing the request. */
+    private @Nullable DirectBuffer build(Session session, Request request) {
+        Controller controller = session.controller();
+        return switch (GetLog.logId(request.sqe())) {
             case LogPage.ERROR -> controller.errors().page();
             case LogPage.SMART -> smart(session, request);
             case LogPage.FIRMWARE_SLOT -> firmwareSlots();
@@ -106,13 +106,13 @@ return switch (GetLog.logId(request.sqe())) {
             case LogPage.ANA -> AnaLog.page(controller, GetLog.groupsOnly(request.sqe()));
             case LogPage.RESERVATION_NOTIFICATION -> controller.reservationLog().page();
             default -> {
-request.refuse(Status.INVALID_LOG_PAGE, GetLog.LOG_ID);
-yield null;
-}
-};
-}
+                request.refuse(Status.INVALID_LOG_PAGE, GetLog.LOG_ID);
+                yield null;
+            }
+        };
+    }
 
-private static @Nullable DirectBuffer smart(Session session, Request request) {
+    private static @Nullable DirectBuffer smart(Session session, Request request) {
         Controller controller = session.controller();
         List<Namespace> covered = controller.subsystem().namespaces();
         int nsid = request.sqe().nsid();

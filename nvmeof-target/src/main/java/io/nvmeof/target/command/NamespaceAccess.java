@@ -13,9 +13,9 @@ final class NamespaceAccess {
     private NamespaceAccess() {}
 
     /**
- * Checks what may change while a command waits, so call it just before the command touches the namespace. Returns
- * false after failing the request. Any thread may call it.
- */
+     * Checks what may change while a command waits, so call it just before the command touches the namespace. Returns
+     * false after failing the request. Any thread may call it.
+     */
     static boolean check(Request request, Namespace namespace) {
         if (namespace.isRemoved()) {
             return request.refuse(Status.INVALID_NAMESPACE, Sqe.NSID);
@@ -36,17 +36,19 @@ final class NamespaceAccess {
 
     /** The namespace that the command names, if it may go ahead; otherwise null after failing the request. */
     static @Nullable Namespace find(Request request) {
-        Namespace namespace =
-                findUnchecked(request);
+        Namespace namespace = findUnchecked(request);
         return namespace != null && check(request, namespace) ? namespace : null;
     }
 
-/** The namespace that the command names, or null after refusing the request. */
-static @Nullable Namespace findUnchecked(Request request) {
-Namespace namespace = Session.of(request).controller().subsystem().namespace(request.sqe().nsid());
-if (namespace == null) {
-request.refuse(Status.INVALID_NAMESPACE, Sqe.NSID);
-}
-return namespace;
-}
+    /** The namespace that the command names, or null after refusing the request. */
+    static @Nullable Namespace findUnchecked(Request request) {
+        Namespace namespace = Session.of(request)
+                .controller()
+                .subsystem()
+                .namespace(request.sqe().nsid());
+        if (namespace == null) {
+            request.refuse(Status.INVALID_NAMESPACE, Sqe.NSID);
+        }
+        return namespace;
+    }
 }

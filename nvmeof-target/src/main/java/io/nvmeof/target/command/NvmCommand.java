@@ -47,8 +47,7 @@ abstract class NvmCommand implements Command {
 
     /** Makes the lane of the namespace that the command names its subject. Null after refusing the request. */
     static @Nullable NamespaceLane findLane(Request request) {
-        Namespace namespace =
-                NamespaceAccess.findUnchecked(request);
+        Namespace namespace = NamespaceAccess.findUnchecked(request);
         if (namespace == null) {
             return null;
         }

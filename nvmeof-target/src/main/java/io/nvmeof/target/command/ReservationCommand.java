@@ -1,5 +1,4 @@
 package io.nvmeof.target.command;
-import java.util.function.BooleanSupplier;
 
 import io.nvmeof.target.control.Namespace;
 import io.nvmeof.target.control.ReservationChange;
@@ -11,6 +10,7 @@ import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.ToIntFunction;
 import org.agrona.DirectBuffer;
 
@@ -63,8 +63,9 @@ final class ReservationCommand extends WaitingCommand {
         }
         UUID hostId = Session.of(request).controller().host().id();
         BooleanSupplier abandoned = watchForAbandonment(request);
-ToIntFunction<ReservationChange> unlessAbandoned = change -> abandoned.getAsBoolean() ? Status.ABORT_REQUESTED : action.applyAsInt(change);
-return namespace.changeReservations(hostId, drains, unlessAbandoned).thenAccept(status -> {
+        ToIntFunction<ReservationChange> unlessAbandoned =
+                change -> abandoned.getAsBoolean() ? Status.ABORT_REQUESTED : action.applyAsInt(change);
+        return namespace.changeReservations(hostId, drains, unlessAbandoned).thenAccept(status -> {
             if (status != Status.SUCCESS) {
                 request.refuse(status, Request.NO_FIELD);
             }

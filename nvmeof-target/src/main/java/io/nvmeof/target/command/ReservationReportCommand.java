@@ -1,6 +1,5 @@
 package io.nvmeof.target.command;
 
-import static java.nio.ByteOrder.BIG_ENDIAN;
 
 import io.nvmeof.target.control.Namespace;
 import io.nvmeof.target.control.ReservationState;
@@ -23,10 +22,10 @@ final class ReservationReportCommand extends ControlCommand {
     @Override
     public boolean admit(Request request) {
         // The short layout has no room for the 128-bit host IDs that all fabrics hosts have.
-if (!Reservation.wantsExtendedReport(request.sqe())) {
-return request.refuse(Status.HOST_ID_INCONSISTENT_FORMAT, Reservation.REPORT_OPTIONS);
-}
-long bytes = Reservation.reportBytes(request.sqe());
+        if (!Reservation.wantsExtendedReport(request.sqe())) {
+            return request.refuse(Status.HOST_ID_INCONSISTENT_FORMAT, Reservation.REPORT_OPTIONS);
+        }
+        long bytes = Reservation.reportBytes(request.sqe());
         if (bytes > Limits.MAX_TRANSFER_BYTES) {
             return request.refuse(Status.INVALID_FIELD, Reservation.REPORT_DWORDS);
         }
@@ -38,7 +37,7 @@ long bytes = Reservation.reportBytes(request.sqe());
     void run(Session session, Request request) {
         Namespace namespace = NamespaceAccess.find(request);
         if (namespace != null) {
-            
+
             DirectBuffer report =
                     build(namespace.reservations(), session.controller().subsystem());
             dataOf(request).putBytes(0, report, 0, Math.min(report.capacity(), request.dataBytes()));
@@ -64,8 +63,8 @@ long bytes = Reservation.reportBytes(request.sqe());
             report.putShort(entry + Report.CONTROLLER_ID, (short) controllerId);
             report.putByte(entry + Report.HOLDS, (byte) (state.isHeldBy(hostId) ? 1 : 0));
             report.putLong(entry + Report.KEY, registrant.getValue());
-Fields.putUuid(report, entry + Report.HOST_ID, hostId);
-entry += Report.ENTRY_BYTES;
+            Fields.putUuid(report, entry + Report.HOST_ID, hostId);
+            entry += Report.ENTRY_BYTES;
         }
         return report;
     }

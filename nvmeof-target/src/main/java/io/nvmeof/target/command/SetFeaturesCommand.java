@@ -44,9 +44,9 @@ final class SetFeaturesCommand extends ControlCommand {
             case Feature.ARBITRATION, Feature.POWER_MANAGEMENT, Feature.ERROR_RECOVERY, Feature.WRITE_ATOMICITY ->
                 settings.setInertValue(feature, value);
             case Feature.TEMPERATURE_THRESHOLD ->
-                settings.setTemperatureThreshold(
-                        Feature.isUnderThreshold(value), Feature.thresholdKelvin(value));
-            case Feature.VOLATILE_WRITE_CACHE -> settings.setWriteCacheEnabled((value & Feature.WRITE_CACHE_ENABLED) != 0);
+                settings.setTemperatureThreshold(Feature.isUnderThreshold(value), Feature.thresholdKelvin(value));
+            case Feature.VOLATILE_WRITE_CACHE ->
+                settings.setWriteCacheEnabled((value & Feature.WRITE_CACHE_ENABLED) != 0);
             case Feature.NUMBER_OF_QUEUES -> setQueueCount(request, controller, value);
             case Feature.ASYNC_EVENT_CONFIGURATION -> settings.setEnabledEvents(value);
             case Feature.KEEP_ALIVE_TIMER -> controller.keepAlive().setTimeoutMs(Integer.toUnsignedLong(value));
@@ -61,10 +61,11 @@ final class SetFeaturesCommand extends ControlCommand {
         return switch (feature) {
             case Feature.POWER_MANAGEMENT -> (value & Feature.POWER_STATE_MASK) == 0;
             // Deallocated blocks read as zeros here.
-case Feature.ERROR_RECOVERY -> (value & Feature.DEALLOCATED_BLOCK_ERRORS) == 0;
+            case Feature.ERROR_RECOVERY -> (value & Feature.DEALLOCATED_BLOCK_ERRORS) == 0;
             case Feature.TEMPERATURE_THRESHOLD -> Feature.isCompositeThreshold(value);
             case Feature.NUMBER_OF_QUEUES ->
-                Feature.submissionQueues(value) <= Feature.MAX_QUEUES && Feature.completionQueues(value) <= Feature.MAX_QUEUES;
+                Feature.submissionQueues(value) <= Feature.MAX_QUEUES
+                        && Feature.completionQueues(value) <= Feature.MAX_QUEUES;
             case Feature.ASYNC_EVENT_CONFIGURATION ->
                 (value & ~(AsyncEvent.ENABLE_SMART_MASK | ControllerData.optionalEvents(controller))) == 0;
             default -> true;

@@ -1,12 +1,12 @@
 package io.nvmeof.target.command;
-import io.nvmeof.target.control.Controller;
-import java.util.function.BooleanSupplier;
 
+import io.nvmeof.target.control.Controller;
 import io.nvmeof.target.core.Command;
 import io.nvmeof.target.core.PeerLog;
 import io.nvmeof.target.core.Request;
 import io.nvmeof.target.spec.Status;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import org.agrona.MutableDirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 
@@ -32,16 +32,16 @@ abstract class WaitingCommand implements Command {
     abstract CompletableFuture<?> start(Session session, Request request);
 
     /**
- * For a command that is about to wait its turn. The result tells whether its connection has ended since, or its
- * controller has been reset. It must then change nothing, since its host has moved on.
- */
-static BooleanSupplier watchForAbandonment(Request request) {
-Controller controller = Session.of(request).controller();
-int resetCount = controller.resetCount();
-return () -> !request.queue().isAnswering() || controller.resetCount() != resetCount;
-}
+     * For a command that is about to wait its turn. The result tells whether its connection has ended since, or its
+     * controller has been reset. It must then change nothing, since its host has moved on.
+     */
+    static BooleanSupplier watchForAbandonment(Request request) {
+        Controller controller = Session.of(request).controller();
+        int resetCount = controller.resetCount();
+        return () -> !request.queue().isAnswering() || controller.resetCount() != resetCount;
+    }
 
-/** The request's data. For a reply it is zeroed first, since a pooled buffer holds other hosts' bytes. */
+    /** The request's data. For a reply it is zeroed first, since a pooled buffer holds other hosts' bytes. */
     static MutableDirectBuffer dataOf(Request request) {
         UnsafeBuffer data = new UnsafeBuffer(request.data().address() + request.dataOffset(), request.dataBytes());
         if (request.sqe().returnsData()) {
@@ -50,7 +50,7 @@ return () -> !request.queue().isAnswering() || controller.resetCount() != resetC
         return data;
     }
 
-static void replyWithZeros(Request request) {
-dataOf(request);
-}
+    static void replyWithZeros(Request request) {
+        dataOf(request);
+    }
 }

@@ -1,10 +1,10 @@
 package io.nvmeof.target.config;
-import io.nvmeof.target.spec.IdentifyController;
 
 import io.nvmeof.rdma.link.udp.UdpOptions;
 import io.nvmeof.target.config.document.Node;
 import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.IdentifyController;
 import java.util.List;
 import java.util.function.BiFunction;
 
@@ -19,8 +19,6 @@ final class ConfigReader {
     private static final long MIN_CAPSULE_MEMORY_BYTES = 16 << 20;
     private static final int MIN_IN_CAPSULE_BYTES = 1024;
     private static final int MAX_IN_CAPSULE_BYTES = 16 << 10;
-
-    
 
     private static final List<String> TOP_KEYS = List.of(
             "version", "subsystems", "ports", "hosts", "referrals", "faults", "limits", "reactors", "udp", "api");

@@ -1,5 +1,4 @@
 package io.nvmeof.target.config;
-import io.nvmeof.target.control.DurableFiles;
 
 import static java.util.Objects.requireNonNull;
 
@@ -10,17 +9,13 @@ import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import io.nvmeof.target.config.document.DocumentException;
 import io.nvmeof.target.config.document.Documents;
 import io.nvmeof.target.config.document.Node;
+import io.nvmeof.target.control.DurableFiles;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;

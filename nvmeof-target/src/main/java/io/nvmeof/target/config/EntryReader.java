@@ -35,10 +35,10 @@ public final class EntryReader {
     }
 
     /**
- * Changes what the node names. A key with no value goes back to its default, except that it never lets more hosts
- * in: {@code allow-any-host} is then ignored, and {@code allowed-hosts} is an empty list.
- */
-public static SubsystemConfig editSubsystem(Node node, SubsystemConfig old) {
+     * Changes what the node names. A key with no value goes back to its default, except that it never lets more hosts
+     * in: {@code allow-any-host} is then ignored, and {@code allowed-hosts} is an empty list.
+     */
+    public static SubsystemConfig editSubsystem(Node node, SubsystemConfig old) {
         return subsystemSettings(node.allowKeys("serial", "model", "allow-any-host", "allowed-hosts", "ports"), old);
     }
 

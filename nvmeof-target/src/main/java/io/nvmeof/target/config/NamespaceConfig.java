@@ -42,7 +42,7 @@ public record NamespaceConfig(
             throw new IllegalArgumentException("namespace IDs go from 1 to " + Subsystem.MAX_NAMESPACES);
         }
         AnaStates.checkGroup(anaGroup);
-if (backend == Backend.MEMORY && (path != null || sizeBytes == null || readOnly)) {
+        if (backend == Backend.MEMORY && (path != null || sizeBytes == null || readOnly)) {
             throw new IllegalArgumentException("the memory backend takes a size, and neither a path nor read-only");
         }
         if (backend != Backend.MEMORY && path == null) {

@@ -30,7 +30,7 @@ public record PortConfig(int id, Endpoint endpoint, Map<Integer, AnaState> anaSt
             endpoint = endpoint.withPort(Endpoint.DEFAULT_PORT);
         }
         anaStates.keySet().forEach(AnaStates::checkGroup);
-Map<Integer, AnaState> sorted = new TreeMap<>(anaStates);
+        Map<Integer, AnaState> sorted = new TreeMap<>(anaStates);
         sorted.values().removeIf(AnaState.OPTIMIZED::equals);
         anaStates = Collections.unmodifiableMap(sorted);
     }

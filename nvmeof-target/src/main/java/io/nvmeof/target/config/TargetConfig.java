@@ -198,14 +198,15 @@ public record TargetConfig(
                         + others + "; to limit that, set allowed-hosts and keys in a configuration file"));
             }
         }
-return warnings;
-}
+        return warnings;
+    }
 
-/** Adds unused keys. In a running target they are normal, since the safe order is to set a key and then allow. */
-public List<String> warningsAtStart() {
-List<String> warnings = new ArrayList<>(warnings());
-for (HostRule host : hosts) {
-if (host.hostKey() != null && subsystems.stream()
+    /** Adds unused keys. In a running target they are normal, since the safe order is to set a key and then allow. */
+    public List<String> warningsAtStart() {
+        List<String> warnings = new ArrayList<>(warnings());
+        for (HostRule host : hosts) {
+            if (host.hostKey() != null
+                    && subsystems.stream()
                             .noneMatch(subsystem -> subsystem.allowedHosts().contains(host.nqn()))) {
                 warnings.add(Printable.of(
                         "the key of " + host.nqn() + " has no effect until a subsystem lists it in allowed-hosts"));

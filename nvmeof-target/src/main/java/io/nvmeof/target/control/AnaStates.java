@@ -24,7 +24,7 @@ public final class AnaStates {
     }
 
     /** Returns the group, or throws with a message for the user. */
-public static int checkGroup(int group) {
+    public static int checkGroup(int group) {
         if (group < 1 || group > MAX_GROUPS) {
             throw new IllegalArgumentException("ANA groups go from 1 to " + MAX_GROUPS + ", not " + group);
         }

@@ -36,7 +36,7 @@ public final class Controller {
     private volatile AnaStates anaStates;
     private int configuration;
     private int resetCount;
-private boolean resetting;
+    private boolean resetting;
     private boolean fatal;
     private int shutdownStatus;
     private boolean flushing;
@@ -106,25 +106,25 @@ private boolean resetting;
     }
 
     /** The IDs of the namespaces that were added, removed or resized since they were last forgotten, in order. */
-public List<Integer> changedNamespaces() {
-return List.copyOf(changedNamespaces);
-}
+    public List<Integer> changedNamespaces() {
+        return List.copyOf(changedNamespaces);
+    }
 
-public void forgetChangedNamespaces() {
-changedNamespaces.clear();
-}
+    public void forgetChangedNamespaces() {
+        changedNamespaces.clear();
+    }
 
-/** Whether commands other than the fabrics ones may run. Any thread may ask. */
+    /** Whether commands other than the fabrics ones may run. Any thread may ask. */
     public boolean isReady() {
         return ready;
     }
 
     /** Rises with each reset. */
-public int resetCount() {
-return resetCount;
-}
+    public int resetCount() {
+        return resetCount;
+    }
 
-/** The CC property. */
+    /** The CC property. */
     public int configuration() {
         return configuration;
     }
@@ -273,7 +273,7 @@ return resetCount;
     private void reset() {
         closeIoQueues("the host reset the controller");
         resetCount++;
-resetting |= ready;
+        resetting |= ready;
         ready = false;
         fatal = false;
         shutdownStatus = 0;

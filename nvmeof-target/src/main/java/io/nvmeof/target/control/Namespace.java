@@ -32,8 +32,8 @@ public final class Namespace {
     private BlockLanes.@Nullable Lane controlLane;
 
     private CompletableFuture<BlockStatus> lastFlush = CompletableFuture.completedFuture(BlockStatus.OK);
-private boolean lastFlushWaits;
-private volatile Geometry geometry;
+    private boolean lastFlushWaits;
+    private volatile Geometry geometry;
     private volatile int anaGroup;
     private volatile ReservationState reservations;
     private volatile boolean removed;
@@ -177,18 +177,18 @@ private volatile Geometry geometry;
     }
 
     /** A flush that has not started covers every caller so far, so hosts cannot queue them without bound. */
-CompletableFuture<BlockStatus> flush() {
-if (!lastFlushWaits) {
-lastFlushWaits = true;
-lastFlush = sequence.run(() -> {
-lastFlushWaits = false;
-return removed ? CompletableFuture.completedFuture(BlockStatus.OK) : performOwn(new BlockIo().flush());
-});
-}
-return lastFlush;
-}
+    CompletableFuture<BlockStatus> flush() {
+        if (!lastFlushWaits) {
+            lastFlushWaits = true;
+            lastFlush = sequence.run(() -> {
+                lastFlushWaits = false;
+                return removed ? CompletableFuture.completedFuture(BlockStatus.OK) : performOwn(new BlockIo().flush());
+            });
+        }
+        return lastFlush;
+    }
 
-/** Completes when nothing uses the device any more. */
+    /** Completes when nothing uses the device any more. */
     CompletableFuture<Void> remove() {
         removed = true;
         return quiesce(() -> CompletableFuture.allOf());

@@ -40,7 +40,9 @@ public final class NamespaceLane {
         return blocks;
     }
 
-    /** Counts a command in until {@link #leave}. While paused it returns false, and executes the request again later. */
+    /**
+     * Counts a command in until {@link #leave}. While paused it returns false, and executes the request again later.
+     */
     public boolean enterOrPark(Request request) {
         if (paused) {
             parked.add(request);

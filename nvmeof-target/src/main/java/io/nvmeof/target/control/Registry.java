@@ -37,9 +37,8 @@ import org.jspecify.annotations.Nullable;
  * complete too. A change that is refused throws {@link IllegalArgumentException} with a message for the user.
  */
 public final class Registry {
-/** Some entries of a discovery log, and how many it has in all. */
-public record Discovered(List<DiscoveryEntry> entries, long totalCount) {}
-
+    /** Some entries of a discovery log, and how many it has in all. */
+    public record Discovered(List<DiscoveryEntry> entries, long totalCount) {}
 
     private final Map<String, Subsystem> subsystems = new LinkedHashMap<>();
     private final Map<Integer, Port> ports = new LinkedHashMap<>();
@@ -192,39 +191,49 @@ public record Discovered(List<DiscoveryEntry> entries, long totalCount) {}
     }
 
     /**
- * What discovery tells this host: its subsystems on every port that it may be able to reach, its own first. Only
- * the entries from index {@code first} to before {@code end} are built.
- */
-public Discovered discover(Peer peer, String hostNqn, long first, long end) {
-Set<Port> candidates = new LinkedHashSet<>(List.of(peer.port()));
+     * What discovery tells this host: its subsystems on every port that it may be able to reach, its own first. Only
+     * the entries from index {@code first} to before {@code end} are built.
+     */
+    public Discovered discover(Peer peer, String hostNqn, long first, long end) {
+        Set<Port> candidates = new LinkedHashSet<>(List.of(peer.port()));
         candidates.addAll(ports.values());
         List<DiscoveryEntry> entries = new ArrayList<>();
-long index = 0;
-for (Port port : candidates) {
-Endpoint endpoint = asSeenBy(peer, port);
-for (Subsystem subsystem : subsystems.values()) {
-if (endpoint == null || !subsystem.isExportedOn(port) || !subsystem.admits(hostNqn)) {
-continue;
-}
-if (index >= first && index < end) {
-entries.add(DiscoveryEntry.of(endpoint, DiscoveryEntry.SUBTYPE_NVM, DiscoveryEntry.FLOW_CONTROL_OPTIONAL, port.id(), subsystem.nqn()));
-}
-index++;
-}
-}
-for (Referral referral : referrals) {
-if (!referral.isShownOn(peer.port())) {
-continue;
-}
-if (index >= first && index < end) {
-entries.add(DiscoveryEntry.of(referral.endpoint(), DiscoveryEntry.SUBTYPE_REFERRAL, 0, referral.remotePortId(), Nqn.DISCOVERY));
-}
-index++;
-}
-return new Discovered(entries, index);
-}
+        long index = 0;
+        for (Port port : candidates) {
+            Endpoint endpoint = asSeenBy(peer, port);
+            for (Subsystem subsystem : subsystems.values()) {
+                if (endpoint == null || !subsystem.isExportedOn(port) || !subsystem.admits(hostNqn)) {
+                    continue;
+                }
+                if (index >= first && index < end) {
+                    entries.add(DiscoveryEntry.of(
+                            endpoint,
+                            DiscoveryEntry.SUBTYPE_NVM,
+                            DiscoveryEntry.FLOW_CONTROL_OPTIONAL,
+                            port.id(),
+                            subsystem.nqn()));
+                }
+                index++;
+            }
+        }
+        for (Referral referral : referrals) {
+            if (!referral.isShownOn(peer.port())) {
+                continue;
+            }
+            if (index >= first && index < end) {
+                entries.add(DiscoveryEntry.of(
+                        referral.endpoint(),
+                        DiscoveryEntry.SUBTYPE_REFERRAL,
+                        0,
+                        referral.remotePortId(),
+                        Nqn.DISCOVERY));
+            }
+            index++;
+        }
+        return new Discovered(entries, index);
+    }
 
-/** The listener hears when a shutdown has flushed a namespace, or a format has erased one. */
+    /** The listener hears when a shutdown has flushed a namespace, or a format has erased one. */
     public void observeOwnOperations(BiConsumer<Namespace, BlockIo> listener) {
         ownOperationListener = listener;
     }

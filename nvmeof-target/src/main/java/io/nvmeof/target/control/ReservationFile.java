@@ -5,14 +5,10 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.channels.FileChannel;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.util.UUID;
 
 /**
@@ -27,31 +23,31 @@ public final class ReservationFile {
     private final UUID namespace;
     private final ReservationState atOpening;
 
-private ReservationFile(Path path, UUID namespace) throws IOException {
-this.path = path.toAbsolutePath();
-this.namespace = namespace;
-try {
-atOpening = read();
-} catch (IOException e) {
-throw named(e);
-}
-}
+    private ReservationFile(Path path, UUID namespace) throws IOException {
+        this.path = path.toAbsolutePath();
+        this.namespace = namespace;
+        try {
+            atOpening = read();
+        } catch (IOException e) {
+            throw named(e);
+        }
+    }
 
-/**
+    /**
      * Reads the file, if it exists, for the namespace with this UUID. It creates and changes nothing.
      *
      * @throws IOException with a message for the user, if it is unreadable, damaged, too new or another namespace's
      */
     public static ReservationFile open(Path path, UUID namespace) throws IOException {
         return new ReservationFile(path, namespace);
-}
+    }
 
-public Path path() {
+    public Path path() {
         return path;
     }
 
     ReservationState atOpening() {
-return atOpening;
+        return atOpening;
     }
 
     /** Makes a persistent state durable, and for any other removes the file. A crash leaves the old or the new. */
@@ -60,16 +56,17 @@ return atOpening;
             // Whatever has taken the file's place since is not ours to overwrite.
             read();
             if (state.persistent()) {
-                DurableFiles.replace(path, ReservationFormat.encode(namespace, state).getBytes(ISO_8859_1), null);
-} else {
-DurableFiles.delete(path);
-}
-} catch (IOException e) {
-throw named(e);
-}
-}
+                DurableFiles.replace(
+                        path, ReservationFormat.encode(namespace, state).getBytes(ISO_8859_1), null);
+            } else {
+                DurableFiles.delete(path);
+            }
+        } catch (IOException e) {
+            throw named(e);
+        }
+    }
 
-private ReservationState read() throws IOException {
+    private ReservationState read() throws IOException {
         if (Files.exists(path, LinkOption.NOFOLLOW_LINKS) && !Files.isRegularFile(path, LinkOption.NOFOLLOW_LINKS)) {
             throw new IOException("it is not a regular file; move it away, or name another");
         }
@@ -81,6 +78,7 @@ private ReservationState read() throws IOException {
     }
 
     private IOException named(IOException failure) {
-return new IOException(Printable.of("reservation file " + path + ": " + DurableFiles.explain(failure)), failure);
+        return new IOException(
+                Printable.of("reservation file " + path + ": " + DurableFiles.explain(failure)), failure);
     }
 }

@@ -46,10 +46,10 @@ public final class ReservationLog {
     }
 
     public void dropOldest() {
-unread.poll();
-}
+        unread.poll();
+    }
 
-void add(int kind, int nsid) {
+    void add(int kind, int nsid) {
         if ((mask(nsid) & 1 << kind) != 0) {
             return;
         }

@@ -21,11 +21,11 @@ final class BufferAccount {
     private final BufferAccount ofAddress;
 
     /** Where its buffers count. All I/O accounts of an address have the same one. */
-private final ChunkShare chunks;
+    private final ChunkShare chunks;
 
-private final ChunkShare ioChunksOfAddress;
+    private final ChunkShare ioChunksOfAddress;
 
-private int usedBytes;
+    private int usedBytes;
     private int ioBytesOfAddress;
     private int queueCount;
 
@@ -34,8 +34,8 @@ private int usedBytes;
         this.buffers = buffers;
         admin = ofAddress == null;
         this.ofAddress = ofAddress == null ? this : ofAddress;
-ioChunksOfAddress = ofAddress == null ? ChunkShare.forIo() : ofAddress.ioChunksOfAddress;
-chunks = admin ? ChunkShare.forAdmin() : ioChunksOfAddress;
+        ioChunksOfAddress = ofAddress == null ? ChunkShare.forIo() : ofAddress.ioChunksOfAddress;
+        chunks = admin ? ChunkShare.forAdmin() : ioChunksOfAddress;
     }
 
     void addQueue() {

@@ -54,13 +54,13 @@ final class BufferPool implements AutoCloseable {
 
     /** The offset of a buffer, which holds old bytes, or {@link #NONE}. */
     int take(int bytes, ChunkShare share) {
-ArrayDeque<Chunk> candidates = partlyUsed.get(sizeClassOf(bytes));
-if (share.isFull() && !bringHeldChunkFirst(candidates, share)) {
-return NONE;
-}
-if (candidates.isEmpty()) {
-if (unused.size() <= (share.mayUseReserve() ? 0 : RESERVED_CHUNKS)) {
-return NONE;
+        ArrayDeque<Chunk> candidates = partlyUsed.get(sizeClassOf(bytes));
+        if (share.isFull() && !bringHeldChunkFirst(candidates, share)) {
+            return NONE;
+        }
+        if (candidates.isEmpty()) {
+            if (unused.size() <= (share.mayUseReserve() ? 0 : RESERVED_CHUNKS)) {
+                return NONE;
             }
             candidates.push(unused.pop().cutInto(sizeFor(bytes)));
         }
@@ -70,13 +70,13 @@ return NONE;
             candidates.pop();
         }
         usedBytes += chunk.bufferBytes;
-share.add(offset / CHUNK_BYTES);
+        share.add(offset / CHUNK_BYTES);
         return offset;
     }
 
     void give(int offset, ChunkShare share) {
-share.remove(offset / CHUNK_BYTES);
-Chunk chunk = chunks[offset / CHUNK_BYTES];
+        share.remove(offset / CHUNK_BYTES);
+        Chunk chunk = chunks[offset / CHUNK_BYTES];
         ArrayDeque<Chunk> candidates = partlyUsed.get(sizeClassOf(chunk.bufferBytes));
         if (chunk.isExhausted()) {
             candidates.push(chunk);
@@ -95,16 +95,16 @@ Chunk chunk = chunks[offset / CHUNK_BYTES];
     }
 
     private static boolean bringHeldChunkFirst(ArrayDeque<Chunk> candidates, ChunkShare share) {
-for (int left = candidates.size(); left > 0; left--) {
-if (share.holdsIn(candidates.element().start / CHUNK_BYTES)) {
-return true;
-}
-candidates.add(candidates.remove());
-}
-return false;
-}
+        for (int left = candidates.size(); left > 0; left--) {
+            if (share.holdsIn(candidates.element().start / CHUNK_BYTES)) {
+                return true;
+            }
+            candidates.add(candidates.remove());
+        }
+        return false;
+    }
 
-private static int sizeClassOf(int bytes) {
+    private static int sizeClassOf(int bytes) {
         return Integer.SIZE - Integer.numberOfLeadingZeros((bytes - 1) >> SMALLEST_SHIFT);
     }
 

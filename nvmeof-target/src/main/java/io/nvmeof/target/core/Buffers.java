@@ -5,7 +5,9 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A reactor's buffer pool, the accounts that draw on it, and the turns in which those with parked requests are served. */
+/**
+ * A reactor's buffer pool, the accounts that draw on it, and the turns in which those with parked requests are served.
+ */
 final class Buffers {
     private final BufferPool pool = new BufferPool();
     private final Map<Object, BufferAccount> accounts = new HashMap<>();
@@ -39,7 +41,7 @@ final class Buffers {
     }
 
     void give(int offset, ChunkShare share) {
-pool.give(offset, share);
+        pool.give(offset, share);
         worthRetrying = true;
     }
 

@@ -10,7 +10,9 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A submission queue with its completion queue, on one connection. It belongs to its reactor, unless a method says not. */
+/**
+ * A submission queue with its completion queue, on one connection. It belongs to its reactor, unless a method says not.
+ */
 public final class CommandQueue {
     /** Generous, because Linux opens all its connections before it sends Connect on any. */
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(30);
@@ -21,13 +23,13 @@ public final class CommandQueue {
     private final List<Request> requests = new ArrayList<>();
     private final ArrayDeque<Request> idle = new ArrayDeque<>();
     private final AtomicLong lastCommandNs = new AtomicLong();
-    
+
     private final Timer connectTimer;
     private BufferAccount account;
     private @Nullable Object owner;
     private byte @Nullable [] label;
     private int requestLimit;
-private int id;
+    private int id;
     private volatile int entries;
     private int head;
     private boolean reportsHead = true;
@@ -140,7 +142,7 @@ private int id;
         head = 1;
         reportsHead = flowControl;
         transport.onConnected(queueEntries, flowControl);
-requestLimit = requestLimit(transport.countedEntries());
+        requestLimit = requestLimit(transport.countedEntries());
         if (queueId != 0) {
             account = processor.buffers().join(host, account);
         }
@@ -167,8 +169,8 @@ requestLimit = requestLimit(transport.countedEntries());
     }
 
     /**
-     * Like {@link #closeLater}, and nothing more is answered meanwhile. Call it before taking away what its commands need,
-     * or they would fail for good, where a host sends those of a lost connection again.
+     * Like {@link #closeLater}, and nothing more is answered meanwhile. Call it before taking away what its commands
+     * need, or they would fail for good, where a host sends those of a lost connection again.
      */
     public void abandon(Closure closure) {
         abandoned = true;
@@ -176,7 +178,7 @@ requestLimit = requestLimit(transport.countedEntries());
     }
 
     /** False once it is closed or abandoned. Any thread may ask. */
-public boolean isAnswering() {
+    public boolean isAnswering() {
         return !closed && !abandoned;
     }
 

@@ -18,17 +18,20 @@ public interface TransportQueue {
     /** The most entries that Connect may ask for. */
     int maxEntries();
 
-/** The entries that the quota counts for as long as the queue lives. Only {@link #onConnected} may raise it. */
-default int countedEntries() {
-return maxEntries();
-}
+    /** The entries that the quota counts for as long as the queue lives. Only {@link #onConnected} may raise it. */
+    default int countedEntries() {
+        return maxEntries();
+    }
 
     /** The queue ID that Connect must repeat. */
     default int announcedQueueId() {
         return UNANNOUNCED;
     }
 
-    /** Whether a read may be answered from a device's own pages: each byte is then copied once, soon, and not checksummed. */
+    /**
+     * Whether a read may be answered from a device's own pages: each byte is then copied once, soon, and not
+     * checksummed.
+     */
     default boolean canSendLeasedPages() {
         return false;
     }
@@ -36,12 +39,15 @@ return maxEntries();
     /** Connect has succeeded with this depth, and is about to be answered. */
     default void onConnected(int entries, boolean flowControl) {}
 
-    /** Fills the request's data range from the host. Ends in {@link Request#onDataFetched} or {@link Request#release}. */
+    /**
+     * Fills the request's data range from the host. Ends in {@link Request#onDataFetched} or {@link Request#release}.
+     */
     void fetchData(Request request);
 
     /**
-     * Sends the data range, if {@link Request#returnsData}, then the completion. Data in the capsule is no longer needed.
-     * Ends in {@link Request#release}, once the transport is done with the data, whether it was delivered or not.
+     * Sends the data range, if {@link Request#returnsData}, then the completion. Data in the capsule is no longer
+     * needed. Ends in {@link Request#release}, once the transport is done with the data, whether it was delivered or
+     * not.
      */
     void respond(Request request);
 

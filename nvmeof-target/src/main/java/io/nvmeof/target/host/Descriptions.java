@@ -1,12 +1,9 @@
 package io.nvmeof.target.host;
-import io.nvmeof.target.spec.CommandKind;
 
-import io.nvmeof.target.spec.AdminOpcode;
+import io.nvmeof.target.spec.CommandKind;
 import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.ConnectData;
 import io.nvmeof.target.spec.Endpoint;
-import io.nvmeof.target.spec.FabricsType;
-import io.nvmeof.target.spec.IoOpcode;
 import io.nvmeof.target.spec.Printable;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
@@ -20,16 +17,16 @@ final class Descriptions {
 
     static String of(Sqe sqe, boolean onAdminQueue) {
         CommandKind kind = CommandKind.of(sqe, onAdminQueue ? 0 : 1);
-if (kind == null) {
-return unknown(sqe, onAdminQueue);
-}
-if (kind == CommandKind.GET_LOG_PAGE) {
-return kind.title() + " 0x" + Integer.toHexString(Commands.GetLog.logId(sqe));
-}
-return kind.namesBlocks() ? kind.title() + range(sqe) : kind.title();
-}
+        if (kind == null) {
+            return unknown(sqe, onAdminQueue);
+        }
+        if (kind == CommandKind.GET_LOG_PAGE) {
+            return kind.title() + " 0x" + Integer.toHexString(Commands.GetLog.logId(sqe));
+        }
+        return kind.namesBlocks() ? kind.title() + range(sqe) : kind.title();
+    }
 
-static String seconds(long nanos) {
+    static String seconds(long nanos) {
         return BigDecimal.valueOf(nanos, NANOS_DIGITS).stripTrailingZeros().toPlainString() + " s";
     }
 
@@ -66,13 +63,13 @@ static String seconds(long nanos) {
     }
 
     private static String unknown(Sqe sqe, boolean onAdminQueue) {
-if (sqe.isFabrics()) {
-return "fabrics command 0x" + Integer.toHexString(sqe.fabricsType());
-}
-return (onAdminQueue ? "admin" : "I/O") + " command 0x" + Integer.toHexString(sqe.opcode());
-}
+        if (sqe.isFabrics()) {
+            return "fabrics command 0x" + Integer.toHexString(sqe.fabricsType());
+        }
+        return (onAdminQueue ? "admin" : "I/O") + " command 0x" + Integer.toHexString(sqe.opcode());
+    }
 
-private static String range(Sqe sqe) {
+    private static String range(Sqe sqe) {
         int blocks = Commands.ReadWrite.blockCount(sqe);
         return " of " + blocks + (blocks == 1 ? " block" : " blocks") + " at LBA "
                 + Long.toUnsignedString(Commands.ReadWrite.startLba(sqe));

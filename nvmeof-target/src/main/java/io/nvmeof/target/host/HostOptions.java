@@ -168,7 +168,9 @@ public final class HostOptions {
         return withRdma(rdma.withMaxMtu(mtu));
     }
 
-    /** The DSCP of RDMA's packets in both directions, from 0 to 63; 0 by default. An eighth of it is a VLAN priority. */
+    /**
+     * The DSCP of RDMA's packets in both directions, from 0 to 63; 0 by default. An eighth of it is a VLAN priority.
+     */
     public HostOptions withDscp(int dscp) {
         return withRdma(rdma.withTrafficClass(TrafficClass.ofDscp(dscp)));
     }

@@ -108,10 +108,11 @@ public final class Initiator implements AutoCloseable {
      * @param entries the queue size that RDMA asks for, from 2 to 4096; one command fewer may be outstanding
      */
     public RawQueue openRawQueue(Endpoint endpoint, int queueId, int entries, HostOptions options) throws IOException {
-return runner.await(() -> openRawQueueAsync(endpoint, queueId, entries, options));
-}
+        return runner.await(() -> openRawQueueAsync(endpoint, queueId, entries, options));
+    }
 
-private CompletableFuture<RawQueue> openRawQueueAsync(Endpoint endpoint, int queueId, int entries, HostOptions options) {
+    private CompletableFuture<RawQueue> openRawQueueAsync(
+            Endpoint endpoint, int queueId, int entries, HostOptions options) {
         HostOptions.checkRange("a queue ID", queueId, 0, HostOptions.MAX_IO_QUEUES);
         HostOptions.checkRange("a queue's size", entries, 2, HostOptions.MAX_QUEUE_DEPTH + 1);
         return runner.call(() -> {
@@ -119,10 +120,10 @@ private CompletableFuture<RawQueue> openRawQueueAsync(Endpoint endpoint, int que
             RawQueue queue = new RawQueue(runner, new QueueLink.Spec(endpoint, queueId, entries, 0, 0, options));
             track(queue::closeAsync, queue.whenEnded());
             return queue.open(connector);
-});
-}
+        });
+    }
 
-/** Closes every controller and raw queue, then what the initiator itself opened. */
+    /** Closes every controller and raw queue, then what the initiator itself opened. */
     public CompletableFuture<Boolean> closeAsync() {
         return runner.call(() -> {
             if (closing == null) {

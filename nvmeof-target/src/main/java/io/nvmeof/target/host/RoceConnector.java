@@ -1,11 +1,11 @@
 package io.nvmeof.target.host;
 
+import io.nvmeof.rdma.EthernetPort;
 import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.MacAddress;
 import io.nvmeof.rdma.cm.ConnectionManager;
 import io.nvmeof.rdma.engine.SoftDevice;
 import io.nvmeof.rdma.link.Link;
-import io.nvmeof.rdma.EthernetPort;
-import io.nvmeof.rdma.MacAddress;
 import io.nvmeof.rdma.link.raw.RawLink;
 import io.nvmeof.rdma.link.udp.Loopback;
 import io.nvmeof.rdma.link.udp.UdpLink;

@@ -1,5 +1,4 @@
 package io.nvmeof.target.host;
-import io.nvmeof.target.transport.pdu.SocketErrors;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.PooledByteBufAllocator;
@@ -15,6 +14,7 @@ import io.nvmeof.rdma.loop.Reactor;
 import io.nvmeof.rdma.loop.Timer;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.transport.pdu.PduWriter;
+import io.nvmeof.target.transport.pdu.SocketErrors;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;

@@ -124,7 +124,9 @@ final class Exchange extends SimpleChannelInboundHandler<HttpObject> {
         }
     }
 
-    /** The client closes, since closing on a body that is still arriving would reset the connection and lose the reply. */
+    /**
+     * The client closes, since closing on a body that is still arriving would reset the connection and lose the reply.
+     */
     private void send(Reply reply) {
         renewDeadline();
         Download download = reply.download();

@@ -64,6 +64,4 @@ final class ControlPlane {
     Registry registry() {
         return registry;
     }
-
-    
 }

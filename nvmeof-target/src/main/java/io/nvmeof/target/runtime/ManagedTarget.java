@@ -1,6 +1,5 @@
 package io.nvmeof.target.runtime;
 
-import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.cm.ConnectionManager;
 import io.nvmeof.rdma.loop.Reactor;
@@ -43,7 +42,7 @@ import org.jspecify.annotations.Nullable;
  * good. Its methods block, so keep them off a loop. Any other thread may call them.
  */
 public final class ManagedTarget implements AutoCloseable {
-/** A namespace that is being served, and how it was configured. */
+    /** A namespace that is being served, and how it was configured. */
     public record Served(String nqn, NamespaceConfig config, Namespace namespace) {}
 
     /** Where a device from {@link #newInProcessHost} reaches the target. */
@@ -51,7 +50,7 @@ public final class ManagedTarget implements AutoCloseable {
 
     private static final Duration HEALTH_TIMEOUT = Duration.ofSeconds(3);
 
-private final Reactor controlLoop = Reactor.start("nvmeof-control", Duration.ZERO);
+    private final Reactor controlLoop = Reactor.start("nvmeof-control", Duration.ZERO);
     private final ControlPlane control;
     private final List<Worker> workers = new ArrayList<>();
     private final Recordings recordings = new Recordings();
@@ -88,15 +87,15 @@ private final Reactor controlLoop = Reactor.start("nvmeof-control", Duration.ZER
     /** The same, with something in front of every RoCEv2 socket, including those of ports that are added later. */
     public static ManagedTarget open(TargetConfig config, LinkWrapper wrapper) throws IOException {
         ManagedTarget target = new ManagedTarget(config.process(), wrapper);
-try {
-config.faults().forEach(target.faults()::add);
-// Starting up is a change like any other, from the empty model.
-target.update(_ -> config);
-return target;
-} catch (IOException | RuntimeException failure) {
-target.close();
-throw failure;
-}
+        try {
+            config.faults().forEach(target.faults()::add);
+            // Starting up is a change like any other, from the empty model.
+            target.update(_ -> config);
+            return target;
+        } catch (IOException | RuntimeException failure) {
+            target.close();
+            throw failure;
+        }
     }
 
     /** Checks the images, their names and their reservations as {@link #open} would, but creates and binds nothing. */
@@ -153,14 +152,14 @@ throw failure;
     /** Applies an edit of the model, and returns the result. Changes nothing if it throws. */
     public synchronized TargetConfig update(UnaryOperator<TargetConfig> edit) throws IOException {
         checkOpen();
-reconciler.apply(edit.apply(reconciler.current()));
-return reconciler.current();
+        reconciler.apply(edit.apply(reconciler.current()));
+        return reconciler.current();
     }
 
     /** Takes up the size that something else has given a namespace's image, and tells the hosts. */
     public synchronized void adoptSize(String nqn, int nsid) throws IOException {
         checkOpen();
-reconciler.adoptSize(nqn, nsid);
+        reconciler.adoptSize(nqn, nsid);
     }
 
     public List<Served> namespaces() {
@@ -261,8 +260,8 @@ reconciler.adoptSize(nqn, nsid);
     }
 
     private void checkOpen() throws IOException {
-if (closed) {
-throw new IOException("the target has stopped");
-}
-}
+        if (closed) {
+            throw new IOException("the target has stopped");
+        }
+    }
 }

@@ -3,9 +3,9 @@ package io.nvmeof.target.runtime;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.rdma.Counters;
-import io.nvmeof.rdma.link.Link;
 import io.nvmeof.rdma.EthernetPort;
 import io.nvmeof.rdma.MacAddress;
+import io.nvmeof.rdma.link.Link;
 import io.nvmeof.rdma.link.raw.RawLink;
 import io.nvmeof.rdma.link.udp.UdpLink;
 import io.nvmeof.rdma.link.udp.UdpOptions;

@@ -119,7 +119,6 @@ final class Reconciler {
                 subsystem
                         .namespaces()
                         .forEach(namespace -> checkSameDisk(old.findNamespace(namespace.nsid()), namespace));
-            
             }
         }
     }
@@ -227,7 +226,7 @@ final class Reconciler {
         }
         Set<String> known = Set.copyOf(before.warnings());
         List<String> warnings = admitting ? next.warnings() : next.warningsAtStart();
-warnings.stream().filter(warning -> !known.contains(warning)).forEach(LOG::warn);
+        warnings.stream().filter(warning -> !known.contains(warning)).forEach(LOG::warn);
         drained.join();
         oldPorts.forEach(ports::release);
         releaseDisks(NamespacePlan.namespacesOf(next).keySet());

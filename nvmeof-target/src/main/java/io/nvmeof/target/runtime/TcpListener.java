@@ -76,11 +76,11 @@ final class TcpListener implements Listener {
         Endpoint discovery = discoveryOf(port);
         if (wantingDiscovery.stream().map(TcpListener::discoveryOf).noneMatch(discovery::equals)) {
             closeDiscovery(discovery);
-} else if (port.endpoint().equals(discovery) && !bindings.isEmpty()) {
-openDiscovery(discovery);
-}
-// The last connections may still be on their way to their reactors.
-workers.forEach(worker -> worker.reactor().await(() -> {}));
+        } else if (port.endpoint().equals(discovery) && !bindings.isEmpty()) {
+            openDiscovery(discovery);
+        }
+        // The last connections may still be on their way to their reactors.
+        workers.forEach(worker -> worker.reactor().await(() -> {}));
     }
 
     private void openDiscovery(Endpoint endpoint) {

@@ -26,7 +26,9 @@ public final class AsyncEvent {
         return result >>> Short.SIZE & 0xFF;
     }
 
-    /** Whether a host that has set these bits wants the event. Reservation events have no bit, but a mask of their own. */
+    /**
+     * Whether a host that has set these bits wants the event. Reservation events have no bit, but a mask of their own.
+     */
     public static boolean isEnabled(int result, int enabledBits) {
         return switch (logPage(result)) {
             case LogPage.SMART -> (enabledBits & LogPage.Smart.WARNING_TEMPERATURE) != 0;

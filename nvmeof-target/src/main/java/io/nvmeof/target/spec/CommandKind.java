@@ -1,11 +1,13 @@
 package io.nvmeof.target.spec;
+
+import java.util.Locale;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import java.util.Locale;
-
 import org.jspecify.annotations.Nullable;
 
-/** The commands that the target knows, by name. An opcode alone is not enough, since its meaning depends on the queue. */
+/**
+ * The commands that the target knows, by name. An opcode alone is not enough, since its meaning depends on the queue.
+ */
 public enum CommandKind {
     READ(Family.IO, IoOpcode.READ),
     WRITE(Family.IO, IoOpcode.WRITE),
@@ -63,15 +65,18 @@ public enum CommandKind {
     }
 
     /** Its name in the specification. */
-public String title() {
-return switch (this) {
-case ASYNC_EVENT_REQUEST -> "Asynchronous Event Request";
-case FORMAT_NVM -> "Format NVM";
-default -> Stream.of(name().split("_", -1)).map(word -> word.charAt(0) + word.substring(1).toLowerCase(Locale.ROOT)).collect(Collectors.joining(" "));
-};
-}
+    public String title() {
+        return switch (this) {
+            case ASYNC_EVENT_REQUEST -> "Asynchronous Event Request";
+            case FORMAT_NVM -> "Format NVM";
+            default ->
+                Stream.of(name().split("_", -1))
+                        .map(word -> word.charAt(0) + word.substring(1).toLowerCase(Locale.ROOT))
+                        .collect(Collectors.joining(" "));
+        };
+    }
 
-/** Whether its entry has a first block and a count. */
+    /** Whether its entry has a first block and a count. */
     public boolean namesBlocks() {
         return switch (this) {
             case READ, WRITE, COMPARE, WRITE_ZEROES, VERIFY -> true;

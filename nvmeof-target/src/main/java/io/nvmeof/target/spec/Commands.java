@@ -180,7 +180,6 @@ public final class Commands {
         public static final int VALUE = 44;
 
         public static final int SELECT_CURRENT = 0;
-        
 
         private static final int SELECT_MASK = 0x7;
         private static final int SAVE_BIT = 1 << 7;

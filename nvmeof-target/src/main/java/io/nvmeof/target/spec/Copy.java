@@ -3,7 +3,9 @@ package io.nvmeof.target.spec;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 
-/** The fields of Copy, and of the source ranges that are its data. Its destination and FUA bit are where Write's are. */
+/**
+ * The fields of Copy, and of the source ranges that are its data. Its destination and FUA bit are where Write's are.
+ */
 public final class Copy {
     private static final int RANGE_COUNT = 48;
     public static final int FORMAT = 49;

@@ -61,8 +61,6 @@ public final class Cqe {
         return u16(SQ_HEAD, value);
     }
 
-    
-
     public Cqe sqId(int value) {
         return u16(SQ_ID, value);
     }

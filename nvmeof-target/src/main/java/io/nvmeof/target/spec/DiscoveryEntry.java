@@ -40,9 +40,9 @@ public record DiscoveryEntry(
     public static final int FLOW_CONTROL_OPTIONAL = 1 << 2;
 
     /** For a transport other than RDMA. */
-public static final int PROVIDER_NONE = 0;
+    public static final int PROVIDER_NONE = 0;
 
-public static final int PROVIDER_UNSPECIFIED = 1;
+    public static final int PROVIDER_UNSPECIFIED = 1;
     public static final int PROVIDER_ROCE_V1 = 3;
     public static final int PROVIDER_ROCE_V2 = 4;
 
@@ -134,7 +134,7 @@ public static final int PROVIDER_UNSPECIFIED = 1;
 
     private static int providerOf(Endpoint endpoint) {
         if (endpoint.transport() != Transport.RDMA) {
-return PROVIDER_NONE;
+            return PROVIDER_NONE;
         }
         return endpoint.isRoceV1() ? PROVIDER_ROCE_V1 : PROVIDER_ROCE_V2;
     }

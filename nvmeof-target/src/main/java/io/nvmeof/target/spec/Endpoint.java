@@ -1,7 +1,7 @@
 package io.nvmeof.target.spec;
 
-import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.EthernetPort;
+import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.MacAddress;
 import java.net.Inet6Address;
 import java.net.InetAddress;

@@ -16,44 +16,44 @@ public final class Feature {
     public static final int RESERVATION_PERSISTENCE = 0x83;
 
     /** In {@link #POWER_MANAGEMENT}. */
-public static final int POWER_STATE_MASK = 0x1F;
+    public static final int POWER_STATE_MASK = 0x1F;
 
-/** In {@link #ERROR_RECOVERY}: reads of deallocated blocks are to fail. */
-public static final int DEALLOCATED_BLOCK_ERRORS = 1 << 16;
+    /** In {@link #ERROR_RECOVERY}: reads of deallocated blocks are to fail. */
+    public static final int DEALLOCATED_BLOCK_ERRORS = 1 << 16;
 
-/** In {@link #VOLATILE_WRITE_CACHE}. */
-public static final int WRITE_CACHE_ENABLED = 1;
+    /** In {@link #VOLATILE_WRITE_CACHE}. */
+    public static final int WRITE_CACHE_ENABLED = 1;
 
-/** The most that {@link #NUMBER_OF_QUEUES} may ask for, which is one less than its fields can express. */
-public static final int MAX_QUEUES = 0xFFFF;
+    /** The most that {@link #NUMBER_OF_QUEUES} may ask for, which is one less than its fields can express. */
+    public static final int MAX_QUEUES = 0xFFFF;
 
-/** In {@link #HOST_IDENTIFIER}: the ID has 128 bits. */
-public static final int EXTENDED_HOST_ID = 1;
+    /** In {@link #HOST_IDENTIFIER}: the ID has 128 bits. */
+    public static final int EXTENDED_HOST_ID = 1;
 
-/** In {@link #RESERVATION_PERSISTENCE}. */
-public static final int PERSIST_THROUGH_POWER_LOSS = 1;
+    /** In {@link #RESERVATION_PERSISTENCE}. */
+    public static final int PERSIST_THROUGH_POWER_LOSS = 1;
 
-private static final int THRESHOLD_KELVIN_MASK = 0xFFFF;
-private static final int THRESHOLD_SENSOR_MASK = 0xF << 16;
-private static final int THRESHOLD_KIND_MASK = 0x3 << 20;
-private static final int THRESHOLD_UNDER = 1 << 20;
+    private static final int THRESHOLD_KELVIN_MASK = 0xFFFF;
+    private static final int THRESHOLD_SENSOR_MASK = 0xF << 16;
+    private static final int THRESHOLD_KIND_MASK = 0x3 << 20;
+    private static final int THRESHOLD_UNDER = 1 << 20;
 
-private Feature() {}
+    private Feature() {}
 
-/** Whether a {@link #TEMPERATURE_THRESHOLD} is over or under the composite temperature, or that of all sensors. */
-public static boolean isCompositeThreshold(int value) {
-int sensor = value & THRESHOLD_SENSOR_MASK;
-boolean allSensors = sensor == THRESHOLD_SENSOR_MASK;
-return (sensor == 0 || allSensors) && (value & THRESHOLD_KIND_MASK) <= THRESHOLD_UNDER;
-}
+    /** Whether a {@link #TEMPERATURE_THRESHOLD} is over or under the composite temperature, or that of all sensors. */
+    public static boolean isCompositeThreshold(int value) {
+        int sensor = value & THRESHOLD_SENSOR_MASK;
+        boolean allSensors = sensor == THRESHOLD_SENSOR_MASK;
+        return (sensor == 0 || allSensors) && (value & THRESHOLD_KIND_MASK) <= THRESHOLD_UNDER;
+    }
 
-public static boolean isUnderThreshold(int value) {
-return (value & THRESHOLD_KIND_MASK) == THRESHOLD_UNDER;
-}
+    public static boolean isUnderThreshold(int value) {
+        return (value & THRESHOLD_KIND_MASK) == THRESHOLD_UNDER;
+    }
 
-public static int thresholdKelvin(int value) {
-return value & THRESHOLD_KELVIN_MASK;
-}
+    public static int thresholdKelvin(int value) {
+        return value & THRESHOLD_KELVIN_MASK;
+    }
 
     /** The value of {@link #NUMBER_OF_QUEUES} for this many submission queues and as many completion queues. */
     public static int numberOfQueues(int count) {

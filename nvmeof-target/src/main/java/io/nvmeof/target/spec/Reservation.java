@@ -78,9 +78,9 @@ public final class Reservation {
         public static final int CONTROLLER_ID = 0; // 2
         public static final int HOLDS = 2;
         public static final int KEY = 8; // 8
-public static final int HOST_ID = 16; // 16
+        public static final int HOST_ID = 16; // 16
 
-private Report() {}
+        private Report() {}
     }
 
     /** The reservation notification log, which shows one notification at a time. */

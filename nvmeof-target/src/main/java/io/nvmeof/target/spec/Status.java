@@ -26,7 +26,7 @@ public final class Status {
     public static final int ATOMIC_WRITE_UNIT_EXCEEDED = 0x014;
     public static final int INVALID_SGL_OFFSET = 0x016;
     public static final int HOST_ID_INCONSISTENT_FORMAT = 0x018;
-public static final int KEEP_ALIVE_EXPIRED = 0x019;
+    public static final int KEEP_ALIVE_EXPIRED = 0x019;
     public static final int KEEP_ALIVE_INVALID = 0x01A;
     public static final int WRITE_PROTECTED = 0x020;
     public static final int TRANSIENT_TRANSPORT_ERROR = 0x022;
@@ -143,7 +143,7 @@ public static final int KEEP_ALIVE_EXPIRED = 0x019;
             case ATOMIC_WRITE_UNIT_EXCEEDED -> "Atomic Write Unit Exceeded";
             case INVALID_SGL_OFFSET -> "SGL Offset Invalid";
             case HOST_ID_INCONSISTENT_FORMAT -> "Host Identifier Inconsistent Format";
-case KEEP_ALIVE_EXPIRED -> "Keep Alive Timer Expired";
+            case KEEP_ALIVE_EXPIRED -> "Keep Alive Timer Expired";
             case KEEP_ALIVE_INVALID -> "Keep Alive Timeout Invalid";
             case WRITE_PROTECTED -> "Namespace is Write Protected";
             case TRANSIENT_TRANSPORT_ERROR -> "Transient Transport Error";

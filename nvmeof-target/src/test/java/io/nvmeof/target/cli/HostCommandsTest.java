@@ -1,5 +1,4 @@
 package io.nvmeof.target.cli;
-import java.nio.charset.StandardCharsets;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -13,6 +12,7 @@ import io.nvmeof.target.spec.Status;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -152,14 +152,16 @@ class HostCommandsTest {
     }
 
     @Test
-void aKeyFileMayBeInUtf16WithAByteOrderMark() throws IOException {
-String key = "DHHC-1:00:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAACtVQoZ:\r\n";
-Path file = Files.writeString(folder.resolve("key"), key, StandardCharsets.UTF_16);
+    void aKeyFileMayBeInUtf16WithAByteOrderMark() throws IOException {
+        String key = "DHHC-1:00:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAACtVQoZ:\r\n";
+        Path file = Files.writeString(folder.resolve("key"), key, StandardCharsets.UTF_16);
 
-assertThat(run(new DiscoverCommand(), url, "--host-nqn=h", "--dhchap-secret=" + file)).as(err).isZero();
-}
+        assertThat(run(new DiscoverCommand(), url, "--host-nqn=h", "--dhchap-secret=" + file))
+                .as(err)
+                .isZero();
+    }
 
-private int run(Callable<Integer> command, String... arguments) {
+    private int run(Callable<Integer> command, String... arguments) {
         StringWriter results = new StringWriter();
         StringWriter log = new StringWriter();
         int exitCode = new CommandLine(command)

@@ -1,13 +1,13 @@
 package io.nvmeof.target.cli;
-import java.lang.management.ManagementFactory;
-import java.io.UncheckedIOException;
-import java.io.Writer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.io.Writer;
+import java.lang.management.ManagementFactory;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -47,15 +47,18 @@ class ServeErrorsTest {
     }
 
     @Test
-void anImageThatHasOutgrownItsSizeIsNoError() throws IOException {
-Path image = Files.write(folder.resolve("disk.img"), new byte[8192]);
+    void anImageThatHasOutgrownItsSizeIsNoError() throws IOException {
+        Path image = Files.write(folder.resolve("disk.img"), new byte[8192]);
 
-assertThat(Main.commandLine().setOut(new PrintWriter(Writer.nullWriter())).execute("serve", image.toString(), "--size=4k", "--check")).isZero();
-assertThat(image).hasSize(8192);
-}
+        assertThat(Main.commandLine()
+                        .setOut(new PrintWriter(Writer.nullWriter()))
+                        .execute("serve", image.toString(), "--size=4k", "--check"))
+                .isZero();
+        assertThat(image).hasSize(8192);
+    }
 
-@ParameterizedTest
-@ValueSource(strings = {"rdma", "tcp"})
+    @ParameterizedTest
+    @ValueSource(strings = {"rdma", "tcp"})
     void aForeignAddressIsNamed(String transport) {
         assertThat(serve(FAILURE, "--size", "1M", "--listen", transport + "://203.0.113.77"))
                 .contains("203.0.113.77");
@@ -97,34 +100,36 @@ assertThat(image).hasSize(8192);
     }
 
     @Test
-void aFailureAfterTheTargetHasStartedIsTheProcessesStatus() throws IOException, InterruptedException {
-List<String> command = new ArrayList<>();
-command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-ManagementFactory.getRuntimeMXBean().getInputArguments().stream().filter(flag -> flag.startsWith("--")).forEach(command::add);
-command.addAll(List.of("-cp", System.getProperty("java.class.path"), BrokenBanner.class.getName()));
-command.addAll(List.of("serve", "--backend=memory", "--size=1M", "--listen=tcp://127.0.0.1:0"));
+    void aFailureAfterTheTargetHasStartedIsTheProcessesStatus() throws IOException, InterruptedException {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
+                .filter(flag -> flag.startsWith("--"))
+                .forEach(command::add);
+        command.addAll(List.of("-cp", System.getProperty("java.class.path"), BrokenBanner.class.getName()));
+        command.addAll(List.of("serve", "--backend=memory", "--size=1M", "--listen=tcp://127.0.0.1:0"));
 
-Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+        Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
 
-assertThat(process.inputReader().readAllAsString()).contains("nvmeof: no banner");
-assertThat(process.waitFor()).isEqualTo(FAILURE);
-}
+        assertThat(process.inputReader().readAllAsString()).contains("nvmeof: no banner");
+        assertThat(process.waitFor()).isEqualTo(FAILURE);
+    }
 
-static final class BrokenBanner {
-private BrokenBanner() {}
+    static final class BrokenBanner {
+        private BrokenBanner() {}
 
-public static void main(String[] arguments) {
-PrintWriter broken = new PrintWriter(Writer.nullWriter()) {
-@Override
-public void flush() {
-throw new UncheckedIOException(new IOException("no banner"));
-}
-};
-System.exit(Main.commandLine().setOut(broken).execute(arguments));
-}
-}
+        public static void main(String[] arguments) {
+            PrintWriter broken = new PrintWriter(Writer.nullWriter()) {
+                @Override
+                public void flush() {
+                    throw new UncheckedIOException(new IOException("no banner"));
+                }
+            };
+            System.exit(Main.commandLine().setOut(broken).execute(arguments));
+        }
+    }
 
-private String serve(int status, String... options) {
+    private String serve(int status, String... options) {
         List<String> arguments =
                 new ArrayList<>(List.of("serve", folder.resolve("disk.img").toString()));
         arguments.addAll(List.of(options));

@@ -82,15 +82,16 @@ class ConfigFileTest {
     }
 
     @Test
-void warnsOfAnUnusedKeyOnlyAtTheStart() throws IOException {
-TargetConfig config = read("hosts: {nqn: h, key: 'DHHC-1:00:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAACtVQoZ:'}");
+    void warnsOfAnUnusedKeyOnlyAtTheStart() throws IOException {
+        TargetConfig config =
+                read("hosts: {nqn: h, key: 'DHHC-1:00:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAACtVQoZ:'}");
 
-assertThat(config.warnings()).isEmpty();
-assertThat(config.warningsAtStart()).singleElement().asString().startsWith("the key of h has no effect");
-}
+        assertThat(config.warnings()).isEmpty();
+        assertThat(config.warningsAtStart()).singleElement().asString().startsWith("the key of h has no effect");
+    }
 
-@Test
-void readsNvmetcliAsLinuxWouldAndNamesTheRest() throws IOException {
+    @Test
+    void readsNvmetcliAsLinuxWouldAndNamesTheRest() throws IOException {
         Path image = Files.createFile(folder.resolve("disk.img"));
         String text =
                 Files.readString(EXAMPLES.resolve("nvmetcli.json")).replace("/srv/nvme/disk.img", image.toString());

@@ -117,35 +117,36 @@ class ExclusiveCommandsTest {
     }
 
     @Test
-void commandsThatWaitForTheNamespaceChangeNothingOnceTheirHostIsDropped() {
-disk.fill(0, 5);
-CompletableFuture<Boolean> gate = new CompletableFuture<>();
-var _ = rig.subsystem.namespace(1).quiesce(() -> gate);
-var _ = a.controller.adminQueue().executeAsync(TestHost.command(AdminOpcode.FORMAT_NVM, 0, 0, 0));
-var _ = a.send(TestHost.withKeys(IoOpcode.RESERVATION_REGISTER, 0, 0, 0xA));
-rig.settle();
+    void commandsThatWaitForTheNamespaceChangeNothingOnceTheirHostIsDropped() {
+        disk.fill(0, 5);
+        CompletableFuture<Boolean> gate = new CompletableFuture<>();
+        var _ = rig.subsystem.namespace(1).quiesce(() -> gate);
+        var _ = a.controller.adminQueue().executeAsync(TestHost.command(AdminOpcode.FORMAT_NVM, 0, 0, 0));
+        var _ = a.send(TestHost.withKeys(IoOpcode.RESERVATION_REGISTER, 0, 0, 0xA));
+        rig.settle();
 
-CompletableFuture<Void> drained = rig.registry.disconnect(TwoPortRig.NQN, a.controller.info().controllerId());
-gate.complete(true);
-rig.await(drained);
+        CompletableFuture<Void> drained =
+                rig.registry.disconnect(TwoPortRig.NQN, a.controller.info().controllerId());
+        gate.complete(true);
+        rig.await(drained);
 
-assertThat(disk.firstByteOf(0)).isEqualTo(5);
-assertThat(rig.subsystem.namespace(1).reservations().keys()).isEmpty();
-}
+        assertThat(disk.firstByteOf(0)).isEqualTo(5);
+        assertThat(rig.subsystem.namespace(1).reservations().keys()).isEmpty();
+    }
 
-@Test
-void aPairWhoseHostIsDroppedDuringItsCompareWritesNothing() {
-disk.readDelay = Duration.ofSeconds(1);
-var _ = a.compareAndWrite(1, 0, 1);
-rig.settle();
+    @Test
+    void aPairWhoseHostIsDroppedDuringItsCompareWritesNothing() {
+        disk.readDelay = Duration.ofSeconds(1);
+        var _ = a.compareAndWrite(1, 0, 1);
+        rig.settle();
 
-rig.await(rig.registry.disconnect(TwoPortRig.NQN, a.controller.info().controllerId()));
+        rig.await(rig.registry.disconnect(TwoPortRig.NQN, a.controller.info().controllerId()));
 
-assertThat(disk.firstByteOf(0)).isZero();
-}
+        assertThat(disk.firstByteOf(0)).isZero();
+    }
 
-@Test
-void copyJoinsItsRangesEvenOverThemselves() {
+    @Test
+    void copyJoinsItsRangesEvenOverThemselves() {
         IntStream.range(0, 6).forEach(block -> disk.fill(block, 10 + block));
         assertThat(a.run(copy(1, 3, 1, 0, 3))).isZero();
         assertThat(a.run(copy(0, 5, 1, 1 << 21, 1))).isEqualTo(Status.LBA_OUT_OF_RANGE);

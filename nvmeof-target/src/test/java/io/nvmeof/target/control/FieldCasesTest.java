@@ -53,8 +53,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * Faults that other targets have had, each under its name. Those below NVMe are in rdma-emu: RNR retries in RecoveryTest
- * and CapturedMessagesTest, retried reads in RecoveryTest, and the ICRC in its own and the capture tests.
+ * Faults that other targets have had, each under its name. Those below NVMe are in rdma-emu: RNR retries in
+ * RecoveryTest and CapturedMessagesTest, retried reads in RecoveryTest, and the ICRC in its own and the capture tests.
  */
 class FieldCasesTest {
     private TwoPortRig rig = new TwoPortRig();

@@ -16,74 +16,80 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class LogPagesTest {
-private final TwoPortRig rig = new TwoPortRig();
+    private final TwoPortRig rig = new TwoPortRig();
 
-@AfterEach
-void close() {
-rig.close();
-}
+    @AfterEach
+    void close() {
+        rig.close();
+    }
 
-@Test
-void anyPartOfTheDiscoveryLogIsThatPartOfTheWhole() throws IOException {
-rig.registry.setReferrals(List.of(new Referral(Endpoint.parse("tcp://192.0.2.9"), 9, null)));
-TestHost host = discoveryHost();
-DirectBuffer whole = host.log(LogPage.DISCOVERY, 8192);
-assertThat(whole.getLong(8)).isEqualTo(3);
-assertThat(List.of(whole.getShort(1028), whole.getShort(2052), whole.getShort(3076))).containsExactly((short) 1, (short) 2, (short) 9);
+    @Test
+    void anyPartOfTheDiscoveryLogIsThatPartOfTheWhole() throws IOException {
+        rig.registry.setReferrals(List.of(new Referral(Endpoint.parse("tcp://192.0.2.9"), 9, null)));
+        TestHost host = discoveryHost();
+        DirectBuffer whole = host.log(LogPage.DISCOVERY, 8192);
+        assertThat(whole.getLong(8)).isEqualTo(3);
+        assertThat(List.of(whole.getShort(1028), whole.getShort(2052), whole.getShort(3076)))
+                .containsExactly((short) 1, (short) 2, (short) 9);
 
-for (int offset : List.of(0, 8, 1020, 1024, 1300, 2044, 3072, 4092, 4096, 5000)) {
-for (int bytes : List.of(4, 8, 1024, 1028, 3000)) {
-assertThat(host.adminData(new Command().getLog(LogPage.DISCOVERY, 0, offset, bytes)))
-.as("%d bytes from %d", bytes, offset)
-.isEqualByComparingTo(new UnsafeBuffer(whole, offset, bytes));
-}
-}
-assertThat(host.adminData(new Command().getLog(LogPage.DISCOVERY, 0, Long.MAX_VALUE - 3, 8)).getLong(0)).isZero();
-}
+        for (int offset : List.of(0, 8, 1020, 1024, 1300, 2044, 3072, 4092, 4096, 5000)) {
+            for (int bytes : List.of(4, 8, 1024, 1028, 3000)) {
+                assertThat(host.adminData(new Command().getLog(LogPage.DISCOVERY, 0, offset, bytes)))
+                        .as("%d bytes from %d", bytes, offset)
+                        .isEqualByComparingTo(new UnsafeBuffer(whole, offset, bytes));
+            }
+        }
+        assertThat(host.adminData(new Command().getLog(LogPage.DISCOVERY, 0, Long.MAX_VALUE - 3, 8))
+                        .getLong(0))
+                .isZero();
+    }
 
-@Test
-void discoveryBuildsOnlyTheEntriesInRange() throws IOException {
-for (int i = 0; i < 100; i++) {
-rig.registry.addSubsystem("s" + i, "serial");
-}
-discoveryHost();
+    @Test
+    void discoveryBuildsOnlyTheEntriesInRange() throws IOException {
+        for (int i = 0; i < 100; i++) {
+            rig.registry.addSubsystem("s" + i, "serial");
+        }
+        discoveryHost();
 
-Registry.Discovered found = rig.registry.discover(rig.registry.controllers().getFirst().peer(), "a", 5, 7);
+        Registry.Discovered found =
+                rig.registry.discover(rig.registry.controllers().getFirst().peer(), "a", 5, 7);
 
-assertThat(found.totalCount()).isEqualTo(202);
-assertThat(found.entries()).extracting("nqn").containsExactly("s4", "s5");
-}
+        assertThat(found.totalCount()).isEqualTo(202);
+        assertThat(found.entries()).extracting("nqn").containsExactly("s4", "s5");
+    }
 
-@Test
-void aRefusedReadLeavesTheChangedNamespaces() throws IOException {
-TestHost host = rig.connect("a", 1);
-rig.await(rig.subsystem.namespace(1).resize(2L << 30));
+    @Test
+    void aRefusedReadLeavesTheChangedNamespaces() throws IOException {
+        TestHost host = rig.connect("a", 1);
+        rig.await(rig.subsystem.namespace(1).resize(2L << 30));
 
-readPastTheEnd(host, LogPage.CHANGED_NAMESPACES);
+        readPastTheEnd(host, LogPage.CHANGED_NAMESPACES);
 
-assertThat(host.log(LogPage.CHANGED_NAMESPACES, 4096).getInt(0)).isOne();
-assertThat(host.log(LogPage.CHANGED_NAMESPACES, 4096).getInt(0)).isZero();
-}
+        assertThat(host.log(LogPage.CHANGED_NAMESPACES, 4096).getInt(0)).isOne();
+        assertThat(host.log(LogPage.CHANGED_NAMESPACES, 4096).getInt(0)).isZero();
+    }
 
-@Test
-void aRefusedReadLeavesTheReservationNotification() throws IOException {
-TestHost host = rig.connect("a", 1);
-TestHost other = rig.connect("b", 2);
-host.register(Reservation.REGISTER, 0, 0xA);
-other.register(Reservation.REGISTER, 0, 0xB);
-other.release(Reservation.CLEAR, 0, 0xB);
+    @Test
+    void aRefusedReadLeavesTheReservationNotification() throws IOException {
+        TestHost host = rig.connect("a", 1);
+        TestHost other = rig.connect("b", 2);
+        host.register(Reservation.REGISTER, 0, 0xA);
+        other.register(Reservation.REGISTER, 0, 0xB);
+        other.release(Reservation.CLEAR, 0, 0xB);
 
-readPastTheEnd(host, LogPage.RESERVATION_NOTIFICATION);
+        readPastTheEnd(host, LogPage.RESERVATION_NOTIFICATION);
 
-assertThat(host.log(LogPage.RESERVATION_NOTIFICATION, 64).getLong(0)).isOne();
-assertThat(host.log(LogPage.RESERVATION_NOTIFICATION, 64).getLong(0)).isZero();
-}
+        assertThat(host.log(LogPage.RESERVATION_NOTIFICATION, 64).getLong(0)).isOne();
+        assertThat(host.log(LogPage.RESERVATION_NOTIFICATION, 64).getLong(0)).isZero();
+    }
 
-private TestHost discoveryHost() throws IOException {
-return rig.connect(TwoPortRig.options("a").withIoQueues(0), 1, Nqn.DISCOVERY);
-}
+    private TestHost discoveryHost() throws IOException {
+        return rig.connect(TwoPortRig.options("a").withIoQueues(0), 1, Nqn.DISCOVERY);
+    }
 
-private static void readPastTheEnd(TestHost host, int logId) {
-assertThat(Status.code(host.admin(new Command().getLog(logId, 0, 8192, 64)).status())).isEqualTo(Status.INVALID_FIELD);
-}
+    private static void readPastTheEnd(TestHost host, int logId) {
+        assertThat(Status.code(
+                        host.admin(new Command().getLog(logId, 0, 8192, 64)).status()))
+                .isEqualTo(Status.INVALID_FIELD);
+    }
 }

@@ -127,21 +127,23 @@ class ReservationsTest {
         assertThat(List.of(report.getByte(66), report.getByte(130))).containsExactly((byte) 1, (byte) 0);
         assertThat(report.getLong(72)).isEqualTo(0xB);
         assertThat(Fields.getUuid(report, 80)).isEqualTo(TwoPortRig.options("b").hostId());
-        assertThat(c.run(TestHost.command(IoOpcode.RESERVATION_REPORT, 255, 0, 1024))).as("the short layout").isEqualTo(0x18);
+        assertThat(c.run(TestHost.command(IoOpcode.RESERVATION_REPORT, 255, 0, 1024)))
+                .as("the short layout")
+                .isEqualTo(0x18);
     }
 
     @Test
-void pathsWithOneHostIdShareARegistrationWhateverTheirNames() throws IOException {
-UUID id = TwoPortRig.options("a").hostId();
-TestHost renamed = rig.connect(TwoPortRig.options("a").withHost("another name", id), 2, TwoPortRig.NQN);
-a.register(REGISTER, 0, 0xA);
+    void pathsWithOneHostIdShareARegistrationWhateverTheirNames() throws IOException {
+        UUID id = TwoPortRig.options("a").hostId();
+        TestHost renamed = rig.connect(TwoPortRig.options("a").withHost("another name", id), 2, TwoPortRig.NQN);
+        a.register(REGISTER, 0, 0xA);
 
-assertThat(renamed.acquire(ACQUIRE, 2, 0xA, 0)).isZero();
-assertThat(rightsOf(a)).isEqualTo("rw");
-}
+        assertThat(renamed.acquire(ACQUIRE, 2, 0xA, 0)).isZero();
+        assertThat(rightsOf(a)).isEqualTo("rw");
+    }
 
-@Test
-void aReservationOfAllRegistrantsLastsUntilTheLastHasGone() {
+    @Test
+    void aReservationOfAllRegistrantsLastsUntilTheLastHasGone() {
         a.acquire(ACQUIRE, 6, 0xA, 0);
         assertThat(a.acquire(PREEMPT, 6, 0xA, 0xD)).isEqualTo(CONFLICT);
         a.register(UNREGISTER, 0xA, 0);

@@ -1,15 +1,13 @@
 package io.nvmeof.target.control;
-import io.nvmeof.block.api.BlockOperation;
-import java.util.ArrayList;
-import io.nvmeof.target.spec.AdminOpcode;
-import java.util.concurrent.CompletableFuture;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nvmeof.block.api.BlockOperation;
 import io.nvmeof.target.host.Command;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.host.RawQueue;
+import io.nvmeof.target.spec.AdminOpcode;
 import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.ConnectData;
 import io.nvmeof.target.spec.Feature;
@@ -18,8 +16,10 @@ import io.nvmeof.target.spec.Property;
 import io.nvmeof.target.spec.Status;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -115,44 +115,45 @@ final class ResetTest {
     }
 
     @Test
-void aFormatThatWaitsThroughAResetErasesNothing() throws IOException {
-rig.disk.fill(0, 5);
-configure(ENABLED);
-CompletableFuture<Boolean> gate = new CompletableFuture<>();
-var _ = rig.subsystem.namespace(1).quiesce(() -> gate);
-CompletableFuture<Command> format = admin.executeAsync(TestHost.command(AdminOpcode.FORMAT_NVM, 0, 0, 0));
+    void aFormatThatWaitsThroughAResetErasesNothing() throws IOException {
+        rig.disk.fill(0, 5);
+        configure(ENABLED);
+        CompletableFuture<Boolean> gate = new CompletableFuture<>();
+        var _ = rig.subsystem.namespace(1).quiesce(() -> gate);
+        CompletableFuture<Command> format = admin.executeAsync(TestHost.command(AdminOpcode.FORMAT_NVM, 0, 0, 0));
 
-configure(0);
-configure(ENABLED);
-gate.complete(true);
+        configure(0);
+        configure(ENABLED);
+        gate.complete(true);
 
-assertThat(Status.code(rig.await(format).status())).isEqualTo(Status.ABORT_REQUESTED);
-assertThat(rig.disk.firstByteOf(0)).isEqualTo(5);
-}
+        assertThat(Status.code(rig.await(format).status())).isEqualTo(Status.ABORT_REQUESTED);
+        assertThat(rig.disk.firstByteOf(0)).isEqualTo(5);
+    }
 
-@Test
-void shutdownsShareAFlushThatHasNotStarted() throws IOException {
-List<BlockOperation> operations = new ArrayList<>();
-rig.registry.observeOwnOperations((_, io) -> operations.add(io.operation()));
-CompletableFuture<Boolean> gate = new CompletableFuture<>();
-var _ = rig.subsystem.namespace(1).quiesce(() -> gate);
-for (int round = 0; round < 10; round++) {
-try (RawQueue passing = initiator.openRawQueue(rig.endpoint(1), 0, ENTRIES, OPTIONS)) {
-connect(passing, 0, ConnectData.ANY_CONTROLLER).check();
-passing.execute(new Command().setProperty(Property.CC, SHUT_DOWN)).check();
-}
-}
+    @Test
+    void shutdownsShareAFlushThatHasNotStarted() throws IOException {
+        List<BlockOperation> operations = new ArrayList<>();
+        rig.registry.observeOwnOperations((_, io) -> operations.add(io.operation()));
+        CompletableFuture<Boolean> gate = new CompletableFuture<>();
+        var _ = rig.subsystem.namespace(1).quiesce(() -> gate);
+        for (int round = 0; round < 10; round++) {
+            try (RawQueue passing = initiator.openRawQueue(rig.endpoint(1), 0, ENTRIES, OPTIONS)) {
+                connect(passing, 0, ConnectData.ANY_CONTROLLER).check();
+                passing.execute(new Command().setProperty(Property.CC, SHUT_DOWN))
+                        .check();
+            }
+        }
 
-gate.complete(true);
-rig.time.runFor(Duration.ofSeconds(1));
-assertThat(operations).containsExactly(BlockOperation.FLUSH);
+        gate.complete(true);
+        rig.time.runFor(Duration.ofSeconds(1));
+        assertThat(operations).containsExactly(BlockOperation.FLUSH);
 
-configure(SHUT_DOWN);
-rig.settle();
-assertThat(operations).hasSize(2);
-}
+        configure(SHUT_DOWN);
+        rig.settle();
+        assertThat(operations).hasSize(2);
+    }
 
-/** Returns when the write is at the disk. */
+    /** Returns when the write is at the disk. */
     private RawQueue startWrite(int value) throws IOException {
         RawQueue io = initiator.openRawQueue(rig.endpoint(1), 1, ENTRIES, OPTIONS);
         connect(io, 1, controllerId).check();

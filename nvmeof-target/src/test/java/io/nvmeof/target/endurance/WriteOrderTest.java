@@ -1,5 +1,4 @@
 package io.nvmeof.target.endurance;
-import io.nvmeof.target.runtime.OwnDevices;
 
 import static io.nvmeof.target.endurance.ForgetfulStore.BLOCK_BYTES;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -20,6 +19,7 @@ import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.host.Namespace;
 import io.nvmeof.target.runtime.ManagedTarget;
+import io.nvmeof.target.runtime.OwnDevices;
 import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.Commands.ReadWrite;
 import io.nvmeof.target.spec.Copy;
@@ -97,12 +97,12 @@ final class WriteOrderTest {
         ProcessConfig process = new ProcessConfig(2, UdpOptions.DEFAULT, Limits.DEFAULT, ApiConfig.OFF);
         TargetConfig config = TargetConfig.empty(process).listeningOn(List.of(Endpoint.parse("tcp://127.0.0.1:0")));
         Geometry geometry = new Geometry(BLOCK_BYTES, BLOCKS, false);
-try (StoreDevice device = new StoreDevice("forgetful", geometry, UUID.randomUUID(), store);
-ManagedTarget target = ManagedTarget.open(config);
+        try (StoreDevice device = new StoreDevice("forgetful", geometry, UUID.randomUUID(), store);
+                ManagedTarget target = ManagedTarget.open(config);
                 Initiator initiator = Initiator.open();
                 ExecutorService threads = Executors.newCachedThreadPool()) {
-OwnDevices.offer(target, NQN, device);
-target.start();
+            OwnDevices.offer(target, NQN, device);
+            target.start();
             SplittableRandom random = new SplittableRandom(seed);
             List<Writer> writers = new ArrayList<>();
             for (int host = 0; host < HOSTS; host++) {

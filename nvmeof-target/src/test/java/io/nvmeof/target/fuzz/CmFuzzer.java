@@ -25,8 +25,8 @@ import java.util.List;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /**
- * Connection management messages into both ends of real handshakes. It changes and repeats what it has seen on the wire,
- * the bystander's messages too, and sends that from its own address or a stranger's.
+ * Connection management messages into both ends of real handshakes. It changes and repeats what it has seen on the
+ * wire, the bystander's messages too, and sends that from its own address or a stranger's.
  */
 public final class CmFuzzer {
     private static final int ATTRIBUTE_LOW_BYTE = 17;

@@ -47,8 +47,9 @@ final class OldBytesTest {
                         admin(), Commands.Features.encodeGet(Sqe.allocate(), id).dword(11, 1), 16);
             }
             Sqe report = Sqe.allocate().start(IoOpcode.RESERVATION_REPORT, 1);
-assertThat(succeeded(io(), report.dword(10, 1023).dword(11, 1), 4096)).isOne();
-assertThat(replies).isGreaterThan(30);
+            assertThat(succeeded(io(), report.dword(10, 1023).dword(11, 1), 4096))
+                    .isOne();
+            assertThat(replies).isGreaterThan(30);
         });
     }
 

@@ -24,7 +24,9 @@ import org.openqa.selenium.logging.LogEntry;
 import org.openqa.selenium.logging.LogType;
 import org.openqa.selenium.remote.RemoteWebDriver;
 
-/** Headless Chromium from the PATH. Elements are named by CSS selectors, and every action waits until it can be done. */
+/**
+ * Headless Chromium from the PATH. Elements are named by CSS selectors, and every action waits until it can be done.
+ */
 final class Browser implements AutoCloseable {
     /** Only a failing test waits this long. */
     private static final Duration PATIENCE = Duration.ofMinutes(2);

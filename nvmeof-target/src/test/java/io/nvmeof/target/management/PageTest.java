@@ -52,7 +52,9 @@ class PageTest {
             .withConnectTimeout(Duration.ofMinutes(1))
             .withCommandTimeout(Duration.ofMinutes(5));
 
-    /** A sum over the pixels of one plot's lines, which unlike its axes have strong colours. Zero if there is no line. */
+    /**
+     * A sum over the pixels of one plot's lines, which unlike its axes have strong colours. Zero if there is no line.
+     */
     private static final String SHAPE_OF_LINES = """
         const canvas = document.querySelectorAll('.plot canvas')[arguments[0]];
         const { data } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);

@@ -1,6 +1,4 @@
 package io.nvmeof.target.runtime;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.CompletableFuture;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -29,7 +27,9 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -167,31 +167,31 @@ class ManagedTargetTest {
     }
 
     @Test
-void aConnectionOnItsWayToABusyReactorEndsWithItsPort() throws IOException {
-try (ManagedTarget target = ManagedTarget.open(read("reactors: 2\nports: tcp://127.0.0.1:0"));
-Initiator initiator = Initiator.open()) {
-target.start();
-Endpoint endpoint = target.endpoints().getFirst();
-CompletableFuture<Boolean> removed = new CompletableFuture<>();
-target.loops().getLast().execute(removed::join);
-// Connections go to the reactors in turn, the second first, and are accepted in order.
-try (Socket early = new Socket(endpoint.address(), endpoint.port())) {
-initiator.openRawQueue(endpoint, 0, 2, HostOptions.DEFAULT).close();
+    void aConnectionOnItsWayToABusyReactorEndsWithItsPort() throws IOException {
+        try (ManagedTarget target = ManagedTarget.open(read("reactors: 2\nports: tcp://127.0.0.1:0"));
+                Initiator initiator = Initiator.open()) {
+            target.start();
+            Endpoint endpoint = target.endpoints().getFirst();
+            CompletableFuture<Boolean> removed = new CompletableFuture<>();
+            target.loops().getLast().execute(removed::join);
+            // Connections go to the reactors in turn, the second first, and are accepted in order.
+            try (Socket early = new Socket(endpoint.address(), endpoint.port())) {
+                initiator.openRawQueue(endpoint, 0, 2, HostOptions.DEFAULT).close();
 
-// A removal that is right waits for the reactor, so only the timeout frees that.
-var _ = removed.completeOnTimeout(false, 200, TimeUnit.MILLISECONDS);
-target.update(old -> old.withPorts(List.of()));
+                // A removal that is right waits for the reactor, so only the timeout frees that.
+                var _ = removed.completeOnTimeout(false, 200, TimeUnit.MILLISECONDS);
+                target.update(old -> old.withPorts(List.of()));
 
-early.setSoTimeout(5_000);
-removed.complete(true);
-assertThat(early.getInputStream().read()).isEqualTo(-1);
-} finally {
-removed.complete(true);
-}
-}
-}
+                early.setSoTimeout(5_000);
+                removed.complete(true);
+                assertThat(early.getInputStream().read()).isEqualTo(-1);
+            } finally {
+                removed.complete(true);
+            }
+        }
+    }
 
-private static Socket get(ApiServer server, String path) throws IOException {
+    private static Socket get(ApiServer server, String path) throws IOException {
         Socket socket =
                 new Socket(server.address().getAddress(), server.address().getPort());
         socket.setSoTimeout(30_000);

@@ -4,9 +4,9 @@ import static java.nio.ByteOrder.BIG_ENDIAN;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.MacAddress;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.TrafficClass;
-import io.nvmeof.rdma.MacAddress;
 import io.nvmeof.rdma.wire.Bth;
 import io.nvmeof.rdma.wire.Icrc;
 import java.nio.ByteBuffer;

@@ -2,10 +2,10 @@ package io.nvmeof.target.transport.pdu;
 
 /** How both ends report a socket's failure. */
 public final class SocketErrors {
-private SocketErrors() {}
+    private SocketErrors() {}
 
-/** Keeps the system's words, without the name of the call that Netty puts before them. */
-public static String systemWords(String message) {
-return message.replaceFirst("^.*failed[^:]*: ", "");
-}
+    /** Keeps the system's words, without the name of the call that Netty puts before them. */
+    public static String systemWords(String message) {
+        return message.replaceFirst("^.*failed[^:]*: ", "");
+    }
 }

@@ -56,16 +56,16 @@ final class Inbox implements AutoCloseable {
     }
 
     /** The most slots that it uses. */
-int depth() {
-return slotLimit;
-}
+    int depth() {
+        return slotLimit;
+    }
 
-/** Makes room for the depth that Connect gave. */
-void growTo(int entries) {
-slotLimit = Math.max(slotLimit, entries);
-}
+    /** Makes room for the depth that Connect gave. */
+    void growTo(int entries) {
+        slotLimit = Math.max(slotLimit, entries);
+    }
 
-/** Where the data of the arriving capsule goes. */
+    /** Where the data of the arriving capsule goes. */
     MutableDirectBuffer roomForData() throws PduException {
         arrivingSlot = takeSlot();
         arrivingData.wrap(view, arrivingSlot * slotDataBytes, slotDataBytes);

@@ -25,7 +25,9 @@ import org.agrona.MutableDirectBuffer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One NVMe queue on one TCP connection. It always reads, but starts no command while the host is behind with reading. */
+/**
+ * One NVMe queue on one TCP connection. It always reads, but starts no command while the host is behind with reading.
+ */
 final class TcpQueue implements TransportQueue, PduReader.Handler {
     private static final Logger LOG = LoggerFactory.getLogger(TcpQueue.class);
     private static final Duration IC_REQUEST_TIMEOUT = Duration.ofSeconds(10);
@@ -124,13 +126,13 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
 
     @Override
     public int countedEntries() {
-return inbox.depth();
-}
+        return inbox.depth();
+    }
 
-@Override
-public void onConnected(int entries, boolean flowControl) {
-inbox.growTo(entries);
-int spareEntries = reservedEntries - inbox.depth();
+    @Override
+    public void onConnected(int entries, boolean flowControl) {
+        inbox.growTo(entries);
+        int spareEntries = reservedEntries - inbox.depth();
         processor.quota().shrink(peer.address(), spareEntries, Inbox.bytesFor(spareEntries, processor.limits()));
         reservedEntries -= spareEntries;
         if (!flowControl) {

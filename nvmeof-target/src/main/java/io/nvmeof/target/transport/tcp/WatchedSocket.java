@@ -1,5 +1,4 @@
 package io.nvmeof.target.transport.tcp;
-import io.nvmeof.target.transport.pdu.SocketErrors;
 
 import io.netty.channel.IoEvent;
 import io.netty.channel.IoRegistration;
@@ -8,6 +7,7 @@ import io.netty.channel.epoll.EpollIoHandle;
 import io.netty.channel.epoll.EpollIoOps;
 import io.netty.channel.unix.Socket;
 import io.nvmeof.rdma.loop.Reactor;
+import io.nvmeof.target.transport.pdu.SocketErrors;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
@@ -41,7 +41,6 @@ final class WatchedSocket implements ByteStream, EpollIoHandle {
         }
     }
 
-    
     static String describe(IOException failure) {
         return SocketErrors.systemWords(String.valueOf(failure.getMessage()));
     }

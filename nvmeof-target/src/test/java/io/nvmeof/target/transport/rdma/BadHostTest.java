@@ -1,5 +1,4 @@
 package io.nvmeof.target.transport.rdma;
-import io.nvmeof.target.spec.LogPage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -30,6 +29,7 @@ import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.runtime.LoopTarget;
 import io.nvmeof.target.spec.Cqe;
 import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.LogPage;
 import io.nvmeof.target.spec.RdmaPrivateData;
 import io.nvmeof.target.spec.Sqe;
 import java.io.IOException;
@@ -50,7 +50,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Hosts that break NVMe/RDMA's rules or stall get nothing, lose only their own connection, and leave nothing behind. */
+/**
+ * Hosts that break NVMe/RDMA's rules or stall get nothing, lose only their own connection, and leave nothing behind.
+ */
 class BadHostTest {
     private static final String NQN = "nqn.2026-01.io.example:bad-host";
     private static final int MIB = 1 << 20;
@@ -149,20 +151,20 @@ class BadHostTest {
     }
 
     @Test
-void aHostThatTakesNoAdminDataOfManySizesHoldsThreeChunks() throws IOException {
-Controller deaf = Initiator.on(bad, time).connect(endpoint, NQN, HostOptions.DEFAULT.withoutReconnect());
-network.dropIf(frame -> frame.isTo(BAD_ADDRESS) && frame.payloadLength() > ManagementPort.MAD_BYTES);
-for (int bytes = 4096; bytes <= MIB; bytes *= 2) {
-var _ = deaf.adminQueue().executeAsync(new Command().getLog(LogPage.ERROR, 0, 0, bytes));
-}
+    void aHostThatTakesNoAdminDataOfManySizesHoldsThreeChunks() throws IOException {
+        Controller deaf = Initiator.on(bad, time).connect(endpoint, NQN, HostOptions.DEFAULT.withoutReconnect());
+        network.dropIf(frame -> frame.isTo(BAD_ADDRESS) && frame.payloadLength() > ManagementPort.MAD_BYTES);
+        for (int bytes = 4096; bytes <= MIB; bytes *= 2) {
+            var _ = deaf.adminQueue().executeAsync(new Command().getLog(LogPage.ERROR, 0, 0, bytes));
+        }
 
-time.runFor(Duration.ofMillis(100));
+        time.runFor(Duration.ofMillis(100));
 
-assertThat(target.bufferBytesInUse()).isEqualTo(4096 + 8192 + 16384);
-}
+        assertThat(target.bufferBytesInUse()).isEqualTo(4096 + 8192 + 16384);
+    }
 
-@Test
-void anIdleHostWithoutKeepAliveStaysUntilItVanishes() throws IOException {
+    @Test
+    void anIdleHostWithoutKeepAliveStaysUntilItVanishes() throws IOException {
         HostOptions options =
                 HostOptions.DEFAULT.withKeepAliveTimeout(Duration.ZERO).withoutReconnect();
         Controller idle = Initiator.on(bad, time).connect(endpoint, NQN, options);

@@ -9,7 +9,6 @@ import static io.nvmeof.target.transport.tcp.RawHost.io;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nvmeof.target.core.CommandQueue;
-import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.spec.ConnectData;
 import io.nvmeof.target.spec.Fields;
 import io.nvmeof.target.spec.IoOpcode;

@@ -18,7 +18,9 @@ import java.util.Arrays;
 import java.util.zip.CRC32C;
 import org.agrona.concurrent.UnsafeBuffer;
 
-/** A host on a plain socket. It frames PDUs by itself, so that it can get them wrong and checks the target's framing. */
+/**
+ * A host on a plain socket. It frames PDUs by itself, so that it can get them wrong and checks the target's framing.
+ */
 final class RawHost implements AutoCloseable {
     static final int BOTH_DIGESTS = TcpPdu.FLAG_HEADER_DIGEST | TcpPdu.FLAG_DATA_DIGEST;
     static final byte[] NO_DATA = {};

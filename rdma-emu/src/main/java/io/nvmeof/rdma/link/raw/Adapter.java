@@ -1,7 +1,7 @@
 package io.nvmeof.rdma.link.raw;
+
 import io.nvmeof.rdma.EthernetPort;
 import io.nvmeof.rdma.MacAddress;
-
 import io.nvmeof.rdma.link.socket.Libc;
 import io.nvmeof.rdma.link.socket.NativeSocket;
 import java.io.IOException;

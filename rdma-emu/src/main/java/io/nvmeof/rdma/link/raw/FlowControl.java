@@ -1,8 +1,8 @@
 package io.nvmeof.rdma.link.raw;
-import io.nvmeof.rdma.MacAddress;
 
 import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Counters;
+import io.nvmeof.rdma.MacAddress;
 import io.nvmeof.rdma.loop.Task;
 import java.nio.ByteBuffer;
 import java.util.function.Predicate;

@@ -1,11 +1,11 @@
 package io.nvmeof.rdma.link.raw;
-import io.nvmeof.rdma.MacAddress;
 
 import static java.nio.ByteOrder.BIG_ENDIAN;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.MacAddress;
 import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.Packets;

@@ -1,10 +1,10 @@
 package io.nvmeof.rdma.link.raw;
-import io.nvmeof.rdma.MacAddress;
 
 import static io.nvmeof.rdma.link.socket.Bpf.instruction;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
+import io.nvmeof.rdma.MacAddress;
 import io.nvmeof.rdma.link.socket.Bpf;
 import io.nvmeof.rdma.link.socket.Libc;
 import io.nvmeof.rdma.link.socket.NativeSocket;

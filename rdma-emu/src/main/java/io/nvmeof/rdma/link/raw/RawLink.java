@@ -1,10 +1,10 @@
 package io.nvmeof.rdma.link.raw;
-import io.nvmeof.rdma.EthernetPort;
-import io.nvmeof.rdma.MacAddress;
 
 import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Counters;
+import io.nvmeof.rdma.EthernetPort;
 import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.MacAddress;
 import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.FrameHandler;

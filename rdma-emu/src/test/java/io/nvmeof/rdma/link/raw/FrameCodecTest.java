@@ -1,10 +1,10 @@
 package io.nvmeof.rdma.link.raw;
-import io.nvmeof.rdma.MacAddress;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.MacAddress;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.TrafficClass;
 import io.nvmeof.rdma.wire.Bth;
