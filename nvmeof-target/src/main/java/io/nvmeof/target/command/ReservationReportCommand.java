@@ -1,6 +1,5 @@
 package io.nvmeof.target.command;
 
-
 import io.nvmeof.target.control.Namespace;
 import io.nvmeof.target.control.ReservationState;
 import io.nvmeof.target.control.Subsystem;

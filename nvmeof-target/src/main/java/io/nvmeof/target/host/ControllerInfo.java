@@ -3,13 +3,14 @@ package io.nvmeof.target.host;
 import io.nvmeof.target.spec.Fields;
 import io.nvmeof.target.spec.IdentifyController;
 import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import io.nvmeof.target.spec.Property;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Transport;
 import org.agrona.DirectBuffer;
 
 /**
- * What a controller says of itself. The text is the target's own: see {@link Nqn#printable}.
+ * What a controller says of itself. The text is the target's own: see {@link Printable#of}.
  *
  * @param version as in {@link Property#describeVersion}
  * @param maxTransferBytes the most data in one command, within the initiator's own limit

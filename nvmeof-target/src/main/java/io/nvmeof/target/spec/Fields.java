@@ -24,7 +24,7 @@ public final class Fields {
         buffer.putByte(offset + width - 1, (byte) 0);
     }
 
-    /** Reads up to the first NUL or the field's end. A peer's text needs {@link Nqn#printable} before it is shown. */
+    /** Reads up to the first NUL or the field's end. A peer's text needs {@link Printable#of} before it is shown. */
     public static String getTerminated(DirectBuffer buffer, int offset, int width) {
         int length = 0;
         while (length < width && buffer.getByte(offset + length) != 0) {
