@@ -45,8 +45,8 @@ class ArchitectureTest {
         rdma.link.socket: netty rdma.loop
         rdma.link.udp: rdma rdma.link rdma.link.socket rdma.loop rdma.wire
         rdma.link.raw: rdma rdma.link rdma.link.socket rdma.loop rdma.wire
-        target.spec: rdma rdma.link.raw
-        target.core: block.api rdma rdma.link.raw rdma.loop target.spec
+        target.spec: rdma
+        target.core: block.api rdma rdma.loop target.spec
         target.control: block.api rdma.loop target.core target.spec
         target.auth: rdma.loop
         target.fault: netty rdma.link target.config.document target.spec
@@ -63,7 +63,7 @@ class ArchitectureTest {
         target.config: block block.api netty rdma.link rdma.link.udp target.auth target.config.document target.control \
             target.core target.fault target.fault.inject target.spec
         target.capture:
-        target.capture.writer: rdma rdma.cm rdma.link rdma.link.raw rdma.link.tap rdma.loop rdma.wire target.capture \
+        target.capture.writer: rdma rdma.cm rdma.link rdma.link.tap rdma.loop rdma.wire target.capture \
             target.config target.config.document target.control target.core target.spec
         target.scenario.report: rdma.fabric target.spec
         target.management: target.capture target.capture.writer \

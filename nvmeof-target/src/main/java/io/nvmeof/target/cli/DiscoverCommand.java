@@ -6,7 +6,7 @@ import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.spec.DiscoveryEntry;
 import io.nvmeof.target.spec.Endpoint;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import io.nvmeof.target.spec.Transport;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -17,7 +17,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @Command(
         name = "discover",
@@ -26,12 +25,6 @@ import picocli.CommandLine.Parameters;
         sortOptions = false)
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class DiscoverCommand implements Callable<Integer> {
-    @Parameters(
-            paramLabel = "URL",
-            converter = EndpointConverter.class,
-            description = "rdma://ADDRESS[:PORT], tcp://ADDRESS[:PORT] or roce1://INTERFACE/MAC")
-    Endpoint endpoint;
-
     @Option(names = "--json", description = "Print one JSON object.")
     boolean json;
 
@@ -40,12 +33,12 @@ final class DiscoverCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        HostOptions options = host.options(endpoint);
+        HostOptions options = host.options();
         List<DiscoveryEntry> entries;
         try (Initiator initiator = host.openInitiator()) {
-            entries = initiator.discover(endpoint, options);
+            entries = initiator.discover(host.endpoint, options);
         }
-        PrintWriter out = host.command.commandLine().getOut();
+        PrintWriter out = host.out();
         if (json) {
             JsonOutput.print(out, toJson(entries));
         } else {
@@ -60,7 +53,7 @@ final class DiscoverCommand implements Callable<Integer> {
         String row = "%-9s  %-" + urlWidth + "s  %s%n";
         out.printf(row, "TYPE", "URL", "NQN");
         for (DiscoveryEntry entry : entries) {
-            out.printf(row, type(entry), url(entry), Nqn.printable(entry.nqn()));
+            out.printf(row, type(entry), url(entry), Printable.of(entry.nqn()));
         }
         out.flush();
     }
@@ -99,7 +92,7 @@ final class DiscoverCommand implements Callable<Integer> {
 
     private static @Nullable String provider(DiscoveryEntry entry) {
         return switch (entry.rdmaProvider()) {
-            case 0 -> null;
+            case DiscoveryEntry.PROVIDER_NONE -> null;
             case DiscoveryEntry.PROVIDER_UNSPECIFIED -> "unspecified";
             case DiscoveryEntry.PROVIDER_ROCE_V1 -> "rocev1";
             case DiscoveryEntry.PROVIDER_ROCE_V2 -> "rocev2";
@@ -108,6 +101,7 @@ final class DiscoverCommand implements Callable<Integer> {
     }
 
     private String url(DiscoveryEntry entry) {
+        Endpoint endpoint = host.endpoint;
         if (endpoint.isRoceV1()
                 && entry.hasTransportOf(endpoint)
                 && entry.address().equals(endpoint.addressText())
@@ -116,6 +110,6 @@ final class DiscoverCommand implements Callable<Integer> {
         }
         boolean isIpv6 = entry.addressFamily() == DiscoveryEntry.FAMILY_IPV6;
         String address = isIpv6 ? "[" + entry.address() + "]" : entry.address();
-        return Nqn.printable(transport(entry) + "://" + address + ":" + entry.service());
+        return Printable.of(transport(entry) + "://" + address + ":" + entry.service());
     }
 }

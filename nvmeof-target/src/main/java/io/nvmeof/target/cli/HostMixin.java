@@ -5,15 +5,14 @@ import io.nvmeof.rdma.link.udp.UdpOptions;
 import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
+import io.nvmeof.target.management.Token;
 import io.nvmeof.target.spec.DiscoveryEntry;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Nqn;
 import io.nvmeof.target.spec.Transport;
 import java.io.IOException;
-import java.io.InputStream;
+import java.io.PrintWriter;
 import java.net.InetAddress;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -27,20 +26,28 @@ import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 import picocli.CommandLine.TypeConversionException;
 
-/** The options of every command that connects to a target. */
+/** The URL and the options of every command that connects to a target. */
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class HostMixin {
     private static final long MAX_SOCKET_BUFFER_BYTES = 1 << 30;
-    private static final int MAX_KEY_FILE_BYTES = 4096;
 
     /** Outlasts a busy target's turn, so that the target seldom has to wake this process. */
     private static final Duration SPIN = Duration.ofMillis(1);
 
     @Spec(Spec.Target.MIXEE)
     CommandSpec command;
+
+    /** Takes the first position that the command has left free. */
+    @Parameters(
+            index = "0+",
+            paramLabel = "URL",
+            converter = EndpointConverter.class,
+            description = "rdma://ADDRESS[:PORT], tcp://ADDRESS[:PORT] or roce1://INTERFACE/MAC")
+    Endpoint endpoint;
 
     @Option(names = "--host-nqn", paramLabel = "NQN", description = "This host's name. Default: a random one.")
     @Nullable
@@ -110,7 +117,7 @@ final class HostMixin {
     boolean noOffload;
 
     /** Checks the options against the endpoint's transport, since none may be ignored in silence. */
-    HostOptions options(Endpoint endpoint) {
+    HostOptions options() {
         if (endpoint.transport() == Transport.RDMA && (headerDigest || dataDigest)) {
             throw badUsage("digests are for tcp://; RoCE has a CRC of its own");
         }
@@ -152,8 +159,7 @@ final class HostMixin {
     }
 
     /** Connects to the named subsystem, or if {@code nqn} is null to the only one that discovery lists. */
-    Controller connect(Initiator initiator, Endpoint endpoint, @Nullable String nqn, HostOptions options)
-            throws IOException {
+    Controller connect(Initiator initiator, @Nullable String nqn, HostOptions options) throws IOException {
         if (nqn != null) {
             return initiator.connect(endpoint, checked(() -> Nqn.check(nqn)), options);
         }
@@ -168,6 +174,14 @@ final class HostMixin {
         }
         Map.Entry<String, Integer> only = ports.entrySet().iterator().next();
         return initiator.connect(endpoint.withPort(only.getValue()), only.getKey(), options);
+    }
+
+    PrintWriter out() {
+        return command.commandLine().getOut();
+    }
+
+    PrintWriter err() {
+        return command.commandLine().getErr();
     }
 
     /** Turns a refused value into bad usage. */
@@ -188,14 +202,16 @@ final class HostMixin {
         if (keyOrFile.startsWith("DHHC-")) {
             return keyOrFile;
         }
-        try (InputStream file = Files.newInputStream(Path.of(keyOrFile))) {
-            return new String(file.readNBytes(MAX_KEY_FILE_BYTES), StandardCharsets.US_ASCII);
+        try {
+            return Token.readSecret(Path.of(keyOrFile));
         } catch (IOException | InvalidPathException _) {
             throw badUsage(option + " is neither a key that starts with DHHC-1: nor a file that can be read");
         }
     }
 
-    /** The port may differ from the discovery service's. The address is never taken from the log, only from the user. */
+    /**
+     * The port may differ from the discovery service's. The address is never taken from the log, only from the user.
+     */
     private static Map<String, Integer> subsystemPorts(List<DiscoveryEntry> entries, Endpoint endpoint) {
         Map<String, Integer> ports = new HashMap<>();
         for (DiscoveryEntry entry : entries) {

@@ -8,9 +8,8 @@ import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.host.Namespace;
 import io.nvmeof.target.host.NamespaceInfo;
-import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.IdentifyController;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import io.nvmeof.target.spec.Property;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -23,7 +22,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @Command(
         name = "identify",
@@ -32,12 +30,6 @@ import picocli.CommandLine.Parameters;
         sortOptions = false)
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class IdentifyCommand implements Callable<Integer> {
-    @Parameters(
-            paramLabel = "URL",
-            converter = EndpointConverter.class,
-            description = "rdma://ADDRESS[:PORT], tcp://ADDRESS[:PORT] or roce1://INTERFACE/MAC")
-    Endpoint endpoint;
-
     @Option(names = "--nqn", paramLabel = "NQN", description = "The subsystem. Default: the only one discovered.")
     @Nullable
     String nqn;
@@ -50,15 +42,15 @@ final class IdentifyCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        HostOptions options = host.options(endpoint).withIoQueues(0);
+        HostOptions options = host.options().withIoQueues(0);
         ControllerInfo info;
         List<NamespaceInfo> namespaces;
         try (Initiator initiator = host.openInitiator()) {
-            Controller controller = host.connect(initiator, endpoint, nqn, options);
+            Controller controller = host.connect(initiator, nqn, options);
             info = controller.info();
             namespaces = controller.namespaces().stream().map(Namespace::info).toList();
         }
-        PrintWriter out = host.command.commandLine().getOut();
+        PrintWriter out = host.out();
         if (json) {
             JsonOutput.print(out, toJson(info, namespaces));
         } else {
@@ -96,7 +88,7 @@ final class IdentifyCommand implements Callable<Integer> {
 
     private static void printField(PrintWriter out, String name, String value) {
         if (!value.isEmpty()) {
-            out.printf("%-16s %s%n", name, Nqn.printable(value));
+            out.printf("%-16s %s%n", name, Printable.of(value));
         }
     }
 

@@ -1,7 +1,7 @@
 package io.nvmeof.target.cli;
 
 import io.nvmeof.target.config.document.DocumentException;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
@@ -68,7 +68,7 @@ public final class Main {
     private static int reportUsage(ParameterException mistake, String[] arguments) {
         CommandLine command = mistake.getCommandLine();
         PrintWriter err = command.getErr();
-        err.println("nvmeof: " + Nqn.printable(String.valueOf(mistake.getMessage())));
+        err.println("nvmeof: " + Printable.of(String.valueOf(mistake.getMessage())));
         if (!UnmatchedArgumentException.printSuggestions(mistake, err)) {
             err.println("See '" + command.getCommandSpec().qualifiedName() + " --help'.");
         }
@@ -76,12 +76,17 @@ public final class Main {
     }
 
     private static int reportFailure(Exception failure, CommandLine command, ParseResult parsed) {
+        command.getErr().println(describe(failure));
+        return ExitCode.SOFTWARE;
+    }
+
+    /** The line that reports a failure. */
+    static String describe(Exception failure) {
         Throwable cause = failure instanceof UncheckedIOException unchecked ? unchecked.getCause() : failure;
         String message = cause instanceof IOException || cause instanceof DocumentException
                 ? cause.getMessage()
                 : "internal error: " + cause;
-        command.getErr().println("nvmeof: " + Nqn.printable(String.valueOf(message)));
-        return ExitCode.SOFTWARE;
+        return "nvmeof: " + Printable.of(String.valueOf(message));
     }
 
     static final class Version implements IVersionProvider {

@@ -3,8 +3,7 @@ package io.nvmeof.target.cli;
 import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Namespace;
-import io.nvmeof.target.spec.Endpoint;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -46,14 +45,14 @@ final class NamespaceMixin {
             description = "How long to try to restore a lost connection. Default: fail at once.")
     Duration reconnectTimeout;
 
-    HostOptions options(HostMixin host, Endpoint endpoint) {
-        HostOptions options = host.checked(() -> host.options(endpoint).withCommandTimeout(commandTimeout));
+    HostOptions options(HostMixin host) {
+        HostOptions options = host.checked(() -> host.options().withCommandTimeout(commandTimeout));
         return reconnectTimeout.isZero() ? options : options.withReconnect(RECONNECT_DELAY, reconnectTimeout);
     }
 
     Namespace choose(Controller controller) throws IOException {
         if (controller.namespaces().isEmpty()) {
-            throw new IOException("'" + Nqn.printable(controller.info().subsystemNqn()) + "' has no namespaces");
+            throw new IOException("'" + Printable.of(controller.info().subsystemNqn()) + "' has no namespaces");
         }
         return controller.namespace(
                 nsid == null ? controller.namespaces().getFirst().id() : nsid);

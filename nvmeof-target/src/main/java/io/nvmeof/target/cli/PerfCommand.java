@@ -8,8 +8,7 @@ import io.nvmeof.target.host.Namespace;
 import io.nvmeof.target.host.perf.LoadGenerator;
 import io.nvmeof.target.host.perf.LoadResult;
 import io.nvmeof.target.host.perf.Workload;
-import io.nvmeof.target.spec.Endpoint;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import io.nvmeof.target.spec.Sqe;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -24,7 +23,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @Command(
         name = "perf",
@@ -36,12 +34,6 @@ import picocli.CommandLine.Parameters;
         sortOptions = false)
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class PerfCommand implements Callable<Integer> {
-    @Parameters(
-            paramLabel = "URL",
-            converter = EndpointConverter.class,
-            description = "rdma://ADDRESS[:PORT], tcp://ADDRESS[:PORT] or roce1://INTERFACE/MAC")
-    Endpoint endpoint;
-
     @Option(
             names = "--rw",
             paramLabel = "MODE",
@@ -107,14 +99,14 @@ final class PerfCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         Workload workload = workload();
-        HostOptions options = host.checked(
-                () -> disk.options(host, endpoint).withIoQueues(queues).withQueueDepth(depth));
+        HostOptions options =
+                host.checked(() -> disk.options(host).withIoQueues(queues).withQueueDepth(depth));
         PerfReport report;
         try (Initiator initiator = host.openInitiator()) {
-            Controller controller = host.connect(initiator, endpoint, disk.nqn, options);
+            Controller controller = host.connect(initiator, disk.nqn, options);
             report = run(controller, disk.choose(controller), workload);
         }
-        PrintWriter out = host.command.commandLine().getOut();
+        PrintWriter out = host.out();
         if (json) {
             report.printJson(out);
         } else {
@@ -142,7 +134,7 @@ final class PerfCommand implements Callable<Integer> {
     }
 
     private PerfReport run(Controller controller, Namespace namespace, Workload asked) throws IOException {
-        PrintWriter err = host.command.commandLine().getErr();
+        PrintWriter err = host.err();
         int grantedQueues = controller.ioQueues().size();
         int grantedDepth = controller.ioQueues().getFirst().depth();
         if (grantedQueues < queues || grantedDepth < depth) {
@@ -155,7 +147,7 @@ final class PerfCommand implements Callable<Integer> {
                 workload.writes() ? "OVERWRITING" : "reading",
                 SizeConverter.format(generator.rangeBytes()),
                 namespace.id(),
-                Nqn.printable(controller.info().subsystemNqn()),
+                Printable.of(controller.info().subsystemNqn()),
                 controller.endpoint());
         err.flush();
         LoadResult result = watch(generator, controller.loop(), err);

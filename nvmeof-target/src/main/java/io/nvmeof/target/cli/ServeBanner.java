@@ -6,7 +6,7 @@ import io.nvmeof.target.config.SubsystemConfig;
 import io.nvmeof.target.config.TargetConfig;
 import io.nvmeof.target.runtime.ManagedTarget;
 import io.nvmeof.target.spec.Endpoint;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.io.PrintWriter;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -23,8 +23,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What {@code serve} prints once hosts can connect. */
 final class ServeBanner {
-    private static final List<String> UNITS = List.of("bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB");
-    private static final int UNIT_SHIFT = 10;
     private static final Pattern SAFE_IN_SHELL = Pattern.compile("[\\w.:@+=/-]+");
 
     private final PrintWriter out;
@@ -41,7 +39,7 @@ final class ServeBanner {
         } else {
             out.println(summary(config));
         }
-        List<Endpoint> endpoints = target.target().endpoints();
+        List<Endpoint> endpoints = target.endpoints();
         for (int i = 0; i < endpoints.size(); i++) {
             int portId = config.ports().get(i).id();
             Optional<SubsystemConfig> first = config.subsystems().stream()
@@ -71,8 +69,8 @@ final class ServeBanner {
                 Locale.ROOT,
                 "namespace %d: %s, %s in blocks of %d%s%n",
                 served.config().nsid(),
-                path == null ? "memory" : Nqn.printable(path.toString()),
-                describeSize(geometry.sizeBytes()),
+                path == null ? "memory" : Printable.of(path.toString()),
+                SizeConverter.format(geometry.sizeBytes()),
                 geometry.blockBytes(),
                 geometry.readOnly() ? ", read-only" : "");
     }
@@ -98,12 +96,6 @@ final class ServeBanner {
         return number + " " + noun + (number == 1 ? "" : "s");
     }
 
-    /** In the largest unit that divides it. */
-    private static String describeSize(long bytes) {
-        int unit = Long.numberOfTrailingZeros(bytes) / UNIT_SHIFT;
-        return (bytes >> (unit * UNIT_SHIFT)) + " " + UNITS.get(unit);
-    }
-
     /** A wildcard is no address to connect to, so one of the machine's stands in for it. */
     private static Endpoint reachable(Endpoint endpoint) throws SocketException {
         InetAddress listening = endpoint.address();
@@ -122,6 +114,6 @@ final class ServeBanner {
     private static String quote(String text) {
         return SAFE_IN_SHELL.matcher(text).matches()
                 ? text
-                : "'" + Nqn.printable(text).replace("'", "'\\''") + "'";
+                : "'" + Printable.of(text).replace("'", "'\\''") + "'";
     }
 }

@@ -2,7 +2,6 @@ package io.nvmeof.target.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import io.nvmeof.block.Images;
 import io.nvmeof.block.api.Geometry;
 import io.nvmeof.rdma.link.udp.UdpOptions;
 import io.nvmeof.target.config.ApiConfig;
@@ -52,7 +51,8 @@ final class ServeCommand implements Callable<Integer> {
             names = "--size",
             paramLabel = "SIZE",
             converter = SizeConverter.class,
-            description = "Creates a missing FILE, sparse, such as 256M or 1.5T. Never changes an existing one.")
+            description = "Creates a missing FILE, sparse, such as 256M or 1.5T. A larger one is served as it is, and a"
+                    + " smaller one is refused.")
     private @Nullable Long sizeBytes;
 
     @Option(
@@ -163,7 +163,7 @@ final class ServeCommand implements Callable<Integer> {
             ApiServer.check(config.process().api());
         }
         ManagedTarget.check(config);
-        config.warnings().forEach(this::warn);
+        config.warningsAtStart().forEach(this::warn);
         banner().printValid(config);
     }
 
@@ -172,14 +172,28 @@ final class ServeCommand implements Callable<Integer> {
         // Whatever can fail comes before the first file is created.
         try (ApiServer api = apiConfig.address() == null ? null : ApiServer.bind(apiConfig, configPath, savePath);
                 ManagedTarget target = ManagedTarget.open(config, wrapper)) {
-            recording.start(target.target());
-            Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(target, api), "nvmeof-stop"));
-            target.target().start();
-            if (api != null) {
-                api.start(target);
+            recording.start(target);
+            Thread hook = new Thread(() -> stop(target, api), "nvmeof-stop");
+            Runtime.getRuntime().addShutdownHook(hook);
+            try {
+                target.start();
+                if (api != null) {
+                    api.start(target);
+                }
+                banner().print(target, api == null ? null : api.address());
+                new CountDownLatch(1).await();
+            } finally {
+                withdraw(hook);
             }
-            banner().print(target, api == null ? null : api.address());
-            new CountDownLatch(1).await();
+        }
+    }
+
+    /** Only a failure gets here, and the hook would turn its exit status into success. */
+    private static void withdraw(Thread hook) {
+        try {
+            Runtime.getRuntime().removeShutdownHook(hook);
+        } catch (IllegalStateException _) {
+            // A signal came first, so the hook is running and has the last word.
         }
     }
 
@@ -193,7 +207,7 @@ final class ServeCommand implements Callable<Integer> {
         return file;
     }
 
-    private TargetConfig configOfFiles() throws IOException {
+    private TargetConfig configOfFiles() {
         TargetConfig config = TargetConfig.empty(ProcessConfig.DEFAULT)
                 .listeningOn(endpoints.isEmpty() ? PortConfig.defaultEndpoints() : endpoints);
         if (apiAddress != null && files.isEmpty() && IMAGE_OPTIONS.stream().noneMatch(this::isGiven)) {
@@ -206,8 +220,6 @@ final class ServeCommand implements Callable<Integer> {
             for (Path path : files) {
                 namespaces.add(NamespaceConfig.of(namespaces.size() + 1, backend, path, sizeBytes, block, readOnly));
             }
-            // Unlike a configuration's, this size must be exactly that of an image that exists.
-            Images.check(namespaces.stream().map(NamespaceConfig::imageSpec).toList());
             if (backend == Backend.MEMORY) {
                 namespaces.add(NamespaceConfig.of(1, backend, null, sizeBytes, block, false));
             }
@@ -256,17 +268,19 @@ final class ServeCommand implements Callable<Integer> {
 
     /** Halts, because after a signal the JVM would otherwise exit with 128 plus its number. */
     private void stop(ManagedTarget target, @Nullable ApiServer api) {
-        int status = ExitCode.OK;
+        boolean apiClosed = api == null || closeOrReport(api);
+        boolean flushed = closeOrReport(target);
+        Runtime.getRuntime().halt(apiClosed && flushed ? ExitCode.OK : ExitCode.SOFTWARE);
+    }
+
+    private boolean closeOrReport(AutoCloseable part) {
         try {
-            if (api != null) {
-                api.close();
-            }
-            target.close();
-        } catch (IOException failure) {
-            spec().commandLine().getErr().println("nvmeof: " + failure.getMessage());
-            status = ExitCode.SOFTWARE;
+            part.close();
+            return true;
+        } catch (Exception failure) {
+            spec().commandLine().getErr().println(Main.describe(failure));
+            return false;
         }
-        Runtime.getRuntime().halt(status);
     }
 
     private boolean isGiven(String option) {

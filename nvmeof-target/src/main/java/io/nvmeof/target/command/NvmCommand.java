@@ -14,7 +14,7 @@ import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
 import org.jspecify.annotations.Nullable;
 
-/** A command on a namespace's blocks. Nothing on its way allocates or takes a lock. */
+/** A command on a namespace's blocks. Nothing on its way takes a lock, and only Verify allocates. */
 abstract class NvmCommand implements Command {
     @Override
     public final boolean admit(Request request) {
@@ -47,8 +47,7 @@ abstract class NvmCommand implements Command {
 
     /** Makes the lane of the namespace that the command names its subject. Null after refusing the request. */
     static @Nullable NamespaceLane findLane(Request request) {
-        Namespace namespace =
-                NamespaceIds.find(request, Session.of(request).controller().subsystem());
+        Namespace namespace = NamespaceAccess.findUnchecked(request);
         if (namespace == null) {
             return null;
         }

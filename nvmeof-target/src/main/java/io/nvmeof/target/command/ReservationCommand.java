@@ -10,6 +10,7 @@ import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.ToIntFunction;
 import org.agrona.DirectBuffer;
 
@@ -61,7 +62,10 @@ final class ReservationCommand extends WaitingCommand {
             return DONE;
         }
         UUID hostId = Session.of(request).controller().host().id();
-        return namespace.changeReservations(hostId, drains, action).thenAccept(status -> {
+        BooleanSupplier abandoned = watchForAbandonment(request);
+        ToIntFunction<ReservationChange> unlessAbandoned =
+                change -> abandoned.getAsBoolean() ? Status.ABORT_REQUESTED : action.applyAsInt(change);
+        return namespace.changeReservations(hostId, drains, unlessAbandoned).thenAccept(status -> {
             if (status != Status.SUCCESS) {
                 request.refuse(status, Request.NO_FIELD);
             }

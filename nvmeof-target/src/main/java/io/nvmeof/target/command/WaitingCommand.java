@@ -1,10 +1,12 @@
 package io.nvmeof.target.command;
 
+import io.nvmeof.target.control.Controller;
 import io.nvmeof.target.core.Command;
 import io.nvmeof.target.core.PeerLog;
 import io.nvmeof.target.core.Request;
 import io.nvmeof.target.spec.Status;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import org.agrona.MutableDirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 
@@ -29,6 +31,16 @@ abstract class WaitingCommand implements Command {
     /** Sets the request's status, result and data by the time that the future completes. */
     abstract CompletableFuture<?> start(Session session, Request request);
 
+    /**
+     * For a command that is about to wait its turn. The result tells whether its connection has ended since, or its
+     * controller has been reset. It must then change nothing, since its host has moved on.
+     */
+    static BooleanSupplier watchForAbandonment(Request request) {
+        Controller controller = Session.of(request).controller();
+        int resetCount = controller.resetCount();
+        return () -> !request.queue().isAnswering() || controller.resetCount() != resetCount;
+    }
+
     /** The request's data. For a reply it is zeroed first, since a pooled buffer holds other hosts' bytes. */
     static MutableDirectBuffer dataOf(Request request) {
         UnsafeBuffer data = new UnsafeBuffer(request.data().address() + request.dataOffset(), request.dataBytes());
@@ -36,5 +48,9 @@ abstract class WaitingCommand implements Command {
             data.setMemory(0, data.capacity(), (byte) 0);
         }
         return data;
+    }
+
+    static void replyWithZeros(Request request) {
+        dataOf(request);
     }
 }

@@ -9,17 +9,13 @@ import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import io.nvmeof.target.config.document.DocumentException;
 import io.nvmeof.target.config.document.Documents;
 import io.nvmeof.target.config.document.Node;
+import io.nvmeof.target.control.DurableFiles;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
@@ -72,22 +68,17 @@ public final class ConfigStore {
             }
             byte[] content = render(config);
             if (old.length > 0 && !Files.exists(backupPath(), LinkOption.NOFOLLOW_LINKS)) {
-                replace(backupPath(), old, OWNER_ONLY);
+                DurableFiles.replace(backupPath(), old, OWNER_ONLY);
             }
             boolean exists = Files.exists(path);
             boolean hasSecrets = config.hosts().stream().anyMatch(host -> host.hostKey() != null);
-            replace(
+            DurableFiles.replace(
                     exists ? path.toRealPath() : path,
                     content,
                     exists && !hasSecrets ? Files.getPosixFilePermissions(path) : OWNER_ONLY);
             knownContent = content;
         } catch (IOException failure) {
-            String cause = switch (failure) {
-                case AccessDeniedException _ -> "permission is denied, for it or for its folder";
-                case NoSuchFileException _ -> "its folder does not exist";
-                default -> String.valueOf(failure.getMessage());
-            };
-            throw new IOException("cannot save to " + path + ": " + cause, failure);
+            throw new IOException("cannot save to " + path + ": " + DurableFiles.explain(failure), failure);
         }
     }
 
@@ -133,21 +124,6 @@ public final class ConfigStore {
         }
         try (InputStream in = Files.newInputStream(path)) {
             return in.readNBytes(Documents.MAX_BYTES + 1);
-        }
-    }
-
-    private static void replace(Path file, byte[] content, Set<PosixFilePermission> permissions) throws IOException {
-        Path folder = requireNonNull(file.getParent());
-        Path draft = Files.createTempFile(folder, ".nvmeof-", ".tmp", PosixFilePermissions.asFileAttribute(OWNER_ONLY));
-        try {
-            Files.write(draft, content, StandardOpenOption.WRITE, StandardOpenOption.SYNC);
-            Files.setPosixFilePermissions(draft, permissions);
-            Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-        } finally {
-            Files.deleteIfExists(draft);
-        }
-        try (FileChannel names = FileChannel.open(folder)) {
-            names.force(true);
         }
     }
 }

@@ -35,6 +35,7 @@ public final class Controller {
     private long anaChangeCount;
     private volatile AnaStates anaStates;
     private int configuration;
+    private int resetCount;
     private boolean resetting;
     private boolean fatal;
     private int shutdownStatus;
@@ -104,16 +105,23 @@ public final class Controller {
         return anaChangeCount;
     }
 
-    /** The IDs of the namespaces that were added, removed or resized since the last call, in order. */
-    public List<Integer> takeChangedNamespaces() {
-        List<Integer> changed = List.copyOf(changedNamespaces);
+    /** The IDs of the namespaces that were added, removed or resized since they were last forgotten, in order. */
+    public List<Integer> changedNamespaces() {
+        return List.copyOf(changedNamespaces);
+    }
+
+    public void forgetChangedNamespaces() {
         changedNamespaces.clear();
-        return changed;
     }
 
     /** Whether commands other than the fabrics ones may run. Any thread may ask. */
     public boolean isReady() {
         return ready;
+    }
+
+    /** Rises with each reset. */
+    public int resetCount() {
+        return resetCount;
     }
 
     /** The CC property. */
@@ -264,6 +272,7 @@ public final class Controller {
 
     private void reset() {
         closeIoQueues("the host reset the controller");
+        resetCount++;
         resetting |= ready;
         ready = false;
         fatal = false;

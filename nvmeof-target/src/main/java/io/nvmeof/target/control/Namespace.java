@@ -31,6 +31,8 @@ public final class Namespace {
     private final Sequence sequence;
     private BlockLanes.@Nullable Lane controlLane;
 
+    private CompletableFuture<BlockStatus> lastFlush = CompletableFuture.completedFuture(BlockStatus.OK);
+    private boolean lastFlushWaits;
     private volatile Geometry geometry;
     private volatile int anaGroup;
     private volatile ReservationState reservations;
@@ -50,7 +52,7 @@ public final class Namespace {
         geometry = device.geometry();
         anaGroup = options.anaGroup();
         ReservationFile file = options.reservationFile();
-        reservations = file == null ? ReservationState.UNUSED : file.saved();
+        reservations = file == null ? ReservationState.UNUSED : file.atOpening();
     }
 
     public int id() {
@@ -174,9 +176,16 @@ public final class Namespace {
         return done;
     }
 
+    /** A flush that has not started covers every caller so far, so hosts cannot queue them without bound. */
     CompletableFuture<BlockStatus> flush() {
-        return sequence.run(
-                () -> removed ? CompletableFuture.completedFuture(BlockStatus.OK) : performOwn(new BlockIo().flush()));
+        if (!lastFlushWaits) {
+            lastFlushWaits = true;
+            lastFlush = sequence.run(() -> {
+                lastFlushWaits = false;
+                return removed ? CompletableFuture.completedFuture(BlockStatus.OK) : performOwn(new BlockIo().flush());
+            });
+        }
+        return lastFlush;
     }
 
     /** Completes when nothing uses the device any more. */

@@ -13,6 +13,7 @@ import io.nvmeof.target.spec.AsyncEvent;
 import io.nvmeof.target.spec.DiscoveryEntry;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -36,6 +37,9 @@ import org.jspecify.annotations.Nullable;
  * complete too. A change that is refused throws {@link IllegalArgumentException} with a message for the user.
  */
 public final class Registry {
+    /** Some entries of a discovery log, and how many it has in all. */
+    public record Discovered(List<DiscoveryEntry> entries, long totalCount) {}
+
     private final Map<String, Subsystem> subsystems = new LinkedHashMap<>();
     private final Map<Integer, Port> ports = new LinkedHashMap<>();
     private final Map<Integer, AnaStates> anaStatesByPort = new HashMap<>();
@@ -81,7 +85,7 @@ public final class Registry {
     public Subsystem addSubsystem(String nqn, String serial) {
         Subsystem subsystem = new Subsystem(this, nqn, serial);
         if (subsystem.isDiscovery() || subsystems.putIfAbsent(nqn, subsystem) != null) {
-            throw new IllegalArgumentException("the NQN " + Nqn.printable(nqn) + " is taken");
+            throw new IllegalArgumentException("the NQN " + Printable.of(nqn) + " is taken");
         }
         onDiscoveryChanged();
         return subsystem;
@@ -91,7 +95,7 @@ public final class Registry {
     public CompletableFuture<Void> removeSubsystem(String nqn) {
         Subsystem subsystem = subsystems.remove(nqn);
         if (subsystem == null) {
-            throw new IllegalArgumentException("there is no subsystem " + Nqn.printable(nqn));
+            throw new IllegalArgumentException("there is no subsystem " + Printable.of(nqn));
         }
         onDiscoveryChanged();
         return subsystem.close();
@@ -167,7 +171,7 @@ public final class Registry {
         Subsystem subsystem = nqn.equals(Nqn.DISCOVERY) ? discovery : subsystems.get(nqn);
         Controller controller = subsystem == null ? null : subsystem.controller(controllerId);
         if (controller == null) {
-            throw new IllegalArgumentException(Nqn.printable(nqn) + " has no controller " + controllerId);
+            throw new IllegalArgumentException(Printable.of(nqn) + " has no controller " + controllerId);
         }
         return controller.disconnect("an administrator disconnected it");
     }
@@ -186,15 +190,22 @@ public final class Registry {
         return generation;
     }
 
-    /** What discovery tells this host: its subsystems on every port that it may be able to reach, its own first. */
-    public List<DiscoveryEntry> discoveryEntries(Peer peer, String hostNqn) {
+    /**
+     * What discovery tells this host: its subsystems on every port that it may be able to reach, its own first. Only
+     * the entries from index {@code first} to before {@code end} are built.
+     */
+    public Discovered discover(Peer peer, String hostNqn, long first, long end) {
         Set<Port> candidates = new LinkedHashSet<>(List.of(peer.port()));
         candidates.addAll(ports.values());
         List<DiscoveryEntry> entries = new ArrayList<>();
+        long index = 0;
         for (Port port : candidates) {
             Endpoint endpoint = asSeenBy(peer, port);
             for (Subsystem subsystem : subsystems.values()) {
-                if (endpoint != null && subsystem.isExportedOn(port) && subsystem.admits(hostNqn)) {
+                if (endpoint == null || !subsystem.isExportedOn(port) || !subsystem.admits(hostNqn)) {
+                    continue;
+                }
+                if (index >= first && index < end) {
                     entries.add(DiscoveryEntry.of(
                             endpoint,
                             DiscoveryEntry.SUBTYPE_NVM,
@@ -202,10 +213,14 @@ public final class Registry {
                             port.id(),
                             subsystem.nqn()));
                 }
+                index++;
             }
         }
         for (Referral referral : referrals) {
-            if (referral.isShownOn(peer.port())) {
+            if (!referral.isShownOn(peer.port())) {
+                continue;
+            }
+            if (index >= first && index < end) {
                 entries.add(DiscoveryEntry.of(
                         referral.endpoint(),
                         DiscoveryEntry.SUBTYPE_REFERRAL,
@@ -213,8 +228,9 @@ public final class Registry {
                         referral.remotePortId(),
                         Nqn.DISCOVERY));
             }
+            index++;
         }
-        return entries;
+        return new Discovered(entries, index);
     }
 
     /** The listener hears when a shutdown has flushed a namespace, or a format has erased one. */

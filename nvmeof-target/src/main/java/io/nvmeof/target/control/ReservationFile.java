@@ -2,17 +2,13 @@ package io.nvmeof.target.control;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.channels.FileChannel;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.util.UUID;
 
 /**
@@ -25,11 +21,16 @@ public final class ReservationFile {
 
     private final Path path;
     private final UUID namespace;
-    private volatile ReservationState saved = ReservationState.UNUSED;
+    private final ReservationState atOpening;
 
-    private ReservationFile(Path path, UUID namespace) {
+    private ReservationFile(Path path, UUID namespace) throws IOException {
         this.path = path.toAbsolutePath();
         this.namespace = namespace;
+        try {
+            atOpening = read();
+        } catch (IOException e) {
+            throw named(e);
+        }
     }
 
     /**
@@ -38,21 +39,15 @@ public final class ReservationFile {
      * @throws IOException with a message for the user, if it is unreadable, damaged, too new or another namespace's
      */
     public static ReservationFile open(Path path, UUID namespace) throws IOException {
-        ReservationFile file = new ReservationFile(path, namespace);
-        try {
-            file.saved = file.read();
-        } catch (IOException e) {
-            throw file.named(e);
-        }
-        return file;
+        return new ReservationFile(path, namespace);
     }
 
     public Path path() {
         return path;
     }
 
-    ReservationState saved() {
-        return saved;
+    ReservationState atOpening() {
+        return atOpening;
     }
 
     /** Makes a persistent state durable, and for any other removes the file. A crash leaves the old or the new. */
@@ -61,17 +56,14 @@ public final class ReservationFile {
             // Whatever has taken the file's place since is not ours to overwrite.
             read();
             if (state.persistent()) {
-                replace(ReservationFormat.encode(namespace, state));
+                DurableFiles.replace(
+                        path, ReservationFormat.encode(namespace, state).getBytes(ISO_8859_1), null);
             } else {
-                Files.deleteIfExists(path);
-            }
-            try (FileChannel folder = FileChannel.open(path.resolveSibling("."))) {
-                folder.force(true);
+                DurableFiles.delete(path);
             }
         } catch (IOException e) {
             throw named(e);
         }
-        saved = state.persistent() ? state : ReservationState.UNUSED;
     }
 
     private ReservationState read() throws IOException {
@@ -85,19 +77,8 @@ public final class ReservationFile {
         }
     }
 
-    private void replace(String text) throws IOException {
-        Path draft = path.resolveSibling(path.getFileName() + ".new");
-        Files.deleteIfExists(draft);
-        Files.writeString(draft, text, ISO_8859_1, StandardOpenOption.CREATE_NEW, StandardOpenOption.SYNC);
-        Files.move(draft, path, StandardCopyOption.ATOMIC_MOVE);
-    }
-
     private IOException named(IOException failure) {
-        String problem = switch (failure) {
-            case AccessDeniedException _ -> "permission is denied, for it or for its folder";
-            case NoSuchFileException _ -> "its folder does not exist";
-            default -> String.valueOf(failure.getMessage());
-        };
-        return new IOException(Nqn.printable("reservation file " + path + ": " + problem), failure);
+        return new IOException(
+                Printable.of("reservation file " + path + ": " + DurableFiles.explain(failure)), failure);
     }
 }

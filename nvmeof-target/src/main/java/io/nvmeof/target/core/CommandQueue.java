@@ -10,7 +10,9 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A submission queue with its completion queue, on one connection. It belongs to its reactor, unless a method says not. */
+/**
+ * A submission queue with its completion queue, on one connection. It belongs to its reactor, unless a method says not.
+ */
 public final class CommandQueue {
     /** Generous, because Linux opens all its connections before it sends Connect on any. */
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(30);
@@ -21,16 +23,17 @@ public final class CommandQueue {
     private final List<Request> requests = new ArrayList<>();
     private final ArrayDeque<Request> idle = new ArrayDeque<>();
     private final AtomicLong lastCommandNs = new AtomicLong();
-    private final int requestLimit;
+
     private final Timer connectTimer;
     private BufferAccount account;
     private @Nullable Object owner;
     private byte @Nullable [] label;
+    private int requestLimit;
     private int id;
     private volatile int entries;
     private int head;
     private boolean reportsHead = true;
-    private boolean closed;
+    private volatile boolean closed;
     private volatile boolean abandoned;
     private volatile boolean muted;
 
@@ -38,7 +41,7 @@ public final class CommandQueue {
         this.processor = processor;
         this.transport = transport;
         entries = transport.maxEntries();
-        requestLimit = requestLimit(entries);
+        requestLimit = requestLimit(transport.countedEntries());
         account = processor.buffers().join(transport.peer().address(), null);
         String silence = "it did not connect within " + CONNECT_TIMEOUT.toSeconds() + " s";
         connectTimer = processor.loop().schedule(CONNECT_TIMEOUT.toNanos(), () -> close(Closure.fault(silence)));
@@ -139,6 +142,7 @@ public final class CommandQueue {
         head = 1;
         reportsHead = flowControl;
         transport.onConnected(queueEntries, flowControl);
+        requestLimit = requestLimit(transport.countedEntries());
         if (queueId != 0) {
             account = processor.buffers().join(host, account);
         }
@@ -165,15 +169,16 @@ public final class CommandQueue {
     }
 
     /**
-     * Like {@link #closeLater}, and nothing more is answered meanwhile. Call it before taking away what its commands need,
-     * or they would fail for good, where a host sends those of a lost connection again.
+     * Like {@link #closeLater}, and nothing more is answered meanwhile. Call it before taking away what its commands
+     * need, or they would fail for good, where a host sends those of a lost connection again.
      */
     public void abandon(Closure closure) {
         abandoned = true;
         closeLater(closure);
     }
 
-    boolean isAnswering() {
+    /** False once it is closed or abandoned. Any thread may ask. */
+    public boolean isAnswering() {
         return !closed && !abandoned;
     }
 

@@ -1,12 +1,10 @@
 package io.nvmeof.target.host;
 
-import io.nvmeof.target.spec.AdminOpcode;
+import io.nvmeof.target.spec.CommandKind;
 import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.ConnectData;
 import io.nvmeof.target.spec.Endpoint;
-import io.nvmeof.target.spec.FabricsType;
-import io.nvmeof.target.spec.IoOpcode;
-import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
 import java.math.BigDecimal;
@@ -18,10 +16,14 @@ final class Descriptions {
     private Descriptions() {}
 
     static String of(Sqe sqe, boolean onAdminQueue) {
-        if (sqe.isFabrics()) {
-            return fabrics(sqe);
+        CommandKind kind = CommandKind.of(sqe, onAdminQueue ? 0 : 1);
+        if (kind == null) {
+            return unknown(sqe, onAdminQueue);
         }
-        return onAdminQueue ? admin(sqe) : io(sqe);
+        if (kind == CommandKind.GET_LOG_PAGE) {
+            return kind.title() + " 0x" + Integer.toHexString(Commands.GetLog.logId(sqe));
+        }
+        return kind.namesBlocks() ? kind.title() + range(sqe) : kind.title();
     }
 
     static String seconds(long nanos) {
@@ -31,12 +33,12 @@ final class Descriptions {
     static String refusal(Command connect, Endpoint endpoint, ConnectData sent) {
         int code = Status.code(connect.status());
         int field = (int) connect.result();
-        String subsystem = "'" + Nqn.printable(sent.subsystemNqn()) + "'";
+        String subsystem = "'" + Printable.of(sent.subsystemNqn()) + "'";
         if (code == Status.HOST_PATH_ERROR || code == Status.HOST_ABORTED) {
             return connect.describeOutcome();
         }
         if (code == Status.CONNECT_INVALID_HOST) {
-            return endpoint + " does not let the host '" + Nqn.printable(sent.hostNqn()) + "' use " + subsystem;
+            return endpoint + " does not let the host '" + Printable.of(sent.hostNqn()) + "' use " + subsystem;
         }
         if (code == Status.CONNECT_INVALID_PARAMETERS
                 && field == ConnectData.invalidInData(ConnectData.SUBSYSTEM_NQN)) {
@@ -60,40 +62,11 @@ final class Descriptions {
         return "field 0x" + Integer.toHexString(field);
     }
 
-    private static String fabrics(Sqe sqe) {
-        return switch (sqe.fabricsType()) {
-            case FabricsType.CONNECT -> "Connect";
-            case FabricsType.PROPERTY_GET -> "Property Get";
-            case FabricsType.PROPERTY_SET -> "Property Set";
-            case FabricsType.AUTHENTICATION_SEND -> "Authentication Send";
-            case FabricsType.AUTHENTICATION_RECEIVE -> "Authentication Receive";
-            default -> "fabrics command 0x" + Integer.toHexString(sqe.fabricsType());
-        };
-    }
-
-    private static String admin(Sqe sqe) {
-        return switch (sqe.opcode()) {
-            case AdminOpcode.GET_LOG_PAGE -> "Get Log Page 0x" + Integer.toHexString(Commands.GetLog.logId(sqe));
-            case AdminOpcode.IDENTIFY -> "Identify";
-            case AdminOpcode.ABORT -> "Abort";
-            case AdminOpcode.SET_FEATURES -> "Set Features";
-            case AdminOpcode.GET_FEATURES -> "Get Features";
-            case AdminOpcode.ASYNC_EVENT_REQUEST -> "Asynchronous Event Request";
-            case AdminOpcode.KEEP_ALIVE -> "Keep Alive";
-            default -> "admin command 0x" + Integer.toHexString(sqe.opcode());
-        };
-    }
-
-    private static String io(Sqe sqe) {
-        return switch (sqe.opcode()) {
-            case IoOpcode.FLUSH -> "Flush";
-            case IoOpcode.WRITE -> "Write" + range(sqe);
-            case IoOpcode.READ -> "Read" + range(sqe);
-            case IoOpcode.COMPARE -> "Compare" + range(sqe);
-            case IoOpcode.WRITE_ZEROES -> "Write Zeroes" + range(sqe);
-            case IoOpcode.DATASET_MANAGEMENT -> "Dataset Management";
-            default -> "I/O command 0x" + Integer.toHexString(sqe.opcode());
-        };
+    private static String unknown(Sqe sqe, boolean onAdminQueue) {
+        if (sqe.isFabrics()) {
+            return "fabrics command 0x" + Integer.toHexString(sqe.fabricsType());
+        }
+        return (onAdminQueue ? "admin" : "I/O") + " command 0x" + Integer.toHexString(sqe.opcode());
     }
 
     private static String range(Sqe sqe) {

@@ -107,7 +107,11 @@ public final class Initiator implements AutoCloseable {
      *
      * @param entries the queue size that RDMA asks for, from 2 to 4096; one command fewer may be outstanding
      */
-    public CompletableFuture<RawQueue> openRawQueueAsync(
+    public RawQueue openRawQueue(Endpoint endpoint, int queueId, int entries, HostOptions options) throws IOException {
+        return runner.await(() -> openRawQueueAsync(endpoint, queueId, entries, options));
+    }
+
+    private CompletableFuture<RawQueue> openRawQueueAsync(
             Endpoint endpoint, int queueId, int entries, HostOptions options) {
         HostOptions.checkRange("a queue ID", queueId, 0, HostOptions.MAX_IO_QUEUES);
         HostOptions.checkRange("a queue's size", entries, 2, HostOptions.MAX_QUEUE_DEPTH + 1);
@@ -117,10 +121,6 @@ public final class Initiator implements AutoCloseable {
             track(queue::closeAsync, queue.whenEnded());
             return queue.open(connector);
         });
-    }
-
-    public RawQueue openRawQueue(Endpoint endpoint, int queueId, int entries, HostOptions options) throws IOException {
-        return runner.await(() -> openRawQueueAsync(endpoint, queueId, entries, options));
     }
 
     /** Closes every controller and raw queue, then what the initiator itself opened. */

@@ -14,6 +14,7 @@ import io.nvmeof.rdma.loop.Reactor;
 import io.nvmeof.rdma.loop.Timer;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.transport.pdu.PduWriter;
+import io.nvmeof.target.transport.pdu.SocketErrors;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
@@ -157,13 +158,13 @@ final class TcpLink extends ChannelInboundHandlerAdapter implements QueueLink {
         }
     }
 
-    /** Keeps the system's words, without the name of the call and the address that Netty puts around them. */
+    /** The cause has no address in its message, unlike what Netty wraps it in. */
     private static String describe(Throwable failure) {
         Throwable root = failure.getCause() == null ? failure : failure.getCause();
         if (root instanceof NoRouteToHostException) {
             return "no route to that address";
         }
-        String words = Runner.message(root).replaceFirst("^.*failed[^:]*: ", "");
+        String words = SocketErrors.systemWords(Runner.message(root));
         return root instanceof ConnectException && words.contains("refused")
                 ? "connection refused; is a target listening there?"
                 : words;

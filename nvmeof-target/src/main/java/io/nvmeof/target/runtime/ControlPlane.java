@@ -64,8 +64,4 @@ final class ControlPlane {
     Registry registry() {
         return registry;
     }
-
-    int queueCount() {
-        return quota.queueCount();
-    }
 }

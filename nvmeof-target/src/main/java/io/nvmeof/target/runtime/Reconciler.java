@@ -119,8 +119,6 @@ final class Reconciler {
                 subsystem
                         .namespaces()
                         .forEach(namespace -> checkSameDisk(old.findNamespace(namespace.nsid()), namespace));
-            } else if (controlLoop.call(() -> registry.subsystem(subsystem.nqn()) != null)) {
-                throw new IllegalArgumentException("there is a subsystem " + subsystem.nqn() + " already");
             }
         }
     }
@@ -227,7 +225,8 @@ final class Reconciler {
             newPorts.forEach(port -> ports.start(port.id()));
         }
         Set<String> known = Set.copyOf(before.warnings());
-        next.warnings().stream().filter(warning -> !known.contains(warning)).forEach(LOG::warn);
+        List<String> warnings = admitting ? next.warnings() : next.warningsAtStart();
+        warnings.stream().filter(warning -> !known.contains(warning)).forEach(LOG::warn);
         drained.join();
         oldPorts.forEach(ports::release);
         releaseDisks(NamespacePlan.namespacesOf(next).keySet());

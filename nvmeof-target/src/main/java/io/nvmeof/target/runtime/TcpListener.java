@@ -64,7 +64,7 @@ final class TcpListener implements Listener {
         }
     }
 
-    /** Connections close with their queues, so this gives up all that the port has. */
+    /** Every connection that it accepted is a queue when this returns, and closes with that queue. */
     @Override
     public void stop(Port port) {
         TcpAcceptor acceptor = acceptors.remove(port);
@@ -79,6 +79,8 @@ final class TcpListener implements Listener {
         } else if (port.endpoint().equals(discovery) && !bindings.isEmpty()) {
             openDiscovery(discovery);
         }
+        // The last connections may still be on their way to their reactors.
+        workers.forEach(worker -> worker.reactor().await(() -> {}));
     }
 
     private void openDiscovery(Endpoint endpoint) {

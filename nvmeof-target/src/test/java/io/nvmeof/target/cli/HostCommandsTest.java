@@ -12,6 +12,7 @@ import io.nvmeof.target.spec.Status;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -148,6 +149,16 @@ class HostCommandsTest {
         target.subsystem.after = _ -> {};
         assertThat(run(new CopyOutCommand(), url, file.toString(), "--force")).isZero();
         assertThat(file).hasSize(disk.length);
+    }
+
+    @Test
+    void aKeyFileMayBeInUtf16WithAByteOrderMark() throws IOException {
+        String key = "DHHC-1:00:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAACtVQoZ:\r\n";
+        Path file = Files.writeString(folder.resolve("key"), key, StandardCharsets.UTF_16);
+
+        assertThat(run(new DiscoverCommand(), url, "--host-nqn=h", "--dhchap-secret=" + file))
+                .as(err)
+                .isZero();
     }
 
     private int run(Callable<Integer> command, String... arguments) {

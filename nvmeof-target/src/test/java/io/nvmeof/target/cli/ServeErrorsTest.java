@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.io.Writer;
+import java.lang.management.ManagementFactory;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -41,6 +44,17 @@ class ServeErrorsTest {
         assertThat(serve(FAILURE, "--size", "1M", "--listen", "rdma://" + address))
                 .contains("4096");
         assertThat(image).hasSize(4096);
+    }
+
+    @Test
+    void anImageThatHasOutgrownItsSizeIsNoError() throws IOException {
+        Path image = Files.write(folder.resolve("disk.img"), new byte[8192]);
+
+        assertThat(Main.commandLine()
+                        .setOut(new PrintWriter(Writer.nullWriter()))
+                        .execute("serve", image.toString(), "--size=4k", "--check"))
+                .isZero();
+        assertThat(image).hasSize(8192);
     }
 
     @ParameterizedTest
@@ -83,6 +97,36 @@ class ServeErrorsTest {
                 .contains("at least 65536");
         assertThat(serve(BAD_USAGE, "--size=1M", "--snap-length=256")).contains("needs --capture");
         assertThat(folder).isEmptyDirectory();
+    }
+
+    @Test
+    void aFailureAfterTheTargetHasStartedIsTheProcessesStatus() throws IOException, InterruptedException {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
+                .filter(flag -> flag.startsWith("--"))
+                .forEach(command::add);
+        command.addAll(List.of("-cp", System.getProperty("java.class.path"), BrokenBanner.class.getName()));
+        command.addAll(List.of("serve", "--backend=memory", "--size=1M", "--listen=tcp://127.0.0.1:0"));
+
+        Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+
+        assertThat(process.inputReader().readAllAsString()).contains("nvmeof: no banner");
+        assertThat(process.waitFor()).isEqualTo(FAILURE);
+    }
+
+    static final class BrokenBanner {
+        private BrokenBanner() {}
+
+        public static void main(String[] arguments) {
+            PrintWriter broken = new PrintWriter(Writer.nullWriter()) {
+                @Override
+                public void flush() {
+                    throw new UncheckedIOException(new IOException("no banner"));
+                }
+            };
+            System.exit(Main.commandLine().setOut(broken).execute(arguments));
+        }
     }
 
     private String serve(int status, String... options) {

@@ -53,8 +53,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * Faults that other targets have had, each under its name. Those below NVMe are in rdma-emu: RNR retries in RecoveryTest
- * and CapturedMessagesTest, retried reads in RecoveryTest, and the ICRC in its own and the capture tests.
+ * Faults that other targets have had, each under its name. Those below NVMe are in rdma-emu: RNR retries in
+ * RecoveryTest and CapturedMessagesTest, retried reads in RecoveryTest, and the ICRC in its own and the capture tests.
  */
 class FieldCasesTest {
     private TwoPortRig rig = new TwoPortRig();
@@ -205,8 +205,8 @@ class FieldCasesTest {
         assertThat(host.acquire(Reservation.ACQUIRE, 1, 1, 0)).isZero();
         assertThat(host.register(Reservation.REPLACE, 1, 2)).isZero();
         assertThat(host.release(Reservation.RELEASE, 1, 2)).isZero();
-        assertThat(host.report(true).getByte(4)).isZero();
-        assertThat(host.report(true).getLong(72)).isEqualTo(2);
+        assertThat(host.report().getByte(4)).isZero();
+        assertThat(host.report().getLong(72)).isEqualTo(2);
     }
 
     @Test
@@ -219,8 +219,8 @@ class FieldCasesTest {
         try (ManagedTarget target =
                         ManagedTarget.open(ConfigFile.read(file, List.of()).config());
                 Initiator initiator = Initiator.open()) {
-            target.target().start();
-            var controller = initiator.connect(target.target().endpoints().getFirst(), NQN, options("a"));
+            target.start();
+            var controller = initiator.connect(target.endpoints().getFirst(), NQN, options("a"));
             assertThat(controller.info().inCapsuleBytes())
                     .as("the least allowed")
                     .isEqualTo(1024);

@@ -7,6 +7,7 @@ import io.netty.channel.epoll.EpollIoHandle;
 import io.netty.channel.epoll.EpollIoOps;
 import io.netty.channel.unix.Socket;
 import io.nvmeof.rdma.loop.Reactor;
+import io.nvmeof.target.transport.pdu.SocketErrors;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
@@ -40,9 +41,8 @@ final class WatchedSocket implements ByteStream, EpollIoHandle {
         }
     }
 
-    /** Keeps the system's words, without the name of the call that Netty puts before them. */
     static String describe(IOException failure) {
-        return String.valueOf(failure.getMessage()).replaceFirst("^.*failed[^:]*: ", "");
+        return SocketErrors.systemWords(String.valueOf(failure.getMessage()));
     }
 
     @Override

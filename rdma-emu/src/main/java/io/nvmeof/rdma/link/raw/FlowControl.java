@@ -2,6 +2,7 @@ package io.nvmeof.rdma.link.raw;
 
 import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Counters;
+import io.nvmeof.rdma.MacAddress;
 import io.nvmeof.rdma.loop.Task;
 import io.nvmeof.rdma.wire.Ethernet;
 import java.nio.ByteBuffer;

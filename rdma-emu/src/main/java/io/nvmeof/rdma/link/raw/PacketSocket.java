@@ -4,6 +4,7 @@ import static io.nvmeof.rdma.link.socket.Bpf.instruction;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
+import io.nvmeof.rdma.MacAddress;
 import io.nvmeof.rdma.link.socket.Bpf;
 import io.nvmeof.rdma.link.socket.Libc;
 import io.nvmeof.rdma.link.socket.NativeSocket;
