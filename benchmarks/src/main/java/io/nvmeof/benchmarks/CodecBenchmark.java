@@ -1,7 +1,7 @@
 package io.nvmeof.benchmarks;
 
 import io.nvmeof.rdma.link.Frame;
-import io.nvmeof.rdma.link.Packets;
+import io.nvmeof.rdma.link.codec.Packets;
 import io.nvmeof.rdma.wire.Bth;
 import io.nvmeof.rdma.wire.Icrc;
 import io.nvmeof.rdma.wire.Opcode;

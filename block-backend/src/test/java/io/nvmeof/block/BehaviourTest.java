@@ -148,6 +148,7 @@ final class BehaviourTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> new BlockIo().read(0, 1, MemorySegment.ofArray(new byte[blockBytes]), 0));
         assertThatIllegalStateException().isThrownBy(() -> driver.channel.release(new BlockIo()));
+        assertThatIllegalArgumentException().isThrownBy(() -> new BlockIo().lease(0, 0));
     }
 
     @ParameterizedTest

@@ -40,11 +40,12 @@ class ArchitectureTest {
         rdma.cm: rdma rdma.loop rdma.verbs rdma.wire
         rdma.fabric: rdma rdma.link rdma.loop rdma.wire
         rdma.link.local: rdma rdma.link
-        rdma.link.simulated: rdma rdma.link rdma.loop rdma.wire
+        rdma.link.simulated: rdma rdma.link rdma.link.codec rdma.loop rdma.wire
         rdma.link.tap: rdma rdma.link rdma.loop
+        rdma.link.codec: rdma rdma.link rdma.wire
         rdma.link.socket: netty rdma.loop
-        rdma.link.udp: rdma rdma.link rdma.link.socket rdma.loop rdma.wire
-        rdma.link.raw: rdma rdma.link rdma.link.socket rdma.loop rdma.wire
+        rdma.link.udp: rdma rdma.link rdma.link.codec rdma.link.socket rdma.loop rdma.wire
+        rdma.link.raw: rdma rdma.link rdma.link.codec rdma.link.socket rdma.loop rdma.wire
         target.spec: rdma
         target.core: block.api rdma rdma.loop target.spec
         target.control: block.api rdma.loop target.core target.spec

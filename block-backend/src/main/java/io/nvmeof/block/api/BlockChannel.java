@@ -14,7 +14,10 @@ public interface BlockChannel {
      */
     boolean submit(BlockIo io);
 
-    /** Hands over what {@link #submit} deferred. Call it once a turn if a submit returned false; a poll may then find some done. */
+    /**
+     * Hands over what {@link #submit} deferred. Call it once a turn if a submit returned false; a poll may then find
+     * some done.
+     */
     void flushSubmissions();
 
     /**

@@ -63,11 +63,15 @@ public final class BlockIo {
     }
 
     /**
-     * Reads without a copy: on success, {@link #memory} and {@link #memoryOffset} give the device's own pages until
-     * {@link BlockChannel#release}. The segment is read-only, and the same instance for every lease of a device. Later
-     * writes show through it. Only copy from it: a checksum over the pages of a truncated file kills the JVM.
+     * Reads at least one block without a copy: on success, {@link #memory} and {@link #memoryOffset} give the device's
+     * own pages until {@link BlockChannel#release}. The segment is read-only, and the same instance for every lease
+     * until the device is resized. Later writes show through it. Only copy from it: a checksum over the pages of a
+     * truncated file kills the JVM.
      */
     public BlockIo lease(long block, long count) {
+        if (count == 0) {
+            throw new IllegalArgumentException("a lease needs at least one block");
+        }
         return setUp(BlockOperation.LEASE, block, count, MemorySegment.NULL, 0);
     }
 

@@ -35,7 +35,7 @@ final class Lane implements WorkerPool.Job {
         this.work = work;
     }
 
-    /** For operations that each take their own time. {@code work} empties the batch that it is given. */
+    /** For operations that each take their own time. {@code work} empties its batch, and must not throw. */
     static Lane separate(WorkerPool pool, int maxWorkers, Consumer<Batch> work) {
         return new Lane(pool, maxWorkers, false, work);
     }

@@ -235,6 +235,9 @@ public final class StoreDevice implements BlockDevice {
         } catch (StoreException e) {
             health.report(e);
             completeAll(batch.waiting, batch.completed, e.status());
+        } catch (RuntimeException | OutOfMemoryError e) {
+            health.report(e.toString());
+            completeAll(batch.waiting, batch.completed, BlockStatus.IO_ERROR);
         }
         for (BlockIo io = batch.waiting.poll(); io != null; io = batch.waiting.poll()) {
             if (io.operation() == BlockOperation.WRITE && !io.fua()) {
@@ -253,8 +256,13 @@ public final class StoreDevice implements BlockDevice {
     }
 
     private void performWrites(Burst burst, BlockIoQueue completed) {
-        if (!health.failed()) {
-            store.tryWrites(burst);
+        try {
+            if (!health.failed()) {
+                store.tryWrites(burst);
+            }
+        } catch (RuntimeException | OutOfMemoryError e) {
+            health.report(e.toString());
+            burst.unmarkAll();
         }
         for (int i = 0; i < burst.size(); i++) {
             if (burst.isDone(i)) {
@@ -289,6 +297,9 @@ public final class StoreDevice implements BlockDevice {
         try {
             sync();
         } catch (StoreException e) {
+            status = BlockStatus.IO_ERROR;
+        } catch (RuntimeException | OutOfMemoryError e) {
+            health.report(e.toString());
             status = BlockStatus.IO_ERROR;
         }
         completeAll(batch.waiting, batch.completed, status);

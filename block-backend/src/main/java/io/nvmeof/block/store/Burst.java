@@ -3,6 +3,7 @@ package io.nvmeof.block.store;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.block.api.BlockIo;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** A few operations whose ranges have been checked, offered to a {@link Store} together. One thread reuses it. */
@@ -23,7 +24,9 @@ public final class Burst {
         size++;
     }
 
+    /** Also lets go of the operations, each of which would keep its caller's whole connection. */
     public void clear() {
+        Arrays.fill(operations, 0, size, null);
         size = 0;
     }
 
@@ -62,7 +65,11 @@ public final class Burst {
         }
     }
 
-    public void setDone(int index, boolean value) {
+    public void unmarkAll() {
+        Arrays.fill(done, false);
+    }
+
+    void setDone(int index, boolean value) {
         done[index] = value;
     }
 }

@@ -2,6 +2,7 @@ package io.nvmeof.block.device;
 
 import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockOperation;
+import io.nvmeof.block.store.Burst;
 import io.nvmeof.block.store.Store;
 import io.nvmeof.block.system.StoreException;
 import java.lang.foreign.MemorySegment;
@@ -20,6 +21,7 @@ final class GatedStore implements Store {
     volatile boolean writesAtOnce;
     volatile int syncErrno;
     volatile int operationErrno;
+    volatile String starvedMethod;
 
     private final BlockingQueue<String> stalls = new LinkedBlockingQueue<>();
 
@@ -51,7 +53,20 @@ final class GatedStore implements Store {
     }
 
     @Override
-    public void requireIntact() {}
+    public void requireIntact() {
+        runOutOfMemoryIn("requireIntact");
+    }
+
+    @Override
+    public void tryWrites(Burst writes) {
+        runOutOfMemoryIn("tryWrites");
+    }
+
+    private void runOutOfMemoryIn(String method) {
+        if (method.equals(starvedMethod)) {
+            throw new OutOfMemoryError("in " + method);
+        }
+    }
 
     @Override
     public void sync() throws StoreException {

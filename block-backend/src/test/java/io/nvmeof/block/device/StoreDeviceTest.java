@@ -50,6 +50,19 @@ final class StoreDeviceTest {
     }
 
     @Test
+    void aWorkerThatRunsOutOfMemoryLeavesTheDeviceWorking() throws Exception {
+        store.openGates();
+        store.starvedMethod = "requireIntact";
+        assertThat(driver.run(write(1, false))).isEqualTo(BlockStatus.IO_ERROR);
+        assertThat(driver.run(new BlockIo().flush())).isEqualTo(BlockStatus.IO_ERROR);
+
+        store.starvedMethod = "tryWrites";
+        assertThat(driver.run(write(2, false))).isEqualTo(BlockStatus.OK);
+        assertThat(driver.run(new BlockIo().flush())).isEqualTo(BlockStatus.OK);
+        assertThat(store.history).containsExactly("sync", "WRITE 2", "sync");
+    }
+
+    @Test
     void flushesThatArriveDuringASyncShareTheNextOne() throws Exception {
         BlockIo first = driver.start(new BlockIo().flush());
         assertThat(store.nextStall()).isEqualTo("sync");

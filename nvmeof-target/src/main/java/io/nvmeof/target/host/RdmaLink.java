@@ -136,7 +136,9 @@ final class RdmaLink implements QueueLink, ConnectionHandler {
         outstanding++;
         if (slot.keyed) {
             slot.region.bind(command.data(), 0, length, accessFor(sqe));
-            sqe.keyedSgl(SglType.KEYED_INVALIDATE, 0, length, slot.region.remoteKey());
+            // A response that invalidates nothing is as long as the target's READ requests, and shares their batch.
+            int type = sqe.returnsData() ? SglType.KEYED_INVALIDATE : SglType.KEYED;
+            sqe.keyedSgl(type, 0, length, slot.region.remoteKey());
         } else if (inCapsule) {
             slot.region.bind(command.data(), 0, length, Access.LOCAL);
             sqe.sgl(SglType.IN_CAPSULE, 0, length);

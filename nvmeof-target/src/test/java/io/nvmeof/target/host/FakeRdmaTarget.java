@@ -93,7 +93,7 @@ public final class FakeRdmaTarget {
                 data.copyFrom(capsule.asSlice(Sqe.BYTES, data.byteSize()));
             }
             receive(queuePair, queueId, capsule);
-            if (sqe.sglType() == SglType.KEYED_INVALIDATE && sqe.sendsData()) {
+            if (sqe.sendsData() && sqe.sglType() != SglType.IN_CAPSULE && sqe.sglKeyedLength() > 0) {
                 long fetched = then(() -> execute(queuePair, exchange, data));
                 queuePair.postSend(over(new WorkRequest().read(fetched, sqe.sglAddress(), sqe.sglKey()), data));
             } else {

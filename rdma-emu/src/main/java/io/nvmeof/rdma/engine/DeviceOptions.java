@@ -11,24 +11,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param minRetransmitTimeout a requester resends once the measured round trip suggests a loss, but no sooner than
  *     this and no later than the connection's ACK timeout; a long value leaves only the ACK timeout
- * @param maxQueuePairs how many queue pairs may exist at once
  * @param seed picks queue pair numbers and keys, which should differ between runs unless a test needs them repeated
  * @param congestionControl with null, packets are not ECN-capable, and marks and CNPs are only counted
  */
 public record DeviceOptions(
-        Duration minRetransmitTimeout,
-        int maxQueuePairs,
-        long seed,
-        @Nullable CongestionControl congestionControl) {
+        Duration minRetransmitTimeout, long seed, @Nullable CongestionControl congestionControl) {
     private static final Duration DEFAULT_MIN_RETRANSMIT_TIMEOUT = Duration.ofMillis(10);
-    private static final int QUEUE_PAIR_LIMIT = 65_536;
 
     public DeviceOptions {
         if (!minRetransmitTimeout.isPositive()) {
             throw new IllegalArgumentException("the retransmit timeout must be positive");
-        }
-        if (maxQueuePairs < 1 || maxQueuePairs > QUEUE_PAIR_LIMIT) {
-            throw new IllegalArgumentException("a device has from 1 to 65,536 queue pairs, not " + maxQueuePairs);
         }
     }
 
@@ -36,20 +28,19 @@ public record DeviceOptions(
     public static DeviceOptions defaults() {
         return new DeviceOptions(
                 DEFAULT_MIN_RETRANSMIT_TIMEOUT,
-                QUEUE_PAIR_LIMIT,
                 new SplittableRandom().nextLong(),
                 Dcqcn.connectX(Dcqcn.UNKNOWN_LINE_RATE));
     }
 
     public DeviceOptions withMinRetransmitTimeout(Duration timeout) {
-        return new DeviceOptions(timeout, maxQueuePairs, seed, congestionControl);
+        return new DeviceOptions(timeout, seed, congestionControl);
     }
 
     public DeviceOptions withSeed(long newSeed) {
-        return new DeviceOptions(minRetransmitTimeout, maxQueuePairs, newSeed, congestionControl);
+        return new DeviceOptions(minRetransmitTimeout, newSeed, congestionControl);
     }
 
     public DeviceOptions withCongestionControl(@Nullable CongestionControl control) {
-        return new DeviceOptions(minRetransmitTimeout, maxQueuePairs, seed, control);
+        return new DeviceOptions(minRetransmitTimeout, seed, control);
     }
 }

@@ -42,7 +42,7 @@ record Engine(
         this(
                 link,
                 options,
-                new QueuePairTable(link.shard(), options.maxQueuePairs(), random),
+                new QueuePairTable(link.shard(), random),
                 new KeyTable(random),
                 new WorkPool(),
                 new Scheduler(),

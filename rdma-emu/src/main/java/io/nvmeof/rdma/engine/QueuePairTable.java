@@ -14,20 +14,20 @@ final class QueuePairTable {
     /** The low numbers are special in InfiniBand, and so is the highest. */
     private static final int FIRST_NUMBER = 16;
 
+    private static final int MAX_QUEUE_PAIRS = 65_536;
+
     private final Int2ObjectHashMap<RcQueuePair> byNumber = new Int2ObjectHashMap<>();
     private final Shard shard;
-    private final int limit;
     private int lastNumber;
 
-    QueuePairTable(Shard shard, int limit, RandomGenerator random) {
+    QueuePairTable(Shard shard, RandomGenerator random) {
         this.shard = shard;
-        this.limit = limit;
         lastNumber = random.nextInt(FIRST_NUMBER, Bth.QUEUE_PAIR_MASK);
     }
 
     RcQueuePair create(IntFunction<RcQueuePair> withNumber) {
-        if (byNumber.size() >= limit) {
-            throw new IllegalStateException("the device has reached its limit of " + limit + " queue pairs");
+        if (byNumber.size() >= MAX_QUEUE_PAIRS) {
+            throw new IllegalStateException("the device has reached its limit of " + MAX_QUEUE_PAIRS + " queue pairs");
         }
         do {
             lastNumber = lastNumber + 1 == Bth.QUEUE_PAIR_MASK ? FIRST_NUMBER : lastNumber + 1;

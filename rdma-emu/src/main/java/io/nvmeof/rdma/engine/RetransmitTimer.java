@@ -64,7 +64,7 @@ final class RetransmitTimer {
         timedSequence = UNTIMED;
     }
 
-    /** Returns false when patience has run out. It counts timeouts, not the clock, so a paused process still retries. */
+    /** Returns false when patience has run out. It sums the timeouts, so a paused process still retries. */
     boolean onExpiry() {
         waitedNs += timeoutNs;
         timeoutNs = Math.min(timeoutNs * 2, maxTimeoutNs);

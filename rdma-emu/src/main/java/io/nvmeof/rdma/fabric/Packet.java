@@ -27,6 +27,7 @@ final class Packet {
     private int headerLength;
     private int payloadLength;
     private boolean blank;
+    private int flow;
     private long sourceHigh;
     private long sourceLow;
     private long destinationHigh;
@@ -38,7 +39,7 @@ final class Packet {
     int frameBytes;
 
     /** The same for all packets that go to one queue pair, as a UDP source port would be. */
-    long flow;
+    long routeHash;
 
     /** The priorities that a PFC frame speaks of, and zero in any other. */
     int pfcPriorities;
@@ -85,7 +86,8 @@ final class Packet {
         framing = newFraming;
         networkBytes = framing.networkBytes(headerLength, payloadLength);
         frameBytes = framing.frameBytes(networkBytes);
-        flow = Hashing.hash(sourceLow) ^ (destinationLow << Integer.SIZE) ^ Bth.destination(header);
+        flow = frame.flow();
+        routeHash = Hashing.hash(sourceLow) ^ (destinationLow << Integer.SIZE) ^ Bth.destination(header);
         pfcPriorities = 0;
         priority = 0;
     }
@@ -98,6 +100,7 @@ final class Packet {
         frame.setSource(sourceHigh, sourceLow);
         frame.setDestination(destinationHigh, destinationLow);
         frame.setTrafficClass(trafficClass);
+        frame.setFlow(flow);
     }
 
     void becomePfcFrame(int priorities, int paused, int pauseQuanta) {
@@ -105,7 +108,7 @@ final class Packet {
         pausedPriorities = paused;
         quanta = pauseQuanta;
         networkBytes = 0;
-        frameBytes = Ethernet.MIN_FRAME_BYTES;
+        frameBytes = Ethernet.MIN_FRAME_WITH_FCS_BYTES;
     }
 
     /** Whether it has an IP header that invites a mark, and has none yet. */

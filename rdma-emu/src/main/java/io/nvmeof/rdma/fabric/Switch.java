@@ -102,7 +102,7 @@ final class Switch implements Node, Port.Owner {
         if (choices.length == 1) {
             return ports[choices[0]];
         }
-        int first = Math.floorMod(Hashing.hash(packet.flow * GOLDEN_RATIO + hashSalt), choices.length);
+        int first = Math.floorMod(Hashing.hash(packet.routeHash * GOLDEN_RATIO + hashSalt), choices.length);
         for (int step = 0; step < choices.length; step++) {
             Port port = ports[choices[(first + step) % choices.length]];
             if (port.cable().isUp(agenda.nowNs())) {

@@ -28,7 +28,7 @@ public interface Link extends AutoCloseable {
         return NO_WINDOW;
     }
 
-    /** Whether each payload is copied straight into the peer's memory, exactly once. */
+    /** Whether each payload is copied straight into the peer's memory, and only once unless a fault intervenes. */
     default boolean isDirect() {
         return false;
     }

@@ -26,7 +26,7 @@ public final class Reactor implements Loop, AutoCloseable {
 
     private final Thread thread;
     private final ManualIoEventLoop eventLoop;
-    private final TaskList tasks = new TaskList();
+    private final TaskList tasks = new TaskList(this::report);
     private final AtomicBoolean woken = new AtomicBoolean();
     private final long spinNs;
     private volatile boolean sleeping;
@@ -152,8 +152,8 @@ public final class Reactor implements Loop, AutoCloseable {
         while (!eventLoop.isTerminated()) {
             try {
                 turn();
-            } catch (RuntimeException | InternalError failure) {
-                // An InternalError is how the JVM reports a fault in mapped memory.
+            } catch (RuntimeException | Error failure) {
+                // Also an Error, as for a fault in mapped memory: if this thread ended, its callers would wait forever.
                 report(failure);
             }
         }
@@ -185,7 +185,7 @@ public final class Reactor implements Loop, AutoCloseable {
     private void runGuarded(Runnable action) {
         try {
             action.run();
-        } catch (RuntimeException failure) {
+        } catch (RuntimeException | Error failure) {
             report(failure);
         }
     }

@@ -1,8 +1,8 @@
 package io.nvmeof.rdma.loop;
 
 /**
- * Something that a {@link Loop} drives. Each turn polls, then settles the tasks in the order they were added, and flushes them in
- * the opposite order. So a device, added first, receives before its users run and transmits after them.
+ * Something that a {@link Loop} drives. Each turn polls, then settles the tasks in the order they were added, and
+ * flushes them in the opposite order. So a device, added first, receives before its users run and transmits after them.
  */
 public interface Task {
     /** The deadline of a task that has none. */

@@ -1,10 +1,17 @@
 package io.nvmeof.rdma.loop;
 
+import java.util.function.Consumer;
 import org.agrona.collections.ArrayUtil;
 
 /** The tasks of one loop, which may come and go during a turn. */
 final class TaskList {
+    private final Consumer<Throwable> onFailure;
     private Task[] tasks = new Task[0];
+
+    /** Unless {@code onFailure} throws, a task that fails does not cost the others their turn. */
+    TaskList(Consumer<Throwable> onFailure) {
+        this.onFailure = onFailure;
+    }
 
     void add(Task task) {
         tasks = ArrayUtil.add(tasks, task);
@@ -18,14 +25,26 @@ final class TaskList {
     int turn(long nowNs) {
         int work = 0;
         for (Task task : tasks) {
-            work += task.poll(nowNs);
+            try {
+                work += task.poll(nowNs);
+            } catch (RuntimeException | Error failure) {
+                onFailure.accept(failure);
+            }
         }
         for (Task task : tasks) {
-            work += task.settle(nowNs);
+            try {
+                work += task.settle(nowNs);
+            } catch (RuntimeException | Error failure) {
+                onFailure.accept(failure);
+            }
         }
         Task[] flushing = tasks;
         for (int i = flushing.length - 1; i >= 0; i--) {
-            work += flushing[i].flush(nowNs);
+            try {
+                work += flushing[i].flush(nowNs);
+            } catch (RuntimeException | Error failure) {
+                onFailure.accept(failure);
+            }
         }
         return work;
     }

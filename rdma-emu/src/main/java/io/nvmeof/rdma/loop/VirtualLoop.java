@@ -1,9 +1,11 @@
 package io.nvmeof.rdma.loop;
 
+import org.agrona.LangUtil;
+
 /** A loop that takes turns only when woken or due, and whose turns take no time. */
 final class VirtualLoop implements Loop {
     private final VirtualTime time;
-    private final TaskList tasks = new TaskList();
+    private final TaskList tasks = new TaskList(LangUtil::rethrowUnchecked);
     private final Agenda.Alarm turn;
     private final Agenda.Alarm alarm;
     private long alarmNs = Task.NEVER;

@@ -18,7 +18,7 @@ public interface RdmaDevice extends AutoCloseable {
     /** The largest path MTU that the route to a peer carries, as far as this end knows. */
     PathMtu pathMtu(Gid remote);
 
-    /** Whether payloads move straight from region to region and are never sent twice. */
+    /** Whether payloads move straight from region to region and, unless a fault intervenes, only once. */
     boolean isDirect();
 
     /** Any thread may read these. */

@@ -20,9 +20,6 @@ public final class Ethernet {
     public static final int MIN_FRAME_WITH_FCS_BYTES = 64;
     public static final int MIN_FRAME_WITHOUT_FCS_BYTES = MIN_FRAME_WITH_FCS_BYTES - FCS_BYTES;
 
-    /** With the FCS. */
-    public static final int MIN_FRAME_BYTES = MIN_FRAME_WITH_FCS_BYTES;
-
     /** The preamble and the gap between frames, which take time on a wire and no room in a buffer. */
     public static final int SPACING_BYTES = 20;
 

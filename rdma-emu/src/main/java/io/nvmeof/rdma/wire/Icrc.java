@@ -23,9 +23,7 @@ public final class Icrc {
     /** Eight bytes of ones stand in for InfiniBand's local route header. */
     private static final int AFTER_ROUTE_HEADER = CrcRegister.addLong(CrcRegister.INITIAL, -1L);
 
-    private static final int IPV4_HEADER_BYTES = 20;
     private static final int IPV4_ID_OFFSET = 4;
-    private static final int UDP_HEADER_BYTES = 8;
     private static final int MAX_ID = 0xFFFF;
 
     // Big-endian words with their variant fields set to ones, and zeros where a length or the ID goes.
@@ -90,7 +88,7 @@ public final class Icrc {
 
     /** Like {@link #compute}, for RoCEv1, where a Global Route Header stands in place of IP and UDP. */
     public int computeWithGrh(DirectBuffer headers, int headerLength, long payloadAddress, int payloadLength) {
-        int length = udpLength(headerLength, payloadLength) - UDP_HEADER_BYTES;
+        int length = udpLength(headerLength, payloadLength) - Ip.UDP_HEADER_BYTES;
         int register = addBigEndian(
                 AFTER_ROUTE_HEADER, IPV6_VERSION_CLASS_AND_FLOW, length << Short.SIZE | GRH_NEXT_HEADER_AND_HOP_LIMIT);
         register = CrcRegister.addLong(register, Long.reverseBytes(sourceHigh));
@@ -116,12 +114,6 @@ public final class Icrc {
         return ~register;
     }
 
-    /** The full 32-bit check, for a receiver that knows the packet's IPv4 ID. */
-    public boolean matches(
-            int icrc, int ipv4Id, DirectBuffer headers, int headerLength, long payloadAddress, int payloadLength) {
-        return icrc == compute(ipv4Id, headers, headerLength, payloadAddress, payloadLength);
-    }
-
     /**
      * The check for a receiver whose socket hides the IPv4 ID. It returns the ID that makes the ICRC right, or
      * {@link #NO_ID}. Finding the ID uses up 16 bits, so one damaged IPv4 packet in 65,536 passes. An IPv6 packet is
@@ -140,7 +132,7 @@ public final class Icrc {
             return NO_ID;
         }
         // A CRC is linear: taken back to the ID's word, the difference is how that word differs from the guess.
-        int bytesFromId = IPV4_HEADER_BYTES - IPV4_ID_OFFSET + udpLength(headerLength, payloadLength) - LENGTH;
+        int bytesFromId = Ip.V4_HEADER_BYTES - IPV4_ID_OFFSET + udpLength(headerLength, payloadLength) - LENGTH;
         int word = Integer.reverseBytes(CrcRegister.multiply(difference, REWIND[bytesFromId / Integer.BYTES]));
         boolean onlyIdDiffers = (word & MAX_ID) == 0;
         return onlyIdDiffers ? expectedId ^ (word >>> Short.SIZE) : NO_ID;
@@ -160,7 +152,7 @@ public final class Icrc {
     private int throughIpv4Ports(int id, int udpLength) {
         int register = addBigEndian(
                 AFTER_ROUTE_HEADER,
-                IPV4_VERSION_AND_CLASS | (IPV4_HEADER_BYTES + udpLength),
+                IPV4_VERSION_AND_CLASS | (Ip.V4_HEADER_BYTES + udpLength),
                 id << Short.SIZE | IPV4_DONT_FRAGMENT);
         register = addBigEndian(register, IPV4_TTL_PROTOCOL_AND_CHECKSUM, (int) sourceLow);
         return addBigEndian(register, (int) destinationLow, ports);
@@ -181,7 +173,7 @@ public final class Icrc {
     }
 
     private static int udpLength(int headerLength, int payloadLength) {
-        return UDP_HEADER_BYTES + headerLength + payloadLength + Bth.padFor(payloadLength) + LENGTH;
+        return Ip.UDP_HEADER_BYTES + headerLength + payloadLength + Bth.padFor(payloadLength) + LENGTH;
     }
 
     private static int[] buildRewindFactors() {

@@ -5,10 +5,13 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.simulated.Impairments;
 import io.nvmeof.rdma.link.simulated.SimulatedNetwork;
 import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.loop.VirtualTime;
+import io.nvmeof.rdma.wire.Bth;
+import java.lang.foreign.Arena;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -79,6 +82,20 @@ class ProfiledLinkTest {
         near.link.close();
         time.runFor(Duration.ofNanos(NETWORK_DELAY_NS));
         assertThat(far.received).isEqualTo(10);
+    }
+
+    @Test
+    void aFrameKeepsItsFlowSoThatQueuePairsShareNoBatch() {
+        Frame sent = new Frame();
+        sent.setHeaderLength(Bth.LENGTH);
+        sent.setFlow(77);
+        Packet packet = new Packet(new PacketPool(0), Arena.ofAuto().allocate(Packet.PAYLOAD_OFFSET));
+        Frame passedOn = new Frame();
+
+        packet.copyFrom(sent, Framing.ROCE_V2, false);
+        packet.showIn(passedOn);
+
+        assertThat(passedOn.flow()).isEqualTo(77);
     }
 
     private void start(double bitsPerSecond, Faults faults, long bufferBytes, Ecn ecn) {

@@ -125,7 +125,7 @@ final class IcrcTest {
     }
 
     private boolean matches(int sent, int id, int length) {
-        return icrc.matches(sent, id, headers, headers.capacity(), memory.addressOffset(), length);
+        return sent == icrc.compute(id, headers, headers.capacity(), memory.addressOffset(), length);
     }
 
     private int solveId(int sent, int length) {

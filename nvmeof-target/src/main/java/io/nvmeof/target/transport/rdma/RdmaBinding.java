@@ -22,11 +22,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Serves NVMe on one device: admits connections, and gives their queues a turn when they have work. */
 public final class RdmaBinding {
-    /**
-     * A turn starts commands for about as much data as two GSO batches hold. More would save no system calls, and would
-     * leave the cache before it was sent.
-     */
-    private static final int PAGES_PER_TURN = 32;
+    /** How many full packets the kernel takes as one message. */
+    static final int PAGES_PER_BATCH = 15;
+
+    /** A turn starts commands for two batches. More would save no system calls, and would leave the cache unsent. */
+    private static final int PAGES_PER_TURN = 2 * PAGES_PER_BATCH;
 
     private final CapsuleProcessor processor;
     private final ConnectionManager connections;

@@ -19,6 +19,7 @@ import io.nvmeof.rdma.verbs.WorkRequest;
 import io.nvmeof.target.core.Closure;
 import io.nvmeof.target.core.CommandQueue;
 import io.nvmeof.target.core.Peer;
+import io.nvmeof.target.core.PeerLog;
 import io.nvmeof.target.core.Request;
 import io.nvmeof.target.core.TransportQueue;
 import io.nvmeof.target.spec.Property;
@@ -111,11 +112,17 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
 
     /** Takes in completions, then starts commands for about this many pages of data. Returns for how many it did. */
     int poll(int pageLimit) {
-        completions.poll(onCompletion, COMPLETIONS_PER_TURN);
-        int waiting = backlog.size();
-        int pages = startBacklog(pageLimit);
+        int pages = 0;
+        try {
+            completions.poll(onCompletion, COMPLETIONS_PER_TURN);
+            pages = startBacklog(pageLimit);
+        } catch (RuntimeException bug) {
+            // A command may be lost, and its host sends it again only on a new connection.
+            PeerLog.error("internal error on a queue of " + peer, bug);
+            queue.close(Closure.fault("the target met an internal error"));
+        }
         pollDue = false;
-        boolean mayStartMore = !backlog.isEmpty() && backlog.size() < waiting;
+        boolean mayStartMore = pages > 0 && !backlog.isEmpty();
         if (mayStartMore || !completions.isEmpty()) {
             askForPoll();
         }
@@ -283,7 +290,8 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
                 break;
             }
             start(request, backlog.pollInt());
-            pages += Math.max(1, request.dataBytes() / Property.BASE_PAGE_BYTES);
+            // Long commands also go in pairs, which share the cost of a turn and of its ACK.
+            pages += Math.clamp(request.dataBytes() / Property.BASE_PAGE_BYTES, 1, RdmaBinding.PAGES_PER_BATCH);
         }
         return pages;
     }

@@ -7,7 +7,7 @@ import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.link.Frame;
-import io.nvmeof.rdma.link.Packets;
+import io.nvmeof.rdma.link.codec.Packets;
 import io.nvmeof.rdma.wire.Bth;
 import io.nvmeof.rdma.wire.Icrc;
 import java.lang.foreign.Arena;

@@ -4,7 +4,7 @@ import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.FrameHandler;
-import io.nvmeof.rdma.link.Packets;
+import io.nvmeof.rdma.link.codec.Packets;
 import io.nvmeof.rdma.wire.Icrc;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

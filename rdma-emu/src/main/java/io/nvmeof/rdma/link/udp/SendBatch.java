@@ -40,6 +40,7 @@ final class SendBatch {
     /** Each message's first packet, and after the last message the number of packets. */
     private final int[] firstPackets = new int[MAX_PACKETS + 1];
 
+    private final boolean[] damaged = new boolean[MAX_PACKETS];
     private final MessageTable table;
     private final Icrc icrc = new Icrc();
 
@@ -127,12 +128,13 @@ final class SendBatch {
         }
         table.useVectors(messages - 1, firstVector, vectors - firstVector);
         arenaUsed = end;
-        packets++;
+        damaged[packets++] = false;
         firstPackets[messages] = packets;
     }
 
     /** Spoils the ICRC of the packet last added. */
     void damageLast() {
+        damaged[packets - 1] = true;
         int icrcOffset = arenaUsed - Icrc.LENGTH;
         arena.putInt(icrcOffset, ~arena.getInt(icrcOffset));
     }
@@ -161,6 +163,9 @@ final class SendBatch {
             Frame copy = other.claim(frame.trafficClass());
             copy.copyFrom(frame);
             other.add(copy);
+            if (damaged[packet]) {
+                other.damageLast();
+            }
         }
     }
 

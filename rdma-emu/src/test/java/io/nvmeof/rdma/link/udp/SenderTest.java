@@ -142,6 +142,23 @@ final class SenderTest {
     }
 
     @Test
+    void aDamagedPacketStaysDamagedWhenItHasToWait() throws IOException {
+        Packet packet = Packet.series(local, remote, 1024).getFirst();
+        Frame frame = sender.claim(0);
+        packet.fill(frame, payloads);
+        outlet.script.add(Libc.EAGAIN);
+
+        sender.sendDamaged(frame);
+        sender.flush();
+        sender.onWritable();
+
+        byte[] intact = packet.onWire(outlet.port(), 0);
+        DatagramPacket datagram = new DatagramPacket(new byte[intact.length], intact.length);
+        peer.receive(datagram);
+        assertThat(Arrays.mismatch(datagram.getData(), intact)).isEqualTo(intact.length - Icrc.LENGTH);
+    }
+
+    @Test
     void triesAgainWithoutAReportOfRoom() throws IOException {
         List<Packet> packets = Packet.series(local, remote, 1024);
         outlet.script.add(Libc.EAGAIN);

@@ -1,9 +1,10 @@
-package io.nvmeof.rdma.link;
+package io.nvmeof.rdma.link.codec;
 
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.PathMtu;
+import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.wire.Bth;
 import io.nvmeof.rdma.wire.Icrc;
 import io.nvmeof.rdma.wire.Opcode;
