@@ -71,7 +71,7 @@ class InitiatorTest {
         subsystem.before = exchange -> types.add(exchange.sqe.sglType());
         submitWrites(controller, 5);
         time.runFor(Duration.ofMillis(10));
-        assertThat(types).containsExactly(0x01, 0x01, 0x01, 0x4F, 0x4F);
+        assertThat(types).containsExactly(0x01, 0x01, 0x01, 0x40, 0x40);
     }
 
     @Test
