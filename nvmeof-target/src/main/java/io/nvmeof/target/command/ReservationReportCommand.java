@@ -16,7 +16,7 @@ import java.util.UUID;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 
-/** Reservation Report, with one entry for each registered host.  */
+/** Reservation Report, with one entry for each registered host. */
 final class ReservationReportCommand extends ControlCommand {
     @Override
     public boolean admit(Request request) {
