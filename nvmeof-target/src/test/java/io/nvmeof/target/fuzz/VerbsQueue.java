@@ -104,10 +104,11 @@ final class VerbsQueue extends HostQueue {
     @Override
     void transmit(Sent command, Input input) {
         int length = Sqe.BYTES + command.capsuleDataBytes;
-        long offset = take(length);
-        command.sqe.copyTo(new UnsafeBuffer(MEMORY.address() + offset, length), 0);
-        MemorySegment.copy(command.data, 0, MEMORY, offset + Sqe.BYTES, command.capsuleDataBytes);
-        queuePair.postSend(work.send(0).add(local, offset, length));
+        // Not from the ring, where long commands' data could overwrite it before it has left.
+        MemorySegment capsule = Arena.ofAuto().allocate(length);
+        command.sqe.copyTo(new UnsafeBuffer(capsule.asByteBuffer()), 0);
+        MemorySegment.copy(command.data, 0, capsule, Sqe.BYTES, command.capsuleDataBytes);
+        queuePair.postSend(work.send(0).add(domain.register(capsule, Access.LOCAL), 0, length));
     }
 
     @Override
