@@ -24,6 +24,9 @@ final class Receiver {
 
     private static final int LARGE_DATAGRAM_BYTES = 32 * 1024;
     private static final int SMALL_POLLS_TO_FORGET = 8;
+    /** For this long after a datagram, a poll reads without epoll's report, which would come a system call later. */
+    private static final long EAGER_NS = 100_000;
+
     /** The largest datagram, and an odd number of cache lines, so that slots do not compete for the same cache sets. */
     private static final int SLOT_BYTES = 64 * 1024 + 5 * BitUtil.CACHE_LINE_LENGTH;
 
@@ -35,6 +38,7 @@ final class Receiver {
     private final Counters counters;
     private final MessageTable table;
     private boolean readable;
+    private long eagerUntilNs = Long.MIN_VALUE;
     private int smallPolls = SMALL_POLLS_TO_FORGET;
 
     Receiver(UdpSocket socket, Endpoint endpoint, Counters counters) {
@@ -54,6 +58,7 @@ final class Receiver {
 
     /** Passes on a bounded number of packets. Each one's header buffer views the whole packet. */
     void poll(FrameHandler handler, long nowNs) {
+        readable |= nowNs < eagerUntilNs;
         int datagrams = 0;
         int bytes = 0;
         int longest = 0;
@@ -72,6 +77,7 @@ final class Receiver {
             }
         }
         if (datagrams > 0) {
+            eagerUntilNs = nowNs + EAGER_NS;
             smallPolls = longest >= LARGE_DATAGRAM_BYTES ? 0 : Math.min(smallPolls + 1, SMALL_POLLS_TO_FORGET);
         }
     }
