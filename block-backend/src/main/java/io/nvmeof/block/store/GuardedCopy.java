@@ -1,5 +1,6 @@
 package io.nvmeof.block.store;
 
+import io.nvmeof.block.system.Scratch;
 import java.util.concurrent.ThreadLocalRandom;
 import org.agrona.UnsafeApi;
 
@@ -30,9 +31,26 @@ final class GuardedCopy {
         }
     }
 
-    /** The JVM delivers the error on the way back from a native method. */
-    @SuppressWarnings("ThreadPriorityCheck")
+    /** Loads a word for each operation that is marked done, and tells whether all of them were there. */
+    static boolean tryTouchMarked(Burst burst, long mappingAddress) {
+        try {
+            long sum = 0;
+            for (int i = 0; i < burst.size(); i++) {
+                if (burst.isDone(i)) {
+                    sum += UnsafeApi.getLong(mappingAddress + burst.position(i));
+                }
+            }
+            // Otherwise the compiler would drop the loads.
+            UnsafeApi.putLong(Scratch.get().address(), sum);
+            awaitPendingError();
+            return true;
+        } catch (InternalError fault) {
+            return false;
+        }
+    }
+
+    /** The JVM delivers the error on the way back from a native method, and this one is cheap. */
     private static void awaitPendingError() {
-        Thread.yield();
+        var _ = Thread.holdsLock(GuardedCopy.class);
     }
 }

@@ -20,8 +20,6 @@ import org.jspecify.annotations.Nullable;
  * else goes to the {@link FileStore}.
  */
 public final class MappedStore implements Store {
-    /** Enough of a page for the processor to find it and to start fetching the rest. */
-    private static final int TOUCH_BYTES = Scratch.BYTES;
     /** The first write to a clean page faults, which for many pages costs more than one pwrite. */
     private static final int LARGEST_MAPPED_WRITE_BYTES = 16 * 1024;
 
@@ -106,12 +104,10 @@ public final class MappedStore implements Store {
         KernelCopy.copyMarked(writes, leasedView.address());
     }
 
-    /** Touching all pages before copying any lets the waits for memory overlap. It unmarks those that are gone. */
+    /** Touching all pages before copying any lets the waits for memory overlap. If one is gone, it unmarks all. */
     private void touchMarked(Burst burst) {
-        long scratch = Scratch.get().address();
-        for (int i = 0; i < burst.size(); i++) {
-            long page = leasedView.address() + burst.position(i);
-            burst.setDone(i, burst.isDone(i) && GuardedCopy.tryCopy(page, scratch, TOUCH_BYTES));
+        if (burst.size() > 1 && !GuardedCopy.tryTouchMarked(burst, leasedView.address())) {
+            burst.unmarkAll();
         }
     }
 

@@ -61,6 +61,43 @@ final class MappingTest {
         }
     }
 
+    @Test
+    void noFaultEscapesATouchBeforeOrAfterItIsCompiled() throws Exception {
+        try (OpenFile file = OpenFile.open(image, OpenFile.O_RDONLY)) {
+            Pages pages = Pages.map(file, SIZE, false);
+            long start = pages.memory().address();
+            Burst present = markedPages(0, 31, 7);
+            Burst twoGone = markedPages(0, 32, 63, 7);
+            Burst goneButUnmarked = markedPages(0, 32);
+            goneButUnmarked.setDone(1, false);
+            resize(32L * Pages.PAGE_BYTES);
+
+            for (int round = 0; round < 300; round++) {
+                assertThat(touches(present, start, 10_000)).isEqualTo(10_000);
+                assertThat(touches(twoGone, start, 1)).isZero();
+                assertThat(touches(goneButUnmarked, start, 1)).isOne();
+            }
+            pages.free();
+        }
+    }
+
+    private static Burst markedPages(int... pageNumbers) {
+        Burst burst = new Burst();
+        for (int page : pageNumbers) {
+            burst.add(new BlockIo().lease(page, 1), Pages.PAGE_BYTES);
+            burst.setDone(burst.size() - 1, true);
+        }
+        return burst;
+    }
+
+    private static int touches(Burst burst, long mappingAddress, int times) {
+        int complete = 0;
+        for (int i = 0; i < times; i++) {
+            complete += GuardedCopy.tryTouchMarked(burst, mappingAddress) ? 1 : 0;
+        }
+        return complete;
+    }
+
     private static int copies(long source, long destination, int length, int times) {
         int complete = 0;
         for (int i = 0; i < times; i++) {
