@@ -280,7 +280,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.6.1</version>
         <configuration>
-          <argLine>"@${maven.multiModuleProjectDirectory}/scripts/lib/runtime.options"</argLine>
+          <!-- The launcher's collector: it decides how late compiled code throws for a fault in mapped memory. -->
+          <argLine>"@${maven.multiModuleProjectDirectory}/scripts/lib/runtime.options" -XX:+UseSerialGC</argLine>
         </configuration>
       </plugin>
     </plugins>
