@@ -9,7 +9,7 @@ start_capturing_target() {
   cat >target.yaml <<END
 version: 1
 ports: [{listen: "rdma://192.0.2.1"}, {listen: "rdma://[2001:db8::1]"}, {listen: "tcp://192.0.2.1"}]
-subsystems: [{nqn: "$lab_nqn", namespaces: [{path: disk.img, size: 256M}]}]
+subsystems: [{nqn: "$lab_nqn", allow-any-host: true, namespaces: [{path: disk.img, size: 256M}]}]
 faults: [{action: latency, opcode: flush, delay: 1ms}, {action: ecn-mark, direction: in, nth: 20}]
 END
   start_target --config target.yaml --api "$api" --capture attach.pcapng --capture-limit 12M --trace attach.jsonl

@@ -55,7 +55,11 @@ final class CtlTable {
 
     private static String cell(String key, JsonNode value) {
         if (value.isMissingNode()) {
-            return key.equals("ports") ? "all" : "-";
+            return switch (key) {
+                case "ports" -> "all";
+                case "allow-any-host" -> "on loopback";
+                default -> "-";
+            };
         }
         if (List.of("size", "bytes", "limit").contains(key)) {
             return SizeConverter.format(value.asLong());

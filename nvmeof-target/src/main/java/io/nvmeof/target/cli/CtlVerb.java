@@ -40,6 +40,8 @@ record CtlVerb(
         /** Apart by commas. */
         LIST,
         FLAG,
+        /** True if it has no value. */
+        BOOLEAN,
         /** Read from a file, since other users can see a command line. */
         SECRET
     }
@@ -80,6 +82,9 @@ record CtlVerb(
                 addArgument(spec, field.label(), field.description(), field.kind() == Kind.ARGUMENT);
             } else {
                 OptionSpec.Builder option = OptionSpec.builder(field.option()).description(field.description());
+                if (field.kind() == Kind.BOOLEAN) {
+                    option.arity("0..1").fallbackValue("true");
+                }
                 spec.addOption((field.kind() == Kind.FLAG
                                 ? option.type(boolean.class)
                                 : option.type(String.class).paramLabel(field.label()))

@@ -90,7 +90,11 @@ final class CtlVerbs {
         List<Field> settings = List.of(
                 text("serial", "TEXT", "Default: derived from the NQN."),
                 text("model", "TEXT", "Default: nvmeof."),
-                text("allow-any-host", "BOOLEAN", "Default: true, unless hosts are listed."),
+                new Field(
+                        Kind.BOOLEAN,
+                        "allow-any-host",
+                        "BOOLEAN",
+                        "Admits every host. Beyond loopback, either this or --allowed-hosts is required."),
                 new Field(Kind.LIST, "allowed-hosts", "NQN,...", "The hosts that may connect."),
                 new Field(Kind.LIST, "ports", "ID,...", "The ports that export it. Default: all."));
         return new Noun(

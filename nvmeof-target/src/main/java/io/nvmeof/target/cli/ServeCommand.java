@@ -76,6 +76,9 @@ final class ServeCommand implements Callable<Integer> {
                     + " Default: rdma:// and tcp:// on 127.0.0.1.")
     private List<Endpoint> endpoints = new ArrayList<>();
 
+    @Mixin
+    private AccessMixin access = new AccessMixin();
+
     @Option(names = "--read-only", description = "Refuses every change to the images.")
     private boolean readOnly;
 
@@ -141,6 +144,7 @@ final class ServeCommand implements Callable<Integer> {
         ConfigFile file = configPath == null ? null : readFile(configPath);
         TargetConfig config = file == null ? configOfFiles() : file.config();
         config = config.withProcess(withOptions(config.process()));
+        config = access.applyTo(config, configPath, spec().commandLine());
         if (savePath != null && config.process().api().address() == null) {
             throw usage("--save-to needs --api");
         }

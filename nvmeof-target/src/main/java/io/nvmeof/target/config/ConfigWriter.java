@@ -61,9 +61,12 @@ public final class ConfigWriter {
         ObjectNode node = object().put("nqn", subsystem.nqn());
         putText(node, "serial", subsystem.serial());
         putText(node, "model", subsystem.model());
-        node.put("allow-any-host", subsystem.allowAnyHost());
-        ArrayNode hosts = node.putArray("allowed-hosts");
-        subsystem.allowedHosts().forEach(hosts::add);
+        // Either key, even an empty list, would be read back as a choice.
+        if (subsystem.access() != Access.NOT_CHOSEN) {
+            node.put("allow-any-host", subsystem.allowAnyHost());
+            ArrayNode hosts = node.putArray("allowed-hosts");
+            subsystem.allowedHosts().forEach(hosts::add);
+        }
         putPorts(node, subsystem.ports());
         node.putArray("namespaces")
                 .addAll(subsystem.namespaces().stream().map(this::write).toList());

@@ -118,7 +118,7 @@ public final class EntryReader {
                 old.nqn(),
                 edited(node, "serial", Values::serial, old.serial()),
                 edited(node, "model", Values::model, old.model()),
-                node.get("allow-any-host").or(Node::bool, old.allowAnyHost() && !listsHosts),
+                node.get("allow-any-host").or(any -> Access.of(any.bool()), listsHosts ? Access.LISTED : old.access()),
                 listsHosts
                         ? node.get("allowed-hosts").list().stream()
                                 .map(Values::nqn)

@@ -103,7 +103,7 @@ final class NvmetcliReader {
                 Values.nqn(node.get("nqn")),
                 ifSet(attr.get("serial"), Values::serial),
                 attr.get("model").orNull(Values::model),
-                attr.get("allow_any_host").or(Node::bool, false),
+                Access.of(attr.get("allow_any_host").or(Node::bool, false)),
                 node.get("allowed_hosts").list().stream().map(Values::nqn).toList(),
                 null,
                 List.of());

@@ -42,6 +42,11 @@ public record PortConfig(int id, Endpoint endpoint, Map<Integer, AnaState> anaSt
                 .toList();
     }
 
+    /** Whether only this machine can reach it, which is not so for a wildcard or an Ethernet interface. */
+    public boolean isLoopback() {
+        return endpoint.address().isLoopbackAddress();
+    }
+
     public AnaState anaState(int group) {
         return anaStates.getOrDefault(group, AnaState.OPTIMIZED);
     }

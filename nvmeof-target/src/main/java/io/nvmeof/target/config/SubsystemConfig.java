@@ -22,7 +22,7 @@ public record SubsystemConfig(
         String nqn,
         @Nullable String serial,
         @Nullable String model,
-        boolean allowAnyHost,
+        Access access,
         List<String> allowedHosts,
         @Nullable List<Integer> ports,
         List<NamespaceConfig> namespaces) {
@@ -47,9 +47,9 @@ public record SubsystemConfig(
         requireDistinct(namespaces, NamespaceConfig::nguid, "NGUID");
     }
 
-    /** Open to any host, on every port. */
+    /** On every port, with its access not yet chosen. */
     public static SubsystemConfig of(String nqn, List<NamespaceConfig> namespaces) {
-        return new SubsystemConfig(nqn, null, null, true, List.of(), null, namespaces);
+        return new SubsystemConfig(nqn, null, null, Access.NOT_CHOSEN, List.of(), null, namespaces);
     }
 
     /** Like {@link #of}, with the serial number, and the NQN if that is null, taken from the first image. */
@@ -60,6 +60,15 @@ public record SubsystemConfig(
 
     public boolean isNamedByImage() {
         return NAMED_BY_IMAGE.equals(serial);
+    }
+
+    public boolean allowAnyHost() {
+        return access != Access.LISTED;
+    }
+
+    /** How a message calls it. */
+    public String label() {
+        return nqn.equals(NAMED_BY_IMAGE) ? "the images" : nqn;
     }
 
     public boolean isExportedOn(int portId) {
@@ -95,21 +104,23 @@ public record SubsystemConfig(
 
     /** The first host to be listed closes the subsystem to all others, as in a file. */
     public SubsystemConfig allow(String host) {
-        boolean staysOpen = allowAnyHost && !allowedHosts.isEmpty();
-        return new SubsystemConfig(nqn, serial, model, staysOpen, HOSTS.plus(allowedHosts, host), ports, namespaces);
+        return withAccess(allowedHosts.isEmpty() ? Access.LISTED : access, HOSTS.plus(allowedHosts, host));
     }
 
     public SubsystemConfig deny(String host) {
-        return new SubsystemConfig(
-                nqn, serial, model, allowAnyHost, HOSTS.minus(allowedHosts, host), ports, namespaces);
+        return withAccess(access, HOSTS.minus(allowedHosts, host));
+    }
+
+    public SubsystemConfig withAccess(Access newAccess, List<String> hosts) {
+        return new SubsystemConfig(nqn, serial, model, newAccess, hosts, ports, namespaces);
     }
 
     public SubsystemConfig withName(String newNqn, String newSerial) {
-        return new SubsystemConfig(newNqn, newSerial, model, allowAnyHost, allowedHosts, ports, namespaces);
+        return new SubsystemConfig(newNqn, newSerial, model, access, allowedHosts, ports, namespaces);
     }
 
     public SubsystemConfig withNamespaces(List<NamespaceConfig> newNamespaces) {
-        return new SubsystemConfig(nqn, serial, model, allowAnyHost, allowedHosts, ports, newNamespaces);
+        return new SubsystemConfig(nqn, serial, model, access, allowedHosts, ports, newNamespaces);
     }
 
     SubsystemConfig minusPort(int portId) {
@@ -119,7 +130,7 @@ public record SubsystemConfig(
     }
 
     SubsystemConfig withPorts(List<Integer> ids) {
-        return new SubsystemConfig(nqn, serial, model, allowAnyHost, allowedHosts, ids, namespaces);
+        return new SubsystemConfig(nqn, serial, model, access, allowedHosts, ids, namespaces);
     }
 
     private static void requireDistinct(

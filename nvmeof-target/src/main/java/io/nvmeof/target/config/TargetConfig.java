@@ -185,18 +185,31 @@ public record TargetConfig(
         return new TargetConfig(process, ports, hosts, subsystems, referrals, grown);
     }
 
+    /** Throws an {@link AccessNotChosenException} if a subsystem would be open to the network by default. */
+    public void requireAccessChosen() {
+        for (PortConfig port : ports) {
+            for (SubsystemConfig subsystem : subsystems) {
+                if (subsystem.access() == Access.NOT_CHOSEN
+                        && !port.isLoopback()
+                        && subsystem.isExportedOn(port.id())) {
+                    throw new AccessNotChosenException(subsystem, port.endpoint());
+                }
+            }
+        }
+    }
+
     /** What is valid, but may not be what the user wants. */
     public List<String> warnings() {
         List<String> warnings = new ArrayList<>();
         for (PortConfig port : ports) {
             List<String> open = subsystems.stream()
                     .filter(subsystem -> subsystem.allowAnyHost() && subsystem.isExportedOn(port.id()))
-                    .map(subsystem -> subsystem.nqn().isEmpty() ? "the images" : subsystem.nqn())
+                    .map(SubsystemConfig::label)
                     .toList();
-            if (!open.isEmpty() && !port.endpoint().address().isLoopbackAddress()) {
+            if (!open.isEmpty() && !port.isLoopback()) {
                 String others = open.size() == 1 ? "" : " and " + (open.size() - 1) + " more";
-                warnings.add(Printable.of("any host that reaches " + port.endpoint() + " can use " + open.getFirst()
-                        + others + "; to limit that, set allowed-hosts and keys in a configuration file"));
+                warnings.add(Printable.of(
+                        "any host that reaches " + port.endpoint() + " can use " + open.getFirst() + others));
             }
         }
         return warnings;

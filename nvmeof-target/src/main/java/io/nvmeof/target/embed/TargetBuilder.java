@@ -2,6 +2,8 @@ package io.nvmeof.target.embed;
 
 import io.nvmeof.block.ImageOptions;
 import io.nvmeof.rdma.link.udp.Loopback;
+import io.nvmeof.target.config.Access;
+import io.nvmeof.target.config.AccessNotChosenException;
 import io.nvmeof.target.config.ApiConfig;
 import io.nvmeof.target.config.NamespaceConfig;
 import io.nvmeof.target.config.NamespaceConfig.Backend;
@@ -26,14 +28,16 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Describes an {@link EmbeddedTarget}: one subsystem that any host may use. Namespaces are numbered from 1 in the order
- * in which they are added. A method throws {@link IllegalArgumentException} for a value that cannot work.
+ * Describes an {@link EmbeddedTarget}: one subsystem. Namespaces are numbered from 1 in the order in which
+ * they are added. A method throws {@link IllegalArgumentException} for a value that cannot work.
  */
 public final class TargetBuilder {
     private static final InetAddress LOCALHOST = InetAddress.ofLiteral("127.0.0.1");
 
     private final List<NamespaceConfig> namespaces = new ArrayList<>();
     private final List<Supplier<Endpoint>> listeners = new ArrayList<>();
+    private final List<String> allowedHosts = new ArrayList<>();
+    private Access access = Access.NOT_CHOSEN;
     private boolean picksRoceAddress;
     private @Nullable String nqn;
     private int reactors = ProcessConfig.DEFAULT.reactors();
@@ -87,10 +91,27 @@ public final class TargetBuilder {
         return this;
     }
 
-    /** Listens at a URL that {@link Endpoint#parse} takes, such as {@code rdma://192.0.2.1}. */
+    /**
+     * Listens at a URL that {@link Endpoint#parse} takes, such as {@code rdma://192.0.2.1}. Beyond loopback that needs
+     * {@link #allowHost} or {@link #allowAnyHost}.
+     */
     public TargetBuilder listen(String url) {
         Endpoint endpoint = Endpoint.parse(url);
         listeners.add(() -> endpoint);
+        return this;
+    }
+
+    /** Admits only the hosts that are named this way, which goes for {@link EmbeddedTarget#connect} too. */
+    public TargetBuilder allowHost(String hostNqn) {
+        Nqn.check(hostNqn);
+        choose(Access.LISTED);
+        allowedHosts.add(hostNqn);
+        return this;
+    }
+
+    /** Admits every host, which is the default only on loopback. */
+    public TargetBuilder allowAnyHost() {
+        choose(Access.ANY);
         return this;
     }
 
@@ -122,7 +143,7 @@ public final class TargetBuilder {
      * Starts a target, which the caller must close. The builder can start more.
      *
      * @throws IOException if an image cannot be opened or an address is taken; nothing is then left behind
-     * @throws IllegalStateException if the JVM lacks a flag, which the message names
+     * @throws IllegalStateException if the JVM lacks a flag or the builder a call, which the message names
      */
     public EmbeddedTarget start() throws IOException {
         if (namespaces.isEmpty()) {
@@ -145,11 +166,22 @@ public final class TargetBuilder {
         }
     }
 
+    private void choose(Access chosen) {
+        if (access != Access.NOT_CHOSEN && access != chosen) {
+            throw new IllegalStateException("call either allowHost() or allowAnyHost(), not both");
+        }
+        access = chosen;
+    }
+
     private ManagedTarget open(ProcessConfig process) throws IOException {
-        TargetConfig config = TargetConfig.empty(process).plus(SubsystemConfig.namedByImage(nqn, namespaces));
+        TargetConfig config = TargetConfig.empty(process)
+                .plus(SubsystemConfig.namedByImage(nqn, namespaces).withAccess(access, allowedHosts));
         for (int attempt = 1; ; attempt++) {
             try {
                 return ManagedTarget.open(config.withPorts(pickPorts()));
+            } catch (AccessNotChosenException open) {
+                throw new IllegalStateException(
+                        open.withCure("call allowHost(nqn) for each host, or allowAnyHost()"), open);
             } catch (BindException taken) {
                 if (!picksRoceAddress || attempt == Loopback.ATTEMPTS) {
                     throw taken;

@@ -1,6 +1,7 @@
 package io.nvmeof.target.management;
 
 import io.netty.handler.codec.http.HttpResponseStatus;
+import io.nvmeof.target.config.AccessNotChosenException;
 import io.nvmeof.target.config.NoSuchEntryException;
 import io.nvmeof.target.config.document.DocumentException;
 import java.io.IOException;
@@ -45,6 +46,10 @@ final class Router {
 
     private static final Logger LOG = LoggerFactory.getLogger("nvmeof");
 
+    private static final String CHOOSE_ACCESS =
+            "give 'ctl subsystem add' or 'ctl subsystem set' --allowed-hosts NQN,..."
+                    + " or --allow-any-host (in JSON, allowed-hosts or allow-any-host)";
+
     private final Map<String, Route> routes = new LinkedHashMap<>();
 
     /** Takes a route such as {@code GET /v1/ports/{id}}. */
@@ -64,6 +69,8 @@ final class Router {
             return Reply.error(refusal.status(), refusal.getMessage());
         } catch (NoSuchEntryException missing) {
             return Reply.error(HttpResponseStatus.NOT_FOUND, missing.getMessage());
+        } catch (AccessNotChosenException open) {
+            return Reply.error(HttpResponseStatus.BAD_REQUEST, open.withCure(CHOOSE_ACCESS));
         } catch (IllegalArgumentException mistake) {
             return Reply.error(HttpResponseStatus.BAD_REQUEST, mistake.getMessage());
         } catch (IOException failure) {

@@ -104,6 +104,7 @@ final class Reconciler {
     }
 
     private void checkPossible(TargetConfig wanted) {
+        wanted.requireAccessChosen();
         if (!Objects.equals(wanted.process(), current.process())) {
             throw new IllegalArgumentException("reactors, limits and the API's settings change only with a restart");
         }

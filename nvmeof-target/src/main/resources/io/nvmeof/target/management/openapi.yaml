@@ -509,7 +509,11 @@ components:
       properties:
         serial: {type: [string, 'null']}
         model: {type: [string, 'null']}
-        allow-any-host: {type: boolean}
+        allow-any-host:
+          type: boolean
+          description: >-
+            A subsystem has neither this nor allowed-hosts until one is set. It then admits any host, but no port beyond
+            loopback may export it.
         allowed-hosts: {type: array, items: {type: string}}
         ports: {$ref: '#/components/schemas/PortIds'}
     Subsystem:

@@ -60,7 +60,7 @@ class ServeErrorsTest {
     @ParameterizedTest
     @ValueSource(strings = {"rdma", "tcp"})
     void aForeignAddressIsNamed(String transport) {
-        assertThat(serve(FAILURE, "--size", "1M", "--listen", transport + "://203.0.113.77"))
+        assertThat(serve(FAILURE, "--size", "1M", "--allow-any-host", "--listen", transport + "://203.0.113.77"))
                 .contains("203.0.113.77");
         assertThat(folder).isEmptyDirectory();
     }

@@ -72,7 +72,8 @@ class ConfigFileTest {
     @Test
     void warnsOfAnOpenSubsystemOnlyBeyondLoopback() throws IOException {
         assertThat(read("subsystems: {nqn: a}").warnings()).isEmpty();
-        assertThat(read("ports: tcp://0.0.0.0\nsubsystems: {nqn: a}").warnings())
+        assertThat(read("ports: tcp://0.0.0.0\nsubsystems: {nqn: a, allow-any-host: true}")
+                        .warnings())
                 .singleElement()
                 .asString()
                 .startsWith("any host that reaches tcp://0.0.0.0:4420 can use a");

@@ -46,6 +46,9 @@ function storageOf(namespace) {
 }
 
 function accessOf(subsystem) {
+  if (!('allow-any-host' in subsystem)) {
+    return 'any host on loopback';
+  }
   return subsystem['allow-any-host'] ? 'any host' : plural(subsystem['allowed-hosts'].length, 'host');
 }
 

@@ -74,7 +74,8 @@ final class TcpListenerTest {
     }
 
     private static EmbeddedTarget start(String... urls) throws IOException {
-        TargetBuilder builder = EmbeddedTarget.builder().nqn(TcpRig.NQN).memory(1 << 20);
+        TargetBuilder builder =
+                EmbeddedTarget.builder().nqn(TcpRig.NQN).memory(1 << 20).allowAnyHost();
         List.of(urls).forEach(builder::listen);
         return builder.start();
     }
