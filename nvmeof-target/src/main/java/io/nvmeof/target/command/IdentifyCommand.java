@@ -97,7 +97,7 @@ final class IdentifyCommand extends ControlCommand {
         }
         int reservations = IdentifyNamespace.RESCAP_ALL_TYPES
                 | IdentifyNamespace.RESCAP_IGNORE_KEY_AS_OF_1_3
-                | (namespace.canPersistReservations() ? IdentifyNamespace.RESCAP_PERSISTENCE : 0);
+                | IdentifyNamespace.RESCAP_PERSISTENCE;
         data.putByte(IdentifyNamespace.RESCAP, (byte) reservations);
     }
 

@@ -22,7 +22,13 @@ final class ReservationCommand extends WaitingCommand {
     public boolean admit(Request request) {
         Sqe sqe = request.sqe();
         int action = Reservation.action(sqe);
-        request.expectData(sqe.opcode() == IoOpcode.RESERVATION_RELEASE ? Long.BYTES : 2 * Long.BYTES);
+        if (sqe.opcode() == IoOpcode.RESERVATION_RELEASE) {
+            request.expectData(Long.BYTES);
+            // Linux 6.1 offers two keys' worth with every reservation command.
+            request.acceptLongerSgl();
+        } else {
+            request.expectData(2 * Long.BYTES);
+        }
         // Hosts without an ID could not be told apart, so they could not fence each other.
         if (Session.of(request).controller().host().id().equals(NO_HOST_ID)) {
             return request.refuse(Status.COMMAND_SEQUENCE_ERROR, Request.NO_FIELD);
@@ -85,8 +91,9 @@ final class ReservationCommand extends WaitingCommand {
         boolean keyAccepted =
                 Reservation.ignoresKey(sqe) || change.isRegisteredWith(keys.getLong(Reservation.CURRENT_KEY));
         return switch (Reservation.action(sqe)) {
+            // This is how Linux sends "register and ignore the existing key", so that may replace one.
             case Reservation.REGISTER ->
-                !change.isRegistered() || change.isRegisteredWith(newKey)
+                !change.isRegistered() || change.isRegisteredWith(newKey) || Reservation.ignoresKey(sqe)
                         ? change.setKey(newKey)
                         : Status.RESERVATION_CONFLICT;
             case Reservation.UNREGISTER ->

@@ -99,10 +99,6 @@ public final class Namespace {
         }
     }
 
-    public boolean canPersistReservations() {
-        return options.reservationFile() != null;
-    }
-
     public boolean isRemoved() {
         return removed;
     }
@@ -210,11 +206,9 @@ public final class Namespace {
     private CompletableFuture<Integer> commit(ReservationChange change) {
         ReservationState after = change.after();
         ReservationFile file = options.reservationFile();
-        if (after.equals(reservations) || !(after.persistent() || reservations.persistent())) {
+        // A disk with no file keeps its data in memory too, so its reservations last just as long.
+        if (file == null || after.equals(reservations) || !(after.persistent() || reservations.persistent())) {
             return CompletableFuture.completedFuture(publish(change));
-        }
-        if (file == null) {
-            return CompletableFuture.completedFuture(Status.INVALID_FIELD);
         }
         Callable<ReservationChange> save = () -> {
             file.save(after);

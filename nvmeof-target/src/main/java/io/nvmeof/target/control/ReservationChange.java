@@ -45,11 +45,10 @@ public final class ReservationChange {
         return Status.SUCCESS;
     }
 
-    /** Registers the host, or replaces its key. */
+    /** Registers the host, or replaces its key. Zero unregisters it, which is the only way that Linux's ioctls have. */
     public int setKey(long key) {
         if (key == 0) {
-            // To a preemption, zero stands for all registrants.
-            return Status.INVALID_FIELD;
+            return isRegistered() ? unregister() : Status.SUCCESS;
         }
         if (!isRegistered() && keys.size() == ReservationState.MAX_REGISTRANTS) {
             return Status.INTERNAL_ERROR;

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * Who is registered with a namespace, and who has reserved it. Hosts are known by their host ID. Immutable.
  *
  * @param generation counts registrations, preemptions and clearings, and wraps
- * @param persistent whether all this outlasts the target
+ * @param persistent whether all this outlasts a loss of power, as the disk's data does
  * @param keys each registrant's key, in the order of registration
  * @param type null if there is no reservation
  * @param holder null if there is no reservation, or if all registrants hold it

@@ -12,10 +12,15 @@ import static io.nvmeof.target.spec.Reservation.UNREGISTER;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.nvmeof.target.fault.Fault;
+import io.nvmeof.target.fault.FaultAction;
+import io.nvmeof.target.fault.FaultRule;
 import io.nvmeof.target.host.Command;
 import io.nvmeof.target.spec.AdminOpcode;
+import io.nvmeof.target.spec.Cns;
 import io.nvmeof.target.spec.Feature;
 import io.nvmeof.target.spec.Fields;
+import io.nvmeof.target.spec.IdentifyNamespace;
 import io.nvmeof.target.spec.IoOpcode;
 import io.nvmeof.target.spec.LogPage;
 import io.nvmeof.target.spec.ReservationType;
@@ -100,10 +105,57 @@ class ReservationsTest {
         assertThat(a.acquire(ACQUIRE, 1, 0xB, 0)).isEqualTo(CONFLICT);
         assertThat(a.acquire(ACQUIRE, 7, 0xA, 0)).isEqualTo(Status.INVALID_FIELD);
         assertThat(a.release(CLEAR, 0, 0xB)).isEqualTo(CONFLICT);
-        assertThat(a.register(REGISTER | PERSIST, 0, 0xA)).isEqualTo(Status.INVALID_FIELD);
+        assertThat(a.register(REGISTER, 0, 0)).isEqualTo(CONFLICT);
+        assertThat(a.register(REPLACE, 0xB, 0)).isEqualTo(CONFLICT);
         assertThat(state()).isEqualTo(before);
         assertThat(a.register(REPLACE | IGNORE_KEY, 0, 0xC)).isZero();
         assertThat(state().keys().values()).containsExactly(0xCL, 0xBL);
+    }
+
+    @Test
+    void releaseAndClearTakeTheSixteenBytesThatLinux61Sends() {
+        a.acquire(ACQUIRE, 2, 0xA, 0);
+        assertThat(a.run(TestHost.withKeys(IoOpcode.RESERVATION_RELEASE, RELEASE | 2 << 8, 0xA, 0)))
+                .isZero();
+        assertThat(rightsOf(b)).isEqualTo("rw");
+        assertThat(a.run(TestHost.withKeys(IoOpcode.RESERVATION_RELEASE, CLEAR, 0xA, 0)))
+                .isZero();
+        assertThat(state().keys()).isEmpty();
+    }
+
+    @Test
+    void aNewKeyOfZeroUnregisters() {
+        a.acquire(ACQUIRE, 2, 0xA, 0);
+        assertThat(a.register(REPLACE, 0xA, 0)).isZero();
+        assertThat(state().keys().values()).containsExactly(0xBL);
+        assertThat(state().type()).isNull();
+        assertThat(a.register(REGISTER, 0, 0)).as("once more").isZero();
+        assertThat(b.register(REGISTER | IGNORE_KEY, 0, 0)).isZero();
+        assertThat(state().keys()).isEmpty();
+    }
+
+    @Test
+    void registeringWithIgnoreKeyReplacesTheKeyAndKeepsTheReservation() {
+        a.acquire(ACQUIRE, 2, 0xA, 0);
+        assertThat(a.register(REGISTER | IGNORE_KEY, 0, 0xC)).isZero();
+        assertThat(state().keys().values()).containsExactly(0xCL, 0xBL);
+        assertThat(rightsOf(b)).isEqualTo("-");
+    }
+
+    @Test
+    void aDiskWithNoFileKeepsPersistentReservationsThroughAPowerLoss() throws IOException {
+        assertThat(a.identify(Cns.NAMESPACE, 1).getByte(IdentifyNamespace.RESCAP))
+                .isEqualTo((byte) 0xFF);
+        assertThat(a.register(REGISTER | PERSIST, 0, 0xA)).isZero();
+        a.acquire(ACQUIRE, 2, 0xA, 0);
+        Fault power = rig.faults.add(FaultRule.of(FaultAction.POWER_LOSS));
+        rig.await(power.cutPower());
+        assertThat(rightsOf(rig.connect("b", 2))).isEqualTo("-");
+
+        assertThat(rig.connect("a", 1).setFeature(Feature.RESERVATION_PERSISTENCE, 0))
+                .isZero();
+        rig.await(power.cutPower());
+        assertThat(rightsOf(rig.connect("b", 2))).isEqualTo("rw");
     }
 
     @Test
