@@ -4,6 +4,8 @@ import io.nvmeof.target.spec.Cns;
 import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Feature;
+import io.nvmeof.target.spec.Fields;
+import io.nvmeof.target.spec.IdentifyController;
 import io.nvmeof.target.spec.Property;
 import io.nvmeof.target.spec.Status;
 import java.time.Duration;
@@ -24,12 +26,17 @@ final class AdminSteps {
     private static final int NAMESPACES_AT_ONCE = 4;
     private static final int IDS_IN_LIST = Commands.Identify.DATA_BYTES / Integer.BYTES;
 
+    /** A timer that any traffic restarts may run out twice, and the specification adds one more period for delays. */
+    private static final int KEEP_ALIVE_PERIODS_TO_END = 3;
+
     private final Runner runner;
     private final Endpoint endpoint;
     private final QueueConnection admin;
     private final Duration timeout;
     private long capabilities;
     private int configuration;
+    private long keepAliveStepMs = IdentifyController.KAS_UNIT_MS;
+    private long quiesceMs;
 
     AdminSteps(Runner runner, Endpoint endpoint, QueueConnection admin, Duration timeout) {
         this.runner = runner;
@@ -64,8 +71,19 @@ final class AdminSteps {
     }
 
     CompletableFuture<ControllerInfo> identifyController() {
-        return run(new Command().identify(Cns.CONTROLLER, 0))
-                .thenApply(answer -> ControllerInfo.decode(answer.dataBuffer(), capabilities, endpoint.transport()));
+        return run(new Command().identify(Cns.CONTROLLER, 0)).thenApply(answer -> {
+            DirectBuffer data = answer.dataBuffer();
+            keepAliveStepMs =
+                    Math.max(1L, Fields.getU16(data, IdentifyController.KAS)) * IdentifyController.KAS_UNIT_MS;
+            quiesceMs = Fields.getU16(data, IdentifyController.CQT);
+            return ControllerInfo.decode(data, capabilities, endpoint.transport());
+        });
+    }
+
+    /** How long the identified controller may go on running commands once its host has fallen silent. */
+    Duration longestSurvival(long keepAliveMs) {
+        long periodMs = Math.ceilDiv(keepAliveMs, keepAliveStepMs) * keepAliveStepMs;
+        return Duration.ofMillis(KEEP_ALIVE_PERIODS_TO_END * periodMs + quiesceMs);
     }
 
     /** Completes with the number granted, which is at most the number wanted. */

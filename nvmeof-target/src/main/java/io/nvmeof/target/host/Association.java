@@ -2,6 +2,7 @@ package io.nvmeof.target.host;
 
 import static java.util.Objects.requireNonNull;
 
+import io.nvmeof.rdma.loop.Task;
 import io.nvmeof.rdma.loop.Timer;
 import io.nvmeof.target.auth.Credentials;
 import io.nvmeof.target.spec.AdminOpcode;
@@ -9,7 +10,9 @@ import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.ConnectData;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Status;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -20,6 +23,11 @@ import org.jspecify.annotations.Nullable;
 /** The connections to one controller, from the first Connect until any of them is lost. Loop thread only. */
 final class Association {
     private static final int QUEUES_OPENED_AT_ONCE = 8;
+    private static final Duration PROBE_INTERVAL = Duration.ofMillis(500);
+    private static final int PROBE_ENTRIES = 2;
+
+    /** No controller has this queue in practice, so a probe is refused either way, and only the reason differs. */
+    private static final int PROBE_QUEUE_ID = HostOptions.MAX_IO_QUEUES;
 
     private final Runner runner;
     private final QueueLink.Connector connector;
@@ -36,6 +44,7 @@ final class Association {
     private @Nullable ControllerInfo info;
     private List<NamespaceInfo> namespaces = List.of();
     private Timer keepAliveTimer = Timer.NONE;
+    private @Nullable QueueConnection probe;
     private boolean ended;
 
     /** {@code onLost} hears why an established association ended, unless {@link #close} ended it. */
@@ -56,10 +65,15 @@ final class Association {
         steps = new AdminSteps(runner, endpoint, admin, options.connectTimeout);
     }
 
-    /** Connects everything. If the future fails, nothing is left open. */
+    /**
+     * Connects everything, once the host's {@link LostControllers} are gone. If the future fails, nothing is left open.
+     *
+     * @param deadlineNs when to stop waiting for those
+     */
     @SuppressWarnings("FutureReturnValueIgnored") // The outcome goes to the future that is returned.
-    CompletableFuture<Association> establish() {
-        connect(admin, 0, options.keepAliveTimeout.toMillis())
+    CompletableFuture<Association> establish(long deadlineNs) {
+        outlastLostControllers(deadlineNs)
+                .thenCompose(_ -> connect(admin, 0, options.keepAliveTimeout.toMillis()))
                 .thenCompose(answer -> {
                     controllerId = Short.toUnsignedInt((short) answer.result());
                     return steps.enable();
@@ -134,8 +148,64 @@ final class Association {
         keepAliveTimer.cancel();
         io.forEach(connection -> connection.close(cause));
         admin.close(cause);
+        if (probe != null) {
+            probe.close(cause);
+        }
+        if (admin.leftChangesUnanswered() || io.stream().anyMatch(QueueConnection::leftChangesUnanswered)) {
+            runner.lostControllers().add(new LostControllers.Lost(endpoint, identity(), expiryNs()));
+        }
         // A target may hang up right after a refusal. The step that was refused has the better words, and goes first.
         runner.later(() -> established.completeExceptionally(new IOException(cause)));
+    }
+
+    private ConnectData identity() {
+        return new ConnectData(options.hostId, controllerId, nqn, options.hostNqn);
+    }
+
+    private long expiryNs() {
+        long keepAliveMs = options.keepAliveTimeout.toMillis();
+        return keepAliveMs == 0
+                ? Task.NEVER
+                : runner.loop().nowNs() + steps.longestSurvival(keepAliveMs).toNanos();
+    }
+
+    /** A closed connection proves nothing, since whatever lies between may have closed it. So this asks the target. */
+    private CompletableFuture<Boolean> outlastLostControllers(long deadlineNs) {
+        LostControllers.Lost lost = runner.lostControllers()
+                .find(endpoint, nqn, options.hostNqn, runner.loop().nowNs())
+                .orElse(null);
+        if (lost == null || ended) {
+            return CompletableFuture.completedFuture(true);
+        }
+        return probe(lost.identity()).thenCompose(answer -> {
+            if (LostControllers.provesGone(answer)) {
+                runner.lostControllers().forget(lost);
+                return outlastLostControllers(deadlineNs);
+            }
+            if (Status.code(answer.status()) == Status.CONNECT_INVALID_HOST
+                    || LostControllers.refusesField(answer, ConnectData.SUBSYSTEM_NQN)) {
+                checkConnect(answer, lost.identity());
+            }
+            if (runner.loop().nowNs() >= deadlineNs) {
+                throw Runner.failure("controller " + lost.identity().controllerId() + " at " + endpoint
+                        + " was lost with writes unanswered, and may still carry them out; connect again once the"
+                        + " target has dropped it");
+            }
+            return runner.sleep(PROBE_INTERVAL).thenCompose(_ -> outlastLostControllers(deadlineNs));
+        });
+    }
+
+    /** Asks to add a queue to a controller, and completes with the answer. */
+    private CompletableFuture<Command> probe(ConnectData controller) {
+        QueueLink.Spec spec =
+                new QueueLink.Spec(endpoint, PROBE_QUEUE_ID, PROBE_ENTRIES, controller.controllerId(), 0, options);
+        QueueConnection connection = new QueueConnection(runner, spec, _ -> {});
+        probe = connection;
+        Command connect = new Command().connect(PROBE_QUEUE_ID, spec.depth(), 0, controller);
+        return connection
+                .open(connector)
+                .thenCompose(_ -> connection.execute(connect, options.connectTimeout))
+                .whenComplete((_, _) -> connection.close("the probe is over"));
     }
 
     private CompletableFuture<Boolean> setUp(ControllerInfo identified) {
@@ -170,7 +240,7 @@ final class Association {
         if (ended) {
             return new CompletableFuture<>(); // Whatever ended the association fails it.
         }
-        ConnectData data = new ConnectData(options.hostId, controllerId, nqn, options.hostNqn);
+        ConnectData data = identity();
         Command connect = new Command().connect(queueId, connection.depth(), keepAliveMs, data);
         return connection
                 .open(connector)

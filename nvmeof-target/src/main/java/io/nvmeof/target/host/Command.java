@@ -239,6 +239,17 @@ public final class Command {
         return onAdminQueue && sqe.opcode() == AdminOpcode.ASYNC_EVENT_REQUEST;
     }
 
+    /** Whether it could do harm by running late. One that the initiator does not know could. */
+    boolean mayChangeData() {
+        if (sqe.isFabrics() || waitsForEvent() || (sqe.returnsData() && !sqe.sendsData())) {
+            return false;
+        }
+        int opcode = sqe.opcode();
+        return onAdminQueue
+                ? opcode != AdminOpcode.KEEP_ALIVE
+                : opcode != IoOpcode.FLUSH && opcode != IoOpcode.COMPARE && opcode != IoOpcode.VERIFY;
+    }
+
     void copyEntryTo(MutableDirectBuffer capsule, int offset) {
         if (lastEdit != null) {
             lastEdit.accept(sqe);

@@ -139,7 +139,8 @@ public final class Controller implements AutoCloseable {
     }
 
     CompletableFuture<Controller> open() {
-        return association.establish().handle((_, failure) -> {
+        long patienceNs = Math.max(options.connectTimeout.toNanos(), options.commandTimeout.toNanos());
+        return association.establish(runner.loop().nowNs() + patienceNs).handle((_, failure) -> {
             if (failure != null) {
                 ended.complete(Runner.message(failure));
                 throw new CompletionException(Runner.unwrap(failure));
@@ -185,7 +186,7 @@ public final class Controller implements AutoCloseable {
     @SuppressWarnings("FutureReturnValueIgnored") // Both outcomes are handled here.
     private void reconnect(String firstCause, long deadlineNs) {
         association = new Association(runner, connector, endpoint, nqn, options, this::onLost);
-        association.establish().whenComplete((_, failure) -> {
+        association.establish(deadlineNs).whenComplete((_, failure) -> {
             if (closing != null) {
                 return;
             }

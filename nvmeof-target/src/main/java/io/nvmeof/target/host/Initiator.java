@@ -50,17 +50,20 @@ public final class Initiator implements AutoCloseable {
     /** The same, with a thread that keeps polling for {@code spin} after its last work. Waking it costs the target. */
     public static Initiator open(@Nullable InetAddress roceAddress, UdpOptions udpOptions, Duration spin) {
         Reactor reactor = Reactor.start("nvmeof-initiator", spin);
-        return new Initiator(new Runner(reactor, null), new RoceConnector(reactor, roceAddress, udpOptions), reactor);
+        Runner runner = new Runner(reactor, null, LostControllers.ON_SOCKETS);
+        return new Initiator(runner, new RoceConnector(reactor, roceAddress, udpOptions), reactor);
     }
 
     /** Makes RDMA connections through a device of the caller's, on its loop. Closing leaves the device open. */
     public static Initiator on(ConnectionManager manager) {
-        return new Initiator(new Runner(manager.device().loop(), null), new RdmaConnector(manager), null);
+        Runner runner = new Runner(manager.device().loop(), null, new LostControllers());
+        return new Initiator(runner, new RdmaConnector(manager), null);
     }
 
     /** The same for a device in virtual time. Blocking calls then work too: they run the clock until they are done. */
     public static Initiator on(ConnectionManager manager, VirtualTime time) {
-        return new Initiator(new Runner(manager.device().loop(), time), new RdmaConnector(manager), null);
+        Runner runner = new Runner(manager.device().loop(), time, new LostControllers());
+        return new Initiator(runner, new RdmaConnector(manager), null);
     }
 
     public Loop loop() {
@@ -87,7 +90,8 @@ public final class Initiator implements AutoCloseable {
 
     /**
      * Connects to a subsystem, enables a controller, opens its I/O queues and identifies its namespaces. It tries once.
-     * A refusal by the controller is a {@link CommandException}.
+     * A refusal by the controller is a {@link CommandException}. If this host lost a controller there with writes
+     * unanswered, it first waits for that one to go, for up to the command timeout.
      */
     public CompletableFuture<Controller> connectAsync(Endpoint endpoint, String nqn, HostOptions options) {
         Nqn.check(nqn);

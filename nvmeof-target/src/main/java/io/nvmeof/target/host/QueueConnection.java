@@ -37,6 +37,7 @@ final class QueueConnection implements QueueLink.Listener {
     private @Nullable CompletableFuture<Boolean> drained;
     private @Nullable QueueLink link;
     private @Nullable String closedBecause;
+    private boolean leftChangesUnanswered;
     private int freeCount;
     private long sentCount;
     private Timer alarm = Timer.NONE;
@@ -73,6 +74,11 @@ final class QueueConnection implements QueueLink.Listener {
 
     boolean isClosed() {
         return closedBecause != null;
+    }
+
+    /** Whether it closed while the target had a caller's command that may change data. */
+    boolean leftChangesUnanswered() {
+        return leftChangesUnanswered;
     }
 
     /** Runs one of the initiator's own commands, which is never sent again. The future does not fail. */
@@ -116,6 +122,8 @@ final class QueueConnection implements QueueLink.Listener {
             link.close();
         }
         List<Command> unfinished = outstanding();
+        leftChangesUnanswered =
+                unfinished.stream().anyMatch(command -> command.queue != null && command.mayChangeData());
         unfinished.addAll(backlog);
         Arrays.fill(slots, null);
         backlog.clear();

@@ -20,8 +20,10 @@ final class Runner {
 
     private final Loop loop;
     private final @Nullable VirtualTime time;
+    private final LostControllers lostControllers;
 
-    Runner(Loop loop, @Nullable VirtualTime time) {
+    Runner(Loop loop, @Nullable VirtualTime time, LostControllers lostControllers) {
+        this.lostControllers = lostControllers;
         this.loop = loop;
         this.time = time;
     }
@@ -50,6 +52,10 @@ final class Runner {
             lanes[i % width] = lanes[i % width].thenCompose(_ -> step.apply(index));
         }
         return CompletableFuture.allOf(lanes);
+    }
+
+    LostControllers lostControllers() {
+        return lostControllers;
     }
 
     Loop loop() {

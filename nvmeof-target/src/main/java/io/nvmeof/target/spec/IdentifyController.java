@@ -41,6 +41,7 @@ public final class IdentifyController {
     public static final int ANACAP_ALL_STATES = 0x1F;
     public static final int ANAGRPMAX = 344; // 4
     public static final int NANAGRPID = 348; // 4
+    public static final int CQT = 386; // 2
     public static final int SQES = 512;
     public static final int SQES_64_BYTES = 0x66;
     public static final int CQES = 513;
