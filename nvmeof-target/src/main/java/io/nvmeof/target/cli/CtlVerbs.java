@@ -235,7 +235,7 @@ final class CtlVerbs {
     }
 
     private static Noun fault() {
-        String columns = "id active hits held summary";
+        String columns = "id state hits held summary";
         List<Field> rule = new ArrayList<>();
         rule.add(new Field(Kind.ARGUMENT, "action", "ACTION", "One of those that 'fault actions' lists."));
         for (FaultKey<?> key : FaultKey.ALL) {

@@ -11,8 +11,10 @@ public interface Fault extends AutoCloseable {
     /** How often it has acted. */
     long hits();
 
-    /** False before its time, and once its count or its duration is used up. */
+    /** False before its time, and once its count or its duration is used up, even if it still holds commands. */
     boolean isActive();
+
+    FaultState state();
 
     /** How many commands it is keeping from running. */
     int heldCommands();

@@ -62,6 +62,7 @@ final class FaultRoutes {
         ObjectNode node = Reply.object().put("id", fault.id());
         node.setAll(ConfigWriter.WITHOUT_SECRETS.write(fault.rule()));
         return node.put("summary", fault.rule().toString())
+                .put("state", Spelling.of(fault.state()))
                 .put("active", fault.isActive())
                 .put("hits", fault.hits())
                 .put("held", fault.heldCommands());

@@ -604,7 +604,11 @@ components:
       properties:
         id: {type: integer}
         summary: {type: string}
-        active: {type: boolean}
+        state:
+          type: string
+          enum: [waiting, active, holding, ended]
+          description: A holding rule takes no more commands, but still keeps some from running.
+        active: {type: boolean, description: Whether it can fire now.}
         hits: {type: integer}
         held: {type: integer, description: The commands that it keeps from running.}
     FaultAction:

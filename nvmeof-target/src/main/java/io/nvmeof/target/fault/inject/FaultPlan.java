@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import io.nvmeof.rdma.loop.Timer;
 import io.nvmeof.target.control.Registry;
 import io.nvmeof.target.core.CommandQueue;
-import io.nvmeof.target.core.PeerLog;
 import io.nvmeof.target.fault.Fault;
 import io.nvmeof.target.fault.FaultAction;
 import io.nvmeof.target.fault.FaultKey;
@@ -101,7 +100,7 @@ public final class FaultPlan implements Faults {
         if (!rule.hasEnded()) {
             rule.end();
             publish();
-            PeerLog.warn(rule + " has ended; hits: " + rule.hits());
+            rule.logEnd();
         }
     }
 
@@ -124,8 +123,9 @@ public final class FaultPlan implements Faults {
     }
 
     private void expire(Rule rule) {
-        end(rule);
+        // First, so that the log does not speak of commands that this lets go.
         rule.withdraw();
+        end(rule);
     }
 
     /** The timers belong to the control loop. */

@@ -9,12 +9,15 @@ import io.nvmeof.target.fault.Fault;
 import io.nvmeof.target.fault.FaultAction;
 import io.nvmeof.target.fault.FaultKey;
 import io.nvmeof.target.fault.FaultRule;
+import io.nvmeof.target.fault.FaultState;
 import io.nvmeof.target.spec.Status;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +36,11 @@ final class Rule implements Fault {
     private volatile boolean active;
     private volatile boolean ended;
     private volatile boolean withdrawn;
+
+    /** The hits whose command has been let go, or lost with its queue. */
+    private final AtomicLong finishedHits = new AtomicLong();
+
+    private final AtomicBoolean endLogged = new AtomicBoolean();
 
     Rule(FaultPlan plan, int id, FaultRule rule) {
         this.plan = plan;
@@ -72,6 +80,14 @@ final class Rule implements Fault {
     @Override
     public boolean isActive() {
         return active;
+    }
+
+    @Override
+    public FaultState state() {
+        if (!ended) {
+            return active ? FaultState.ACTIVE : FaultState.WAITING;
+        }
+        return unfinishedHits() > 0 ? FaultState.HOLDING : FaultState.ENDED;
     }
 
     @Override
@@ -174,7 +190,20 @@ final class Rule implements Fault {
     }
 
     void forget(HeldCommand command) {
-        held.remove(command);
+        if (held.remove(command)) {
+            finishedHits.incrementAndGet();
+            logIfOver();
+        }
+    }
+
+    /** Says that it takes no more, and what it still holds. */
+    void logEnd() {
+        long waiting = unfinishedHits();
+        if (waiting > 0) {
+            String cure = action() == FaultAction.HOLD ? "; 'ctl fault release " + id + "' lets them run" : "";
+            PeerLog.warn(this + " takes no more commands, but still holds " + waiting + cure);
+        }
+        logIfOver();
     }
 
     void start() {
@@ -206,8 +235,23 @@ final class Rule implements Fault {
     private void releaseHeld() {
         if (action() != FaultAction.NEVER_COMPLETE && action() != FaultAction.IGNORE_KEEP_ALIVE) {
             for (HeldCommand command : held.toArray(HeldCommand[]::new)) {
+                forget(command);
                 command.resumeLater();
             }
+        }
+    }
+
+    /** Counted from the hits, since the last of them ends the rule just before its command is held. */
+    private long unfinishedHits() {
+        return switch (action()) {
+            case HOLD, LATENCY, NEVER_COMPLETE, IGNORE_KEEP_ALIVE -> hits() - finishedHits.get();
+            default -> 0;
+        };
+    }
+
+    private void logIfOver() {
+        if (state() == FaultState.ENDED && !endLogged.getAndSet(true)) {
+            PeerLog.warn(this + " has ended; hits: " + hits());
         }
     }
 

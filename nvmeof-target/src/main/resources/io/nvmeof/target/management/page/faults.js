@@ -26,11 +26,13 @@ const table = new Table(byId('faults'), {
   ],
 });
 
+const isFelt = (fault) => fault.state === 'active' || fault.state === 'holding';
+
 function statePill() {
   const node = element('span', { className: 'pill' });
   const update = (fault) => {
-    setText(node, fault.active ? 'active' : 'inactive');
-    node.classList.toggle('warn', fault.active);
+    setText(node, fault.state);
+    node.classList.toggle('warn', isFelt(fault));
   };
   return { node, update };
 }
@@ -49,10 +51,10 @@ function buttons({ id, action }) {
 
 byId('fault-clear').onclick = () => attempt('remove the faults', () => send('DELETE', 'faults'));
 
-/** Returns how many are active. Those come first, so that no later page hides one behind spent rules. */
+/** Returns how many are active or holding. Those come first, so that no later page hides one behind spent rules. */
 export function showFaults(faults) {
-  const active = faults.filter((fault) => fault.active);
-  table.show([...active, ...faults.filter((fault) => !fault.active)]);
+  const active = faults.filter(isFelt);
+  table.show([...active, ...faults.filter((fault) => !isFelt(fault))]);
   byId('faults').classList.toggle('active', active.length > 0);
   byId('fault-clear').hidden = faults.length === 0;
   return active.length;
