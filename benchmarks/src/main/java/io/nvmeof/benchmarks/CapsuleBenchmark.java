@@ -80,6 +80,7 @@ public class CapsuleBenchmark extends Defaults {
     }
 
     private void submit(CommandQueue queue, int dataBytes) {
+        queue.onCapsuleArrived();
         Request request = requireNonNull(queue.claim());
         sqe.copyTo(capsule, 0);
         request.sqe().copyFrom(capsule, 0);

@@ -68,7 +68,7 @@ class ArchitectureTest {
             target.config target.config.document target.control target.core target.spec
         target.scenario.report: rdma.fabric target.spec
         target.management: target.capture target.capture.writer \
-            block.api netty rdma target.config target.config.document target.control \
+            block.api netty rdma rdma.loop target.config target.config.document target.control \
             target.core target.fault target.runtime target.spec target.transport.rdma
         target.embed: block rdma.cm rdma.link.udp target.capture target.config target.core target.fault target.host \
             target.management target.runtime target.spec

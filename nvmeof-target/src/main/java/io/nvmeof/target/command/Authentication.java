@@ -41,6 +41,8 @@ final class Authentication implements Command {
     private final ControllerExchange exchange = new ControllerExchange();
     private @Nullable Timer deadline;
     private boolean authenticated;
+    private boolean begun;
+    private boolean failed;
     private boolean busy;
     private volatile boolean closed;
 
@@ -59,6 +61,14 @@ final class Authentication implements Command {
 
     boolean intercepts(Sqe sqe) {
         return !authenticated || AuthenticationCommands.isOne(sqe);
+    }
+
+    /** Says so if the host has left before it got in. A failed exchange has been logged already. */
+    Closure explain(Closure closure) {
+        if (authenticated || failed || !closure.equals(Closure.BY_HOST)) {
+            return closure;
+        }
+        return unproven("it disconnected before it had authenticated");
     }
 
     void onClosed() {
@@ -105,6 +115,7 @@ final class Authentication implements Command {
     private void takeMessage(Request request) {
         byte[] message = new byte[request.dataBytes()];
         ControlCommand.dataOf(request).getBytes(0, message);
+        begun = true;
         busy = true;
         startClock();
         Loop reactor = queue.processor().loop();
@@ -143,10 +154,12 @@ final class Authentication implements Command {
         busy = false;
         String failure = exchange.failure();
         if (bug != null) {
+            failed = true;
             PeerLog.error("cannot authenticate " + controller, bug);
             queue.close(Closure.fault("the target could not authenticate it"));
         } else if (failure != null && !closed) {
             authenticated = false;
+            failed = true;
             PeerLog.warn("authentication failed on queue " + queue.id() + " of " + controller + ": " + failure);
             stopClock();
             closeAfter(TIME_AFTER_FAILURE, "its authentication failed");
@@ -174,7 +187,12 @@ final class Authentication implements Command {
     }
 
     private void closeAfter(Duration delay, String cause) {
-        deadline = queue.processor().loop().schedule(delay.toNanos(), () -> queue.close(Closure.fault(cause)));
+        deadline = queue.processor().loop().scheduleTimeout(delay.toNanos(), () -> queue.close(unproven(cause)));
+    }
+
+    private Closure unproven(String cause) {
+        String cure = "; the target has a key for this host, so connect with its secret (--dhchap-secret)";
+        return Closure.fault(begun ? cause : cause + cure);
     }
 
     private void stopClock() {

@@ -92,7 +92,7 @@ final class FusedPair implements Command {
         request.expectData(NvmCommand.transferBytes(request, lane));
         request.holdBack(() -> {
             compare = request;
-            partnerTimer = loop.schedule(PARTNER_TIMEOUT.toNanos(), this::abandon);
+            partnerTimer = loop.scheduleTimeout(PARTNER_TIMEOUT.toNanos(), this::abandon);
         });
         request.whenReleased(() -> {
             compare = null;

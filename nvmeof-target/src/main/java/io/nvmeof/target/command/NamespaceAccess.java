@@ -40,14 +40,15 @@ final class NamespaceAccess {
         return namespace != null && check(request, namespace) ? namespace : null;
     }
 
-    /** The namespace that the command names, or null after refusing the request. */
+    /** The namespace that the command named when it arrived, or null after refusing the request. */
     static @Nullable Namespace findUnchecked(Request request) {
         Namespace namespace = Session.of(request)
                 .controller()
                 .subsystem()
                 .namespace(request.sqe().nsid());
-        if (namespace == null) {
+        if (namespace == null || !namespace.existedIn(request.epoch())) {
             request.refuse(Status.INVALID_NAMESPACE, Sqe.NSID);
+            return null;
         }
         return namespace;
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.target.control.Access;
 import io.nvmeof.target.control.Controller;
+import io.nvmeof.target.control.Namespace;
 import io.nvmeof.target.control.Registry;
 import io.nvmeof.target.core.Closure;
 import io.nvmeof.target.core.Command;
@@ -96,6 +97,11 @@ final class Session implements QueueHandler, CommandGate.Owner {
     }
 
     @Override
+    public long epoch() {
+        return Namespace.currentEpoch();
+    }
+
+    @Override
     public boolean intercepts(Request request) {
         return gate.intercepts(request);
     }
@@ -137,7 +143,8 @@ final class Session implements QueueHandler, CommandGate.Owner {
     }
 
     @Override
-    public void onClosed(Closure closure) {
+    public void onClosed(Closure reported) {
+        Closure closure = authentication == null ? reported : authentication.explain(reported);
         queue.processor().loop().execute(this::abandonPair);
         gate.onClosed();
         if (authentication != null) {

@@ -54,7 +54,12 @@ public final class Controller {
         this.adminQueue = adminQueue;
         anaStates = registry.anaStates(peer().port().id());
         settings = new Settings(registry.limits().ioQueuesPerController(), events);
-        keepAlive = new KeepAlive(registry.loop(), this::lastCommandNs, this::end, subsystem.isDiscovery());
+        keepAlive = new KeepAlive(
+                registry.loop(),
+                adminQueue.processor().loop(),
+                this::lastCommandNs,
+                this::end,
+                subsystem.isDiscovery());
     }
 
     /** Any thread may ask. */

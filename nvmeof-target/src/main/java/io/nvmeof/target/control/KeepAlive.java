@@ -1,6 +1,7 @@
 package io.nvmeof.target.control;
 
 import io.nvmeof.rdma.loop.Loop;
+import io.nvmeof.rdma.loop.Timeout;
 import io.nvmeof.rdma.loop.Timer;
 import io.nvmeof.target.core.Closure;
 import io.nvmeof.target.spec.IdentifyController;
@@ -18,7 +19,8 @@ public final class KeepAlive {
 
     private static final long LONGEST_TIMEOUT_MS = 0xFFFF_FFFFL / GRANULARITY_MS * GRANULARITY_MS;
 
-    private final Loop loop;
+    private final Loop controlLoop;
+    private final Loop reactor;
     private final LongSupplier lastCommandNs;
     private final Consumer<Closure> onExpiry;
     private final boolean discovery;
@@ -26,8 +28,11 @@ public final class KeepAlive {
     private Timer timer = Timer.NONE;
     private boolean stopped;
 
-    KeepAlive(Loop loop, LongSupplier lastCommandNs, Consumer<Closure> onExpiry, boolean discovery) {
-        this.loop = loop;
+    /** The time runs on the admin queue's reactor, since a host is not silent while nobody reads its socket. */
+    KeepAlive(
+            Loop controlLoop, Loop reactor, LongSupplier lastCommandNs, Consumer<Closure> onExpiry, boolean discovery) {
+        this.controlLoop = controlLoop;
+        this.reactor = reactor;
         this.lastCommandNs = lastCommandNs;
         this.onExpiry = onExpiry;
         this.discovery = discovery;
@@ -43,7 +48,7 @@ public final class KeepAlive {
         long roundedMs = Math.min(Math.ceilDiv(askedMs, GRANULARITY_MS) * GRANULARITY_MS, LONGEST_TIMEOUT_MS);
         timeoutMs = askedMs == 0 && discovery ? DISCOVERY_TIMEOUT_MS : roundedMs;
         if (timeoutMs > 0 && !stopped) {
-            timer = loop.schedule(TimeUnit.MILLISECONDS.toNanos(timeoutMs), this::check);
+            checkAfter(TimeUnit.MILLISECONDS.toNanos(timeoutMs));
         }
     }
 
@@ -52,10 +57,24 @@ public final class KeepAlive {
         timer.cancel();
     }
 
-    private void check() {
-        long leftNs = lastCommandNs.getAsLong() + TimeUnit.MILLISECONDS.toNanos(timeoutMs) - loop.nowNs();
+    private void checkAfter(long delayNs) {
+        Timeout timeout = new Timeout(reactor::preciseNowNs, reactor::schedule, () -> {
+            long readUntilNs = reactor.nowNs();
+            controlLoop.execute(() -> check(readUntilNs));
+        });
+        reactor.execute(() -> timeout.start(delayNs));
+        timer = () -> reactor.execute(timeout::cancel);
+    }
+
+    private void check(long readUntilNs) {
+        // A timer may ring while its cancellation is on the way.
+        if (stopped || timeoutMs == 0) {
+            return;
+        }
+        timer.cancel();
+        long leftNs = lastCommandNs.getAsLong() + TimeUnit.MILLISECONDS.toNanos(timeoutMs) - readUntilNs;
         if (leftNs > 0) {
-            timer = loop.schedule(leftNs, this::check);
+            checkAfter(leftNs);
         } else {
             onExpiry.accept(Closure.fault("it sent no keep-alive for " + timeoutMs + " ms"));
         }

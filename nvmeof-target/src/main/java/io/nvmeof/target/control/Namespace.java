@@ -15,6 +15,7 @@ import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +25,9 @@ import org.jspecify.annotations.Nullable;
  * its futures complete too.
  */
 public final class Namespace {
+    private static final AtomicLong EPOCH = new AtomicLong();
+
+    private final long firstEpoch = EPOCH.incrementAndGet();
     private final Registry registry;
     private final Subsystem subsystem;
     private final BlockDevice device;
@@ -53,6 +57,16 @@ public final class Namespace {
         anaGroup = options.anaGroup();
         ReservationFile file = options.reservationFile();
         reservations = file == null ? ReservationState.UNUSED : file.atOpening();
+    }
+
+    /** Rises with each namespace that is added anywhere. Unlike a clock, it puts any two events in order. */
+    public static long currentEpoch() {
+        return EPOCH.get();
+    }
+
+    /** Whether it had been added by then. Otherwise its ID meant another disk at the time, or none. */
+    public boolean existedIn(long epoch) {
+        return firstEpoch <= epoch;
     }
 
     public int id() {

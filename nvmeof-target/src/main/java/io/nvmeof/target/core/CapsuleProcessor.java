@@ -19,7 +19,7 @@ public final class CapsuleProcessor {
     private final Function<CommandQueue, QueueHandler> handlers;
     private final Buffers buffers = new Buffers();
     private final Set<CommandQueue> queues = new LinkedHashSet<>();
-    private final CommandMeter meter = new CommandMeter();
+    private final CommandMeter meter;
     private final BlockLanes blockLanes;
     private Observer observer = Observer.NONE;
     private @Nullable CompletableFuture<@Nullable Void> closed;
@@ -33,6 +33,7 @@ public final class CapsuleProcessor {
         this.quota = quota;
         this.handlers = handlers;
         blockLanes = new BlockLanes(loop);
+        meter = new CommandMeter(loop);
         loop.add(new ParkedRequests());
     }
 

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
+import org.agrona.collections.LongArrayQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +24,10 @@ public final class CommandQueue {
     private final List<Request> requests = new ArrayList<>();
     private final ArrayDeque<Request> idle = new ArrayDeque<>();
     private final AtomicLong lastCommandNs = new AtomicLong();
+
+    // One entry each for the capsules that have arrived and have no request yet, oldest first.
+    private final LongArrayQueue arrivalsNs = new LongArrayQueue();
+    private final LongArrayQueue arrivalEpochs = new LongArrayQueue();
 
     private final Timer connectTimer;
     private BufferAccount account;
@@ -44,7 +49,7 @@ public final class CommandQueue {
         requestLimit = requestLimit(transport.countedEntries());
         account = processor.buffers().join(transport.peer().address(), null);
         String silence = "it did not connect within " + CONNECT_TIMEOUT.toSeconds() + " s";
-        connectTimer = processor.loop().schedule(CONNECT_TIMEOUT.toNanos(), () -> close(Closure.fault(silence)));
+        connectTimer = processor.loop().scheduleTimeout(CONNECT_TIMEOUT.toNanos(), () -> close(Closure.fault(silence)));
         handler = handlers.apply(this);
     }
 
@@ -105,7 +110,16 @@ public final class CommandQueue {
         muted = value;
     }
 
-    /** A request for the transport to fill and {@link Request#submit}. Null while all are in use, and once closed. */
+    /** A command's entry has come, though it may have to wait for its capsule's data, or for a request. */
+    public void onCapsuleArrived() {
+        arrivalsNs.addLong(processor.loop().nowNs());
+        arrivalEpochs.addLong(handler.epoch());
+    }
+
+    /**
+     * A request for the oldest capsule that {@linkplain #onCapsuleArrived has arrived}, for the transport to fill and
+     * {@link Request#submit}. Null while all are in use, and once closed.
+     */
     public @Nullable Request claim() {
         if (closed || (idle.isEmpty() && requests.size() == requestLimit)) {
             return null;
@@ -116,7 +130,7 @@ public final class CommandQueue {
         }
         head = head + 1 >= entries ? 0 : head + 1;
         lastCommandNs.setOpaque(processor.loop().nowNs());
-        return idle.pop().begin();
+        return idle.pop().begin(arrivalsNs.removeLong(), arrivalEpochs.removeLong());
     }
 
     public int requestsInUse() {

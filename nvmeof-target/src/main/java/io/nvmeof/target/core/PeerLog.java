@@ -15,7 +15,7 @@ public final class PeerLog {
 
     // An allowance for each level, so that a flood of refusals does not hide who connected.
     private static final PeerLog INFO = new PeerLog(System::nanoTime);
-    private static final PeerLog WARNING = new PeerLog(System::nanoTime);
+    static final PeerLog WARNING = new PeerLog(System::nanoTime);
     private static final PeerLog ERROR = new PeerLog(System::nanoTime);
 
     private final LongSupplier clockNs;
@@ -40,6 +40,11 @@ public final class PeerLog {
     /** For a bug of the target's, which a peer may be able to set off again and again. */
     public static void error(String message, Throwable bug) {
         ERROR.write(message, line -> LOG.error(line, bug));
+    }
+
+    /** Allows a whole burst again. */
+    synchronized void refill() {
+        paidUntilNs = clockNs.getAsLong();
     }
 
     synchronized void write(String message, Consumer<String> sink) {

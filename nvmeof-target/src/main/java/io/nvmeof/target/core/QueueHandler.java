@@ -4,6 +4,11 @@ import org.jspecify.annotations.Nullable;
 
 /** What gives one queue's commands their meaning. It is called on the queue's reactor. */
 public interface QueueHandler {
+    /** Asked as a command arrives and kept as {@link Request#epoch}, to tell later what has changed while it waited. */
+    default long epoch() {
+        return 0;
+    }
+
     /** Returns true if it takes a new request over, to {@link Request#admit}, turn away or release it later. */
     default boolean intercepts(Request request) {
         return false;

@@ -64,6 +64,7 @@ public final class Request {
     private @Nullable Runnable onReleased;
 
     private long arrivedNs;
+    private long epoch;
     private int status;
     private int faultyField;
     private long result;
@@ -100,14 +101,12 @@ public final class Request {
         return dataBytes;
     }
 
-    // For transports.
-
-    /** Tells the trace when the command arrived, if that was before the turn that claimed its request. */
-    public void waitedSince(long receivedNs) {
-        if (traced) {
-            times.start(receivedNs);
-        }
+    /** The {@link QueueHandler#epoch} in which the command arrived. */
+    public long epoch() {
+        return epoch;
     }
+
+    // For transports.
 
     /** Says that the SGL names this many bytes at the host, which the transport can move. */
     public void offerRemoteData(long bytes) {
@@ -339,11 +338,14 @@ public final class Request {
         queue.processor().loop().execute(this::complete);
     }
 
-    Request begin() {
+    Request begin(long arrivalNs, long arrivalEpoch) {
         state = State.ADMITTING;
-        arrivedNs = queue.lastCommandNs();
+        arrivedNs = arrivalNs;
+        epoch = arrivalEpoch;
         traced = queue.processor().observer().isTracing();
-        waitedSince(arrivedNs);
+        if (traced) {
+            times.start(arrivedNs);
+        }
         sglStatus = Status.INVALID_SGL_TYPE;
         inCapsule = false;
         dataBytes = 0;
@@ -411,7 +413,7 @@ public final class Request {
         }
         CapsuleProcessor processor = queue.processor();
         if (queue.id() != 0 && !sqe.isFabrics()) {
-            processor.meter().countLatency(processor.loop().nowNs() - arrivedNs);
+            processor.meter().onAnswered(arrivedNs);
         }
         if (status != Status.SUCCESS) {
             processor.meter().countFailure(status);

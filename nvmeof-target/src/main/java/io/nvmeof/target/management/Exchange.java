@@ -17,6 +17,8 @@ import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.LastHttpContent;
+import io.nvmeof.rdma.loop.Timeout;
+import io.nvmeof.rdma.loop.Timer;
 import java.io.ByteArrayOutputStream;
 import java.time.Duration;
 import java.util.concurrent.Executor;
@@ -49,7 +51,7 @@ final class Exchange extends SimpleChannelInboundHandler<HttpObject> {
     private final ByteArrayOutputStream body = new ByteArrayOutputStream();
     private @Nullable HttpRequest request;
     private boolean complete;
-    private Future<?> deadline;
+    private Timer deadline;
 
     Exchange(Service service, SocketChannel channel) {
         this.service = service;
@@ -84,7 +86,7 @@ final class Exchange extends SimpleChannelInboundHandler<HttpObject> {
 
     @Override
     public void channelInactive(ChannelHandlerContext context) {
-        deadline.cancel(false);
+        deadline.cancel();
     }
 
     @Override
@@ -111,7 +113,7 @@ final class Exchange extends SimpleChannelInboundHandler<HttpObject> {
 
     private void dispatch(HttpRequest head) {
         complete = true;
-        deadline.cancel(false);
+        deadline.cancel();
         String path = head.uri().replaceFirst("\\?.*", "");
         Executor executor = service.executorFor(head.method(), path);
         try {
@@ -137,14 +139,19 @@ final class Exchange extends SimpleChannelInboundHandler<HttpObject> {
     }
 
     private void renewDeadline() {
-        deadline.cancel(false);
+        deadline.cancel();
         if (channel.isActive()) {
             deadline = closeLater();
         }
     }
 
-    private Future<?> closeLater() {
-        return channel.eventLoop()
-                .schedule(() -> channel.close(), service.timeLimit().toNanos(), TimeUnit.NANOSECONDS);
+    private Timer closeLater() {
+        return new Timeout(System::nanoTime, this::schedule, channel::close)
+                .start(service.timeLimit().toNanos());
+    }
+
+    private Timer schedule(long delayNs, Runnable action) {
+        Future<?> scheduled = channel.eventLoop().schedule(action, delayNs, TimeUnit.NANOSECONDS);
+        return () -> scheduled.cancel(false);
     }
 }

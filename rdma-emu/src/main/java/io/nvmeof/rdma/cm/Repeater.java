@@ -32,7 +32,7 @@ final class Repeater {
         if (leftNs > INTERVAL_NS) {
             timer = exchange.loop().schedule(INTERVAL_NS, () -> send(mad, leftNs - INTERVAL_NS, onSilence));
         } else {
-            timer = exchange.loop().schedule(leftNs, onSilence);
+            timer = exchange.loop().scheduleTimeout(leftNs, onSilence);
         }
     }
 }

@@ -26,6 +26,11 @@ public interface Loop extends Executor {
     /** Runs the action after a delay. It allocates, so the data path uses {@link Task#nextDeadlineNs} instead. */
     Timer schedule(long delayNs, Runnable action);
 
+    /** Like {@link #schedule}, for giving up on a peer. After a pause it first lets the loop read what has come. */
+    default Timer scheduleTimeout(long delayNs, Runnable action) {
+        return new Timeout(this::preciseNowNs, this::schedule, action).start(delayNs);
+    }
+
     /** Makes sure that another turn starts after this call. */
     void wakeup();
 }

@@ -68,7 +68,6 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
     private final IntArrayQueue backlog = new IntArrayQueue();
 
     private final int[] receivedBytes;
-    private final long[] receivedNs;
     private final ArrayDeque<Request> unanswered = new ArrayDeque<>();
     private final CommandQueue queue;
     private @Nullable Connection connection;
@@ -83,7 +82,6 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
         int requests = CommandQueue.requestLimit(entries);
         heldSlots = new int[requests];
         receivedBytes = new int[entries];
-        receivedNs = new long[entries];
         RdmaDevice device = binding.device();
         direct = device.isDirect();
         domain = device.allocateProtectionDomain();
@@ -273,7 +271,7 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
             return;
         }
         receivedBytes[slot] = length;
-        receivedNs[slot] = binding.processor().loop().nowNs();
+        queue.onCapsuleArrived();
         backlog.addInt(slot);
     }
 
@@ -298,7 +296,6 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
 
     private void start(Request request, int slot) {
         capsules.copyEntry(slot, request);
-        request.waitedSince(receivedNs[slot]);
         Sqe sqe = request.sqe();
         boolean inCapsule = sqe.sglType() == SglType.IN_CAPSULE && sqe.sendsData();
         heldSlots[request.index()] = inCapsule ? slot : NO_SLOT;

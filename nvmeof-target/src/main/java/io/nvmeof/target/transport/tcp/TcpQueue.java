@@ -190,6 +190,7 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
                     TcpPdu.LIMIT_EXCEEDED, 0, "a capsule with " + dataBytes + " bytes of data; the limit is " + limit);
         }
         capsuleStartNs = processor.loop().nowNs();
+        queue.onCapsuleArrived();
         return inbox.roomForData();
     }
 
@@ -200,6 +201,9 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
             PeerLog.warn(peer + " sent data with a wrong digest, so its command fails");
         }
         if (type == TcpPdu.TYPE_COMMAND) {
+            if (!inbox.isMidCapsule()) {
+                queue.onCapsuleArrived();
+            }
             inbox.add(header, dataBytes, intact);
             startWaiting();
         } else if (type == TcpPdu.TYPE_IC_REQUEST) {

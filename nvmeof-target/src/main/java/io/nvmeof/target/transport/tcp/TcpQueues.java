@@ -85,7 +85,7 @@ final class TcpQueues {
     }
 
     private void scheduleDeadlineCheck() {
-        deadlineCheck = loop.schedule(DEADLINE_CHECK_INTERVAL.toNanos(), () -> {
+        deadlineCheck = loop.scheduleTimeout(DEADLINE_CHECK_INTERVAL.toNanos(), () -> {
             scheduleDeadlineCheck();
             closeOverdue(loop.nowNs());
         });
