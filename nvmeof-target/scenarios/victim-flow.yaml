@@ -9,8 +9,8 @@ title: PFC's unfairness and its victim flow
 description: >
   Five targets congest one reader. Under PFC alone the nearest target takes half of its link, and a flow that never
   touches that link is slowed to a crawl. DCQCN cures both.
-warm-up: 30ms
-duration: 70ms
+warm-up: 50ms
+duration: 50ms
 
 link: {rate: 40G, delay: 1us}
 switch: {pfc: {xoff: 512KiB}}

@@ -25,12 +25,20 @@ final class JobRun {
         this.flows = flows;
     }
 
+    Job job() {
+        return job;
+    }
+
+    long completedCommands() {
+        return flows.stream().mapToLong(FlowRun::completedCommands).sum();
+    }
+
     List<FlowRun> flows() {
         return flows;
     }
 
     void sample(long intervalNs) {
-        long commands = flows.stream().mapToLong(FlowRun::completedCommands).sum();
+        long commands = completedCommands();
         seriesGbps.add((double) (commands - sampledCommands) * job.ioBytes() * Byte.SIZE / intervalNs);
         sampledCommands = commands;
     }

@@ -53,6 +53,7 @@ final class Simulation {
     private final Map<String, Initiator> initiators = new HashMap<>();
     private final List<LoopTarget> targets = new ArrayList<>();
     private final List<JobRun> jobs = new ArrayList<>();
+    private final RateWatch rates = new RateWatch();
     private final Variant variant;
     private final SplittableRandom random;
     private final Fabric fabric;
@@ -102,7 +103,7 @@ final class Simulation {
     }
 
     private Station plugIn(String name, Adapter adapter) {
-        Station station = new Station(attachmentOf(name, adapter.framing()), adapter, random);
+        Station station = new Station(attachmentOf(name, adapter.framing()), adapter, random, rates);
         stations.put(name, station);
         return station;
     }
@@ -146,6 +147,7 @@ final class Simulation {
         for (FlowRun flow : flows().toList()) {
             flow.schedule(time, variant.warmUpNs(), random.nextLong());
         }
+        Settling settling = new Settling(time, variant, jobs, rates);
         long startNs = time.nowNs();
         for (int sample = 1; sample <= Recorder.SAMPLES; sample++) {
             long intervalNs = startNs + variant.endNs() * sample / Recorder.SAMPLES - time.nowNs();
@@ -161,6 +163,7 @@ final class Simulation {
         return new Results.Run(
                 variant.name(),
                 variant.problems(),
+                settling.doubts(links, totals),
                 variant.warmUpNs(),
                 variant.durationNs(),
                 fabric.packetHops(),

@@ -1,6 +1,8 @@
 package io.nvmeof.target.scenario;
 
 import io.nvmeof.rdma.cm.ConnectionManager;
+import io.nvmeof.rdma.congestion.CongestionControl;
+import io.nvmeof.rdma.engine.DeviceOptions;
 import io.nvmeof.rdma.engine.SoftDevice;
 import io.nvmeof.rdma.fabric.Fabric;
 import io.nvmeof.rdma.verbs.RdmaDevice;
@@ -11,9 +13,12 @@ final class Station {
     private final RdmaDevice device;
     private final ConnectionManager connections;
 
-    Station(Fabric.Attachment attachment, Adapter adapter, SplittableRandom random) {
-        device = SoftDevice.open(
-                attachment.loop(), attachment.link(), adapter.options().withSeed(random.nextLong()));
+    Station(Fabric.Attachment attachment, Adapter adapter, SplittableRandom random, RateWatch rates) {
+        CongestionControl control = adapter.options().congestionControl();
+        DeviceOptions options = adapter.options()
+                .withSeed(random.nextLong())
+                .withCongestionControl(control == null ? null : rates.watch(control));
+        device = SoftDevice.open(attachment.loop(), attachment.link(), options);
         connections = new ConnectionManager(device, random.split());
     }
 

@@ -1,5 +1,7 @@
 package io.nvmeof.target.scenario;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.nvmeof.target.config.document.Documents;
 import io.nvmeof.target.scenario.report.Outcome;
 import io.nvmeof.target.scenario.report.Results;
@@ -25,6 +27,12 @@ final class Scenarios {
     }
 
     static List<Results.Run> runShipped(String name) throws IOException {
-        return run(Files.readString(SHIPPED.resolve(name))).results().variants();
+        List<Results.Run> runs =
+                run(Files.readString(SHIPPED.resolve(name))).results().variants();
+        assertThat(runs)
+                .as("a lesson has settled")
+                .flatMap(Results.Run::unsettled)
+                .isEmpty();
+        return runs;
     }
 }

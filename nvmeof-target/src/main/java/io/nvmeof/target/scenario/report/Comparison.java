@@ -13,6 +13,9 @@ final class Comparison {
     /** A figure that a variant does not have. */
     static final double ABSENT = Double.NaN;
 
+    /** Heads the column of a variant whose figures may mislead. */
+    static final String NOT_SETTLED = "not settled";
+
     private static final String COLUMN_GAP = "  ";
 
     /** Spelt in ASCII for a terminal, and properly for a page. */
@@ -81,11 +84,15 @@ final class Comparison {
                 .toList();
     }
 
-    /** What was known to be wrong, and what then failed. */
+    /** What was known to be wrong, what had not settled, and what failed. */
     List<String> notes() {
         List<String> notes = new ArrayList<>();
         for (Results.Run run : results.variants()) {
             run.problems().forEach(problem -> notes.add(run.name() + ": " + problem));
+            if (!run.settled()) {
+                notes.add(run.name() + " has not settled: " + String.join(", and ", run.unsettled())
+                        + ". Lengthen warm-up before you compare its figures.");
+            }
             run.workloads().stream()
                     .filter(load -> load.errors() > 0)
                     .forEach(load -> notes.add(run.name() + ": " + load.name() + " failed, " + load.firstError()));
@@ -97,6 +104,10 @@ final class Comparison {
         List<List<String>> lines = new ArrayList<>();
         lines.add(Stream.concat(Stream.of(""), results.variants().stream().map(Results.Run::name))
                 .toList());
+        if (!results.variants().stream().allMatch(Results.Run::settled)) {
+            Stream<String> marks = results.variants().stream().map(run -> run.settled() ? "" : NOT_SETTLED);
+            lines.add(Stream.concat(Stream.of(""), marks).toList());
+        }
         for (Section section : sections()) {
             lines.add(List.of(section.heading()));
             for (Row row : section.rows()) {

@@ -87,9 +87,12 @@ final class Report {
     private void addComparison() {
         page.add("<h2>Summary</h2><div class='scroll'><table><tr><th></th>");
         for (int i = 0; i < networks.size(); i++) {
-            page.add(
-                    "<th scope='col' style='border-bottom: 3px solid %s'>%s</th>",
-                    Chart.colour(i), results.variants().get(i).name());
+            Results.Run run = results.variants().get(i);
+            page.add("<th scope='col' style='border-bottom: 3px solid %s'>%s", Chart.colour(i), run.name());
+            if (!run.settled()) {
+                page.add("<br><mark>%s</mark>", Comparison.NOT_SETTLED);
+            }
+            page.add("</th>");
         }
         page.add("</tr>");
         for (Comparison.Section section : comparison.sections()) {

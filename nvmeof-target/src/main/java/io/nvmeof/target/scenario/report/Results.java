@@ -1,5 +1,6 @@
 package io.nvmeof.target.scenario.report;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.List;
 import java.util.Map;
 
@@ -7,10 +8,15 @@ import java.util.Map;
 public record Results(int version, String title, String description, long seed, List<Run> variants) {
     public static final int VERSION = 1;
 
-    /** One variant. */
+    /**
+     * One variant.
+     *
+     * @param unsettled the signs that it had not settled when it was measured
+     */
     public record Run(
             String name,
             List<String> problems,
+            List<String> unsettled,
             long warmUpNs,
             long durationNs,
             long packetHops,
@@ -18,7 +24,12 @@ public record Results(int version, String title, String description, long seed, 
             Totals totals,
             Totals totalsWithWarmUp,
             List<Direction> links,
-            Series series) {}
+            Series series) {
+        @JsonProperty
+        public boolean settled() {
+            return unsettled.isEmpty();
+        }
+    }
 
     /**
      * One workload, with all of its flows together.
