@@ -35,8 +35,8 @@ exec_nvmeof() {
     -XX:+UseSerialGC -Xms64m -Xmx1g
     # The JVM names a statistics file after its process ID, and warns when containers collide on it.
     -XX:+PerfDisableSharedMem
-    # Standard output is for results.
-    -Xlog:disable -Xlog:all=warning:stderr
+    # Standard output is for results. A thread that cannot start is an exception too, and its warning could block.
+    -Xlog:disable '-Xlog:all=warning,os+thread=off:stderr'
   )
   read -ra extra_flags <<<"${NVMEOF_JAVA_OPTS:-}"
   # In the C locale of containers and services, the JVM cannot name a file that has an accent.

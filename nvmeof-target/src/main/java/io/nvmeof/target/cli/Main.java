@@ -38,6 +38,7 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
+        ErrorOutput.install();
         configureLogging();
         // Its sampling allocates on the data path.
         System.getProperties().putIfAbsent("io.netty.leakDetection.level", "disabled");

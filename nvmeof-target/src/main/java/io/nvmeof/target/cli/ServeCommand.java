@@ -274,6 +274,7 @@ final class ServeCommand implements Callable<Integer> {
     private void stop(ManagedTarget target, @Nullable ApiServer api) {
         boolean apiClosed = api == null || closeOrReport(api);
         boolean flushed = closeOrReport(target);
+        System.err.close();
         Runtime.getRuntime().halt(apiClosed && flushed ? ExitCode.OK : ExitCode.SOFTWARE);
     }
 

@@ -8,12 +8,11 @@ import me.tongfei.progressbar.DelegatingProgressBarConsumer;
 import me.tongfei.progressbar.ProgressBarBuilder;
 import me.tongfei.progressbar.ProgressBarStyle;
 
-/** Shows progress on standard error: one line that is redrawn on a terminal, and a line each time in a log. */
+/** Shows progress on standard error, as one line that is redrawn. A pipe or a file gets none of it. */
 final class StatusLine implements AutoCloseable {
     private static final String ERASE_LINE = "\r\033[K";
     private static final int BAR_COLUMNS = 79;
-    private static final int TERMINAL_INTERVAL_MS = 200;
-    private static final int LOG_INTERVAL_MS = 2000;
+    private static final int REDRAW_INTERVAL_MS = 200;
 
     private final PrintWriter err;
     private final boolean onTerminal = standardErrorIsTerminal();
@@ -22,13 +21,11 @@ final class StatusLine implements AutoCloseable {
         this.err = err;
     }
 
-    boolean onTerminal() {
-        return onTerminal;
-    }
-
     void show(String text) {
-        err.print(onTerminal ? ERASE_LINE + text : text + System.lineSeparator());
-        err.flush();
+        if (onTerminal) {
+            err.print(ERASE_LINE + text);
+            err.flush();
+        }
     }
 
     /** A bar that is drawn on this line. */
@@ -37,15 +34,13 @@ final class StatusLine implements AutoCloseable {
                 .setTaskName(activity)
                 .setInitialMax(steps)
                 .setStyle(ProgressBarStyle.ASCII)
-                .setUpdateIntervalMillis(onTerminal ? TERMINAL_INTERVAL_MS : LOG_INTERVAL_MS)
+                .setUpdateIntervalMillis(REDRAW_INTERVAL_MS)
                 .setConsumer(new DelegatingProgressBarConsumer(this::show, BAR_COLUMNS));
     }
 
     @Override
     public void close() {
-        if (onTerminal) {
-            show("");
-        }
+        show("");
     }
 
     /** The JDK's console speaks only of standard input and output. */

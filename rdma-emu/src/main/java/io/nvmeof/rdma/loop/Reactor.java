@@ -2,7 +2,6 @@ package io.nvmeof.rdma.loop;
 
 import io.netty.channel.IoEventLoop;
 import io.netty.channel.ManualIoEventLoop;
-import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.util.concurrent.FastThreadLocalThread;
 import io.netty.util.concurrent.Future;
 import java.time.Duration;
@@ -39,7 +38,7 @@ public final class Reactor implements Loop, AutoCloseable {
         spinNs = spin.toNanos();
         thread = new FastThreadLocalThread(this::run, name);
         thread.setDaemon(true);
-        eventLoop = new ManualIoEventLoop(thread, EpollIoHandler.newFactory()) {
+        eventLoop = new ManualIoEventLoop(thread, EpollLibrary.load()) {
             // Netty ignores a wake-up until it is about to block, and then asks this once more.
             @Override
             protected boolean canBlock() {
