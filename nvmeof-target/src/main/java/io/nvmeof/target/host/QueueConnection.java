@@ -191,7 +191,7 @@ final class QueueConnection implements QueueLink.Listener {
     private void setAlarm(long dueNs) {
         alarm.cancel();
         alarmNs = dueNs;
-        alarm = loop.schedule(dueNs - loop.nowNs(), checkDeadlines);
+        alarm = loop.scheduleTimeout(dueNs - loop.nowNs(), checkDeadlines);
     }
 
     private void checkDeadlines() {

@@ -126,7 +126,7 @@ final class TcpLink extends ChannelInboundHandlerAdapter implements QueueLink {
 
     private void start(Spec spec) {
         long timeoutNs = spec.options().connectTimeout.toNanos();
-        openTimer = loop.schedule(timeoutNs, () -> {
+        openTimer = loop.scheduleTimeout(timeoutNs, () -> {
             if (!protocol.isOpen()) {
                 String silence = channel.isActive() ? "it accepted, but gave no NVMe/TCP answer" : "no answer";
                 listener.onLost(silence + " within " + Descriptions.seconds(timeoutNs));

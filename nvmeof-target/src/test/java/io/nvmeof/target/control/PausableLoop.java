@@ -4,9 +4,10 @@ import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.loop.Task;
 import io.nvmeof.rdma.loop.Timer;
 import java.util.ArrayDeque;
+import java.util.IdentityHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** A loop whose timers and actions can stand still. It resumes with its timers, before it has read any socket. */
+/** A loop that can stand still. It resumes with its timers, before it has read any socket. */
 final class PausableLoop implements Loop {
     /** How far the precise clock is ahead of the turn's start. */
     static final long TURN_NS = 700;
@@ -14,6 +15,7 @@ final class PausableLoop implements Loop {
     private final Loop loop;
     private final ArrayDeque<Runnable> dueTimers = new ArrayDeque<>();
     private final ArrayDeque<Runnable> actions = new ArrayDeque<>();
+    private final IdentityHashMap<Task, Task> wrappers = new IdentityHashMap<>();
     private boolean paused;
 
     PausableLoop(Loop loop) {
@@ -26,6 +28,7 @@ final class PausableLoop implements Loop {
 
     void resume() {
         paused = false;
+        loop.wakeup();
         while (!dueTimers.isEmpty()) {
             dueTimers.remove().run();
         }
@@ -46,12 +49,12 @@ final class PausableLoop implements Loop {
 
     @Override
     public void add(Task task) {
-        loop.add(task);
+        loop.add(wrappers.computeIfAbsent(task, PausableTask::new));
     }
 
     @Override
     public void remove(Task task) {
-        loop.remove(task);
+        loop.remove(wrappers.getOrDefault(task, task));
     }
 
     @Override
@@ -81,6 +84,34 @@ final class PausableLoop implements Loop {
             kept.add(action);
         } else {
             action.run();
+        }
+    }
+
+    private final class PausableTask implements Task {
+        private final Task task;
+
+        PausableTask(Task task) {
+            this.task = task;
+        }
+
+        @Override
+        public int poll(long nowNs) {
+            return paused ? 0 : task.poll(nowNs);
+        }
+
+        @Override
+        public int settle(long nowNs) {
+            return paused ? 0 : task.settle(nowNs);
+        }
+
+        @Override
+        public int flush(long nowNs) {
+            return paused ? 0 : task.flush(nowNs);
+        }
+
+        @Override
+        public long nextDeadlineNs() {
+            return paused ? NEVER : task.nextDeadlineNs();
         }
     }
 }

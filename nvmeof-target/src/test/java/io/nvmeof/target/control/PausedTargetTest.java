@@ -2,13 +2,22 @@ package io.nvmeof.target.control;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.cm.ConnectionManager;
+import io.nvmeof.rdma.engine.SoftDevice;
+import io.nvmeof.rdma.link.simulated.SimulatedNetwork;
+import io.nvmeof.target.host.Initiator;
+import io.nvmeof.target.runtime.LoopTarget;
 import io.nvmeof.target.spec.AdminOpcode;
 import io.nvmeof.target.spec.Commands.ReadWrite;
+import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.IoOpcode;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.transport.tcp.VirtualSocket;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -78,6 +87,30 @@ class PausedTargetTest {
         rig.settle();
         sendDuringPause(Duration.ofSeconds(12), host, blockCommand(IoOpcode.WRITE, Sqe.FUSE_SECOND, 7));
         assertThat(rig.disk.firstByteOf(0)).isEqualTo(7);
+    }
+
+    /** As at a breakpoint in a test that has a target of its own. A command's packets are on their way meanwhile. */
+    @Test
+    void anRdmaHostInTheSameProcessCarriesOn() throws IOException {
+        SimulatedNetwork network = new SimulatedNetwork(rig.time, 1);
+        LoopTarget target = new LoopTarget(rig.reactor);
+        target.addSubsystem(TwoPortRig.NQN, List.of(new VirtualDisk(rig.time)));
+        Endpoint endpoint = target.listen(node(network, "192.0.2.1"), Endpoint.DEFAULT_PORT);
+        try (Initiator initiator = Initiator.on(node(network, "192.0.2.2"), rig.time)) {
+            var host = initiator.connect(endpoint, TwoPortRig.NQN, TwoPortRig.options("a"));
+            var write = host.ioQueues().getFirst().executeAsync(TestHost.blocks(IoOpcode.WRITE, 0, 64, 7));
+            rig.time.runFor(Duration.ofNanos(1));
+            assertThat(write).isNotDone();
+            sendDuringPause(Duration.ofMinutes(2), rig.open());
+            assertThat(write.getNow(null).succeeded()).isTrue();
+            assertThat(host.whenEnded()).isNotDone();
+        }
+        assertThat(rig.time.runUntil(target.close()::isDone, Duration.ofMinutes(1)))
+                .isTrue();
+    }
+
+    private ConnectionManager node(SimulatedNetwork network, String address) {
+        return new ConnectionManager(SoftDevice.open(rig.reactor, network.attach(rig.reactor, Gid.parse(address))));
     }
 
     static byte[] blockCommand(int opcode, int fuse, int value) {

@@ -136,8 +136,11 @@ class PageTest {
         CompletableFuture<Command> flush = controller.ioQueues().getFirst().executeAsync(new Command().flush(disk));
         eventually(() -> assertThat(hold.heldCommands()).isOne());
         browser.open(target.apiUri());
+        browser.awaitText("#faults tbody", "holding");
+        browser.awaitText("#state", "1 fault active");
         browser.click("#faults .release");
         assertThat(flush.join().succeeded()).isTrue();
+        browser.awaitText("#faults tbody", "ended");
 
         Fault power = faults.add(FaultRule.of(FaultAction.POWER_LOSS));
         browser.click("#faults .cut-power");
