@@ -1,5 +1,6 @@
 package io.nvmeof.target.config;
 
+import io.nvmeof.target.config.document.DocumentException;
 import io.nvmeof.target.config.document.Documents;
 import io.nvmeof.target.config.document.Node;
 import io.nvmeof.target.spec.Endpoint;
@@ -31,7 +32,11 @@ public final class ConfigFile {
      * @throws DocumentException at the first mistake
      */
     public static ConfigFile read(Path path, List<Endpoint> extraEndpoints) {
-        return new ConfigFile(Documents.read(path), extraEndpoints);
+        try {
+            return new ConfigFile(Documents.read(path), extraEndpoints);
+        } catch (DocumentException mistake) {
+            throw ForeignFormat.explain(path).map(DocumentException::new).orElse(mistake);
+        }
     }
 
     public TargetConfig config() {

@@ -8,7 +8,7 @@ public final class DocumentException extends IllegalArgumentException {
     private static final long serialVersionUID = 1L;
     private static final Pattern DHCHAP_KEY = Pattern.compile("(?i)(DHHC-\\d:)[^\\s']*");
 
-    DocumentException(String message) {
+    public DocumentException(String message) {
         super(withoutSecrets(message));
     }
 
