@@ -90,6 +90,13 @@ final class CtlVerbs {
         List<Field> settings = List.of(
                 text("serial", "TEXT", "Default: derived from the NQN."),
                 text("model", "TEXT", "Default: nvmeof."),
+                text("firmware", "TEXT", "Default: the release."),
+                text("ieee-oui", "NUMBER", "Default: 0."),
+                text("vendor-id", "NUMBER", "Default: 0."),
+                text("subsystem-vendor-id", "NUMBER", "Default: 0."),
+                text("min-controller-id", "ID", "Targets that export one subsystem need ranges apart. Default: 1."),
+                text("max-controller-id", "ID", "Default: 65519."),
+                text("max-io-queues", "COUNT", "For each controller. Default: the target's limit."),
                 new Field(
                         Kind.BOOLEAN,
                         "allow-any-host",
@@ -150,7 +157,7 @@ final class CtlVerbs {
                         text("block-size", "BYTES", "512 or 4096."),
                         new Field(Kind.FLAG, "read-only", "", "Refuses every change."),
                         text("uuid", "UUID", "Default: the image's identity."),
-                        text("nguid", "NGUID", "Default: derived from the UUID."),
+                        text("nguid", "NGUID", "Or none. Default: derived from the UUID."),
                         anaGroup),
                 new CtlVerb(
                         "resize",
@@ -180,7 +187,8 @@ final class CtlVerbs {
                         "POST /v1/ports",
                         columns,
                         new Field(Kind.ARGUMENT, "listen", "URL", "As for serve --listen."),
-                        text("id", "ID", "Default: the lowest that is free.")),
+                        text("id", "ID", "Default: the lowest that is free."),
+                        text("discovery", "SCOPE", "all-paths (the default) of its subsystems, or only this-port.")),
                 new CtlVerb(
                         "ana",
                         "Sets the state of an ANA group on a port.",

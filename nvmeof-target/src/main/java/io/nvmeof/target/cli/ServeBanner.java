@@ -8,6 +8,7 @@ import io.nvmeof.target.runtime.ManagedTarget;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Printable;
 import java.io.PrintWriter;
+import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
@@ -67,21 +68,24 @@ final class ServeBanner {
         Path path = served.config().path();
         out.printf(
                 Locale.ROOT,
-                "namespace %d: %s, %s in blocks of %d%s%n",
-                served.config().nsid(),
+                "namespace %s: %s, %s in blocks of %d%s%n",
+                Integer.toUnsignedString(served.config().nsid()),
                 path == null ? "memory" : Printable.of(path.toString()),
                 SizeConverter.format(geometry.sizeBytes()),
                 geometry.blockBytes(),
                 geometry.readOnly() ? ", read-only" : "");
     }
 
-    private static String connectLine(Endpoint endpoint, String nqn) throws SocketException {
+    static String connectLine(Endpoint endpoint, String nqn) throws SocketException {
         if (endpoint.isRoceV1()) {
             // Soft-RoCE speaks only RoCEv2, so the host to suggest is our own.
             return "nvmeof identify " + quote(endpoint.toString()) + "  # with the host's own interface";
         }
-        return "nvme connect -t " + endpoint.transport().scheme() + " -a "
-                + reachable(endpoint).addressText() + " -s " + endpoint.port() + " -n " + quote(nqn);
+        // The interface that a host must name is its own, which cannot be known here.
+        boolean needsInterface = endpoint.address() instanceof Inet6Address ipv6 && ipv6.isLinkLocalAddress();
+        String address = reachable(endpoint).addressText() + (needsInterface ? "%INTERFACE" : "");
+        return "nvme connect -t " + endpoint.transport().scheme() + " -a " + address + " -s " + endpoint.port() + " -n "
+                + quote(nqn) + (needsInterface ? "  # INTERFACE is the host's own on this link" : "");
     }
 
     private static String summary(TargetConfig config) {
@@ -104,7 +108,8 @@ final class ServeBanner {
         }
         InetAddress example = NetworkInterface.networkInterfaces()
                 .flatMap(NetworkInterface::inetAddresses)
-                .filter(address -> address.getClass() == listening.getClass() && !address.isLinkLocalAddress())
+                .filter(address -> endpoint.isDualStack() || address.getClass() == listening.getClass())
+                .filter(address -> !address.isLinkLocalAddress())
                 .min(Comparator.comparing(InetAddress::isLoopbackAddress))
                 .orElse(listening);
         return new Endpoint(endpoint.transport(), example, endpoint.port());

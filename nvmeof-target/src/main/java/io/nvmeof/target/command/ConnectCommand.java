@@ -60,8 +60,17 @@ final class ConnectCommand extends ControlCommand {
         } else if (data.controllerId() != ConnectData.ANY_CONTROLLER) {
             refuseData(request, ConnectData.CONTROLLER_ID, "it asked for a static controller, and all are dynamic");
         } else {
-            long keepAliveMs = Connect.keepAliveMs(request.sqe());
-            accept(session, request, subsystem.createController(host, request.queue(), keepAliveMs));
+            connectAdminQueue(session, request, subsystem, host);
+        }
+    }
+
+    private static void connectAdminQueue(Session session, Request request, Subsystem subsystem, Host host) {
+        Controller controller = subsystem.createController(host, request.queue(), Connect.keepAliveMs(request.sqe()));
+        if (controller == null) {
+            String cause = "every controller ID of " + subsystem.nqn() + " is in use; widen its range";
+            refuse(request, Status.CONNECT_CONTROLLER_BUSY, cause);
+        } else {
+            accept(session, request, controller);
         }
     }
 

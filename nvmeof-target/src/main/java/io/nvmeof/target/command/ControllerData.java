@@ -3,6 +3,7 @@ package io.nvmeof.target.command;
 import io.nvmeof.target.control.AnaStates;
 import io.nvmeof.target.control.AsyncEvents;
 import io.nvmeof.target.control.Controller;
+import io.nvmeof.target.control.ControllerOptions;
 import io.nvmeof.target.control.ErrorLog;
 import io.nvmeof.target.control.KeepAlive;
 import io.nvmeof.target.control.Settings;
@@ -22,7 +23,7 @@ import org.agrona.MutableDirectBuffer;
 /** The Identify Controller data: who the controller is, and exactly what it can do. */
 final class ControllerData {
     /** The release without any suffix, which fits the field. Classes that run from no jar have no release. */
-    static final String FIRMWARE = Objects.requireNonNullElse(
+    private static final String RELEASE = Objects.requireNonNullElse(
                     ControllerData.class.getPackage().getImplementationVersion(), "dev")
             .replaceFirst("-.*", "");
 
@@ -38,12 +39,13 @@ final class ControllerData {
                 : AsyncEvent.ENABLE_NAMESPACES_CHANGED | AsyncEvent.ENABLE_ANA_CHANGED;
     }
 
+    static String firmware(Subsystem subsystem) {
+        return Objects.requireNonNullElse(subsystem.controllerOptions().firmware(), RELEASE);
+    }
+
     static void write(MutableDirectBuffer data, Controller controller, Limits limits) {
         Subsystem subsystem = controller.subsystem();
-        Fields.putPadded(data, IdentifyController.SN, IdentifyController.SN_BYTES, subsystem.serial());
-        Fields.putPadded(data, IdentifyController.MN, IdentifyController.MN_BYTES, subsystem.model());
-        Fields.putPadded(data, IdentifyController.FR, IdentifyController.FR_BYTES, FIRMWARE);
-        Fields.putTerminated(data, IdentifyController.SUBNQN, Nqn.FIELD_BYTES, subsystem.nqn());
+        writeNames(data, subsystem);
         int transferPages = Limits.MAX_TRANSFER_BYTES / Property.BASE_PAGE_BYTES;
         data.putByte(IdentifyController.MDTS, (byte) Integer.numberOfTrailingZeros(transferPages));
         data.putShort(IdentifyController.CNTLID, (short) controller.id());
@@ -60,9 +62,22 @@ final class ControllerData {
             data.putByte(IdentifyController.CNTRLTYPE, (byte) IdentifyController.CNTRLTYPE_DISCOVERY);
             data.putByte(IdentifyController.LPA, (byte) IdentifyController.LPA_EXTENDED_DATA);
         } else {
+            data.putInt(IdentifyController.NN, (int) subsystem.highestNamespaceId());
             writeAdminCapabilities(data);
             writeIoCapabilities(data, limits);
         }
+    }
+
+    private static void writeNames(MutableDirectBuffer data, Subsystem subsystem) {
+        ControllerOptions options = subsystem.controllerOptions();
+        data.putShort(IdentifyController.VID, (short) options.vendorId());
+        data.putShort(IdentifyController.SSVID, (short) options.subsystemVendorId());
+        Fields.putPadded(data, IdentifyController.SN, IdentifyController.SN_BYTES, subsystem.serial());
+        Fields.putPadded(data, IdentifyController.MN, IdentifyController.MN_BYTES, subsystem.model());
+        Fields.putPadded(data, IdentifyController.FR, IdentifyController.FR_BYTES, firmware(subsystem));
+        data.putShort(IdentifyController.IEEE, (short) options.ieeeOui());
+        data.putByte(IdentifyController.IEEE + Short.BYTES, (byte) (options.ieeeOui() >>> Short.SIZE));
+        Fields.putTerminated(data, IdentifyController.SUBNQN, Nqn.FIELD_BYTES, subsystem.nqn());
     }
 
     private static int sglSupport(Transport transport) {
@@ -110,7 +125,6 @@ final class ControllerData {
         int cache = IdentifyController.VWC_PRESENT | IdentifyController.VWC_FLUSH_ALL_UNSUPPORTED;
         data.putByte(IdentifyController.SQES, (byte) IdentifyController.SQES_64_BYTES);
         data.putByte(IdentifyController.CQES, (byte) IdentifyController.CQES_16_BYTES);
-        data.putInt(IdentifyController.NN, Subsystem.MAX_NAMESPACES);
         data.putShort(IdentifyController.ONCS, (short) commands);
         data.putShort(IdentifyController.FUSES, (short) IdentifyController.FUSES_COMPARE_AND_WRITE);
         data.putShort(IdentifyController.ACWU, (short) (FusedPair.MAX_BLOCKS - 1));

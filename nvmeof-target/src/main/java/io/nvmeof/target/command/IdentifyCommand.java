@@ -3,6 +3,7 @@ package io.nvmeof.target.command;
 import io.nvmeof.block.api.Geometry;
 import io.nvmeof.target.control.Controller;
 import io.nvmeof.target.control.Namespace;
+import io.nvmeof.target.control.NamespaceOptions;
 import io.nvmeof.target.control.Subsystem;
 import io.nvmeof.target.core.Request;
 import io.nvmeof.target.spec.AnaState;
@@ -14,6 +15,7 @@ import io.nvmeof.target.spec.IdentifyNamespace;
 import io.nvmeof.target.spec.IdentifyNamespace.Descriptor;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
+import java.util.UUID;
 import org.agrona.MutableDirectBuffer;
 
 /** Identify. */
@@ -51,7 +53,7 @@ final class IdentifyCommand extends ControlCommand {
     /** An ID that is valid but not in use gets zeros. */
     private static void identifyNamespace(Request request, Controller controller) {
         int nsid = request.sqe().nsid();
-        if (!Subsystem.isValidNamespaceId(nsid)) {
+        if (nsid == 0 || Integer.toUnsignedLong(nsid) > controller.subsystem().highestNamespaceId()) {
             request.refuse(Status.INVALID_NAMESPACE, Sqe.NSID);
             return;
         }
@@ -121,9 +123,16 @@ final class IdentifyCommand extends ControlCommand {
         Namespace namespace = NamespaceAccess.findUnchecked(request);
         if (namespace != null) {
             MutableDirectBuffer data = dataOf(request);
-            int next = Descriptor.put(data, 0, Descriptor.TYPE_NGUID, namespace.nguid());
-            Descriptor.put(data, next, Descriptor.TYPE_UUID, namespace.uuid());
+            int next = putIfAny(data, 0, Descriptor.TYPE_NGUID, namespace.nguid());
+            putIfAny(data, next, Descriptor.TYPE_UUID, namespace.uuid());
         }
+    }
+
+    /** Returns where the next descriptor goes. */
+    private static int putIfAny(MutableDirectBuffer data, int offset, int type, UUID identifier) {
+        return identifier.equals(NamespaceOptions.NO_IDENTIFIER)
+                ? offset
+                : Descriptor.put(data, offset, type, identifier);
     }
 
     private static void identifyCommandSet(Request request) {

@@ -100,7 +100,7 @@ final class LogPageCommand extends ControlCommand {
         return switch (GetLog.logId(request.sqe())) {
             case LogPage.ERROR -> controller.errors().page();
             case LogPage.SMART -> smart(session, request);
-            case LogPage.FIRMWARE_SLOT -> firmwareSlots();
+            case LogPage.FIRMWARE_SLOT -> firmwareSlots(controller.subsystem());
             case LogPage.COMMAND_EFFECTS -> effects();
             case LogPage.CHANGED_NAMESPACES -> changedNamespaces(controller);
             case LogPage.ANA -> AnaLog.page(controller, GetLog.groupsOnly(request.sqe()));
@@ -146,20 +146,24 @@ final class LogPageCommand extends ControlCommand {
                 .sum();
     }
 
-    /** The page has room for every namespace ID, so it never overflows. */
+    /** When more have changed than the page holds, it says that all have. */
     private static DirectBuffer changedNamespaces(Controller controller) {
         UnsafeBuffer page = blank(Subsystem.MAX_NAMESPACES * Integer.BYTES);
         List<Integer> changed = controller.changedNamespaces();
+        if (changed.size() > Subsystem.MAX_NAMESPACES) {
+            changed = List.of(Sqe.ALL_NAMESPACES);
+        }
         for (int i = 0; i < changed.size(); i++) {
             page.putInt(i * Integer.BYTES, changed.get(i));
         }
         return page;
     }
 
-    private static DirectBuffer firmwareSlots() {
+    private static DirectBuffer firmwareSlots(Subsystem subsystem) {
         UnsafeBuffer page = blank(FirmwareSlot.BYTES);
         page.putByte(FirmwareSlot.ACTIVE_SLOT, (byte) 1);
-        Fields.putPadded(page, FirmwareSlot.SLOT_1_REVISION, IdentifyController.FR_BYTES, ControllerData.FIRMWARE);
+        Fields.putPadded(
+                page, FirmwareSlot.SLOT_1_REVISION, IdentifyController.FR_BYTES, ControllerData.firmware(subsystem));
         return page;
     }
 

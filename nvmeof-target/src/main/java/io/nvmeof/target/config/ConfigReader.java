@@ -14,7 +14,6 @@ final class ConfigReader {
 
     private static final int MIN_QUEUE_ENTRIES = 32;
     private static final int MAX_QUEUE_ENTRIES = 1024;
-    private static final int MAX_IO_QUEUES = 0xFFFE;
     private static final int MAX_QUEUES = 16_384;
     private static final long MIN_CAPSULE_MEMORY_BYTES = 16 << 20;
     private static final int MIN_IN_CAPSULE_BYTES = 1024;
@@ -86,10 +85,8 @@ final class ConfigReader {
         node.allowKeys("queue-entries", "io-queues-per-controller", "queues", "capsule-memory", "in-capsule-data");
         Limits defaults = Limits.DEFAULT;
         return new Limits(
-                node.get("queue-entries")
-                        .or(count -> count.integer(MIN_QUEUE_ENTRIES, MAX_QUEUE_ENTRIES), defaults.queueEntries()),
-                node.get("io-queues-per-controller")
-                        .or(count -> count.integer(1, MAX_IO_QUEUES), defaults.ioQueuesPerController()),
+                node.get("queue-entries").or(ConfigReader::queueEntries, defaults.queueEntries()),
+                node.get("io-queues-per-controller").or(Values::ioQueues, defaults.ioQueuesPerController()),
                 node.get("queues").or(count -> count.integer(4, MAX_QUEUES), defaults.queues()),
                 node.get("capsule-memory")
                         .or(
@@ -98,7 +95,11 @@ final class ConfigReader {
                 node.get("in-capsule-data").or(ConfigReader::inCapsuleBytes, defaults.inCapsuleBytes()));
     }
 
-    private static int inCapsuleBytes(Node node) {
+    static int queueEntries(Node node) {
+        return node.integer(MIN_QUEUE_ENTRIES, MAX_QUEUE_ENTRIES);
+    }
+
+    static int inCapsuleBytes(Node node) {
         int bytes = (int) size(node, MIN_IN_CAPSULE_BYTES, MAX_IN_CAPSULE_BYTES);
         if (bytes % IdentifyController.CAPSULE_UNIT_BYTES != 0) {
             throw node.error("must be a multiple of " + IdentifyController.CAPSULE_UNIT_BYTES + " bytes");

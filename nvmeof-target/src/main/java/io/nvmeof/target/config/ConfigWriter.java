@@ -6,7 +6,10 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.nvmeof.target.config.document.Spelling;
+import io.nvmeof.target.control.ControllerOptions;
+import io.nvmeof.target.control.DiscoveryScope;
 import io.nvmeof.target.control.HostRule;
+import io.nvmeof.target.control.NamespaceOptions;
 import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.fault.FaultKey;
 import io.nvmeof.target.fault.FaultRule;
@@ -14,6 +17,7 @@ import java.math.BigDecimal;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the model into the trees that {@link ConfigReader} and {@link EntryReader} read. */
@@ -61,6 +65,7 @@ public final class ConfigWriter {
         ObjectNode node = object().put("nqn", subsystem.nqn());
         putText(node, "serial", subsystem.serial());
         putText(node, "model", subsystem.model());
+        writeControllers(node, subsystem.controllers());
         // Either key, even an empty list, would be read back as a choice.
         if (subsystem.access() != Access.NOT_CHOSEN) {
             node.put("allow-any-host", subsystem.allowAnyHost());
@@ -74,7 +79,8 @@ public final class ConfigWriter {
     }
 
     public ObjectNode write(NamespaceConfig namespace) {
-        ObjectNode node = object().put("nsid", namespace.nsid()).put("backend", Spelling.of(namespace.backend()));
+        ObjectNode node = object().put("nsid", Integer.toUnsignedLong(namespace.nsid()))
+                .put("backend", Spelling.of(namespace.backend()));
         putPath(node, "path", namespace.path());
         if (namespace.sizeBytes() != null) {
             node.put("size", namespace.sizeBytes());
@@ -82,14 +88,17 @@ public final class ConfigWriter {
         if (namespace.blockBytes() != null) {
             node.put("block-size", namespace.blockBytes());
         }
-        putText(node, "uuid", namespace.uuid());
-        putText(node, "nguid", namespace.nguid());
+        putIdentifier(node, "uuid", namespace.uuid());
+        putIdentifier(node, "nguid", namespace.nguid());
         return node.put("read-only", namespace.readOnly()).put("ana-group", namespace.anaGroup());
     }
 
     public ObjectNode write(PortConfig port) {
         ObjectNode node =
                 object().put("id", port.id()).put("listen", port.endpoint().toString());
+        if (port.discovery() != DiscoveryScope.ALL_PATHS) {
+            node.put("discovery", Spelling.of(port.discovery()));
+        }
         ObjectNode ana = node.putObject("ana");
         port.anaStates().forEach((group, state) -> ana.put(group.toString(), Spelling.of(state)));
         return node;
@@ -109,6 +118,17 @@ public final class ConfigWriter {
                 .put("address", referral.endpoint().toString());
         putPorts(node.put("remote-port-id", referral.remotePortId()), referral.ports());
         return node;
+    }
+
+    private static void writeControllers(ObjectNode node, ControllerOptions options) {
+        ControllerOptions usual = ControllerOptions.DEFAULT;
+        putText(node, "firmware", options.firmware());
+        putIfUnusual(node, "ieee-oui", options.ieeeOui(), usual.ieeeOui());
+        putIfUnusual(node, "vendor-id", options.vendorId(), usual.vendorId());
+        putIfUnusual(node, "subsystem-vendor-id", options.subsystemVendorId(), usual.subsystemVendorId());
+        putIfUnusual(node, "min-controller-id", options.minId(), usual.minId());
+        putIfUnusual(node, "max-controller-id", options.maxId(), usual.maxId());
+        putIfUnusual(node, "max-io-queues", options.maxIoQueues(), usual.maxIoQueues());
     }
 
     private void writeProcess(ObjectNode root, ProcessConfig process) {
@@ -144,6 +164,16 @@ public final class ConfigWriter {
 
     private void putSecret(ObjectNode node, String key, @Nullable String secret) {
         putText(node, key, secret != null && savedIn == null ? HIDDEN : secret);
+    }
+
+    private static void putIfUnusual(ObjectNode node, String key, int value, int usual) {
+        if (value != usual) {
+            node.put(key, value);
+        }
+    }
+
+    private static void putIdentifier(ObjectNode node, String key, @Nullable UUID identifier) {
+        putText(node, key, NamespaceOptions.NO_IDENTIFIER.equals(identifier) ? Values.NO_IDENTIFIER : identifier);
     }
 
     private static void putText(ObjectNode node, String key, @Nullable Object value) {

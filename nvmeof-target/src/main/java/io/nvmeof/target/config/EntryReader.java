@@ -1,8 +1,12 @@
 package io.nvmeof.target.config;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.nvmeof.block.api.Geometry;
 import io.nvmeof.target.config.document.Node;
 import io.nvmeof.target.control.AnaStates;
+import io.nvmeof.target.control.ControllerOptions;
+import io.nvmeof.target.control.DiscoveryScope;
 import io.nvmeof.target.control.HostRule;
 import io.nvmeof.target.spec.AnaState;
 import io.nvmeof.target.spec.Endpoint;
@@ -11,11 +15,24 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the model's entries, which look the same in a file and in a request to the API. */
 public final class EntryReader {
-    private static final int MAX_REMOTE_PORT_ID = 0xFFFF;
+    private static final List<String> SUBSYSTEM_SETTINGS = List.of(
+            "serial",
+            "model",
+            "firmware",
+            "ieee-oui",
+            "vendor-id",
+            "subsystem-vendor-id",
+            "min-controller-id",
+            "max-controller-id",
+            "max-io-queues",
+            "allow-any-host",
+            "allowed-hosts",
+            "ports");
 
     private final Function<Node, Path> imagePaths;
 
@@ -25,7 +42,8 @@ public final class EntryReader {
     }
 
     public SubsystemConfig subsystem(Node node) {
-        node.allowKeys("nqn", "serial", "model", "allow-any-host", "allowed-hosts", "ports", "namespaces");
+        node.allowKeys(Stream.concat(Stream.of("nqn", "namespaces"), SUBSYSTEM_SETTINGS.stream())
+                .toArray(String[]::new));
         SubsystemConfig subsystem = subsystemSettings(
                 node, node.get("nqn").checked(() -> SubsystemConfig.of(Values.nqn(node.get("nqn")), List.of())));
         for (Node item : node.get("namespaces").list()) {
@@ -39,7 +57,7 @@ public final class EntryReader {
      * in: {@code allow-any-host} is then ignored, and {@code allowed-hosts} is an empty list.
      */
     public static SubsystemConfig editSubsystem(Node node, SubsystemConfig old) {
-        return subsystemSettings(node.allowKeys("serial", "model", "allow-any-host", "allowed-hosts", "ports"), old);
+        return subsystemSettings(node.allowKeys(SUBSYSTEM_SETTINGS.toArray(String[]::new)), old);
     }
 
     /** Adds the namespace, which may be given as a bare path. */
@@ -59,7 +77,7 @@ public final class EntryReader {
         if (!node.isMapping()) {
             return new PortConfig(defaultId, endpoint(node), Map.of());
         }
-        node.allowKeys("id", "listen", "ana");
+        node.allowKeys("id", "listen", "ana", "discovery");
         Map<Integer, AnaState> states = new HashMap<>();
         node.get("ana").map().forEach((group, state) -> {
             if (!group.matches("\\d{1,9}")
@@ -68,7 +86,9 @@ public final class EntryReader {
             }
         });
         int id = node.get("id").or(Values::portId, defaultId);
-        return node.get("ana").checked(() -> new PortConfig(id, endpoint(node.get("listen")), states));
+        DiscoveryScope discovery =
+                node.get("discovery").or(scope -> scope.keyword(DiscoveryScope.class), DiscoveryScope.ALL_PATHS);
+        return node.get("ana").checked(() -> new PortConfig(id, endpoint(node.get("listen")), states, discovery));
     }
 
     public static HostRule host(Node node) {
@@ -88,7 +108,7 @@ public final class EntryReader {
         return node.checked(() -> new ReferralConfig(
                 node.get("name").or(Node::text, endpoint.toString()),
                 endpoint,
-                node.get("remote-port-id").or(id -> id.integer(0, MAX_REMOTE_PORT_ID), 0),
+                node.get("remote-port-id").or(Values::portId, 0),
                 node.get("ports").orNull(EntryReader::portIds)));
     }
 
@@ -118,6 +138,7 @@ public final class EntryReader {
                 old.nqn(),
                 edited(node, "serial", Values::serial, old.serial()),
                 edited(node, "model", Values::model, old.model()),
+                node.checked(() -> controllers(node, old.controllers())),
                 node.get("allow-any-host").or(any -> Access.of(any.bool()), listsHosts ? Access.LISTED : old.access()),
                 listsHosts
                         ? node.get("allowed-hosts").list().stream()
@@ -126,6 +147,21 @@ public final class EntryReader {
                         : old.allowedHosts(),
                 edited(node, "ports", EntryReader::portIds, old.ports()),
                 old.namespaces());
+    }
+
+    private static ControllerOptions controllers(Node node, ControllerOptions old) {
+        ControllerOptions usual = ControllerOptions.DEFAULT;
+        return new ControllerOptions(
+                edited(node, "firmware", Values::firmware, old.firmware()),
+                requireNonNullElse(edited(node, "ieee-oui", Values::oui, old.ieeeOui()), usual.ieeeOui()),
+                requireNonNullElse(edited(node, "vendor-id", Values::vendorId, old.vendorId()), usual.vendorId()),
+                requireNonNullElse(
+                        edited(node, "subsystem-vendor-id", Values::vendorId, old.subsystemVendorId()),
+                        usual.subsystemVendorId()),
+                requireNonNullElse(edited(node, "min-controller-id", Values::controllerId, old.minId()), usual.minId()),
+                requireNonNullElse(edited(node, "max-controller-id", Values::controllerId, old.maxId()), usual.maxId()),
+                requireNonNullElse(
+                        edited(node, "max-io-queues", Values::ioQueues, old.maxIoQueues()), usual.maxIoQueues()));
     }
 
     private static HostRule hostKeys(Node node, HostRule old) {

@@ -34,7 +34,7 @@ public final class FaultReader {
             setter(FaultKey.ADDRESS, (rule, node) -> rule.address(address(node))),
             setter(FaultKey.PORT, (rule, node) -> rule.port(Values.portId(node))),
             setter(FaultKey.SUBSYSTEM, (rule, node) -> rule.subsystem(Values.nqn(node))),
-            setter(FaultKey.NAMESPACE, (rule, node) -> rule.namespace(Values.nsid(node))),
+            setter(FaultKey.NAMESPACE, (rule, node) -> rule.namespace(node.integer(1, Integer.MAX_VALUE))),
             setter(FaultKey.QUEUE, (rule, node) -> rule.queue(queues(node))),
             setter(FaultKey.OPCODE, (rule, node) -> rule.opcode(node.keyword(CommandKind.class))),
             setter(FaultKey.BLOCKS, FaultReader::withBlocks),

@@ -38,9 +38,7 @@ public record NamespaceConfig(
     public static final int DEFAULT_BLOCK_BYTES = 512;
 
     public NamespaceConfig {
-        if (!Subsystem.isValidNamespaceId(nsid)) {
-            throw new IllegalArgumentException("namespace IDs go from 1 to " + Subsystem.MAX_NAMESPACES);
-        }
+        Subsystem.checkNamespaceId(nsid);
         AnaStates.checkGroup(anaGroup);
         if (backend == Backend.MEMORY && (path != null || sizeBytes == null || readOnly)) {
             throw new IllegalArgumentException("the memory backend takes a size, and neither a path nor read-only");

@@ -1,10 +1,19 @@
 package io.nvmeof.target.config;
 
+import static io.nvmeof.target.config.NvmetcliWarnings.word;
+import static java.util.Objects.requireNonNullElse;
+
 import io.nvmeof.target.config.document.Node;
 import io.nvmeof.target.control.AnaStates;
+import io.nvmeof.target.control.ControllerOptions;
+import io.nvmeof.target.control.DiscoveryScope;
 import io.nvmeof.target.control.HostRule;
+import io.nvmeof.target.control.NamespaceOptions;
+import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.spec.AnaState;
 import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.Transport;
+import java.net.Inet6Address;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -12,7 +21,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
@@ -25,20 +33,19 @@ final class NvmetcliReader {
 
     private static final int MAX_PORT_NUMBER = 0xFFFF;
 
-    /** What Linux has for the settings that have no counterpart here, when nobody has set them. */
-    private static final Map<String, List<String>> UNSET = Map.of(
-            "cntlid_min", List.of("1"),
-            "cntlid_max", List.of("65519"),
-            "qid_max", List.of("128"),
-            "ieee_oui", List.of("0x000000"),
-            "inline_data_size", List.of("-1"),
-            "max_queue_size", List.of("-1"));
+    private static final String DEFAULT_MODEL = "Linux";
+
+    /** What Linux writes into a port's parameters when it starts the port, unless somebody has set them. */
+    private static final Map<String, List<String>> UNSET_PARAMETERS = Map.of(
+            "tcp inline_data_size", List.of("16384"),
+            "rdma inline_data_size", List.of("4096"),
+            "tcp max_queue_size", List.of("1024"),
+            "rdma max_queue_size", List.of("128", "256"));
 
     private static final List<String> TOP_KEYS = List.of("hosts", "ports", "subsystems");
-    private static final List<String> OFF = List.of("", "0", "none", "not specified", "not required");
 
     private final Origins origins;
-    private final Map<String, List<Node>> warnings = new LinkedHashMap<>();
+    private final NvmetcliWarnings warnings = new NvmetcliWarnings();
     private final Map<String, List<Integer>> portsBySubsystem = new HashMap<>();
     private final Set<Integer> usedAnaGroups = new HashSet<>();
 
@@ -54,13 +61,16 @@ final class NvmetcliReader {
         List<Node> ports = root.get("ports").list();
         return (TOP_KEYS.stream().allMatch(root::has) && subsystems.isEmpty() && ports.isEmpty())
                 || anyHas(subsystems, "attr")
+                || subsystems.stream()
+                        .anyMatch(item -> item.isMapping()
+                                && anyHas(item.get("namespaces").list(), "device"))
                 || anyHas(ports, "addr")
                 || anyHas(root.get("hosts").list(), "dhchap");
     }
 
     TargetConfig read(Node root) {
-        ignoreOthers(root, TOP_KEYS.toArray(String[]::new));
-        TargetConfig config = TargetConfig.empty(ProcessConfig.DEFAULT);
+        warnings.ignoreOthers(root, TOP_KEYS.toArray(String[]::new));
+        TargetConfig config = TargetConfig.empty(process(root.get("ports").list()));
         config = ConfigReader.addAll(config, root.get("hosts"), (before, item) -> before.plus(host(item)));
         config = ConfigReader.addAll(config, root.get("subsystems"), (before, item) -> before.plus(subsystem(item)));
         config = ConfigReader.addAll(config, root.get("ports"), this::plusPort);
@@ -68,19 +78,47 @@ final class NvmetcliReader {
                 config.subsystems().stream().map(this::withPorts).toList());
     }
 
-    /** One line for each kind of thing that was not honoured, at the first place where it occurs. */
     List<String> warnings() {
-        List<String> lines = new ArrayList<>();
-        warnings.forEach((message, places) -> {
-            String others = places.size() == 1 ? "" : " (and " + (places.size() - 1) + " more like it)";
-            lines.add(places.getFirst().describe(message + others));
+        return warnings.lines();
+    }
+
+    private ProcessConfig process(List<Node> ports) {
+        Limits usual = Limits.DEFAULT;
+        int entries = parameter(ports, "max_queue_size", ConfigReader::queueEntries, usual.queueEntries());
+        int inCapsuleBytes = parameter(ports, "inline_data_size", ConfigReader::inCapsuleBytes, usual.inCapsuleBytes());
+        Limits limits = new Limits(
+                entries, usual.ioQueuesPerController(), usual.queues(), usual.capsuleMemoryBytes(), inCapsuleBytes);
+        ProcessConfig process = ProcessConfig.DEFAULT;
+        return new ProcessConfig(process.reactors(), process.udp(), limits, process.api());
+    }
+
+    /** Linux has these for each port and we have them for all, so the least that somebody has set applies. */
+    private int parameter(List<Node> ports, String key, Function<Node, Integer> accessor, int usual) {
+        Map<Node, Integer> values = new LinkedHashMap<>();
+        for (Node port : ports) {
+            Node node = port.get("param").get(key);
+            List<String> unset = UNSET_PARAMETERS.get(word(port.get("addr").get("trtype")) + " " + key);
+            if (unset == null || unset.contains(word(node)) || word(node).matches("|-1")) {
+                continue;
+            }
+            try {
+                values.put(node, accessor.apply(node));
+            } catch (IllegalArgumentException _) {
+                warnings.add(node, "'" + key + "' is outside the range of nvmeof's limits, and is ignored");
+            }
+        }
+        int least = values.values().stream().min(Integer::compare).orElse(usual);
+        values.forEach((node, value) -> {
+            if (value != least) {
+                warnings.add(node, "all ports share one '" + key + "', so this one has " + least + " too");
+            }
         });
-        return lines;
+        return least;
     }
 
     private HostRule host(Node node) {
-        Node dhchap = ignoreOthers(node, "nqn", "dhchap").get("dhchap");
-        ignoreOthers(dhchap, "key", "ctrl_key", "hash", "dhgroup");
+        Node dhchap = warnings.ignoreOthers(node, "nqn", "dhchap").get("dhchap");
+        warnings.ignoreOthers(dhchap, "key", "ctrl_key", "hash", "dhgroup");
         return Values.host(
                 node,
                 new HostRule(
@@ -92,36 +130,68 @@ final class NvmetcliReader {
     }
 
     private SubsystemConfig subsystem(Node node) {
-        ignoreOthers(node, "nqn", "attr", "allowed_hosts", "namespaces", "passthru");
-        Node attr = ignoreOthers(node.get("attr"), "allow_any_host", "serial", "model");
+        warnings.ignoreOthers(node, "nqn", "attr", "allowed_hosts", "namespaces", "passthru");
+        Node attr = warnings.ignoreOthers(
+                node.get("attr"),
+                "allow_any_host",
+                "serial",
+                "model",
+                "firmware",
+                "ieee_oui",
+                "vendor_id",
+                "subsys_vendor_id",
+                "cntlid_min",
+                "cntlid_max",
+                "qid_max");
         for (Node passthru : node.get("passthru").list()) {
             if (passthru.get("enable").or(Node::bool, false)) {
-                warn(passthru, "passthru is not supported, so the subsystem lacks that controller's namespaces");
+                warnings.add(
+                        passthru, "passthru is not supported, so the subsystem lacks that controller's namespaces");
             }
+        }
+        List<String> hosts =
+                node.get("allowed_hosts").list().stream().map(Values::nqn).toList();
+        boolean anyHost = attr.get("allow_any_host").or(Node::bool, false);
+        if (anyHost && !hosts.isEmpty()) {
+            warnings.add(
+                    attr.get("allow_any_host"), "Linux refuses this beside 'allowed_hosts', so only those may connect");
         }
         SubsystemConfig subsystem = new SubsystemConfig(
                 Values.nqn(node.get("nqn")),
-                ifSet(attr.get("serial"), Values::serial),
-                attr.get("model").orNull(Values::model),
-                Access.of(attr.get("allow_any_host").or(Node::bool, false)),
-                node.get("allowed_hosts").list().stream().map(Values::nqn).toList(),
+                warnings.attribute(attr.get("serial"), Values::serial),
+                requireNonNullElse(warnings.attribute(attr.get("model"), Values::model), DEFAULT_MODEL),
+                controllers(attr),
+                Access.of(anyHost && hosts.isEmpty()),
+                hosts,
                 null,
                 List.of());
         return ConfigReader.addAll(subsystem, node.get("namespaces"), this::plusNamespace);
     }
 
+    private ControllerOptions controllers(Node attr) {
+        ControllerOptions usual = ControllerOptions.DEFAULT;
+        int maxId = number(attr.get("cntlid_max"), Values::controllerId, usual.maxId());
+        return new ControllerOptions(
+                warnings.attribute(attr.get("firmware"), Values::firmware),
+                number(attr.get("ieee_oui"), Values::oui, usual.ieeeOui()),
+                number(attr.get("vendor_id"), Values::vendorId, usual.vendorId()),
+                number(attr.get("subsys_vendor_id"), Values::vendorId, usual.subsystemVendorId()),
+                number(attr.get("cntlid_min"), id -> id.integer(1, maxId), usual.minId()),
+                maxId,
+                number(attr.get("qid_max"), Values::ioQueues, usual.maxIoQueues()));
+    }
+
     private SubsystemConfig plusNamespace(SubsystemConfig subsystem, Node node) {
-        if (!node.get("enable").or(Node::bool, false)) {
-            warn(node, "the namespace is not enabled, so it is left out");
+        if (!isEnabled(node, "namespace")) {
             return subsystem;
         }
-        ignoreOthers(node, "nsid", "enable", "device", "ana", "ana_grpid", "resv");
-        Node device = ignoreOthers(node.get("device"), "path", "uuid", "nguid");
-        if (!node.get("resv").get("enable").or(Node::bool, true)) {
-            warn(node.get("resv"), "reservations cannot be turned off");
+        warnings.ignoreOthers(node, "nsid", "enable", "device", "ana", "ana_grpid", "resv");
+        Node device = warnings.ignoreOthers(node.get("device"), "path", "uuid", "nguid");
+        int group = number(node.get("ana").get("grpid"), Values::anaGroup, AnaStates.DEFAULT_GROUP);
+        // nvmetcli writes zero on a kernel without ANA.
+        if (!word(node.get("ana_grpid")).equals("0")) {
+            group = number(node.get("ana_grpid"), Values::anaGroup, group);
         }
-        int group = node.get("ana_grpid")
-                .or(Values::anaGroup, node.get("ana").get("grpid").or(Values::anaGroup, AnaStates.DEFAULT_GROUP));
         usedAnaGroups.add(group);
         Path path = origins.imagePath(device.get("path"));
         return subsystem.plus(new NamespaceConfig(
@@ -131,13 +201,18 @@ final class NvmetcliReader {
                 null,
                 Files.isRegularFile(path) ? Integer.valueOf(FILE_BLOCK_BYTES) : null,
                 false,
-                Values.identifier(device.get("uuid")),
-                Values.identifier(device.get("nguid")),
+                ifSet(device.get("uuid"), Values::hex128),
+                requireNonNullElse(ifSet(device.get("nguid"), Values::hex128), NamespaceOptions.NO_IDENTIFIER),
                 group));
     }
 
     private TargetConfig plusPort(TargetConfig config, Node node) {
-        ignoreOthers(node, "portid", "addr", "subsystems", "ana_groups", "referrals");
+        warnings.ignoreOthers(node, "portid", "addr", "param", "subsystems", "ana_groups", "referrals");
+        // Linux starts a port with its first subsystem, so until then its address may be anything.
+        if (node.get("subsystems").list().isEmpty()) {
+            return config;
+        }
+        warnings.ignoreOthers(node.get("param"), "inline_data_size", "max_queue_size");
         Endpoint endpoint = endpoint(node.get("addr"), "port");
         if (endpoint == null) {
             return config;
@@ -148,7 +223,8 @@ final class NvmetcliReader {
             String nqn = exported.as(name -> config.subsystem(name.strip()).nqn());
             portsBySubsystem.computeIfAbsent(nqn, _ -> new ArrayList<>()).add(id);
         }
-        TargetConfig grown = config.plus(new PortConfig(id, endpoint, anaStates(node.get("ana_groups"))));
+        TargetConfig grown =
+                config.plus(new PortConfig(id, endpoint, anaStates(node.get("ana_groups")), DiscoveryScope.THIS_PORT));
         return ConfigReader.addAll(grown, node.get("referrals"), (before, item) -> plusReferral(before, item, id));
     }
 
@@ -158,21 +234,25 @@ final class NvmetcliReader {
         usedAnaGroups.forEach(group -> states.put(group, AnaState.INACCESSIBLE));
         states.remove(AnaStates.DEFAULT_GROUP);
         for (Node group : groups.list()) {
-            states.put(
-                    Values.anaGroup(group.get("grpid")),
-                    group.get("ana").get("state").keyword(AnaState.class));
+            Node state = group.get("ana").get("state");
+            if (state.isPresent()) {
+                states.put(Values.anaGroup(group.get("grpid")), state.keyword(AnaState.class));
+            }
         }
         return states;
     }
 
     private TargetConfig plusReferral(TargetConfig config, Node node, int portId) {
-        if (!node.get("enable").or(Node::bool, false)) {
-            warn(node, "the referral is not enabled, so it is left out");
+        if (!isEnabled(node, "referral")) {
             return config;
         }
-        Node addr = ignoreOthers(node, "name", "enable", "addr").get("addr");
+        Node addr = warnings.ignoreOthers(node, "name", "enable", "addr").get("addr");
         Endpoint endpoint = endpoint(addr, "referral");
         if (endpoint == null) {
+            return config;
+        }
+        if (endpoint.port() == 0 || endpoint.address().isAnyLocalAddress()) {
+            warnings.add(addr, "no host can connect to this address, so the referral is left out");
             return config;
         }
         // Linux names referrals within a port.
@@ -185,46 +265,47 @@ final class NvmetcliReader {
     private @Nullable Endpoint endpoint(Node addr, String noun) {
         String transport = choice(addr.get("trtype"), "tcp", "rdma", "fc", "loop", "pci");
         if (!transport.equals("tcp") && !transport.equals("rdma")) {
-            warn(addr.get("trtype"), "only tcp and rdma are supported, so the " + noun + " is left out");
+            warnings.add(addr.get("trtype"), "only tcp and rdma are supported, so the " + noun + " is left out");
             return null;
         }
         boolean usesTls = word(addr.get("tsas")).startsWith("tls");
         String requirement = choice(addr.get("treq"), "required", "not required", "not specified");
-        if (requirement.equals("required") || (usesTls && !requirement.equals("not required"))) {
-            warn(addr, "TLS is not supported, so the " + noun + " that requires it is left out");
+        if (usesTls && !requirement.equals("not required")) {
+            warnings.add(addr, "TLS is not supported, so the " + noun + " that requires it is left out");
             return null;
         }
         if (usesTls) {
-            warn(addr.get("tsas"), "TLS is not supported, so the " + noun + " works only without it");
+            warnings.add(addr.get("tsas"), "TLS is not supported, so the " + noun + " works only without it");
+        } else if (requirement.equals("required")) {
+            warnings.add(
+                    addr.get("treq"), "nothing is encrypted; Linux too enforces this only with a 'tsas' of tls1.3");
         }
-        ignoreOthers(addr, "trtype", "adrfam", "traddr", "trsvcid", "treq", "tsas", "portid");
+        warnings.ignoreOthers(addr, "trtype", "adrfam", "traddr", "trsvcid", "treq", "tsas", "portid");
         Integer number = ifSet(addr.get("trsvcid"), service -> service.integer(0, MAX_PORT_NUMBER));
-        return addr.get("traddr").as(address -> {
+        Endpoint endpoint = addr.get("traddr").as(address -> {
             String host = address.contains(":") ? "[" + address.strip() + "]" : address.strip();
             return Endpoint.parse(transport + "://" + host + (number == null ? "" : ":" + number));
         });
+        // On ::, Linux takes IPv4 hosts over TCP, but not over RDMA.
+        boolean dualStack = endpoint.transport() == Transport.TCP
+                && endpoint.address() instanceof Inet6Address ipv6
+                && ipv6.isAnyLocalAddress();
+        return new Endpoint(endpoint.transport(), endpoint.address(), endpoint.port(), null, dualStack);
     }
 
     private SubsystemConfig withPorts(SubsystemConfig subsystem) {
         return subsystem.withPorts(portsBySubsystem.getOrDefault(subsystem.nqn(), List.of()));
     }
 
-    /** Warns of every other setting that somebody has set. */
-    private Node ignoreOthers(Node node, String... honoured) {
-        node.otherKeys(honoured).forEach((key, other) -> {
-            if (other.isMapping()) {
-                ignoreOthers(other);
-            } else if (other.isList()
-                    ? !other.list().isEmpty()
-                    : !UNSET.getOrDefault(key, OFF).contains(word(other))) {
-                warn(other, "'" + key + "' is not supported, and is ignored");
-            }
-        });
-        return node;
+    private boolean isEnabled(Node node, String noun) {
+        if (!node.get("enable").isPresent()) {
+            warnings.add(node, "the " + noun + " lacks \"enable\": 1, so it is left out");
+        }
+        return node.get("enable").or(Node::bool, false);
     }
 
-    private void warn(Node place, String message) {
-        warnings.computeIfAbsent(message, _ -> new ArrayList<>()).add(place);
+    private int number(Node node, Function<Node, Integer> accessor, int fallback) {
+        return requireNonNullElse(warnings.attribute(node, accessor), fallback);
     }
 
     private static <T> @Nullable T ifSet(Node node, Function<Node, T> accessor) {
@@ -233,10 +314,6 @@ final class NvmetcliReader {
 
     private static String choice(Node node, String... words) {
         return word(node).isEmpty() ? "" : node.keyword(List.of(words));
-    }
-
-    private static String word(Node node) {
-        return node.or(Node::text, "").strip().toLowerCase(Locale.ROOT);
     }
 
     private static boolean anyHas(List<Node> items, String key) {

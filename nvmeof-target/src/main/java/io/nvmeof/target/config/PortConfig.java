@@ -1,6 +1,7 @@
 package io.nvmeof.target.config;
 
 import io.nvmeof.target.control.AnaStates;
+import io.nvmeof.target.control.DiscoveryScope;
 import io.nvmeof.target.spec.AnaState;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Transport;
@@ -17,9 +18,9 @@ import java.util.stream.Stream;
  *
  * @param anaStates by ANA group; a group that is left out is optimized
  */
-public record PortConfig(int id, Endpoint endpoint, Map<Integer, AnaState> anaStates) {
+public record PortConfig(int id, Endpoint endpoint, Map<Integer, AnaState> anaStates, DiscoveryScope discovery) {
     /** The one above is for hosts in the target's own process. */
-    public static final int MAX_ID = 0xFFFE;
+    public static final int MAX_ID = 0xFFFF;
 
     public PortConfig {
         if (id < 0 || id > MAX_ID) {
@@ -33,6 +34,11 @@ public record PortConfig(int id, Endpoint endpoint, Map<Integer, AnaState> anaSt
         Map<Integer, AnaState> sorted = new TreeMap<>(anaStates);
         sorted.values().removeIf(AnaState.OPTIMIZED::equals);
         anaStates = Collections.unmodifiableMap(sorted);
+    }
+
+    /** A port whose discovery log shows all paths. */
+    public PortConfig(int id, Endpoint endpoint, Map<Integer, AnaState> anaStates) {
+        this(id, endpoint, anaStates, DiscoveryScope.ALL_PATHS);
     }
 
     /** Every transport, on loopback. */
@@ -54,10 +60,10 @@ public record PortConfig(int id, Endpoint endpoint, Map<Integer, AnaState> anaSt
     public PortConfig withAnaState(int group, AnaState state) {
         Map<Integer, AnaState> states = new HashMap<>(anaStates);
         states.put(group, state);
-        return new PortConfig(id, endpoint, states);
+        return new PortConfig(id, endpoint, states, discovery);
     }
 
     public PortConfig withEndpoint(Endpoint newEndpoint) {
-        return new PortConfig(id, newEndpoint, anaStates);
+        return new PortConfig(id, newEndpoint, anaStates, discovery);
     }
 }

@@ -1,5 +1,7 @@
 package io.nvmeof.target.config;
 
+import io.nvmeof.target.control.ControllerOptions;
+import io.nvmeof.target.control.NamespaceOptions;
 import io.nvmeof.target.control.Subsystem;
 import io.nvmeof.target.spec.Nqn;
 import java.util.BitSet;
@@ -22,6 +24,7 @@ public record SubsystemConfig(
         String nqn,
         @Nullable String serial,
         @Nullable String model,
+        ControllerOptions controllers,
         Access access,
         List<String> allowedHosts,
         @Nullable List<Integer> ports,
@@ -30,7 +33,8 @@ public record SubsystemConfig(
     /** Stands for a name that is derived from the first image, until that is open. */
     public static final String NAMED_BY_IMAGE = "";
 
-    private static final Entries<NamespaceConfig> NAMESPACES = new Entries<>("namespace", NamespaceConfig::nsid);
+    private static final Entries<NamespaceConfig> NAMESPACES =
+            new Entries<>("namespace", namespace -> key(namespace.nsid()));
     private static final Entries<String> HOSTS = new Entries<>("listed host", host -> host);
 
     public SubsystemConfig {
@@ -42,6 +46,7 @@ public record SubsystemConfig(
         model = model == null ? null : Subsystem.checkModel(model);
         allowedHosts = allowedHosts.stream().map(Nqn::check).distinct().toList();
         ports = ports == null ? null : ports.stream().distinct().toList();
+        Subsystem.checkNamespaceCount(namespaces.size());
         namespaces = NAMESPACES.checked(namespaces);
         requireDistinct(namespaces, NamespaceConfig::uuid, "UUID");
         requireDistinct(namespaces, NamespaceConfig::nguid, "NGUID");
@@ -49,7 +54,8 @@ public record SubsystemConfig(
 
     /** On every port, with its access not yet chosen. */
     public static SubsystemConfig of(String nqn, List<NamespaceConfig> namespaces) {
-        return new SubsystemConfig(nqn, null, null, Access.NOT_CHOSEN, List.of(), null, namespaces);
+        return new SubsystemConfig(
+                nqn, null, null, ControllerOptions.DEFAULT, Access.NOT_CHOSEN, List.of(), null, namespaces);
     }
 
     /** Like {@link #of}, with the serial number, and the NQN if that is null, taken from the first image. */
@@ -76,17 +82,20 @@ public record SubsystemConfig(
     }
 
     public NamespaceConfig namespace(int nsid) {
-        return NAMESPACES.get(namespaces, nsid);
+        return NAMESPACES.get(namespaces, key(nsid));
     }
 
     public @Nullable NamespaceConfig findNamespace(int nsid) {
-        return NAMESPACES.find(namespaces, nsid);
+        return NAMESPACES.find(namespaces, key(nsid));
     }
 
     /** The lowest namespace ID that is free. */
     public int freeNsid() {
         BitSet taken = new BitSet();
-        namespaces.forEach(namespace -> taken.set(namespace.nsid()));
+        namespaces.stream()
+                .mapToInt(NamespaceConfig::nsid)
+                .filter(nsid -> key(nsid) <= Subsystem.MAX_NAMESPACES)
+                .forEach(taken::set);
         return taken.nextClearBit(1);
     }
 
@@ -95,11 +104,11 @@ public record SubsystemConfig(
     }
 
     public SubsystemConfig editNamespace(int nsid, UnaryOperator<NamespaceConfig> change) {
-        return withNamespaces(NAMESPACES.edit(namespaces, nsid, change));
+        return withNamespaces(NAMESPACES.edit(namespaces, key(nsid), change));
     }
 
     public SubsystemConfig minusNamespace(int nsid) {
-        return withNamespaces(NAMESPACES.minus(namespaces, nsid));
+        return withNamespaces(NAMESPACES.minus(namespaces, key(nsid)));
     }
 
     /** The first host to be listed closes the subsystem to all others, as in a file. */
@@ -112,15 +121,15 @@ public record SubsystemConfig(
     }
 
     public SubsystemConfig withAccess(Access newAccess, List<String> hosts) {
-        return new SubsystemConfig(nqn, serial, model, newAccess, hosts, ports, namespaces);
+        return new SubsystemConfig(nqn, serial, model, controllers, newAccess, hosts, ports, namespaces);
     }
 
     public SubsystemConfig withName(String newNqn, String newSerial) {
-        return new SubsystemConfig(newNqn, newSerial, model, access, allowedHosts, ports, namespaces);
+        return new SubsystemConfig(newNqn, newSerial, model, controllers, access, allowedHosts, ports, namespaces);
     }
 
     public SubsystemConfig withNamespaces(List<NamespaceConfig> newNamespaces) {
-        return new SubsystemConfig(nqn, serial, model, access, allowedHosts, ports, newNamespaces);
+        return new SubsystemConfig(nqn, serial, model, controllers, access, allowedHosts, ports, newNamespaces);
     }
 
     SubsystemConfig minusPort(int portId) {
@@ -130,15 +139,20 @@ public record SubsystemConfig(
     }
 
     SubsystemConfig withPorts(List<Integer> ids) {
-        return new SubsystemConfig(nqn, serial, model, access, allowedHosts, ids, namespaces);
+        return new SubsystemConfig(nqn, serial, model, controllers, access, allowedHosts, ids, namespaces);
+    }
+
+    private static long key(int nsid) {
+        return Integer.toUnsignedLong(nsid);
     }
 
     private static void requireDistinct(
             List<NamespaceConfig> namespaces, Function<NamespaceConfig, @Nullable UUID> name, String noun) {
-        Map<UUID, Integer> owners = new HashMap<>();
+        Map<UUID, Long> owners = new HashMap<>();
         for (NamespaceConfig namespace : namespaces) {
             UUID value = name.apply(namespace);
-            Integer owner = value == null ? null : owners.put(value, namespace.nsid());
+            boolean isShown = value != null && !value.equals(NamespaceOptions.NO_IDENTIFIER);
+            Long owner = isShown ? owners.put(value, key(namespace.nsid())) : null;
             if (owner != null) {
                 throw new IllegalArgumentException(
                         "namespace " + owner + " has the " + noun + " " + value + " already");

@@ -5,8 +5,11 @@ import io.nvmeof.target.auth.DhchapHash;
 import io.nvmeof.target.auth.DhchapKey;
 import io.nvmeof.target.config.document.Node;
 import io.nvmeof.target.control.AnaStates;
+import io.nvmeof.target.control.ControllerOptions;
 import io.nvmeof.target.control.HostRule;
+import io.nvmeof.target.control.NamespaceOptions;
 import io.nvmeof.target.control.Subsystem;
+import io.nvmeof.target.spec.ConnectData;
 import io.nvmeof.target.spec.Nqn;
 import java.util.HexFormat;
 import java.util.Locale;
@@ -19,7 +22,9 @@ import org.jspecify.annotations.Nullable;
 final class Values {
     private static final Pattern HEX_128 =
             Pattern.compile("(?i)(?:urn:uuid:|eui\\.|uuid\\.|0x)?(\\p{XDigit}{16})(\\p{XDigit}{16})");
-    private static final UUID ZERO = new UUID(0, 0);
+
+    /** How our own format says that a namespace has no UUID, or no NGUID. */
+    static final String NO_IDENTIFIER = "none";
 
     private Values() {}
 
@@ -38,8 +43,28 @@ final class Values {
         return node.as(text -> Subsystem.checkModel(text.strip()));
     }
 
+    static String firmware(Node node) {
+        return node.as(text -> ControllerOptions.checkFirmware(text.strip()));
+    }
+
+    static int oui(Node node) {
+        return node.integer(0, ControllerOptions.MAX_OUI);
+    }
+
+    static int vendorId(Node node) {
+        return node.integer(0, ControllerOptions.MAX_VENDOR_ID);
+    }
+
+    static int controllerId(Node node) {
+        return node.integer(1, ConnectData.MAX_CONTROLLER_ID);
+    }
+
+    static int ioQueues(Node node) {
+        return node.integer(1, ControllerOptions.MAX_IO_QUEUES);
+    }
+
     static int nsid(Node node) {
-        return node.integer(1, Subsystem.MAX_NAMESPACES);
+        return (int) node.longInteger(1, Subsystem.MAX_NAMESPACE_ID);
     }
 
     static int portId(Node node) {
@@ -50,18 +75,24 @@ final class Values {
         return node.integer(1, AnaStates.MAX_GROUPS);
     }
 
-    /** A UUID or an NGUID. Null if there is none, which all zeros also mean. */
+    /** A UUID or an NGUID in our own format. Null for the default, which all zeros also mean. */
     static @Nullable UUID identifier(Node node) {
         if (!node.isPresent()) {
             return null;
         }
+        if (node.text().strip().equalsIgnoreCase(NO_IDENTIFIER)) {
+            return NamespaceOptions.NO_IDENTIFIER;
+        }
+        UUID value = hex128(node);
+        return value.equals(NamespaceOptions.NO_IDENTIFIER) ? null : value;
+    }
+
+    static UUID hex128(Node node) {
         Matcher halves = HEX_128.matcher(node.text().replaceAll("[-{}\\s]", ""));
         if (!halves.matches()) {
             throw node.error("needs 32 hexadecimal digits, such as 6f1c2a9e-83b4-4d57-a0c1-52e97b3d48fa");
         }
-        UUID value = new UUID(
-                HexFormat.fromHexDigitsToLong(halves.group(1)), HexFormat.fromHexDigitsToLong(halves.group(2)));
-        return value.equals(ZERO) ? null : value;
+        return new UUID(HexFormat.fromHexDigitsToLong(halves.group(1)), HexFormat.fromHexDigitsToLong(halves.group(2)));
     }
 
     static String key(Node node) {

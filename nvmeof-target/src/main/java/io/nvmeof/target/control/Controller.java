@@ -31,7 +31,7 @@ public final class Controller {
     private final ReservationLog reservationLog = new ReservationLog(events);
     private final KeepAlive keepAlive;
     private final Settings settings;
-    private final SortedSet<Integer> changedNamespaces = new TreeSet<>();
+    private final SortedSet<Integer> changedNamespaces = new TreeSet<>(Integer::compareUnsigned);
     private long anaChangeCount;
     private volatile AnaStates anaStates;
     private int configuration;
@@ -53,7 +53,11 @@ public final class Controller {
         this.host = host;
         this.adminQueue = adminQueue;
         anaStates = registry.anaStates(peer().port().id());
-        settings = new Settings(registry.limits().ioQueuesPerController(), events);
+        settings = new Settings(
+                Math.min(
+                        registry.limits().ioQueuesPerController(),
+                        subsystem.controllerOptions().maxIoQueues()),
+                events);
         keepAlive = new KeepAlive(
                 registry.loop(),
                 adminQueue.processor().loop(),
@@ -227,7 +231,10 @@ public final class Controller {
     }
 
     void onNamespaceChanged(int nsid) {
-        changedNamespaces.add(nsid);
+        // One more than the log holds is enough to tell that it has overflowed.
+        if (changedNamespaces.size() <= Subsystem.MAX_NAMESPACES) {
+            changedNamespaces.add(nsid);
+        }
         // The ANA log lists namespaces too, but adding or removing one is not an ANA event.
         anaChangeCount++;
         events.raise(AsyncEvent.NAMESPACES_CHANGED);

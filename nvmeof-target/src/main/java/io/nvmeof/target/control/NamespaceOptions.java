@@ -15,16 +15,11 @@ public record NamespaceOptions(
         UUID nguid,
         int anaGroup,
         @Nullable ReservationFile reservationFile) {
-    private static final UUID ZERO = new UUID(0, 0);
+    /** As the UUID or the NGUID, says that hosts are shown none. */
+    public static final UUID NO_IDENTIFIER = new UUID(0, 0);
 
     public NamespaceOptions {
-        if (!Subsystem.isValidNamespaceId(id)) {
-            throw new IllegalArgumentException(
-                    "namespace IDs go from 1 to " + Subsystem.MAX_NAMESPACES + ", not " + id);
-        }
-        if (uuid.equals(ZERO) || nguid.equals(ZERO)) {
-            throw new IllegalArgumentException("a namespace's UUID and NGUID cannot be all zeros");
-        }
+        Subsystem.checkNamespaceId(id);
         AnaStates.checkGroup(anaGroup);
     }
 

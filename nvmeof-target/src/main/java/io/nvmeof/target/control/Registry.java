@@ -17,7 +17,6 @@ import io.nvmeof.target.spec.Printable;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -43,6 +42,7 @@ public final class Registry {
     private final Map<String, Subsystem> subsystems = new LinkedHashMap<>();
     private final Map<Integer, Port> ports = new LinkedHashMap<>();
     private final Map<Integer, AnaStates> anaStatesByPort = new HashMap<>();
+    private final Map<Integer, DiscoveryScope> scopesByPort = new HashMap<>();
 
     /** Every queue, connected or not, and what completes when it has drained. */
     private final Map<CommandQueue, CompletableFuture<@Nullable Void>> queues = new LinkedHashMap<>();
@@ -124,12 +124,21 @@ public final class Registry {
             throw new IllegalArgumentException("there is no port " + portId);
         }
         anaStatesByPort.remove(portId);
+        scopesByPort.remove(portId);
         onDiscoveryChanged();
         List<CommandQueue> dropped = queues.keySet().stream()
                 .filter(queue -> queue.transport().peer().port().id() == portId)
                 .toList();
         dropped.forEach(queue -> queue.closeLater(new Closure(true, "its port was removed")));
         return whenDrained(dropped);
+    }
+
+    /** At first a port's discovery log shows all paths. */
+    public void setDiscoveryScope(int portId, DiscoveryScope scope) {
+        if (scopeOf(portId) != scope) {
+            scopesByPort.put(portId, scope);
+            onDiscoveryChanged();
+        }
     }
 
     /** Replaces the referrals in the discovery log. */
@@ -191,46 +200,43 @@ public final class Registry {
     }
 
     /**
-     * What discovery tells this host: its subsystems on every port that it may be able to reach, its own first. Only
-     * the entries from index {@code first} to before {@code end} are built.
+     * What discovery tells this host: its subsystems on the port that it asks, and then their other paths that it may
+     * be able to reach. Only the entries from index {@code first} to before {@code end} are built.
      */
     public Discovered discover(Peer peer, String hostNqn, long first, long end) {
-        Set<Port> candidates = new LinkedHashSet<>(List.of(peer.port()));
+        List<Port> asked = portsAskedBy(peer);
+        List<Port> showingAllPaths = asked.stream()
+                .filter(port -> scopeOf(port.id()) == DiscoveryScope.ALL_PATHS)
+                .toList();
+        List<Subsystem> admitting = subsystems.values().stream()
+                .filter(subsystem -> subsystem.admits(hostNqn))
+                .toList();
+        List<Subsystem> withAllPaths = admitting.stream()
+                .filter(subsystem -> showingAllPaths.stream().anyMatch(subsystem::isExportedOn))
+                .toList();
+        Set<Port> candidates = new LinkedHashSet<>(asked);
         candidates.addAll(ports.values());
-        List<DiscoveryEntry> entries = new ArrayList<>();
-        long index = 0;
+        DiscoveryWindow log = new DiscoveryWindow(first, end);
         for (Port port : candidates) {
             Endpoint endpoint = asSeenBy(peer, port);
-            for (Subsystem subsystem : subsystems.values()) {
-                if (endpoint == null || !subsystem.isExportedOn(port) || !subsystem.admits(hostNqn)) {
-                    continue;
+            if (endpoint == null) {
+                continue;
+            }
+            if (port.equals(peer.port()) && scopeOf(port.id()) == DiscoveryScope.THIS_PORT) {
+                log.add(endpoint, DiscoveryEntry.SUBTYPE_CURRENT_DISCOVERY, port.id(), Nqn.DISCOVERY);
+            }
+            for (Subsystem subsystem : asked.contains(port) ? admitting : withAllPaths) {
+                if (subsystem.isExportedOn(port)) {
+                    log.add(endpoint, DiscoveryEntry.SUBTYPE_NVM, port.id(), subsystem.nqn());
                 }
-                if (index >= first && index < end) {
-                    entries.add(DiscoveryEntry.of(
-                            endpoint,
-                            DiscoveryEntry.SUBTYPE_NVM,
-                            DiscoveryEntry.FLOW_CONTROL_OPTIONAL,
-                            port.id(),
-                            subsystem.nqn()));
-                }
-                index++;
             }
         }
         for (Referral referral : referrals) {
-            if (!referral.isShownOn(peer.port())) {
-                continue;
+            if (referral.isShownOn(peer.port()) || asked.stream().anyMatch(referral::isShownOn)) {
+                log.add(referral.endpoint(), DiscoveryEntry.SUBTYPE_REFERRAL, referral.remotePortId(), Nqn.DISCOVERY);
             }
-            if (index >= first && index < end) {
-                entries.add(DiscoveryEntry.of(
-                        referral.endpoint(),
-                        DiscoveryEntry.SUBTYPE_REFERRAL,
-                        0,
-                        referral.remotePortId(),
-                        Nqn.DISCOVERY));
-            }
-            index++;
         }
-        return new Discovered(entries, index);
+        return log.result();
     }
 
     /** The listener hears when a shutdown has flushed a namespace, or a format has erased one. */
@@ -278,6 +284,25 @@ public final class Registry {
         return outcome;
     }
 
+    private DiscoveryScope scopeOf(int portId) {
+        return scopesByPort.getOrDefault(portId, DiscoveryScope.ALL_PATHS);
+    }
+
+    /** The ports that a host asks about. One that is only for discovery answers for its address's other ports. */
+    private List<Port> portsAskedBy(Peer peer) {
+        if (!peer.port().discoveryOnly()) {
+            return List.of(peer.port());
+        }
+        return ports.values().stream()
+                .filter(port -> {
+                    Endpoint endpoint = asSeenBy(peer, port);
+                    return endpoint != null
+                            && endpoint.transport() == peer.port().endpoint().transport()
+                            && endpoint.address().equals(peer.reached());
+                })
+                .toList();
+    }
+
     private static @Nullable Endpoint asSeenBy(Peer peer, Port port) {
         Endpoint endpoint = port.endpoint();
         InetAddress address = endpoint.address();
@@ -292,7 +317,7 @@ public final class Registry {
             return endpoint;
         }
         boolean sameFamily = (address instanceof Inet4Address) == (peer.reached() instanceof Inet4Address);
-        return sameFamily && !peer.port().endpoint().isRoceV1()
+        return (sameFamily || endpoint.isDualStack()) && !peer.port().endpoint().isRoceV1()
                 ? new Endpoint(endpoint.transport(), peer.reached(), endpoint.port())
                 : null;
     }

@@ -3,25 +3,27 @@ package io.nvmeof.target.control;
 import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.target.core.CommandQueue;
 import io.nvmeof.target.core.Port;
-import io.nvmeof.target.spec.ConnectData;
 import io.nvmeof.target.spec.IdentifyController;
 import io.nvmeof.target.spec.Nqn;
 import io.nvmeof.target.spec.Printable;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A named set of namespaces, and the controllers through which hosts use it. Hosts hear of every change. */
 public final class Subsystem {
-    /** The highest namespace ID. */
+    /** The most namespaces at one time. One Identify lists that many. */
     public static final int MAX_NAMESPACES = 1024;
+
+    /** An {@code int} holds a namespace's ID without a sign. */
+    public static final long MAX_NAMESPACE_ID = 0xFFFF_FFFEL;
 
     public static final String DEFAULT_MODEL = "nvmeof";
 
@@ -33,10 +35,10 @@ public final class Subsystem {
     private boolean allowsAnyHost = true;
     private Map<String, HostRule> hostRules = Map.of();
     private @Nullable Set<Integer> portIds;
+    private ControllerOptions controllerOptions = ControllerOptions.DEFAULT;
     private int lastControllerId;
-
-    /** Indexed by namespace ID. It is replaced, never changed. */
-    private volatile @Nullable Namespace[] namespaces = new Namespace[0];
+    private long highestNamespaceId = MAX_NAMESPACES;
+    private volatile NamespaceTable namespaces = NamespaceTable.EMPTY;
 
     Subsystem(Registry registry, String nqn, String serial) {
         this.registry = registry;
@@ -44,9 +46,19 @@ public final class Subsystem {
         this.serial = checkSerial(serial);
     }
 
-    /** Whether an ID can name a namespace, now or later. */
-    public static boolean isValidNamespaceId(int nsid) {
-        return nsid >= 1 && nsid <= MAX_NAMESPACES;
+    /** Throws with a message for the user, unless the ID can name a namespace. */
+    public static void checkNamespaceId(int nsid) {
+        if (nsid == 0 || Integer.toUnsignedLong(nsid) > MAX_NAMESPACE_ID) {
+            throw new IllegalArgumentException("namespace IDs go from 1 to " + MAX_NAMESPACE_ID);
+        }
+    }
+
+    /** Throws with a message for the user, unless a subsystem can have so many namespaces. */
+    public static void checkNamespaceCount(int count) {
+        if (count > MAX_NAMESPACES) {
+            throw new IllegalArgumentException(
+                    "a subsystem has at most " + MAX_NAMESPACES + " namespaces; put the others in another");
+        }
     }
 
     /** Returns the serial number, or throws with a message for the user. */
@@ -83,6 +95,20 @@ public final class Subsystem {
     /** Hosts see it when they next identify a controller. */
     public void setModel(String newModel) {
         model = checkModel(newModel);
+    }
+
+    public ControllerOptions controllerOptions() {
+        return controllerOptions;
+    }
+
+    /** Controllers that exist keep their IDs and queues. */
+    public void setControllerOptions(ControllerOptions options) {
+        controllerOptions = options;
+    }
+
+    /** Some hosts keep a table of this size, so it is no higher than the IDs so far have needed. It never falls. */
+    public long highestNamespaceId() {
+        return highestNamespaceId;
     }
 
     /**
@@ -125,17 +151,20 @@ public final class Subsystem {
 
     /** Offers a device, which stays the caller's to close. Throws if the ID, the UUID or the NGUID is taken. */
     public Namespace addNamespace(BlockDevice device, NamespaceOptions options) {
+        checkNamespaceCount(namespaces().size() + 1);
         for (Namespace other : namespaces()) {
             if (other.id() == options.id()) {
                 throw new IllegalArgumentException("there is a namespace " + other.id() + " already");
             }
-            if (other.uuid().equals(options.uuid()) || other.nguid().equals(options.nguid())) {
+            if (isSame(other.uuid(), options.uuid()) || isSame(other.nguid(), options.nguid())) {
                 throw new IllegalArgumentException(
                         "namespaces " + other.id() + " and " + options.id() + " have the same UUID or NGUID");
             }
         }
         Namespace namespace = new Namespace(registry, this, device, options);
-        publish(options.id(), namespace);
+        highestNamespaceId = Math.max(highestNamespaceId, Integer.toUnsignedLong(options.id()));
+        namespaces = namespaces.plus(namespace);
+        onNamespaceChanged(options.id());
         return namespace;
     }
 
@@ -145,19 +174,19 @@ public final class Subsystem {
         if (namespace == null) {
             throw new IllegalArgumentException("there is no namespace " + nsid);
         }
-        publish(nsid, null);
+        namespaces = namespaces.minus(nsid);
+        onNamespaceChanged(nsid);
         return namespace.remove();
     }
 
     /** Any thread may ask. */
     public @Nullable Namespace namespace(int nsid) {
-        @Nullable Namespace[] table = namespaces;
-        return nsid >= 0 && nsid < table.length ? table[nsid] : null;
+        return namespaces.find(nsid);
     }
 
     /** In the order of their IDs. Any thread may ask. */
     public List<Namespace> namespaces() {
-        return Arrays.stream(namespaces).filter(Objects::nonNull).toList();
+        return namespaces.inOrder();
     }
 
     public @Nullable Controller controller(int id) {
@@ -169,15 +198,21 @@ public final class Subsystem {
         return List.copyOf(controllers.values());
     }
 
-    /** Makes a controller, and starts its keep-alive timer. There are more IDs than the target takes queues. */
-    public Controller createController(Host host, CommandQueue adminQueue, long keepAliveMs) {
-        do {
-            lastControllerId = lastControllerId % ConnectData.MAX_CONTROLLER_ID + 1;
-        } while (controllers.containsKey(lastControllerId));
-        Controller controller = new Controller(registry, this, lastControllerId, host, adminQueue);
-        controllers.put(controller.id(), controller);
-        controller.start(keepAliveMs);
-        return controller;
+    /** Makes a controller, and starts its keep-alive timer. Null if every ID of the range is in use. */
+    public @Nullable Controller createController(Host host, CommandQueue adminQueue, long keepAliveMs) {
+        int minId = controllerOptions.minId();
+        int maxId = controllerOptions.maxId();
+        // IDs go round, so that a host which has yet to notice the loss of a controller does not meet its ID again.
+        for (int untried = maxId - minId + 1; untried > 0; untried--) {
+            lastControllerId = lastControllerId < minId || lastControllerId >= maxId ? minId : lastControllerId + 1;
+            if (!controllers.containsKey(lastControllerId)) {
+                Controller controller = new Controller(registry, this, lastControllerId, host, adminQueue);
+                controllers.put(controller.id(), controller);
+                controller.start(keepAliveMs);
+                return controller;
+            }
+        }
+        return null;
     }
 
     boolean isExportedOn(Port port) {
@@ -207,14 +242,11 @@ public final class Subsystem {
                 .toArray(CompletableFuture<?>[]::new));
     }
 
-    private void publish(int nsid, @Nullable Namespace namespace) {
-        @Nullable Namespace[] table = Arrays.copyOf(namespaces, Math.max(namespaces.length, nsid + 1));
-        table[nsid] = namespace;
-        namespaces = table;
-        onNamespaceChanged(nsid);
+    private static boolean isSame(UUID one, UUID other) {
+        return one.equals(other) && !one.equals(NamespaceOptions.NO_IDENTIFIER);
     }
 
-    private static String checkText(String what, String text, int maxLength) {
+    static String checkText(String what, String text, int maxLength) {
         if (text.length() > maxLength || !text.chars().allMatch(c -> c >= ' ' && c <= '~')) {
             throw new IllegalArgumentException("a " + what + " has at most " + maxLength
                     + " printable ASCII characters, unlike '" + Printable.of(text) + "'");

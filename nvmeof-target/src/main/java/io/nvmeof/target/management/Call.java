@@ -30,6 +30,15 @@ final class Call {
         return Integer.parseInt(text(name));
     }
 
+    /** A namespace's ID has 32 bits and no sign. */
+    int nsid() {
+        try {
+            return Integer.parseUnsignedInt(text("nsid"));
+        } catch (NumberFormatException _) {
+            return number("nsid");
+        }
+    }
+
     /** Its relative paths stay relative. */
     Node body() {
         return Documents.parse(body, "", Path.of(""));

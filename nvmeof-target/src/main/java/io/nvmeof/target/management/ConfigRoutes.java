@@ -76,18 +76,18 @@ final class ConfigRoutes {
         router.add("PATCH " + one, call -> {
             edit(
                     call,
-                    subsystem -> subsystem.editNamespace(
-                            call.number("nsid"), old -> EntryReader.editNamespace(call.body(), old)));
+                    subsystem ->
+                            subsystem.editNamespace(call.nsid(), old -> EntryReader.editNamespace(call.body(), old)));
             return showNamespace(call);
         });
         router.add("POST " + one + "/rescan", call -> {
-            target.adoptSize(call.text("nqn"), call.number("nsid"));
+            target.adoptSize(call.text("nqn"), call.nsid());
             return showNamespace(call);
         });
         router.add(
                 "DELETE " + one,
-                call -> remove(config ->
-                        config.editSubsystem(call.text("nqn"), old -> old.minusNamespace(call.number("nsid")))));
+                call -> remove(
+                        config -> config.editSubsystem(call.text("nqn"), old -> old.minusNamespace(call.nsid()))));
     }
 
     private void addPorts(Router router) {
@@ -157,7 +157,7 @@ final class ConfigRoutes {
     }
 
     private Reply showNamespace(Call call) {
-        return Reply.ok(namespace(call.text("nqn"), call.number("nsid")));
+        return Reply.ok(namespace(call.text("nqn"), call.nsid()));
     }
 
     private ObjectNode namespace(String nqn, int nsid) {
@@ -165,7 +165,8 @@ final class ConfigRoutes {
                 .filter(served -> served.nqn().equals(nqn) && served.config().nsid() == nsid)
                 .findFirst()
                 .map(ConfigRoutes::view)
-                .orElseThrow(() -> new NoSuchEntryException("there is no namespace " + nsid + " in " + nqn));
+                .orElseThrow(() -> new NoSuchEntryException(
+                        "there is no namespace " + Integer.toUnsignedString(nsid) + " in " + nqn));
     }
 
     /** As hosts see it, with what came from the image filled in. */

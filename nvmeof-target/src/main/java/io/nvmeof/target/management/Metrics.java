@@ -62,7 +62,7 @@ final class Metrics {
                     "subsystem",
                     served.nqn(),
                     "nsid",
-                    String.valueOf(served.config().nsid()));
+                    Integer.toUnsignedString(served.config().nsid()));
             ToLongFunction<Statistic> total = served.namespace()::total;
             count(
                     "read_commands",

@@ -52,7 +52,7 @@ final class Statistics {
         if (reads + writes > 0) {
             used.addObject()
                     .put("subsystem", served.nqn())
-                    .put("nsid", served.config().nsid())
+                    .put("nsid", Integer.toUnsignedLong(served.config().nsid()))
                     .put("reads", reads)
                     .put("writes", writes)
                     .put("read-bytes", namespace.total(Statistic.BYTES_READ))

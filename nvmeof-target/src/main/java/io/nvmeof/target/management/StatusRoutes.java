@@ -116,7 +116,7 @@ final class StatusRoutes {
         return state.keys().entrySet().stream()
                 .map(registrant -> Reply.object()
                         .put("subsystem", served.nqn())
-                        .put("nsid", served.config().nsid())
+                        .put("nsid", Integer.toUnsignedLong(served.config().nsid()))
                         .put("host-id", registrant.getKey().toString())
                         .put("key", "0x" + Long.toHexString(registrant.getValue()))
                         .put("holder", state.isHeldBy(registrant.getKey()))

@@ -67,6 +67,7 @@ final class Change {
         }
         newPorts.forEach(registry::addPort);
         for (PortConfig port : after.ports()) {
+            registry.setDiscoveryScope(port.id(), port.discovery());
             for (int group = 1; group <= AnaStates.MAX_GROUPS; group++) {
                 registry.setAnaState(port.id(), group, port.anaState(group));
             }
@@ -87,6 +88,7 @@ final class Change {
                 : requireNonNull(registry.subsystem(wanted.nqn()));
         subsystem.setSerial(serial);
         subsystem.setModel(Objects.requireNonNullElse(wanted.model(), Subsystem.DEFAULT_MODEL));
+        subsystem.setControllerOptions(wanted.controllers());
         draining.add(subsystem.setHosts(wanted.allowAnyHost(), after.rulesOf(wanted)));
         draining.add(subsystem.setPorts(setOf(wanted.ports())));
         for (Namespace namespace : subsystem.namespaces()) {

@@ -87,7 +87,7 @@ final class NamespacePlan {
                 if (disk == null) {
                     added.put(place, options);
                 }
-                if (!uuids.add(options.uuid()) || !nguids.add(options.nguid())) {
+                if (isTaken(options.uuid(), uuids) || isTaken(options.nguid(), nguids)) {
                     String owner = place.nqn().equals(SubsystemConfig.NAMED_BY_IMAGE) ? "" : " of " + place.nqn();
                     throw new IOException("namespace " + place.nsid() + owner
                             + " has the same UUID or NGUID as another; give it its own");
@@ -95,6 +95,10 @@ final class NamespacePlan {
             }
         }
         return added;
+    }
+
+    private static boolean isTaken(UUID identifier, Set<UUID> taken) {
+        return !identifier.equals(NamespaceOptions.NO_IDENTIFIER) && !taken.add(identifier);
     }
 
     /** Read-only openers share the lock, so it would not stop them; but such a model could not start again. */
@@ -115,10 +119,12 @@ final class NamespacePlan {
 
     private NamespaceOptions optionsOf(NamespaceConfig namespace, UUID identity) throws IOException {
         UUID uuid = Objects.requireNonNullElse(namespace.uuid(), identity);
-        UUID nguid = Objects.requireNonNullElse(namespace.nguid(), Identities.nguid(uuid));
+        // A disk that shows hosts no UUID still needs a name of its own.
+        UUID name = uuid.equals(NamespaceOptions.NO_IDENTIFIER) ? identity : uuid;
+        UUID nguid = Objects.requireNonNullElse(namespace.nguid(), Identities.nguid(name));
         Path image = namespace.path();
-        Path home = image == null ? null : reservationsHome(image, uuid);
-        ReservationFile reservations = home == null ? null : ReservationFile.open(Sidecars.reservationsOf(home), uuid);
+        Path home = image == null ? null : reservationsHome(image, name);
+        ReservationFile reservations = home == null ? null : ReservationFile.open(Sidecars.reservationsOf(home), name);
         return new NamespaceOptions(namespace.nsid(), uuid, nguid, namespace.anaGroup(), reservations);
     }
 

@@ -2,6 +2,7 @@ package io.nvmeof.target.runtime;
 
 import static java.util.Objects.requireNonNull;
 
+import io.nvmeof.target.config.PortConfig;
 import io.nvmeof.target.core.Port;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.transport.pdu.TcpPdu;
@@ -21,8 +22,8 @@ import org.slf4j.LoggerFactory;
 final class TcpListener implements Listener {
     private static final Logger LOG = LoggerFactory.getLogger("nvmeof");
 
-    /** No discovery log lists such a port, so its ID lies beyond those that a log can hold. */
-    private static final int DISCOVERY_PORT_ID = 0x10000;
+    /** No discovery log lists such a port, so its ID lies beyond all others, the in-process port's too. */
+    private static final int DISCOVERY_PORT_ID = PortConfig.MAX_ID + 2;
 
     private final List<Worker> workers;
     private final Map<Port, TcpAcceptor> acceptors = new HashMap<>();

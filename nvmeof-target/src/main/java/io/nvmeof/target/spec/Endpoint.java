@@ -16,16 +16,19 @@ import org.jspecify.annotations.Nullable;
  *
  * @param ethernet for RoCEv1 only, the local interface; the address is then the target's GID, or for a listener
  *     perhaps the wildcard
+ * @param isDualStack whether a TCP listener on the IPv6 wildcard takes IPv4 hosts too
  */
 public record Endpoint(
         Transport transport,
         InetAddress address,
         int port,
-        @Nullable EthernetPort ethernet) {
+        @Nullable EthernetPort ethernet,
+        boolean isDualStack) {
     public static final int DEFAULT_PORT = 4420;
 
     static final int MAX_PORT = 0xFFFF;
 
+    private static final String BOTH_FAMILIES = "*";
     private static final Pattern URL = Pattern.compile(
             "(?<scheme>\\w+)://(?:\\[(?<ipv6>[^]]+)]|(?<host>[^:/\\[\\]\\s]+))(?::(?<port>\\d{1,9}))?/?");
     private static final Pattern ZERO_GROUPS = Pattern.compile("(?:^|:)0(?::0)+(?::|$)");
@@ -37,6 +40,14 @@ public record Endpoint(
         if (ethernet != null && transport != Transport.RDMA) {
             throw new IllegalArgumentException("only RDMA runs on raw Ethernet");
         }
+        if (isDualStack && transport != Transport.TCP) {
+            throw new IllegalArgumentException("only TCP listens on *; use rdma://0.0.0.0, rdma://[::] or both");
+        }
+    }
+
+    /** An endpoint of one address family. */
+    public Endpoint(Transport transport, InetAddress address, int port, @Nullable EthernetPort ethernet) {
+        this(transport, address, port, ethernet, false);
     }
 
     /** An endpoint on an IP network. */
@@ -46,7 +57,8 @@ public record Endpoint(
 
     /**
      * Parses {@code rdma://ADDRESS[:PORT]} or {@code tcp://ADDRESS[:PORT]}, with IPv6 in brackets, or
-     * {@code roce1://INTERFACE[:PORT][/MAC][?vlan=ID]}. Looks up a host name.
+     * {@code roce1://INTERFACE[:PORT][/MAC][?vlan=ID]}. Looks up a host name. {@code tcp://*} is every address of
+     * both families.
      *
      * @throws IllegalArgumentException with a message for the user
      */
@@ -60,10 +72,11 @@ public record Endpoint(
                     + "' is not rdma://ADDRESS[:PORT] or tcp://ADDRESS[:PORT], with an IPv6 address in brackets");
         }
         Transport transport = parseTransport(parts.group("scheme"));
-        String ipv6 = parts.group("ipv6");
+        boolean dualStack = BOTH_FAMILIES.equals(parts.group("host"));
+        String ipv6 = dualStack ? "::" : parts.group("ipv6");
         InetAddress address = ipv6 == null ? resolve(parts.group("host")) : parseIpv6(ipv6);
         String port = parts.group("port");
-        return new Endpoint(transport, address, port == null ? DEFAULT_PORT : Integer.parseInt(port));
+        return new Endpoint(transport, address, port == null ? DEFAULT_PORT : Integer.parseInt(port), null, dualStack);
     }
 
     /** The address in its shortest form, with no brackets and no IPv6 scope. */
@@ -78,7 +91,7 @@ public record Endpoint(
     }
 
     public Endpoint withPort(int newPort) {
-        return new Endpoint(transport, address, newPort, ethernet);
+        return new Endpoint(transport, address, newPort, ethernet, isDualStack);
     }
 
     public Endpoint withAddress(InetAddress newAddress) {
@@ -94,8 +107,16 @@ public record Endpoint(
         if (ethernet != null) {
             return RoceV1Url.format(ethernet, port, MacAddress.of(Gid.of(address)));
         }
-        String host = address instanceof Inet6Address ? "[" + addressText() + "]" : addressText();
-        return transport.scheme() + "://" + host + ":" + port;
+        return transport.scheme() + "://" + hostText() + ":" + port;
+    }
+
+    /** With the interface of a link-local address, without which it could not be used again. */
+    private String hostText() {
+        if (isDualStack) {
+            return BOTH_FAMILIES;
+        }
+        String scope = address.isLinkLocalAddress() ? address.getHostAddress().replaceFirst("^[^%]*", "") : "";
+        return address instanceof Inet6Address ? "[" + addressText() + scope + "]" : addressText();
     }
 
     private static Transport parseTransport(String scheme) {
@@ -111,7 +132,9 @@ public record Endpoint(
         try {
             return Inet6Address.ofLiteral(literal);
         } catch (IllegalArgumentException e) {
-            throw new IllegalArgumentException("'" + Printable.of(literal) + "' is not an IPv6 address", e);
+            String wanted =
+                    literal.contains("%") ? "an IPv6 address with an interface that has one" : "an IPv6 address";
+            throw new IllegalArgumentException("'" + Printable.of(literal) + "' is not " + wanted, e);
         }
     }
 

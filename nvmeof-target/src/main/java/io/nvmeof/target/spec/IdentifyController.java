@@ -2,12 +2,15 @@ package io.nvmeof.target.spec;
 
 /** The answer to {@link Cns#CONTROLLER}, under the specification's names. A field's bits follow it. */
 public final class IdentifyController {
+    public static final int VID = 0; // 2
+    public static final int SSVID = 2; // 2
     public static final int SN = 4;
     public static final int SN_BYTES = 20;
     public static final int MN = 24;
     public static final int MN_BYTES = 40;
     public static final int FR = 64;
     public static final int FR_BYTES = 8;
+    public static final int IEEE = 73; // 3
     public static final int CMIC = 76;
     public static final int CMIC_MULTIPLE_PORTS = 1;
     public static final int CMIC_MULTIPLE_CONTROLLERS = 1 << 1;

@@ -509,6 +509,13 @@ components:
       properties:
         serial: {type: [string, 'null']}
         model: {type: [string, 'null']}
+        firmware: {type: [string, 'null']}
+        ieee-oui: {type: [integer, 'null'], minimum: 0, maximum: 16777215}
+        vendor-id: {type: [integer, 'null'], minimum: 0, maximum: 65535}
+        subsystem-vendor-id: {type: [integer, 'null'], minimum: 0, maximum: 65535}
+        min-controller-id: {type: [integer, 'null'], minimum: 1, maximum: 65519}
+        max-controller-id: {type: [integer, 'null'], minimum: 1, maximum: 65519}
+        max-io-queues: {type: [integer, 'null'], minimum: 1, maximum: 65534}
         allow-any-host:
           type: boolean
           description: >-
@@ -533,19 +540,20 @@ components:
       allOf: [{$ref: '#/components/schemas/NamespaceSettings'}]
       properties:
         subsystem: {type: string, readOnly: true}
-        nsid: {type: integer, minimum: 1, maximum: 1024}
+        nsid: {type: integer, minimum: 1, maximum: 4294967294}
         path: {type: string, description: In the data folder.}
         backend: {enum: [auto, file, mapped, memory]}
         block-size: {enum: [512, 4096]}
         read-only: {type: boolean}
         uuid: {type: string}
-        nguid: {type: string}
+        nguid: {type: string, description: 'Like uuid, it may be "none". A namespace without one shows zeros.'}
     Port:
       type: object
       required: [listen]
       properties:
         id: {type: integer}
         listen: {type: string}
+        discovery: {enum: [all-paths, this-port]}
         ana: {type: object, additionalProperties: {$ref: '#/components/schemas/AnaState'}}
     AnaSetting:
       type: object

@@ -103,16 +103,14 @@ class ConfigFileTest {
         assertThat(subsystem.ports()).containsExactly(1);
         UUID uuid = UUID.fromString("6f1c2a9e-83b4-4d57-a0c1-52e97b3d48fa");
         assertThat(subsystem.namespaces())
-                .containsExactly(
-                        new NamespaceConfig(1, NamespaceConfig.Backend.AUTO, image, null, 4096, false, uuid, null, 2));
+                .containsExactly(new NamespaceConfig(
+                        1, NamespaceConfig.Backend.AUTO, image, null, 4096, false, uuid, new UUID(0, 0), 2));
         assertThat(file.config().port(1).anaStates()).isEqualTo(Map.of(2, AnaState.NON_OPTIMIZED));
         assertThat(file.config().referrals()).extracting(ReferralConfig::name).containsExactly("peer@1");
-        assertThat(file.warnings()).hasSize(3);
-        assertThat(String.join("\n", file.warnings()))
-                .contains("'firmware' is not", "'version' is not", "only tcp and rdma");
+        assertThat(file.warnings()).singleElement().asString().contains("only tcp and rdma");
 
         assertThatThrownBy(() -> read(text.replace("\"tcp\"", "\"tpc\""))).hasMessageContaining("did you mean 'tcp'?");
-        String secure = text.replace("not specified", "required");
+        String secure = text.replace("not specified", "required").replace("\"none\"", "\"tls1.3\"");
         assertThat(read(secure).ports()).isEmpty();
         assertThat(read(text.replace("\"grpid\": 2", "\"grpid\": 3")).port(1).anaState(2))
                 .isEqualTo(AnaState.INACCESSIBLE);

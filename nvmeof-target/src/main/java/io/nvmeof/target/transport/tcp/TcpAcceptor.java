@@ -55,7 +55,7 @@ public final class TcpAcceptor implements AutoCloseable {
         try {
             socket.setReuseAddress(true);
             if (ipv6) {
-                socket.setIntOpt(IPPROTO_IPV6, IPV6_V6ONLY, 1);
+                socket.setIntOpt(IPPROTO_IPV6, IPV6_V6ONLY, endpoint.isDualStack() ? 0 : 1);
             }
             socket.bind(new InetSocketAddress(endpoint.address(), endpoint.port()));
             socket.listen(BACKLOG);
