@@ -67,7 +67,7 @@ public final class Input {
     }
 
     /** Overwrites a few fields among the first bytes of a message. */
-    void damage(MutableDirectBuffer message, int length, ByteOrder order) {
+    public void damage(MutableDirectBuffer message, int length, ByteOrder order) {
         for (int edits = 1 + below(MAX_EDITS); edits > 0 && length > 0; edits--) {
             int offset = below(length);
             int width = Math.min(oneOf(1, 2, 3, 4, 8), length - offset);

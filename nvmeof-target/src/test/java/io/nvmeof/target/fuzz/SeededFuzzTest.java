@@ -3,6 +3,7 @@ package io.nvmeof.target.fuzz;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
 import io.nvmeof.target.config.ConfigFuzzer;
+import io.nvmeof.target.host.InitiatorFuzzer;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.SplittableRandom;
@@ -38,6 +39,11 @@ final class SeededFuzzTest {
     @Test
     void authentication() {
         feed(AuthenticationFuzzer::fuzzerTestOneInput);
+    }
+
+    @Test
+    void initiator() {
+        feed(InitiatorFuzzer::fuzzerTestOneInput);
     }
 
     @Test
