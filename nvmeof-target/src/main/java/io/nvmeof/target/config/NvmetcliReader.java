@@ -1,6 +1,7 @@
 package io.nvmeof.target.config;
 
 import static io.nvmeof.target.config.NvmetcliWarnings.word;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.nvmeof.target.config.document.Node;
@@ -13,7 +14,7 @@ import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.spec.AnaState;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Transport;
-import java.net.Inet6Address;
+import java.net.Inet4Address;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -47,6 +48,7 @@ final class NvmetcliReader {
     private final Origins origins;
     private final NvmetcliWarnings warnings = new NvmetcliWarnings();
     private final Map<String, List<Integer>> portsBySubsystem = new HashMap<>();
+    private final Map<Integer, Node> addressesByPort = new HashMap<>();
     private final Set<Integer> usedAnaGroups = new HashSet<>();
 
     NvmetcliReader(Origins origins) {
@@ -74,6 +76,12 @@ final class NvmetcliReader {
         config = ConfigReader.addAll(config, root.get("hosts"), (before, item) -> before.plus(host(item)));
         config = ConfigReader.addAll(config, root.get("subsystems"), (before, item) -> before.plus(subsystem(item)));
         config = ConfigReader.addAll(config, root.get("ports"), this::plusPort);
+        List<PortConfig> ports = config.ports();
+        config = config.withPorts(
+                ports.stream().map(port -> withIpv4(port, ports)).toList());
+        for (PortConfig port : config.ports()) {
+            origins.notePort(port.endpoint(), requireNonNull(addressesByPort.get(port.id())));
+        }
         return config.withSubsystems(
                 config.subsystems().stream().map(this::withPorts).toList());
     }
@@ -218,7 +226,7 @@ final class NvmetcliReader {
             return config;
         }
         int id = Values.portId(node.get("portid"));
-        origins.notePort(endpoint, node.get("addr"));
+        addressesByPort.put(id, node.get("addr"));
         for (Node exported : node.get("subsystems").list()) {
             String nqn = exported.as(name -> config.subsystem(name.strip()).nqn());
             portsBySubsystem.computeIfAbsent(nqn, _ -> new ArrayList<>()).add(id);
@@ -247,18 +255,33 @@ final class NvmetcliReader {
             return config;
         }
         Node addr = warnings.ignoreOthers(node, "name", "enable", "addr").get("addr");
-        Endpoint endpoint = endpoint(addr, "referral");
-        if (endpoint == null) {
+        try {
+            Endpoint endpoint = endpoint(addr, "referral");
+            if (endpoint == null) {
+                return config;
+            }
+            // Linux names referrals within a port.
+            String name = node.get("name").text() + "@" + portId;
+            return config.plus(
+                    new ReferralConfig(name, endpoint, addr.get("portid").or(Values::portId, 0), List.of(portId)));
+        } catch (IllegalArgumentException _) {
+            // Linux passes a referral's text on to hosts without reading it.
+            warnings.add(node, "the referral lacks a name or a usable address of its own, so it is left out");
             return config;
         }
-        if (endpoint.port() == 0 || endpoint.address().isAnyLocalAddress()) {
-            warnings.add(addr, "no host can connect to this address, so the referral is left out");
-            return config;
-        }
-        // Linux names referrals within a port.
-        String name = node.get("name").text() + "@" + portId;
-        return config.plus(
-                new ReferralConfig(name, endpoint, addr.get("portid").or(Values::portId, 0), List.of(portId)));
+    }
+
+    /** On ::, Linux takes IPv4 hosts over TCP, but not over RDMA, nor where they have a port of that number. */
+    private static PortConfig withIpv4(PortConfig port, List<PortConfig> all) {
+        Endpoint endpoint = port.endpoint();
+        boolean dualStack = endpoint.transport() == Transport.TCP
+                && endpoint.address().isAnyLocalAddress()
+                && all.stream()
+                        .map(PortConfig::endpoint)
+                        .filter(other -> other.transport() == Transport.TCP && other.port() == endpoint.port())
+                        .noneMatch(other -> other.address() instanceof Inet4Address);
+        return port.withEndpoint(
+                new Endpoint(endpoint.transport(), endpoint.address(), endpoint.port(), null, dualStack));
     }
 
     /** Null if it cannot be served as it is meant. */
@@ -282,15 +305,10 @@ final class NvmetcliReader {
         }
         warnings.ignoreOthers(addr, "trtype", "adrfam", "traddr", "trsvcid", "treq", "tsas", "portid");
         Integer number = ifSet(addr.get("trsvcid"), service -> service.integer(0, MAX_PORT_NUMBER));
-        Endpoint endpoint = addr.get("traddr").as(address -> {
+        return addr.get("traddr").as(address -> {
             String host = address.contains(":") ? "[" + address.strip() + "]" : address.strip();
             return Endpoint.parse(transport + "://" + host + (number == null ? "" : ":" + number));
         });
-        // On ::, Linux takes IPv4 hosts over TCP, but not over RDMA.
-        boolean dualStack = endpoint.transport() == Transport.TCP
-                && endpoint.address() instanceof Inet6Address ipv6
-                && ipv6.isAnyLocalAddress();
-        return new Endpoint(endpoint.transport(), endpoint.address(), endpoint.port(), null, dualStack);
     }
 
     private SubsystemConfig withPorts(SubsystemConfig subsystem) {

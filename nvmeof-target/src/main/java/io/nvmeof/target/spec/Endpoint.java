@@ -7,6 +7,7 @@ import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.Comparator;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -102,6 +103,23 @@ public record Endpoint(
         return ethernet != null;
     }
 
+    /** Unlike {@link InetAddress}, this tells one link-local address on two interfaces apart. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Endpoint that
+                && transport == that.transport
+                && address.equals(that.address)
+                && scopeId() == that.scopeId()
+                && port == that.port
+                && Objects.equals(ethernet, that.ethernet)
+                && isDualStack == that.isDualStack;
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(transport, address, port, ethernet);
+    }
+
     @Override
     public String toString() {
         if (ethernet != null) {
@@ -117,6 +135,10 @@ public record Endpoint(
         }
         String scope = address.isLinkLocalAddress() ? address.getHostAddress().replaceFirst("^[^%]*", "") : "";
         return address instanceof Inet6Address ? "[" + addressText() + scope + "]" : addressText();
+    }
+
+    private int scopeId() {
+        return address instanceof Inet6Address ipv6 && ipv6.isLinkLocalAddress() ? ipv6.getScopeId() : 0;
     }
 
     private static Transport parseTransport(String scheme) {

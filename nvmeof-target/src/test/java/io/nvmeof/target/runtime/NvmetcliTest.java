@@ -70,6 +70,19 @@ class NvmetcliTest {
                 .isEqualTo("::1");
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        "tcp, ::, 0.0.0.0, tcp://[::]:4420",
+        "rdma, ::, ::1, rdma://[::]:4420",
+        "tcp, fe80::1%1, fe80::1%2, tcp://[fe80::1%1]:4420"
+    })
+    void portsOfOneNumberStayApart(String transport, String first, String second, String url) throws IOException {
+        String port = "{portid: %d, subsystems: [a], addr: {trtype: " + transport + ", traddr: '%s', trsvcid: 4420}}";
+        ConfigFile file = read(OPEN_A + "ports: [" + port.formatted(1, first) + ", " + port.formatted(2, second) + "]");
+
+        assertThat(file.config().port(1).endpoint()).hasToString(url);
+    }
+
     @Test
     void aPortListsOnlyItself() throws IOException {
         serve("""
@@ -162,6 +175,7 @@ class NvmetcliTest {
         {portid: 2, subsystems: [a], addr: {trtype: tcp, traddr: 127.0.0.1, trsvcid: 0, treq: required}}
         {portid: 2, subsystems: [a], LOOPBACK, ana_groups: [{grpid: 2}]}
         {portid: 2, subsystems: [a], LOOPBACK, referrals: [{name: r, enable: 1, addr: {trtype: tcp, traddr: 0.0.0.0}}]}
+        {portid: 2, subsystems: [a], LOOPBACK, referrals: [{name: r, enable: 1, addr: {trtype: tcp, traddr: ""}}]}
         """)
     void aPortThatLinuxTakesIsNoObstacle(String port) throws IOException {
         serve(OPEN_A + "ports: [" + port.replace("LOOPBACK", LOOPBACK) + "]");
