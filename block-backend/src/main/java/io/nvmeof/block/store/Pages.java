@@ -28,6 +28,8 @@ final class Pages {
         Properties properties = System.getProperties();
         properties.putIfAbsent("disable.perf.info", "true");
         properties.putIfAbsent("org.slf4j.simpleLogger.log.net.openhft", "warn");
+        // If its releasing thread could not start, even once, Chronicle could never again free anything.
+        properties.putIfAbsent("background.releaser", "false");
         // Otherwise Chronicle applies any system.properties file in the working folder or its parent.
         properties.putIfAbsent("system.properties", "/dev/null");
     }

@@ -23,7 +23,7 @@ public final class AuthWorker {
     private static final int IDLE_SECONDS = 10;
 
     private final SequencedMap<Object, ArrayDeque<Runnable>> jobsByClient = new LinkedHashMap<>();
-    private final Executor thread = new ThreadPoolExecutor(
+    private final ThreadPoolExecutor thread = new ThreadPoolExecutor(
             0,
             1,
             IDLE_SECONDS,
@@ -43,7 +43,14 @@ public final class AuthWorker {
 
     private synchronized void add(Object client, Runnable job) {
         jobsByClient.computeIfAbsent(client, _ -> new ArrayDeque<>()).add(job);
-        thread.execute(() -> takeNext().run());
+        Runnable turn = () -> takeNext().run();
+        try {
+            thread.execute(turn);
+        } catch (OutOfMemoryError _) {
+            // The machine has no thread to give, and a short stall is better than a host that cannot connect.
+            thread.remove(turn);
+            turn.run();
+        }
     }
 
     private synchronized Runnable takeNext() {

@@ -1,5 +1,6 @@
 package io.nvmeof.target.cli;
 
+import io.nvmeof.target.spec.Secrets;
 import java.io.ByteArrayOutputStream;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -88,13 +89,18 @@ final class ErrorOutput extends OutputStream {
     private void writeForever() {
         while (true) {
             try {
-                sink.write(next());
+                sink.write(withoutSecrets(next()));
             } catch (IOException _) {
                 // The reader has gone or the disk is full, and there is nowhere else to say so.
             } catch (InterruptedException _) {
                 return;
             }
         }
+    }
+
+    /** Here, since libraries and stack traces write to the log too. This charset keeps every byte as it is. */
+    private static byte[] withoutSecrets(byte[] lines) {
+        return Secrets.hide(new String(lines, StandardCharsets.ISO_8859_1)).getBytes(StandardCharsets.ISO_8859_1);
     }
 
     private synchronized byte[] next() throws InterruptedException {

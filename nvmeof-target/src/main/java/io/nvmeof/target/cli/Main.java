@@ -3,7 +3,6 @@ package io.nvmeof.target.cli;
 import io.nvmeof.target.config.document.DocumentException;
 import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.io.UncheckedIOException;
 import java.util.Map;
 import java.util.Objects;
@@ -11,10 +10,8 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.IVersionProvider;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
-import picocli.CommandLine.UnmatchedArgumentException;
 
 /** The entry point. An error is one or two lines on standard error, never a stack trace. */
 @Command(
@@ -50,7 +47,7 @@ public final class Main {
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 // A file may have a name that starts with @.
                 .setExpandAtFiles(false)
-                .setParameterExceptionHandler(Main::reportUsage)
+                .setParameterExceptionHandler(new UsageErrors())
                 .setExecutionExceptionHandler(Main::reportFailure);
     }
 
@@ -66,16 +63,6 @@ public final class Main {
                 .forEach((key, value) -> System.getProperties().putIfAbsent("org.slf4j.simpleLogger." + key, value));
     }
 
-    private static int reportUsage(ParameterException mistake, String[] arguments) {
-        CommandLine command = mistake.getCommandLine();
-        PrintWriter err = command.getErr();
-        err.println("nvmeof: " + Printable.of(String.valueOf(mistake.getMessage())));
-        if (!UnmatchedArgumentException.printSuggestions(mistake, err)) {
-            err.println("See '" + command.getCommandSpec().qualifiedName() + " --help'.");
-        }
-        return ExitCode.USAGE;
-    }
-
     private static int reportFailure(Exception failure, CommandLine command, ParseResult parsed) {
         command.getErr().println(describe(failure));
         return ExitCode.SOFTWARE;
@@ -87,7 +74,7 @@ public final class Main {
         String message = cause instanceof IOException || cause instanceof DocumentException
                 ? cause.getMessage()
                 : "internal error: " + cause;
-        return "nvmeof: " + Printable.of(String.valueOf(message));
+        return "nvmeof: " + Printable.message(String.valueOf(message));
     }
 
     static final class Version implements IVersionProvider {

@@ -51,12 +51,8 @@ public record TargetConfig(
                         .map(PortConfig::endpoint)
                         .filter(endpoint -> endpoint.port() != 0)
                         .toList());
-        for (SubsystemConfig subsystem : subsystems) {
-            requirePorts(ports, subsystem.ports());
-        }
-        for (ReferralConfig referral : referrals) {
-            requirePorts(ports, referral.ports());
-        }
+        requirePorts(ports, subsystems.stream().map(SubsystemConfig::ports));
+        requirePorts(ports, referrals.stream().map(ReferralConfig::ports));
     }
 
     public static TargetConfig empty(ProcessConfig process) {
@@ -85,9 +81,7 @@ public record TargetConfig(
 
     /** The lowest port ID from 1 up that is free. */
     public int freePortId() {
-        BitSet taken = new BitSet();
-        ports.forEach(port -> taken.set(port.id()));
-        return taken.nextClearBit(1);
+        return idsOf(ports).nextClearBit(1);
     }
 
     public TargetConfig plus(PortConfig port) {
@@ -187,11 +181,9 @@ public record TargetConfig(
 
     /** Throws an {@link AccessNotChosenException} if a subsystem would be open to the network by default. */
     public void requireAccessChosen() {
-        for (PortConfig port : ports) {
+        for (PortConfig port : portsBeyondLoopback()) {
             for (SubsystemConfig subsystem : subsystems) {
-                if (subsystem.access() == Access.NOT_CHOSEN
-                        && !port.isLoopback()
-                        && subsystem.isExportedOn(port.id())) {
+                if (subsystem.access() == Access.NOT_CHOSEN && subsystem.isExportedOn(port.id())) {
                     throw new AccessNotChosenException(subsystem, port.endpoint());
                 }
             }
@@ -201,12 +193,12 @@ public record TargetConfig(
     /** What is valid, but may not be what the user wants. */
     public List<String> warnings() {
         List<String> warnings = new ArrayList<>();
-        for (PortConfig port : ports) {
+        for (PortConfig port : portsBeyondLoopback()) {
             List<String> open = subsystems.stream()
                     .filter(subsystem -> subsystem.allowAnyHost() && subsystem.isExportedOn(port.id()))
                     .map(SubsystemConfig::label)
                     .toList();
-            if (!open.isEmpty() && !port.isLoopback()) {
+            if (!open.isEmpty()) {
                 String others = open.size() == 1 ? "" : " and " + (open.size() - 1) + " more";
                 warnings.add(Printable.of(
                         "any host that reaches " + port.endpoint() + " can use " + open.getFirst() + others));
@@ -229,13 +221,24 @@ public record TargetConfig(
         return warnings;
     }
 
+    private List<PortConfig> portsBeyondLoopback() {
+        return ports.stream().filter(port -> !port.isLoopback()).toList();
+    }
+
     private TargetConfig withHosts(List<HostRule> newHosts) {
         return new TargetConfig(process, ports, newHosts, subsystems, referrals, faults);
     }
 
-    private static void requirePorts(List<PortConfig> ports, @Nullable List<Integer> ids) {
-        if (ids != null) {
-            ids.forEach(id -> PORTS.get(ports, id));
-        }
+    private static void requirePorts(List<PortConfig> ports, Stream<@Nullable List<Integer>> named) {
+        BitSet known = idsOf(ports);
+        named.flatMap(ids -> ids == null ? Stream.empty() : ids.stream())
+                .filter(id -> id < 0 || !known.get(id))
+                .forEach(id -> PORTS.get(ports, id));
+    }
+
+    private static BitSet idsOf(List<PortConfig> ports) {
+        BitSet ids = new BitSet();
+        ports.forEach(port -> ids.set(port.id()));
+        return ids;
     }
 }

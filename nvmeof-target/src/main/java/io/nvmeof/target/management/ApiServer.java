@@ -33,7 +33,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -49,14 +48,15 @@ public final class ApiServer implements AutoCloseable {
     private final EventLoopGroup loop = new MultiThreadIoEventLoopGroup(
             1, Thread.ofPlatform().name("nvmeof-api").daemon().factory(), NioIoHandler.newFactory());
     private final ChannelGroup connections = new DefaultChannelGroup(loop.next());
-    private final ExecutorService probing = threadEach("nvmeof-health");
-    private final ExecutorService reading = singleThread("nvmeof-status");
-    private final ExecutorService changing = singleThread("nvmeof-management");
+    private final ThreadPoolExecutor probing = threadEach("nvmeof-health");
+    private final ThreadPoolExecutor reading = singleThread("nvmeof-status");
+    private final ThreadPoolExecutor changing = singleThread("nvmeof-management");
     private final Router router = new Router();
     private final List<CaptureRoutes> recordings = new CopyOnWriteArrayList<>();
     private final DataFolder dataFolder;
     private final @Nullable ConfigStore store;
     private final Channel listener;
+    private volatile @Nullable ConfigRoutes configRoutes;
 
     ApiServer(ApiConfig config, @Nullable Path configPath, @Nullable Path savePath, Duration timeLimit)
             throws IOException {
@@ -100,8 +100,12 @@ public final class ApiServer implements AutoCloseable {
     }
 
     public void start(ManagedTarget target) {
+        // Now, since the API is needed most when the machine has no thread left to give.
+        List.of(probing, reading, changing).forEach(ThreadPoolExecutor::prestartCoreThread);
         PageRoutes.addTo(router);
-        new ConfigRoutes(target, dataFolder, store).addTo(router);
+        ConfigRoutes model = new ConfigRoutes(target, dataFolder, store);
+        model.addTo(router);
+        configRoutes = model;
         new StatusRoutes(target).addTo(router);
         new FaultRoutes(target.faults()).addTo(router);
         recordings.add(new CaptureRoutes(FileKind.CAPTURE, target.capture()));
@@ -113,6 +117,17 @@ public final class ApiServer implements AutoCloseable {
     /** With the real number, if the port was given as zero. */
     public InetSocketAddress address() {
         return (InetSocketAddress) listener.localAddress();
+    }
+
+    /** Whether the target has been changed since it started or was last saved. */
+    public boolean hasUnsavedChanges() {
+        ConfigRoutes model = configRoutes;
+        return model != null && model.hasUnsavedChanges();
+    }
+
+    /** Whether there is a file for a save to go to. */
+    public boolean canSave() {
+        return store != null;
     }
 
     /** Waits for the requests that it has taken. Close it before the target. */
@@ -171,17 +186,17 @@ public final class ApiServer implements AutoCloseable {
     }
 
     /** Nothing waits in line: a task starts at once, or is rejected. */
-    private static ExecutorService threadEach(String name) {
+    private static ThreadPoolExecutor threadEach(String name) {
         return new ThreadPoolExecutor(
-                0,
+                1,
                 MAX_CONNECTIONS,
                 0,
                 TimeUnit.SECONDS,
                 new SynchronousQueue<>(),
-                Thread.ofVirtual().name(name).factory());
+                Thread.ofPlatform().name(name).daemon().factory());
     }
 
-    private static ExecutorService singleThread(String name) {
+    private static ThreadPoolExecutor singleThread(String name) {
         return new ThreadPoolExecutor(
                 1,
                 1,

@@ -23,11 +23,17 @@ final class ConfigRoutes {
     private final ManagedTarget target;
     private final EntryReader reader;
     private final @Nullable ConfigStore store;
+    private volatile TargetConfig lastKept;
 
     ConfigRoutes(ManagedTarget target, DataFolder dataFolder, @Nullable ConfigStore store) {
         this.target = target;
         this.store = store;
         reader = new EntryReader(dataFolder::confine);
+        lastKept = target.config();
+    }
+
+    boolean hasUnsavedChanges() {
+        return !target.config().equals(lastKept);
     }
 
     void addTo(Router router) {
@@ -142,7 +148,9 @@ final class ConfigRoutes {
         if (store == null) {
             throw new IOException("the target has no file to save to; start it with --config FILE or --save-to FILE");
         }
-        store.save(target.config(), force);
+        TargetConfig config = target.config();
+        store.save(config, force);
+        lastKept = config;
         return Reply.ok(Reply.object().put("saved", store.path().toString()));
     }
 

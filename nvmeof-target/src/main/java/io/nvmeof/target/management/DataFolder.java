@@ -39,7 +39,11 @@ final class DataFolder {
         }
         Path image = realPath(folder.resolve(node.path()));
         if (image == null || !image.startsWith(folder)) {
-            throw refusal(node, "it is not in the data folder " + folder + ", or in a folder that exists there");
+            throw refusal(
+                    node,
+                    "paths start at the data folder " + folder + ", and '" + node.text()
+                            + "' is not in it or in a folder that exists there; name a file as it is called in that"
+                            + " folder");
         }
         if (Files.exists(image, LinkOption.NOFOLLOW_LINKS) && !Files.isRegularFile(image, LinkOption.NOFOLLOW_LINKS)) {
             throw refusal(node, "the API opens only regular files");

@@ -59,6 +59,11 @@ final class Exchange extends SimpleChannelInboundHandler<HttpObject> {
         deadline = closeLater();
     }
 
+    /** Without the query, which no route reads. */
+    static String pathOf(HttpRequest head) {
+        return head.uri().split("\\?", 2)[0];
+    }
+
     @Override
     protected void channelRead0(ChannelHandlerContext context, HttpObject message) {
         if (complete) {
@@ -95,7 +100,7 @@ final class Exchange extends SimpleChannelInboundHandler<HttpObject> {
     }
 
     private void onHead(HttpRequest head) {
-        service.guard().check(head, channel.localAddress().getAddress());
+        service.guard().check(head, channel.remoteAddress(), channel.localAddress());
         checkSize(HttpUtil.getContentLength(head, 0L));
         request = head;
         if (HttpUtil.is100ContinueExpected(head)) {
@@ -114,7 +119,7 @@ final class Exchange extends SimpleChannelInboundHandler<HttpObject> {
     private void dispatch(HttpRequest head) {
         complete = true;
         deadline.cancel();
-        String path = head.uri().replaceFirst("\\?.*", "");
+        String path = pathOf(head);
         Executor executor = service.executorFor(head.method(), path);
         try {
             executor.execute(() -> {
@@ -123,6 +128,8 @@ final class Exchange extends SimpleChannelInboundHandler<HttpObject> {
             });
         } catch (RejectedExecutionException _) {
             throw new Refusal(HttpResponseStatus.SERVICE_UNAVAILABLE, "too many requests are waiting; try again");
+        } catch (OutOfMemoryError _) {
+            throw new Refusal(HttpResponseStatus.SERVICE_UNAVAILABLE, Router.EXHAUSTED);
         }
     }
 

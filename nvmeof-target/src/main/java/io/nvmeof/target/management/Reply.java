@@ -9,7 +9,7 @@ import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpVersion;
-import io.nvmeof.target.config.document.DocumentException;
+import io.nvmeof.target.spec.Printable;
 import java.nio.charset.StandardCharsets;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +52,7 @@ record Reply(
     }
 
     static Reply error(HttpResponseStatus status, @Nullable String message) {
-        return json(status, object().put("error", DocumentException.withoutSecrets(String.valueOf(message))));
+        return json(status, object().put("error", Printable.message(String.valueOf(message))));
     }
 
     FullHttpResponse toResponse() {

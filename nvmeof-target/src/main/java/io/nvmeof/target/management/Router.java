@@ -3,7 +3,7 @@ package io.nvmeof.target.management;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.nvmeof.target.config.AccessNotChosenException;
 import io.nvmeof.target.config.NoSuchEntryException;
-import io.nvmeof.target.config.document.DocumentException;
+import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
@@ -44,6 +44,8 @@ final class Router {
         }
     }
 
+    static final String EXHAUSTED = "the target is short of memory or threads; try again, or raise its limits";
+
     private static final Logger LOG = LoggerFactory.getLogger("nvmeof");
 
     private static final String CHOOSE_ACCESS =
@@ -78,7 +80,10 @@ final class Router {
         } catch (InterruptedException _) {
             Thread.currentThread().interrupt();
             return Reply.error(HttpResponseStatus.SERVICE_UNAVAILABLE, "the target is stopping");
-        } catch (RuntimeException bug) {
+        } catch (OutOfMemoryError exhausted) {
+            LOG.error("a request to the API failed: {}", exhausted.getMessage());
+            return Reply.error(HttpResponseStatus.SERVICE_UNAVAILABLE, EXHAUSTED);
+        } catch (RuntimeException | LinkageError bug) {
             LOG.error("a request to the API failed", bug);
             return Reply.error(HttpResponseStatus.INTERNAL_SERVER_ERROR, "internal error; see the target's log");
         }
@@ -95,7 +100,7 @@ final class Router {
             if (values != null && route.method().equals(method)) {
                 Reply reply = route.handler().handle(new Call(values, body));
                 if (!method.equals("GET")) {
-                    LOG.info("API: {} {}", method, DocumentException.withoutSecrets(String.join("/", path)));
+                    LOG.info("API: {} {}", method, Printable.message(String.join("/", path)));
                 }
                 return reply;
             }

@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 /** The routes for what hosts do and for how the target fares, which is no part of the model. */
 final class StatusRoutes {
     static final String HEALTH_PATH = "/health";
+    static final String METRICS_PATH = "/metrics";
 
     private final ManagedTarget target;
 
@@ -35,7 +36,7 @@ final class StatusRoutes {
                         ? Reply.ok(Reply.object().put("status", "ok"))
                         : Reply.error(
                                 HttpResponseStatus.SERVICE_UNAVAILABLE, "a thread of the target does not respond"));
-        router.add("GET /metrics", _ -> new Metrics(target).scrape());
+        router.add("GET " + METRICS_PATH, _ -> new Metrics(target).scrape());
         Statistics statistics = new Statistics(target);
         router.add("GET /v1/statistics", _ -> statistics.read());
         router.add("GET /openapi.json", _ -> openApi());

@@ -1,11 +1,11 @@
 package io.nvmeof.target.management;
 
+import io.nvmeof.target.control.DurableFiles;
+import io.nvmeof.target.spec.Secrets;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.util.regex.Pattern;
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The secret that the API asks for. It comes from a file or the environment, since others can see a command line. */
 public final class Token {
-    public static final String VARIABLE = "NVMEOF_API_TOKEN";
+    public static final String VARIABLE = Secrets.TOKEN_VARIABLE;
 
     private static final String SCHEME = "Bearer ";
     private static final int MAX_SECRET_BYTES = 4096;
@@ -45,12 +45,14 @@ public final class Token {
             return new String(in.readNBytes(MAX_SECRET_BYTES), StandardCharsets.ISO_8859_1)
                     .replaceAll("^[\\x80-\\xff]{2,3}|\\x00", "")
                     .strip();
-        } catch (NoSuchFileException missing) {
-            // The name is left out, since a user may have put the secret itself in its place.
-            throw new IOException("the file that should hold a token or key does not exist; check its path", missing);
-        } catch (AccessDeniedException denied) {
-            throw new IOException("cannot read " + file + ": permission denied", denied);
+        } catch (IOException failure) {
+            if (Files.exists(file)) {
+                throw new IOException("cannot read " + file + ": " + DurableFiles.explain(failure), failure);
+            }
         }
+        // With neither the name nor the cause that holds it, since a user may have put the secret itself in its place.
+        throw new IOException(
+                "the file that should hold a token or key does not exist or is out of reach; check its path");
     }
 
     /** The value of an Authorization header. */

@@ -3,6 +3,7 @@ package io.nvmeof.target.runtime;
 import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.cm.ConnectionManager;
 import io.nvmeof.rdma.loop.Reactor;
+import io.nvmeof.rdma.loop.SideThreads;
 import io.nvmeof.target.capture.Capture;
 import io.nvmeof.target.capture.writer.Recordings;
 import io.nvmeof.target.config.NamespaceConfig;
@@ -61,7 +62,7 @@ public final class ManagedTarget implements AutoCloseable {
     private boolean closed;
 
     private ManagedTarget(ProcessConfig process, LinkWrapper wrapper) {
-        Executor blockingWork = Thread.ofPlatform().name("nvmeof-control-io").daemon()::start;
+        Executor blockingWork = new SideThreads("nvmeof-control-io");
         control = controlLoop.call(() -> new ControlPlane(controlLoop, process.limits(), blockingWork));
         for (int i = 0; i < process.reactors(); i++) {
             int index = i;

@@ -2,6 +2,7 @@ package io.nvmeof.target.capture.writer;
 
 import static java.util.Objects.requireNonNull;
 
+import io.nvmeof.rdma.loop.SideThreads;
 import io.nvmeof.target.capture.Capture;
 import io.nvmeof.target.capture.CaptureOptions;
 import io.nvmeof.target.capture.CaptureStatus;
@@ -56,7 +57,7 @@ final class LiveCapture implements Capture {
         active = spool;
         finished = spool.whenEnded().thenAccept(this::onEnded);
         // On a thread of its own, since unmapping the ring would hold up a reactor.
-        Executor freeing = Thread.ofPlatform().name("nvmeof-" + kind.noun()).daemon()::start;
+        Executor freeing = new SideThreads("nvmeof-" + kind.noun());
         var _ = spool.whenEnded().thenCompose(_ -> producers.nextTurn()).thenRunAsync(spool::free, freeing);
     }
 

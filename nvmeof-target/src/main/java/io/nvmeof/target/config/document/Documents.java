@@ -20,6 +20,7 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.Iterator;
 import java.util.Locale;
 import java.util.regex.Pattern;
 import org.yaml.snakeyaml.LoaderOptions;
@@ -28,6 +29,9 @@ import org.yaml.snakeyaml.error.MarkedYAMLException;
 /** Parses YAML or JSON, in UTF-8 or UTF-16, into {@link Node}s. Every mistake is a {@link DocumentException}. */
 public final class Documents {
     public static final int MAX_BYTES = 16 << 20;
+
+    /** The YAML parser's time grows with the square of the length of a word or a comment. */
+    private static final int MAX_YAML_LINE_CHARACTERS = 64 << 10;
 
     private static final String BYTE_ORDER_MARK = "\ufeff";
 
@@ -78,10 +82,23 @@ public final class Documents {
                 // YAML has braces too.
             }
         }
+        checkLineLengths(text, source);
         text = NO_BREAK_SPACES
                 .matcher(text)
                 .replaceAll(gap -> " ".repeat(gap.group().length()));
         return parse(yaml(), BARE_DHCHAP_KEY.matcher(text).replaceAll("$1\"$2\""), source);
+    }
+
+    private static void checkLineLengths(String yaml, Source source) {
+        Iterator<String> lines = yaml.lines().iterator();
+        for (int number = 1; lines.hasNext(); number++) {
+            if (lines.next().length() > MAX_YAML_LINE_CHARACTERS) {
+                throw source.error(
+                        number,
+                        "a line of YAML has at most " + MAX_YAML_LINE_CHARACTERS
+                                + " characters; break it up, or use JSON");
+            }
+        }
     }
 
     private static Node parse(JsonFactory format, String text, Source source) {

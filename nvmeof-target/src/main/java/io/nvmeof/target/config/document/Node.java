@@ -3,6 +3,8 @@ package io.nvmeof.target.config.document;
 import static java.util.Objects.requireNonNullElse;
 
 import io.nvmeof.target.config.document.Value.Located;
+import io.nvmeof.target.spec.Printable;
+import io.nvmeof.target.spec.Secrets;
 import java.math.BigDecimal;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -37,6 +39,7 @@ public final class Node {
     private static final Pattern HEXADECIMAL = Pattern.compile("0[xX]\\p{XDigit}{1,15}");
     private static final int HEX_RADIX = 16;
     private static final int MAX_SHOWN_CHARACTERS = 60;
+    private static final int MAX_TEXT_CHARACTERS = 64 << 10;
 
     private final Source source;
     private final String keyPath;
@@ -130,6 +133,9 @@ public final class Node {
     /** The value exactly as it was written. */
     public String text() {
         return switch (value) {
+            case Value.Scalar(String text)
+            when text.length() > MAX_TEXT_CHARACTERS ->
+                throw error("a value has at most " + MAX_TEXT_CHARACTERS + " characters, not " + text.length());
             case Value.Scalar(String text) -> text;
             case Value.Empty _ -> throw error("needs a value");
             case Value.Sequence _ -> throw error("takes one value, not a list");
@@ -232,8 +238,7 @@ public final class Node {
 
     /** The message after the file, line and key, for a warning. */
     public String describe(String message) {
-        return DocumentException.withoutSecrets(
-                source.describe(line, keyPath.isEmpty() ? message : keyPath + ": " + message));
+        return Printable.message(source.describe(line, keyPath.isEmpty() ? message : keyPath + ": " + message));
     }
 
     private Map<String, Located> mapping() {
@@ -267,7 +272,9 @@ public final class Node {
         return DECIMAL.matcher(text).matches() ? new BigDecimal(text) : null;
     }
 
-    private static String shown(String text) {
+    private static String shown(String value) {
+        // First, since a part of a secret is harder to recognise.
+        String text = Secrets.hide(value);
         return "'" + (text.length() > MAX_SHOWN_CHARACTERS ? text.substring(0, MAX_SHOWN_CHARACTERS) + "..." : text)
                 + "'";
     }

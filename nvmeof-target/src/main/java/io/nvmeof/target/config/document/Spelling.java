@@ -5,12 +5,13 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.Locale;
+import java.util.StringJoiner;
 import java.util.regex.Pattern;
 
 /** Compares words whatever their case and separators, and finds the one that a misspelt word was meant to be. */
 public final class Spelling {
     private static final Pattern SEPARATORS = Pattern.compile("[-_ ]");
-    private static final int MAX_LISTED = 20;
+    private static final int MAX_LISTED_CHARACTERS = 600;
     private static final int MAX_COMPARED_CHARACTERS = 256;
 
     private Spelling() {}
@@ -20,7 +21,7 @@ public final class Spelling {
         return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 
-    /** The end of a message about an unknown word: the nearest valid one, or else all of them. */
+    /** The end of a message about an unknown word: a valid one that is close, or else those that fit a line. */
     public static String advice(String word, Collection<String> valid) {
         if (valid.isEmpty()) {
             return "there is none to choose from";
@@ -28,12 +29,27 @@ public final class Spelling {
         String folded = fold(word.substring(0, Math.min(word.length(), MAX_COMPARED_CHARACTERS)));
         String nearest = Collections.min(valid, Comparator.comparingInt(known -> distance(folded, fold(known))));
         boolean isClose = distance(folded, fold(nearest)) <= Math.max(1, nearest.length() / 3);
-        return isClose || valid.size() > MAX_LISTED
-                ? "did you mean '" + nearest + "'?"
-                : "use one of: " + String.join(", ", valid);
+        return isClose ? "did you mean '" + nearest + "'?" : "use one of: " + list(valid);
+    }
+
+    private static String list(Collection<String> words) {
+        StringJoiner listed = new StringJoiner(", ");
+        int left = words.size();
+        for (String word : words) {
+            if (listed.length() + word.length() > MAX_LISTED_CHARACTERS && left < words.size()) {
+                return listed + " and " + left + " more";
+            }
+            listed.add(word);
+            left--;
+        }
+        return listed.toString();
     }
 
     static String fold(String word) {
+        // No valid word is so long, and normalising a run of accents takes quadratic time.
+        if (word.length() > MAX_COMPARED_CHARACTERS) {
+            return word;
+        }
         String plain = Normalizer.normalize(word, Normalizer.Form.NFKC);
         return SEPARATORS.matcher(plain.strip()).replaceAll("").toLowerCase(Locale.ROOT);
     }

@@ -21,6 +21,9 @@ final class TreeBuilder {
     /** Counted with aliases expanded, since a few of them can stand for billions of values. */
     private static final long MAX_VALUES = 2_000_000;
 
+    /** A long text counts as several values, or aliases could repeat it until it fills the memory. */
+    private static final int CHARACTERS_PER_VALUE = 64;
+
     private final JsonParser parser;
     private final Source source;
     private final Map<String, Anchored> anchors = new HashMap<>();
@@ -57,6 +60,7 @@ final class TreeBuilder {
             return alias(yaml.getText());
         }
         if (!token.isStructStart()) {
+            valueCount += parser.getTextLength() / CHARACTERS_PER_VALUE;
             return token == JsonToken.VALUE_NULL ? new Value.Empty() : new Value.Scalar(parser.getText());
         }
         Object anchor = parser.getObjectId();
