@@ -90,10 +90,7 @@ final class Router {
     }
 
     private Reply route(String method, String rawPath, byte[] body) throws IOException, InterruptedException {
-        // A plus stands for a space only in a query.
-        List<String> path = split(rawPath).stream()
-                .map(segment -> URLDecoder.decode(segment.replace("+", "%2B"), StandardCharsets.UTF_8))
-                .toList();
+        List<String> path = split(rawPath).stream().map(Router::decode).toList();
         List<String> otherMethods = new ArrayList<>();
         for (Route route : routes.values()) {
             Map<String, String> values = route.match(path);
@@ -112,6 +109,16 @@ final class Router {
                 ? new Refusal(HttpResponseStatus.NOT_FOUND, "there is no such path; /openapi.json lists them")
                 : new Refusal(
                         HttpResponseStatus.METHOD_NOT_ALLOWED, "this path takes " + String.join(", ", otherMethods));
+    }
+
+    private static String decode(String segment) {
+        try {
+            // A plus stands for a space only in a query.
+            return URLDecoder.decode(segment.replace("+", "%2B"), StandardCharsets.UTF_8);
+        } catch (IllegalArgumentException _) {
+            throw new Refusal(
+                    HttpResponseStatus.BAD_REQUEST, "the path has a % that begins no escape; write it as %25");
+        }
     }
 
     private static List<String> split(String path) {

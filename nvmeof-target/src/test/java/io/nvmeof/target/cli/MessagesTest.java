@@ -1,7 +1,5 @@
 package io.nvmeof.target.cli;
 
-import java.nio.charset.StandardCharsets;
-import java.io.ByteArrayOutputStream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nvmeof.target.config.ApiConfig;
@@ -10,9 +8,11 @@ import io.nvmeof.target.config.SubsystemConfig;
 import io.nvmeof.target.config.TargetConfig;
 import io.nvmeof.target.management.ApiServer;
 import io.nvmeof.target.runtime.ManagedTarget;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
