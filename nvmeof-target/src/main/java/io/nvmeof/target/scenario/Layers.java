@@ -10,6 +10,9 @@ import java.util.stream.Stream;
 
 /** Settings that are laid over one another, such as defaults, a node's own and a variant's. The last one wins. */
 final class Layers {
+    /** Counted with ranges expanded and repeats included, since a short file can stand for millions. */
+    private static final int MAX_MENTIONS = 8192;
+
     private final List<Node> nodes;
 
     private Layers(List<Node> nodes) {
@@ -62,14 +65,20 @@ final class Layers {
      */
     <K> Map<K, Layers> entries(Function<String, List<K>> expander) {
         Map<K, Layers> entries = new LinkedHashMap<>();
+        int mentions = 0;
         for (Node layer : nodes) {
             for (Node group : layer.list()) {
                 Map<String, Node> written = group.isMapping() ? group.map() : Map.of(group.text(), group.blank());
-                written.forEach((name, settings) -> {
-                    for (K key : settings.checked(() -> expander.apply(name))) {
+                for (Map.Entry<String, Node> entry : written.entrySet()) {
+                    Node settings = entry.getValue();
+                    for (K key : settings.checked(() -> expander.apply(entry.getKey()))) {
+                        if (++mentions > MAX_MENTIONS) {
+                            throw layer.error(
+                                    "names more than " + MAX_MENTIONS + " entries; use fewer, or repeat none");
+                        }
                         entries.merge(key, of(settings), (earlier, later) -> later.over(earlier));
                     }
-                });
+                }
             }
         }
         entries.values().removeIf(settings -> !settings.isOn(true));
