@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 
 import io.nvmeof.target.config.ConfigFuzzer;
 import io.nvmeof.target.host.InitiatorFuzzer;
+import io.nvmeof.target.management.ApiFuzzer;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.SplittableRandom;
@@ -14,6 +15,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** Each target of {@code scripts/fuzz} on the same arbitrary inputs every time, without Jazzer's slow start. */
 final class SeededFuzzTest {
     private static final int INPUT_COUNT = 300;
+    private static final int SOCKET_INPUT_COUNT = 60;
     private static final int MAX_INPUT_BYTES = 400;
 
     @Test
@@ -52,9 +54,20 @@ final class SeededFuzzTest {
         feed(ConfigFuzzer::fuzzerTestOneInput);
     }
 
+    @Test
+    void api(@TempDir Path folder) throws IOException {
+        try (ApiFuzzer fuzzer = new ApiFuzzer(folder, false)) {
+            feed(fuzzer::run, SOCKET_INPUT_COUNT);
+        }
+    }
+
     private static void feed(ThrowingConsumer<byte[]> target) {
+        feed(target, INPUT_COUNT);
+    }
+
+    private static void feed(ThrowingConsumer<byte[]> target, int inputCount) {
         SplittableRandom random = new SplittableRandom(1);
-        for (int count = 0; count < INPUT_COUNT; count++) {
+        for (int count = 0; count < inputCount; count++) {
             byte[] input = new byte[random.nextInt(MAX_INPUT_BYTES)];
             random.nextBytes(input);
             assertThatCode(() -> target.accept(input)).as("input %d", count).doesNotThrowAnyException();
