@@ -20,8 +20,11 @@ final class Settling {
     /** A smaller change between the halves moves the mean by less than 2 %. */
     private static final double LEAST_CHANGE = 0.04;
 
-    /** In standard errors. It is high because timeouts make neighbouring batches alike. */
-    private static final double LEAST_SIGNIFICANCE = 5;
+    /** In standard errors. */
+    private static final double LEAST_SIGNIFICANCE = 3;
+
+    /** It is higher because timeouts make neighbouring batches alike. */
+    private static final double LEAST_SIGNIFICANCE_WITH_LOSS = 5;
 
     /** With a link this busy, senders that are held back have nothing to gain. */
     private static final double FULL_LINK = 0.95;
@@ -115,7 +118,7 @@ final class Settling {
         double rounding = 2.0 * flowCount / HALF;
         // Without losses, whatever shakes the first half alone is the very thing that is looked for.
         double scatter = Math.max(scatter(batches, HALF), lossy ? scatter(batches, 0) : 0);
-        double chance = LEAST_SIGNIFICANCE * scatter * Math.sqrt(2.0 / HALF);
+        double chance = (lossy ? LEAST_SIGNIFICANCE_WITH_LOSS : LEAST_SIGNIFICANCE) * scatter * Math.sqrt(2.0 / HALF);
         // No warm-up would cure a dip that a loss or a flap makes later on.
         boolean isMishap = lossy && (late - batches[0]) / (late - early) < 0.5;
         return change > LEAST_CHANGE * Math.max(early, late) && change > Math.max(rounding, chance) && !isMishap;

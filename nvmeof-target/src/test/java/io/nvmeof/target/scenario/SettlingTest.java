@@ -38,6 +38,13 @@ final class SettlingTest {
     }
 
     @Test
+    void aShortRecoveryIsNoticedAmidBurstyCompletions() throws IOException {
+        String connectX = LEAF_SPINE.replace("dcqcn: on", "dcqcn: {preset: connect-x}");
+        assertThat(Scenarios.run("warm-up: 2ms\nduration: 10ms\n" + connectX).summary())
+                .contains("DCQCN has not settled");
+    }
+
+    @Test
     void aLongerWarmUpCuresIt() throws IOException {
         assertThat(Scenarios.run("warm-up: 20ms\nduration: 5ms\n" + LEAF_SPINE).summary())
                 .doesNotContain("settled");
