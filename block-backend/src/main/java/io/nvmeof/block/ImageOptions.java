@@ -1,7 +1,11 @@
 package io.nvmeof.block;
 
+import java.nio.file.Path;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.UUID;
+import java.util.function.Consumer;
 
 /** How to open an image. Immutable: start from {@link #defaults} and add to it. */
 public final class ImageOptions {
@@ -15,43 +19,70 @@ public final class ImageOptions {
         MAPPED
     }
 
-    private final Backend backend;
-    private final OptionalLong sizeBytes;
-    private final OptionalInt blockBytes;
-    private final boolean readOnly;
-
-    private ImageOptions(Backend backend, OptionalLong sizeBytes, OptionalInt blockBytes, boolean readOnly) {
-        this.backend = backend;
-        this.sizeBytes = sizeBytes;
-        this.blockBytes = blockBytes;
-        this.readOnly = readOnly;
+    /** What the image's bytes are. */
+    public enum Format {
+        /** A raw disk, unless it is not known as one and looks like something else, which is refused. */
+        AUTO,
+        /** A raw disk, whatever it looks like. Bytes after its last whole block are left out. */
+        RAW
     }
 
-    /** An existing image, on a back end that suits it, writable if it can be, with its former block size or 512. */
+    private Backend backend = Backend.AUTO;
+    private Format format = Format.AUTO;
+    private OptionalLong sizeBytes = OptionalLong.empty();
+    private OptionalInt blockBytes = OptionalInt.empty();
+    private boolean readOnly;
+    private Optional<UUID> identity = Optional.empty();
+    private Optional<Path> stateFolder = Optional.empty();
+
+    private ImageOptions() {}
+
+    /**
+     * An existing image, on a back end that suits it, writable if it can be. Its block size is its former one, that of
+     * its partition table, or 512.
+     */
     public static ImageOptions defaults() {
-        return new ImageOptions(Backend.AUTO, OptionalLong.empty(), OptionalInt.empty(), false);
+        return new ImageOptions();
     }
 
     public ImageOptions withBackend(Backend backend) {
-        return new ImageOptions(backend, sizeBytes, blockBytes, readOnly);
+        return with(copy -> copy.backend = backend);
+    }
+
+    public ImageOptions withFormat(Format format) {
+        return with(copy -> copy.format = format);
     }
 
     /** Creates a missing image, sparse. An existing one must have exactly this size. */
     public ImageOptions withSizeBytes(long sizeBytes) {
-        return new ImageOptions(backend, OptionalLong.of(sizeBytes), blockBytes, readOnly);
+        return with(copy -> copy.sizeBytes = OptionalLong.of(sizeBytes));
     }
 
     /** 512 or 4096. An image that was served before must have had the same. */
     public ImageOptions withBlockBytes(int blockBytes) {
-        return new ImageOptions(backend, sizeBytes, OptionalInt.of(blockBytes), readOnly);
+        return with(copy -> copy.blockBytes = OptionalInt.of(blockBytes));
     }
 
     public ImageOptions withReadOnly(boolean readOnly) {
-        return new ImageOptions(backend, sizeBytes, blockBytes, readOnly);
+        return with(copy -> copy.readOnly = readOnly);
+    }
+
+    /** Makes it this disk for as long as it is open, in place of the one that its sidecar names. */
+    public ImageOptions withIdentity(UUID identity) {
+        return with(copy -> copy.identity = Optional.of(identity));
+    }
+
+    /** Where a block device's reservations lie, in place of the user's own folder for state. */
+    public ImageOptions withStateFolder(Path folder) {
+        return with(copy -> copy.stateFolder = Optional.of(folder));
     }
 
     public Backend backend() {
         return backend;
+    }
+
+    public Format format() {
+        return format;
     }
 
     public OptionalLong sizeBytes() {
@@ -64,5 +95,26 @@ public final class ImageOptions {
 
     public boolean readOnly() {
         return readOnly;
+    }
+
+    public Optional<UUID> identity() {
+        return identity;
+    }
+
+    public Optional<Path> stateFolder() {
+        return stateFolder;
+    }
+
+    private ImageOptions with(Consumer<ImageOptions> change) {
+        ImageOptions copy = new ImageOptions();
+        copy.backend = backend;
+        copy.format = format;
+        copy.sizeBytes = sizeBytes;
+        copy.blockBytes = blockBytes;
+        copy.readOnly = readOnly;
+        copy.identity = identity;
+        copy.stateFolder = stateFolder;
+        change.accept(copy);
+        return copy;
     }
 }

@@ -2,25 +2,41 @@ package io.nvmeof.block;
 
 import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.block.api.Geometry;
+import io.nvmeof.block.content.Container;
+import io.nvmeof.block.content.Sample;
 import io.nvmeof.block.device.Geometries;
 import io.nvmeof.block.device.StoreDevice;
 import io.nvmeof.block.store.MemoryStore;
 import io.nvmeof.block.system.ImageException;
 import io.nvmeof.block.system.OpenFile;
 import io.nvmeof.block.system.StoreException;
+import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Opens block devices. Every method may wait for a disk, so keep them off a reactor. The message of an exception is one
  * line for the user, with the cause and the cure.
  */
 public final class Images {
+    /**
+     * What an image would be once it is open.
+     *
+     * @param identity a random one stands in for one that is yet to be drawn
+     * @param reservations the content of its {@link BlockDevice#reservations}, if any
+     */
+    @SuppressWarnings("ArrayRecordComponent") // It is never compared.
+    public record Preview(UUID identity, Path reservationsPath, byte @Nullable [] reservations) {}
+
+    public static final int DEFAULT_BLOCK_BYTES = 512;
+
     private static final String RAM_DISK = "RAM disk";
 
     private Images() {}
@@ -45,18 +61,50 @@ public final class Images {
         return images.stream().map(PendingImage::finish).toList();
     }
 
-    /**
-     * Makes the checks of {@link #openAll}, but creates nothing and keeps nothing open.
-     *
-     * @return the identity that each would have; a random one stands in for one that is yet to be drawn
-     */
-    public static List<UUID> check(List<ImageSpec> specs) throws IOException {
+    /** Makes the checks of {@link #openAll}, but creates nothing and keeps nothing open. */
+    public static List<Preview> check(List<ImageSpec> specs) throws IOException {
         List<PendingImage> images = new ArrayList<>();
         try {
             inspect(specs, images);
-            return images.stream().map(PendingImage::foreseeIdentity).toList();
+            List<Preview> previews = new ArrayList<>();
+            for (PendingImage image : images) {
+                previews.add(image.preview());
+            }
+            return previews;
         } finally {
             images.forEach(PendingImage::abandon);
+        }
+    }
+
+    /**
+     * Keeps every target off a file that is about to be replaced or overwritten, until the result is closed.
+     *
+     * @throws IOException if a target serves it
+     */
+    public static Closeable lockForReplacing(Path path) throws IOException {
+        if (!Files.isRegularFile(path)) {
+            return () -> {};
+        }
+        OpenFile file = null;
+        try {
+            // NFS gives an exclusive lock only to a writer.
+            file = OpenFile.open(path, Files.isWritable(path) ? OpenFile.O_RDWR : OpenFile.O_RDONLY);
+            file.lock(false);
+            return file::close;
+        } catch (StoreException e) {
+            if (file != null) {
+                file.close();
+            }
+            throw new ImageException(path, e.getMessage());
+        }
+    }
+
+    /** Whether a file looks like a container of a disk, such as qcow2. False if it cannot be read. */
+    public static boolean isContainer(Path path) {
+        try (OpenFile file = OpenFile.open(ImageLocation.find(path).realPath(), OpenFile.O_RDONLY)) {
+            return Container.of(new Sample(file, file.sizeBytes())) != null;
+        } catch (ImageException | StoreException _) {
+            return false;
         }
     }
 

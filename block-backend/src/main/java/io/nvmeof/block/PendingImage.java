@@ -4,15 +4,18 @@ import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.block.ImageLocation.Kind;
 import io.nvmeof.block.api.BlockDevice;
+import io.nvmeof.block.api.Deallocation;
 import io.nvmeof.block.api.Geometry;
 import io.nvmeof.block.device.Geometries;
 import io.nvmeof.block.device.StoreDevice;
-import io.nvmeof.block.identity.DeviceIdentity;
-import io.nvmeof.block.identity.FileIdentity;
-import io.nvmeof.block.identity.IdentitySource;
+import io.nvmeof.block.identity.DeviceFacts;
+import io.nvmeof.block.identity.DiskRecord;
+import io.nvmeof.block.identity.Sidecars;
+import io.nvmeof.block.identity.StoredReservations;
 import io.nvmeof.block.store.FileStore;
 import io.nvmeof.block.store.MappedStore;
 import io.nvmeof.block.store.Store;
+import io.nvmeof.block.system.DurableFiles;
 import io.nvmeof.block.system.Errno;
 import io.nvmeof.block.system.ImageException;
 import io.nvmeof.block.system.OpenFile;
@@ -21,6 +24,7 @@ import io.nvmeof.block.system.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -41,10 +45,16 @@ final class PendingImage {
     private final ImageOptions options;
     private final ImageLocation location;
     private boolean readOnly;
-    private boolean created;
+    private @Nullable Path created;
+
+    /** Until {@link #finish}, a random one stands in for one that is yet to be drawn. */
+    private UUID identity;
+
     private @Nullable OpenFile file;
     private @Nullable Geometry geometry;
-    private @Nullable IdentitySource identity;
+    private @Nullable DiskRecord record;
+    private @Nullable StoredReservations reservations;
+    private List<String> warnings = List.of();
     private @Nullable Store store;
 
     PendingImage(ImageSpec spec, ImageLocation location) {
@@ -52,6 +62,7 @@ final class PendingImage {
         this.options = spec.options();
         this.location = location;
         this.readOnly = options.readOnly();
+        this.identity = options.identity().orElseGet(UUID::randomUUID);
     }
 
     /** Makes every check that needs no change. An existing image stays open and locked. */
@@ -77,13 +88,13 @@ final class PendingImage {
         if (options.sizeBytes().isEmpty()) {
             throw new ImageException(path, "it does not exist; check the path, or give a size to create it");
         }
-        int blockBytes = options.blockBytes().orElse(IdentitySource.DEFAULT_BLOCK_BYTES);
+        int blockBytes = options.blockBytes().orElse(Images.DEFAULT_BLOCK_BYTES);
         geometry = Geometries.of(path, options.sizeBytes().getAsLong(), blockBytes, false);
         if (!Files.isWritable(location.folder())) {
             throw new ImageException(
                     path, "no permission to create it in " + location.folder() + "; choose another folder");
         }
-        FileIdentity.checkStaleSidecar(location.realPath());
+        DiskRecord.checkStaleSidecar(location.realPath());
     }
 
     private void inspectExisting() throws ImageException, StoreException {
@@ -97,17 +108,31 @@ final class PendingImage {
             String cure = blockDevice ? "attach a disk to it" : "delete it and give a size to create it anew";
             throw new ImageException(path, "it is empty; " + cure);
         }
-        long wantedBytes = options.sizeBytes().orElse(sizeBytes);
-        if (wantedBytes != sizeBytes) {
-            throw new ImageException(
-                    path,
-                    "it has %s bytes, not the %s that were asked for; leave out the size to serve it as it is"
-                            .formatted(sizeBytes, wantedBytes));
+        record = blockDevice
+                ? DiskRecord.ofDevice(location.realPath(), opened, location.deviceNumber())
+                : DiskRecord.ofFile(location.realPath(), opened, readOnly);
+        Examination examination = new Examination(new ImageSpec(path, options), record, opened);
+        geometry = examination.geometry(blockDevice ? opened.sectorBytes() : 0, readOnly);
+        warnings = examination.warnings();
+        identity = options.identity().orElse(record.foresee(geometry.blockBytes()));
+        findReservations(opened);
+    }
+
+    private void findReservations(OpenFile opened) throws ImageException {
+        reservations = new StoredReservations(reservationsPath(), location.realPath(), opened, requireNonNull(record));
+        try {
+            reservations.check(identity);
+        } catch (IOException e) {
+            throw new ImageException(path, e.getMessage());
         }
-        identity = blockDevice
-                ? new DeviceIdentity(path, opened, location.deviceNumber())
-                : FileIdentity.ofExisting(path, location.realPath(), opened, readOnly);
-        geometry = Geometries.of(path, sizeBytes, identity.blockBytes(options.blockBytes()), readOnly);
+    }
+
+    private Path reservationsPath() {
+        if (location.kind() != Kind.BLOCK_DEVICE) {
+            return Sidecars.reservationsOf(location.realPath());
+        }
+        Path folder = options.stateFolder().orElseGet(Sidecars::deviceFolder);
+        return Sidecars.reservationsOf(folder.toAbsolutePath().normalize().resolve(identity.toString()));
     }
 
     private OpenFile openExisting() throws StoreException {
@@ -126,11 +151,13 @@ final class PendingImage {
         return OpenFile.open(location.realPath(), OpenFile.O_RDONLY);
     }
 
-    /** After {@link #inspect}, the identity that it would get. A random one stands in for one that is yet to be drawn. */
-    UUID foreseeIdentity() {
-        return identity == null
-                ? UUID.randomUUID()
-                : identity.foresee(requireNonNull(geometry).blockBytes());
+    /** After {@link #inspect}. */
+    Images.Preview preview() throws ImageException {
+        try {
+            return new Images.Preview(identity, reservationsPath(), StoredReservations.read(reservationsPath()));
+        } catch (IOException e) {
+            throw new ImageException(reservationsPath(), DurableFiles.explain(e));
+        }
     }
 
     /** Creates a missing image, and sets up the back end. */
@@ -138,23 +165,42 @@ final class PendingImage {
         long sizeBytes = requireNonNull(geometry).sizeBytes();
         try {
             OpenFile opened = file != null ? file : create(sizeBytes);
-            FileStore fileStore = new FileStore(opened, sizeBytes, location.kind() != Kind.BLOCK_DEVICE);
+            if (reservations == null) {
+                findReservations(opened);
+            }
+            FileStore fileStore =
+                    new FileStore(opened, sizeBytes, location.kind() != Kind.BLOCK_DEVICE, findDeallocation(opened));
             store = chooseStore(fileStore, opened, sizeBytes);
         } catch (StoreException e) {
             throw new ImageException(path, e.getMessage());
         }
     }
 
+    /** Under another name at first, so that a kill leaves the image whole or missing. */
     private OpenFile create(long sizeBytes) throws StoreException {
-        OpenFile opened = OpenFile.open(location.realPath(), OpenFile.O_RDWR | OpenFile.O_CREAT | OpenFile.O_EXCL);
+        Path draft = DurableFiles.draftOf(location.realPath());
+        OpenFile opened = OpenFile.open(draft, OpenFile.O_RDWR | OpenFile.O_CREAT | OpenFile.O_EXCL);
         file = opened;
-        created = true;
+        created = draft;
         opened.lock(false);
         opened.setSize(sizeBytes);
         opened.sync();
-        OpenFile.syncFolder(location.folder());
-        identity = FileIdentity.ofCreated(path, location.realPath(), opened);
+        OpenFile.publish(draft, location.realPath());
+        created = location.realPath();
+        record = DiskRecord.ofCreated(location.realPath(), opened);
         return opened;
+    }
+
+    private Deallocation findDeallocation(OpenFile opened) throws StoreException {
+        if (readOnly) {
+            return Deallocation.NONE;
+        }
+        if (location.kind() == Kind.BLOCK_DEVICE) {
+            return new DeviceFacts(opened, location.deviceNumber()).canDiscard()
+                    ? Deallocation.DISCARDS
+                    : Deallocation.NONE;
+        }
+        return opened.canPunchHoles() ? Deallocation.ZEROES : Deallocation.NONE;
     }
 
     private Store chooseStore(FileStore fileStore, OpenFile opened, long sizeBytes) throws ImageException {
@@ -175,18 +221,25 @@ final class PendingImage {
 
     BlockDevice finish() {
         String name = Text.printable(path);
+        Geometry shape = requireNonNull(geometry);
+        if (created != null) {
+            LOG.info("{}: created, with {} bytes of zeros", name, shape.sizeBytes());
+        }
         if (readOnly && !options.readOnly()) {
             LOG.warn("{}: it cannot be written, so it is served read-only", name);
         }
-        Geometry shape = requireNonNull(geometry);
-        UUID settled = requireNonNull(identity).settle(shape.blockBytes());
-        return new StoreDevice(name, shape, settled, requireNonNull(store));
+        warnings.forEach(warning -> LOG.warn("{}: {}", name, warning));
+        UUID recorded = requireNonNull(record).settle(name, shape);
+        identity = options.identity().orElse(recorded);
+        StoredReservations stored = requireNonNull(reservations);
+        stored.settle(identity);
+        return new StoreDevice(name, shape, identity, stored, requireNonNull(store));
     }
 
     void abandon() {
-        if (created) {
+        if (created != null) {
             try {
-                Files.deleteIfExists(location.realPath());
+                Files.deleteIfExists(created);
             } catch (IOException e) {
                 LOG.warn("{}: cannot remove the unused new image: {}", Text.printable(path), Text.reason(e));
             }

@@ -5,9 +5,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.block.system.ImageException;
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardWatchEventKinds;
+import java.nio.file.WatchService;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -133,10 +136,35 @@ final class ImagesTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"'', damaged", "'identity = 7', damaged", "'version = 2', use a newer nvmeof"})
+    @CsvSource({"'', damaged", "'identity = 7', damaged", "'version = 3', use a newer nvmeof"})
     void neverOverwritesASidecarThatItCannotRead(String content, String words) throws IOException {
         Files.writeString(folder.resolve("disk.nvmeof"), content);
         assertRefused(folder.resolve("disk"), CREATE, "disk.nvmeof: ", words);
         assertRefused(file("disk", 8192), CREATE, "disk.nvmeof: ", words);
+    }
+
+    @Test
+    void aNewImageAppearsWholeAndIsLogged() throws Exception {
+        try (WatchService watcher = folder.getFileSystem().newWatchService();
+                CapturedLog log = new CapturedLog()) {
+            folder.register(watcher, StandardWatchEventKinds.ENTRY_CREATE, StandardWatchEventKinds.ENTRY_MODIFY);
+            Images.open(folder.resolve("disk"), CREATE).close();
+            // A kill can come between any two of these.
+            assertThat(watcher.take().pollEvents().getFirst().context().toString())
+                    .startsWith(".nvmeof-");
+            assertThat(log.lines()).singleElement().asString().contains("disk: created", "8192 bytes");
+        }
+        assertThat(contents()).containsOnlyKeys(folder.resolve("disk"), folder.resolve("disk.nvmeof"));
+    }
+
+    @Test
+    void anImageThatIsServedCannotBeLockedForReplacing() throws IOException {
+        Path image = file("disk", 4096);
+        try (BlockDevice _ = Images.open(image, DEFAULTS.withReadOnly(true))) {
+            assertRefused(() -> Images.lockForReplacing(image), "another target");
+        }
+        try (Closeable _ = Images.lockForReplacing(image)) {
+            assertRefused(image, DEFAULTS, "another target");
+        }
     }
 }

@@ -24,10 +24,11 @@ class ArchitectureTest {
             .importPackages("io.nvmeof");
 
     private static final String RULES = """
-        block: block.api block.device block.identity block.store block.system
+        block: block.api block.content block.device block.identity block.store block.system
         block.api:
         block.device: block.api block.store block.system
         block.store: block.api block.system
+        block.content: block.system
         block.identity: block.api block.system
         block.system: block.api
         rdma: netty
@@ -48,7 +49,7 @@ class ArchitectureTest {
         rdma.link.raw: rdma rdma.link rdma.link.codec rdma.link.socket rdma.loop rdma.wire
         target.spec: rdma
         target.core: block.api rdma rdma.loop target.spec
-        target.control: block.api rdma.loop target.core target.spec
+        target.control: block.api block.system rdma.loop target.core target.spec
         target.auth: rdma.loop
         target.fault: netty rdma.link target.config.document target.spec
         target.fault.inject: block.api rdma rdma.link rdma.link.tap rdma.loop rdma.wire target.config.document \
@@ -61,14 +62,14 @@ class ArchitectureTest {
             target.auth target.spec target.transport.pdu
         target.host.perf: rdma.loop target.host target.spec
         target.config.document: target.spec
-        target.config: block block.api netty rdma.link rdma.link.udp target.auth target.config.document target.control \
+        target.config: block block.api block.identity block.system netty rdma.link rdma.link.udp target.auth target.config.document target.control \
             target.core target.fault target.fault.inject target.spec
         target.capture:
-        target.capture.writer: rdma rdma.cm rdma.link rdma.link.tap rdma.loop rdma.wire target.capture \
+        target.capture.writer: block block.identity rdma rdma.cm rdma.link rdma.link.tap rdma.loop rdma.wire target.capture \
             target.config target.config.document target.control target.core target.spec
         target.scenario.report: rdma.fabric target.spec
         target.management: target.capture target.capture.writer \
-            block.api netty rdma rdma.loop target.config target.config.document target.control \
+            block.api block.identity block.system netty rdma rdma.loop target.config target.config.document target.control \
             target.core target.fault target.runtime target.spec target.transport.rdma
         target.embed: block rdma.cm rdma.link.udp target.capture target.config target.core target.fault target.host \
             target.management target.runtime target.spec

@@ -3,7 +3,7 @@ package io.nvmeof.block.api;
 /**
  * One thread's way into a device. Only that thread may call it. No method blocks or allocates. Changes take effect in
  * the order in which they were handed over, on whatever channel. Other operations that are in flight together may take
- * effect in any order, and all may complete in any.
+ * effect in any order, and all may complete in any. A read gives each block whole, as it was before or after a change.
  */
 public interface BlockChannel {
     /**
@@ -30,6 +30,11 @@ public interface BlockChannel {
     /** Whether {@link BlockIo#lease} may be submitted. */
     boolean canLease();
 
-    /** Ends a lease that completed with {@link BlockStatus#OK}. Until then its {@code BlockIo} cannot be reused. */
-    void release(BlockIo lease);
+    /**
+     * Ends a lease that completed with {@link BlockStatus#OK}. Until then its {@code BlockIo} cannot be reused.
+     *
+     * @return false if the pages may have changed or vanished meanwhile. What was copied from them must then be
+     *     thrown away, and the blocks read again.
+     */
+    boolean release(BlockIo lease);
 }

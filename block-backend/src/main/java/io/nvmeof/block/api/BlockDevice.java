@@ -2,6 +2,7 @@ package io.nvmeof.block.api;
 
 import java.io.IOException;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** A disk. Any thread may call it; I/O goes through a {@link BlockChannel}. */
 public interface BlockDevice extends AutoCloseable {
@@ -25,6 +26,15 @@ public interface BlockDevice extends AutoCloseable {
 
     /** The same for one image across restarts, and different for every other. */
     UUID identity();
+
+    default Deallocation deallocation() {
+        return Deallocation.ZEROES;
+    }
+
+    /** Where hosts' reservations are kept. Null for a disk that does not outlast the process. */
+    default @Nullable StateFile reservations() {
+        return null;
+    }
 
     /**
      * Opens a channel for one thread. It lasts as long as the device, so open one for each thread and keep it.

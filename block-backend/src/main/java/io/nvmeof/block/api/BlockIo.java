@@ -25,6 +25,7 @@ public final class BlockIo {
     private boolean fua;
     private boolean deallocates;
     private boolean leased;
+    private long leaseMark;
     private BlockStatus status = BlockStatus.IO_ERROR;
     private @Nullable Object attachment;
 
@@ -55,7 +56,7 @@ public final class BlockIo {
         return this;
     }
 
-    /** Frees the storage under the blocks where that is possible. They always read as zeros afterwards. */
+    /** Frees the storage under the blocks, as {@link BlockDevice#deallocation} says. */
     public BlockIo deallocate(long block, long count) {
         setUp(BlockOperation.DEALLOCATE, block, count, MemorySegment.NULL, 0);
         this.deallocates = true;
@@ -65,7 +66,7 @@ public final class BlockIo {
     /**
      * Reads at least one block without a copy: on success, {@link #memory} and {@link #memoryOffset} give the device's
      * own pages until {@link BlockChannel#release}. The segment is read-only, and the same instance for every lease
-     * until the device is resized. Later writes show through it. Only copy from it: a checksum over the pages of a
+     * until the device is resized. Later writes show through it, which the release then tells. Only copy from it: a checksum over the pages of a
      * truncated file kills the JVM.
      */
     public BlockIo lease(long block, long count) {
@@ -145,19 +146,21 @@ public final class BlockIo {
         this.status = status;
     }
 
-    /** For devices: records the pages of a successful lease. */
-    public void beginLease(MemorySegment pages, long offset) {
+    /** For devices: records the pages of a successful lease, and a mark of the device's own. */
+    public void beginLease(MemorySegment pages, long offset, long mark) {
+        leaseMark = mark;
         memory = pages;
         memoryOffset = offset;
         leased = true;
     }
 
-    /** For devices: takes the pages back. */
-    public void endLease() {
+    /** For devices: takes the pages back, and returns the mark. */
+    public long endLease() {
         if (!leased) {
             throw new IllegalStateException("the operation holds no lease");
         }
         memory = MemorySegment.NULL;
         leased = false;
+        return leaseMark;
     }
 }

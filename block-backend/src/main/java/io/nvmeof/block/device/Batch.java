@@ -12,6 +12,9 @@ final class Batch {
     /** Done, but owed a sync. */
     final BlockIoQueue unsynced = new BlockIoQueue();
 
+    /** Reads that a change has met. */
+    final BlockIoQueue torn = new BlockIoQueue();
+
     /** The writes that are being done. */
     final Burst writes = new Burst();
 }

@@ -1,5 +1,7 @@
 package io.nvmeof.block.device;
 
+import static java.nio.file.StandardOpenOption.WRITE;
+
 import io.nvmeof.block.api.BlockChannel;
 import io.nvmeof.block.api.BlockHandler;
 import io.nvmeof.block.api.BlockIo;
@@ -109,8 +111,8 @@ final class StoreChannel implements BlockChannel {
     }
 
     @Override
-    public void release(BlockIo lease) {
-        device.release(lease);
+    public boolean release(BlockIo lease) {
+        return device.release(lease);
     }
 
     /** Called by the thread that closes the device. */

@@ -9,7 +9,9 @@ import io.nvmeof.block.api.BlockIoQueue;
 import io.nvmeof.block.api.BlockMailbox;
 import io.nvmeof.block.api.BlockOperation;
 import io.nvmeof.block.api.BlockStatus;
+import io.nvmeof.block.api.Deallocation;
 import io.nvmeof.block.api.Geometry;
+import io.nvmeof.block.api.StateFile;
 import io.nvmeof.block.store.Burst;
 import io.nvmeof.block.store.Store;
 import io.nvmeof.block.system.ImageException;
@@ -20,6 +22,7 @@ import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes a {@link Store} asynchronous. Reads, changes and syncs each have their own {@link Lane}, so none queues behind
@@ -31,7 +34,10 @@ public final class StoreDevice implements BlockDevice {
     static final int MAX_WORKERS = READ_WORKERS + 2;
 
     final Lane reads;
-    /** In order, or what a dead connection left here could land on top of what its host has sent since. */
+    /**
+     * In order, or what a dead connection left here could land on top of what its host has sent since. A read that a
+     * change has met is done again here, where none can.
+     */
     final Lane changes;
 
     final Lane syncs;
@@ -39,7 +45,9 @@ public final class StoreDevice implements BlockDevice {
 
     private final String name;
     private final UUID identity;
+    private final @Nullable StateFile reservations;
     private final Store store;
+    private final RecentChanges recentChanges = new RecentChanges();
     private final WorkerPool pool;
     private final Object syncLock = new Object();
     private final List<StoreChannel> channels = new CopyOnWriteArrayList<>();
@@ -50,10 +58,21 @@ public final class StoreDevice implements BlockDevice {
     private volatile boolean closed;
 
     public StoreDevice(String name, Geometry geometry, UUID identity, Store store) {
-        this(name, geometry, identity, store, WorkerPool.SHARED);
+        this(name, geometry, identity, null, store, WorkerPool.SHARED);
     }
 
-    StoreDevice(String name, Geometry geometry, UUID identity, Store store, WorkerPool pool) {
+    public StoreDevice(String name, Geometry geometry, UUID identity, StateFile reservations, Store store) {
+        this(name, geometry, identity, reservations, store, WorkerPool.SHARED);
+    }
+
+    StoreDevice(
+            String name,
+            Geometry geometry,
+            UUID identity,
+            @Nullable StateFile reservations,
+            Store store,
+            WorkerPool pool) {
+        this.reservations = reservations;
         this.name = name;
         this.geometry = geometry;
         this.identity = identity;
@@ -110,7 +129,7 @@ public final class StoreDevice implements BlockDevice {
             if (storedBytes < geometry.sizeBytes()) {
                 throw StoreException.truncated();
             }
-            return storedBytes;
+            return storedBytes - storedBytes % geometry.blockBytes();
         } catch (StoreException e) {
             health.report(e);
             throw new ImageException(name, e.getMessage());
@@ -132,6 +151,16 @@ public final class StoreDevice implements BlockDevice {
     @Override
     public UUID identity() {
         return identity;
+    }
+
+    @Override
+    public Deallocation deallocation() {
+        return store.deallocation();
+    }
+
+    @Override
+    public @Nullable StateFile reservations() {
+        return reservations;
     }
 
     @Override
@@ -174,23 +203,47 @@ public final class StoreDevice implements BlockDevice {
 
     /** Completes an operation if that needs no worker. Runs on a channel's thread. */
     boolean tryAtOnce(BlockIo io) {
-        if (closed || !store.tryAtOnce(io, positionOf(io), lengthOf(io))) {
+        boolean done = !closed && (io.operation().modifies() ? tryChangeAtOnce(io) : tryReadAtOnce(io));
+        if (done) {
+            succeed(io);
+        }
+        return done;
+    }
+
+    private boolean tryReadAtOnce(BlockIo io) {
+        long mark = recentChanges.mark();
+        return store.tryAtOnce(io, positionOf(io), lengthOf(io)) && !isTorn(io, mark);
+    }
+
+    private boolean tryChangeAtOnce(BlockIo io) {
+        if (!store.changesAtOnce() || !recentChanges.tryEnter()) {
             return false;
         }
-        succeed(io);
-        return true;
+        try {
+            recentChanges.announce(io);
+            return store.tryAtOnce(io, positionOf(io), lengthOf(io));
+        } finally {
+            recentChanges.leave();
+        }
+    }
+
+    private boolean isTorn(BlockIo io, long mark) {
+        return io.operation() == BlockOperation.READ && recentChanges.haveMet(io, mark);
     }
 
     /** Empties a burst of reads into those that are complete and those that need a worker. Runs on a channel's thread. */
     void tryAtOnce(Burst burst, BlockIoQueue completed, BlockIoQueue left) {
+        long mark = recentChanges.mark();
         if (!closed) {
             store.tryReads(burst);
         }
         for (int i = 0; i < burst.size(); i++) {
-            if (burst.isDone(i)) {
-                succeed(burst.io(i));
+            BlockIo io = burst.io(i);
+            boolean done = burst.isDone(i) && !isTorn(io, mark);
+            if (done) {
+                succeed(io);
             }
-            (burst.isDone(i) ? completed : left).add(burst.io(i));
+            (done ? completed : left).add(io);
         }
         burst.clear();
     }
@@ -206,27 +259,43 @@ public final class StoreDevice implements BlockDevice {
     private void succeed(BlockIo io) {
         if (io.operation() == BlockOperation.LEASE) {
             pageUsers.incrementAndGet();
-            io.beginLease(requireNonNull(store.pages()), positionOf(io));
+            io.beginLease(requireNonNull(store.pages()), positionOf(io), recentChanges.mark());
         }
         io.setStatus(BlockStatus.OK);
     }
 
-    void release(BlockIo lease) {
-        lease.endLease();
+    boolean release(BlockIo lease) {
+        long mark = lease.endLease();
+        boolean intact = !recentChanges.haveMet(lease, mark) && store.stillHolds(positionOf(lease), lengthOf(lease));
         if (pageUsers.decrementAndGet() == 0) {
             pool.execute(_ -> {
                 store.freePages();
                 return false;
             });
         }
+        return intact;
     }
 
     private void performReads(Batch batch) {
         for (BlockIo io = batch.waiting.poll(); io != null; io = batch.waiting.poll()) {
+            long mark = recentChanges.mark();
             perform(io);
-            batch.completed.add(io);
+            (io.status() == BlockStatus.OK && isTorn(io, mark) ? batch.torn : batch.completed).add(io);
         }
+        handOver(batch.torn, changes, batch.completed);
         BlockMailbox.deliver(batch.completed);
+    }
+
+    private void performAlone(BlockIo io) {
+        recentChanges.enter();
+        try {
+            if (io.operation().modifies()) {
+                recentChanges.announce(io);
+            }
+            perform(io);
+        } finally {
+            recentChanges.leave();
+        }
     }
 
     private void performChanges(Batch batch) {
@@ -244,7 +313,7 @@ public final class StoreDevice implements BlockDevice {
                 batch.writes.add(io, geometry.blockBytes());
             } else {
                 performWrites(batch.writes, batch.completed);
-                perform(io);
+                performAlone(io);
                 (io.fua() && io.status() == BlockStatus.OK ? batch.unsynced : batch.completed).add(io);
             }
             if (batch.writes.isFull() || batch.waiting.isEmpty()) {
@@ -256,6 +325,18 @@ public final class StoreDevice implements BlockDevice {
     }
 
     private void performWrites(Burst burst, BlockIoQueue completed) {
+        recentChanges.enter();
+        try {
+            for (int i = 0; i < burst.size(); i++) {
+                recentChanges.announce(burst.io(i));
+            }
+            performAnnounced(burst, completed);
+        } finally {
+            recentChanges.leave();
+        }
+    }
+
+    private void performAnnounced(Burst burst, BlockIoQueue completed) {
         try {
             if (!health.failed()) {
                 store.tryWrites(burst);

@@ -22,6 +22,10 @@ final class Identities {
     static String fingerprint(FileFacts file) {
         String facts =
                 "file " + file.inode() + " " + file.birthNs() + " " + file.generation() + " " + file.fileSystemId();
+        return fingerprint(facts);
+    }
+
+    static String fingerprint(String facts) {
         return UUID.nameUUIDFromBytes(facts.getBytes(UTF_8)).toString().replace("-", "");
     }
 

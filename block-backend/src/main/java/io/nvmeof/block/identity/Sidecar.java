@@ -4,48 +4,107 @@ import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.nvmeof.block.system.ImageException;
+import java.net.URI;
 import java.nio.file.Path;
 import java.text.Normalizer;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What is recorded about an image, and its text format.
  *
  * @param fingerprint of the one file that this record is about; see {@link Identities#fingerprint}
+ * @param rawBytes the image's size when it was last opened as a raw disk; 0 in version 1, which does not say "raw"
+ * @param reservations null unless hosts' reservations are stored
  */
-record Sidecar(UUID identity, int blockBytes, String fingerprint) {
-    private static final int CURRENT_VERSION = 1;
+record Sidecar(
+        UUID identity,
+        int blockBytes,
+        String fingerprint,
+        long rawBytes,
+        @Nullable Whereabouts reservations) {
+    /** Where the reservations of the disk that hosts know by this UUID were last stored. */
+    record Whereabouts(UUID disk, Path file) {}
+
+    private static final int CURRENT_VERSION = 2;
     private static final String VERSION = "version";
     private static final String IDENTITY = "identity";
     private static final String BLOCK_SIZE = "block-size";
+    private static final String FORMAT = "format";
+    private static final String SIZE = "size";
+    private static final String RESERVED_AS = "reserved-as";
+    private static final String RESERVATIONS = "reservations";
     private static final String FILE = "file";
 
-    private static final Pattern LINE = Pattern.compile("([a-z-]+)\\s*=\\s*([\"']?)(\\S+)\\2");
-    private static final Pattern VERSION_LINE = Pattern.compile(VERSION + "\\s*=\\s*[\"']?(\\d{1,9})[\"']?");
+    private static final String UUID_TEXT = "(?![0-]+$)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}";
+    private static final Pattern LINE = caseless("([a-z-]+)\\s*=\\s*([\"']?)(\\S+)\\2");
+    private static final Pattern VERSION_LINE = caseless(VERSION + "\\s*=\\s*[\"']?(\\d{1,9})[\"']?");
     private static final Map<String, Pattern> VALUES = Map.of(
-            VERSION, Pattern.compile("0*" + CURRENT_VERSION),
-            IDENTITY, Pattern.compile("(?![0-]+$)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"),
-            BLOCK_SIZE, Pattern.compile("512|4096"),
-            FILE, Pattern.compile("[0-9a-f]{32}"));
+            VERSION, caseless("0*[1-" + CURRENT_VERSION + "]"),
+            IDENTITY, caseless(UUID_TEXT),
+            BLOCK_SIZE, caseless("512|4096"),
+            FORMAT, caseless("raw"),
+            SIZE, caseless("\\d{1,19}"),
+            RESERVED_AS, caseless(UUID_TEXT),
+            RESERVATIONS, caseless("file:///.+"),
+            FILE, caseless("[0-9a-f]{32}"));
+
+    Sidecar withReservations(@Nullable Whereabouts whereabouts) {
+        return new Sidecar(identity, blockBytes, fingerprint, rawBytes, whereabouts);
+    }
 
     byte[] format() {
-        return """
-            # nvmeof keeps here what hosts know the image by. Move this file with the image.
-            version = %s
-            identity = %s
-            block-size = %s
-            file = %s
-            """.formatted(CURRENT_VERSION, identity, blockBytes, fingerprint).getBytes(UTF_8);
+        Map<String, Object> settings = new LinkedHashMap<>();
+        settings.put(VERSION, CURRENT_VERSION);
+        settings.put(IDENTITY, identity);
+        settings.put(BLOCK_SIZE, blockBytes);
+        settings.put(FORMAT, "raw");
+        settings.put(SIZE, rawBytes);
+        if (reservations != null) {
+            settings.put(RESERVED_AS, reservations.disk());
+            settings.put(RESERVATIONS, reservations.file().toUri());
+        }
+        // Last, so that a file that is cut short anywhere lacks something.
+        settings.put(FILE, fingerprint);
+        StringBuilder text =
+                new StringBuilder("# nvmeof keeps here what hosts know the image by. Move this file with the image.\n");
+        settings.forEach((key, value) -> text.append(key + " = " + value + "\n"));
+        return text.toString().getBytes(UTF_8);
     }
 
     /** Accepts what editors do to a file, and nothing that would need a guess. */
     static Sidecar parse(Path source, byte[] content) throws ImageException {
+        Map<String, String> values = settingsOf(source, content);
+        boolean saysRaw = Integer.parseInt(required(source, values, VERSION)) > 1;
+        if (saysRaw) {
+            required(source, values, FORMAT);
+        }
+        try {
+            Whereabouts reservations = null;
+            if (values.containsKey(RESERVATIONS)) {
+                reservations = new Whereabouts(
+                        UUID.fromString(required(source, values, RESERVED_AS)),
+                        Path.of(URI.create(required(source, values, RESERVATIONS))));
+            }
+            return new Sidecar(
+                    UUID.fromString(required(source, values, IDENTITY)),
+                    Integer.parseInt(required(source, values, BLOCK_SIZE)),
+                    required(source, values, FILE).toLowerCase(Locale.ROOT),
+                    saysRaw ? Long.parseLong(required(source, values, SIZE)) : 0,
+                    reservations);
+        } catch (IllegalArgumentException _) {
+            throw damaged(source, "its size or the place of its reservations is invalid");
+        }
+    }
+
+    private static Map<String, String> settingsOf(Path source, byte[] content) throws ImageException {
         List<String> lines = decode(content)
                 .lines()
                 .map(line -> line.replaceFirst("#.*", "").strip())
@@ -57,30 +116,31 @@ record Sidecar(UUID identity, int blockBytes, String fingerprint) {
                 continue;
             }
             Matcher line = LINE.matcher(lines.get(index));
-            Pattern valid = line.matches() ? VALUES.get(line.group(1)) : null;
+            String key = line.matches() ? line.group(1).toLowerCase(Locale.ROOT) : "";
+            Pattern valid = VALUES.get(key);
             String where = "line " + (index + 1);
             if (valid == null) {
                 throw damaged(source, where + " is not a known setting");
             }
             if (!valid.matcher(line.group(3)).matches()) {
-                throw damaged(source, where + " has an invalid " + line.group(1));
+                throw damaged(source, where + " has an invalid " + key);
             }
-            if (values.put(line.group(1), line.group(3)) != null) {
-                throw damaged(source, where + " repeats " + line.group(1));
+            if (values.put(key, line.group(3)) != null) {
+                throw damaged(source, where + " repeats " + key);
             }
         }
-        required(source, values, VERSION);
-        return new Sidecar(
-                UUID.fromString(required(source, values, IDENTITY)),
-                Integer.parseInt(required(source, values, BLOCK_SIZE)),
-                required(source, values, FILE));
+        return values;
+    }
+
+    private static Pattern caseless(String expression) {
+        return Pattern.compile(expression, Pattern.CASE_INSENSITIVE);
     }
 
     private static String decode(byte[] content) {
         // Neither byte of a UTF-16 byte-order mark occurs in UTF-8.
         boolean wide = content.length > 0 && (content[0] == (byte) 0xFF || content[0] == (byte) 0xFE);
         String text = new String(content, wide ? UTF_16 : UTF_8).replaceAll("\\p{Cf}", "");
-        return Normalizer.normalize(text, Normalizer.Form.NFKC).toLowerCase(Locale.ROOT);
+        return Normalizer.normalize(text, Normalizer.Form.NFKC);
     }
 
     private static void refuseNewerVersion(Path source, List<String> lines) throws ImageException {
@@ -89,7 +149,7 @@ record Sidecar(UUID identity, int blockBytes, String fingerprint) {
             if (version.matches() && Integer.parseInt(version.group(1)) > CURRENT_VERSION) {
                 throw new ImageException(
                         source,
-                        "it has format version %s, and this nvmeof reads version %s; use a newer nvmeof"
+                        "it has format version %s, and this nvmeof reads up to version %s; use a newer nvmeof"
                                 .formatted(version.group(1), CURRENT_VERSION));
             }
         }

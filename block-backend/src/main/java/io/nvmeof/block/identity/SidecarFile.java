@@ -1,22 +1,14 @@
 package io.nvmeof.block.identity;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
-import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
-import static java.nio.file.StandardOpenOption.CREATE_NEW;
-import static java.nio.file.StandardOpenOption.SYNC;
-import static java.nio.file.StandardOpenOption.WRITE;
-import static java.util.Objects.requireNonNull;
 
+import io.nvmeof.block.system.DurableFiles;
 import io.nvmeof.block.system.ImageException;
-import io.nvmeof.block.system.OpenFile;
-import io.nvmeof.block.system.StoreException;
 import io.nvmeof.block.system.Text;
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** The file {@code <image>.nvmeof}. */
@@ -26,8 +18,7 @@ final class SidecarFile {
     private final Path path;
 
     SidecarFile(Path image) {
-        // By way of the URI, which keeps the bytes of a name that the locale cannot spell.
-        path = Path.of(URI.create(image.toUri() + ".nvmeof"));
+        path = Sidecars.identityOf(image);
     }
 
     Path path() {
@@ -56,19 +47,7 @@ final class SidecarFile {
     }
 
     /** After a crash the file is the old one or the new one, whole. */
-    void write(Sidecar sidecar) throws IOException {
-        Path temporary = path.resolveSibling(".nvmeof-" + UUID.randomUUID() + ".tmp");
-        try {
-            Files.write(temporary, sidecar.format(), CREATE_NEW, WRITE, SYNC);
-            Files.move(temporary, path, ATOMIC_MOVE);
-        } finally {
-            Files.deleteIfExists(temporary);
-        }
-        try {
-            OpenFile.syncFolder(requireNonNull(path.getParent()));
-        } catch (StoreException e) {
-            Files.delete(path);
-            throw new IOException(e.getMessage(), e);
-        }
+    void write(Sidecar sidecar, Path image) throws IOException {
+        DurableFiles.replaceBeside(image, path, sidecar.format());
     }
 }

@@ -1,13 +1,17 @@
 package io.nvmeof.block.store;
 
+import static java.nio.file.StandardOpenOption.WRITE;
+
 import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockOperation;
+import io.nvmeof.block.api.Deallocation;
 import io.nvmeof.block.system.FileFacts;
 import io.nvmeof.block.system.OpenFile;
 import io.nvmeof.block.system.StoreException;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import org.agrona.BitUtil;
 import org.jspecify.annotations.Nullable;
 
 /** A regular file or a block device, reached through the page cache. */
@@ -17,6 +21,9 @@ public final class FileStore implements Store {
      * for its size. A multiple of every block size, so that no block is split between two calls.
      */
     private static final int MAX_WRITE_BYTES = 32 * 1024;
+
+    /** A whole number of sectors on any disk. */
+    private static final long DISCARD_UNIT_BYTES = 4096;
 
     private static final int ZEROING_CHUNK_BYTES = 256 * 1024;
     private static final MemorySegment ZEROS = Arena.global().allocate(ZEROING_CHUNK_BYTES);
@@ -34,9 +41,12 @@ public final class FileStore implements Store {
     private final OpenFile file;
     private final boolean regularFile;
     private final DirectReads directReads;
+    private final Deallocation deallocation;
     private volatile long sizeBytes;
 
-    public FileStore(OpenFile file, long sizeBytes, boolean regularFile) throws StoreException {
+    public FileStore(OpenFile file, long sizeBytes, boolean regularFile, Deallocation deallocation)
+            throws StoreException {
+        this.deallocation = deallocation;
         this.file = file;
         this.sizeBytes = sizeBytes;
         this.regularFile = regularFile;
@@ -60,7 +70,8 @@ public final class FileStore implements Store {
         switch (io.operation()) {
             case READ -> file.read(addressOf(io), position, length);
             case WRITE -> write(addressOf(io), position, length);
-            case WRITE_ZEROES, DEALLOCATE -> zero(position, length, io.deallocates());
+            case WRITE_ZEROES -> zero(position, length, io.deallocates());
+            case DEALLOCATE -> deallocate(position, length);
             case LEASE, FLUSH -> throw new IllegalArgumentException("a file cannot perform " + io.operation());
         }
     }
@@ -72,6 +83,21 @@ public final class FileStore implements Store {
     private void write(long address, long position, long length) throws StoreException {
         for (long done = 0; done < length; done += MAX_WRITE_BYTES) {
             file.write(address + done, position + done, Math.min(length - done, MAX_WRITE_BYTES));
+        }
+    }
+
+    /** Never by writing zeros, which would hold up every write behind a host's trim of the whole disk. */
+    private void deallocate(long position, long length) throws StoreException {
+        switch (deallocation) {
+            case ZEROES -> zero(position, length, true);
+            case DISCARDS -> {
+                long start = BitUtil.align(position, DISCARD_UNIT_BYTES);
+                long end = (position + length) & -DISCARD_UNIT_BYTES;
+                if (start < end) {
+                    file.tryDiscard(start, end - start);
+                }
+            }
+            case NONE -> {}
         }
     }
 
@@ -132,6 +158,11 @@ public final class FileStore implements Store {
     @Override
     public @Nullable MemorySegment pages() {
         return null;
+    }
+
+    @Override
+    public Deallocation deallocation() {
+        return deallocation;
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.nvmeof.block.store;
 
 import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockOperation;
+import io.nvmeof.block.api.Deallocation;
 import io.nvmeof.block.system.Errno;
 import io.nvmeof.block.system.OpenFile;
 import io.nvmeof.block.system.Scratch;
@@ -71,7 +72,7 @@ public final class MappedStore implements Store {
     @Override
     public void tryReads(Burst reads) {
         long nowNs = System.nanoTime();
-        long scratch = Scratch.get().address();
+
         for (int i = 0; i < reads.size(); i++) {
             reads.setDone(i, resident(reads.position(i), reads.length(i), nowNs));
         }
@@ -81,8 +82,7 @@ public final class MappedStore implements Store {
             long position = reads.position(i);
             long length = reads.length(i);
             if (io.operation() == BlockOperation.LEASE) {
-                reads.setDone(
-                        i, reads.isDone(i) && tryCopy(position + length - Long.BYTES, scratch, Long.BYTES, nowNs));
+                reads.setDone(i, reads.isDone(i) && stillHolds(position, length, nowNs));
             } else {
                 boolean copied = reads.isDone(i) && tryCopy(position, FileStore.addressOf(io), length, nowNs);
                 reads.setDone(i, copied || fileStore.tryAtOnce(io, position, length));
@@ -197,6 +197,20 @@ public final class MappedStore implements Store {
     @Override
     public MemorySegment pages() {
         return leasedView;
+    }
+
+    @Override
+    public boolean stillHolds(long position, long length) {
+        return stillHolds(position, length, System.nanoTime());
+    }
+
+    private boolean stillHolds(long position, long length, long nowNs) {
+        return tryCopy(position + length - Long.BYTES, Scratch.get().address(), Long.BYTES, nowNs);
+    }
+
+    @Override
+    public Deallocation deallocation() {
+        return fileStore.deallocation();
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.nvmeof.block.store;
 
+import static java.nio.file.StandardOpenOption.WRITE;
+
 import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockOperation;
 import io.nvmeof.block.system.StoreException;
@@ -20,6 +22,11 @@ public final class MemoryStore implements Store {
         pages = Pages.allocate(sizeBytes);
         memory = pages.memory();
         leasedView = memory.asReadOnly();
+    }
+
+    @Override
+    public boolean changesAtOnce() {
+        return true;
     }
 
     @Override

@@ -11,6 +11,7 @@ import net.openhft.chronicle.bytes.BytesStore;
 import net.openhft.chronicle.bytes.MappedBytesStore;
 import net.openhft.chronicle.bytes.MappedFile;
 import net.openhft.chronicle.bytes.SyncMode;
+import net.openhft.chronicle.core.io.BackgroundResourceReleaser;
 import net.openhft.chronicle.core.io.ReferenceOwner;
 import org.agrona.UnsafeApi;
 
@@ -33,6 +34,8 @@ final class Pages {
         // Otherwise Chronicle applies any system.properties file in the working folder or its parent.
         properties.putIfAbsent("system.properties", "/dev/null");
     }
+
+    private static final ReferenceOwner OWNER = ReferenceOwner.temporary("image");
 
     private final MemorySegment memory;
     private final Runnable release;
@@ -62,18 +65,20 @@ final class Pages {
     /** Only a whole number of pages may be mapped writable, since Chronicle would grow the file to one. */
     static Pages map(OpenFile file, long sizeBytes, boolean writable) throws IOException {
         MappedFile mapped = MappedFile.ofSingle(file.procPath().toFile(), sizeBytes, !writable);
-        try {
+        MappedBytesStore store;
+        try (mapped) {
             mapped.syncMode(SyncMode.NONE);
-            ReferenceOwner owner = ReferenceOwner.temporary("image");
-            MappedBytesStore store = mapped.acquireByteStore(owner, 0);
-            return new Pages(store.addressForRead(0), sizeBytes, () -> {
-                store.release(owner);
-                mapped.close();
-            });
-        } catch (IOException | RuntimeException e) {
-            mapped.close();
-            throw e;
+            store = mapped.acquireByteStore(OWNER, 0);
         }
+        BackgroundResourceReleaser.releasePendingResources();
+        // A closed file keeps its own reference to the mapping, unless Chronicle was told to retain mappings.
+        if (store.refCount() > 1) {
+            store.release(mapped);
+        }
+        return new Pages(store.addressForRead(0), sizeBytes, () -> {
+            store.release(OWNER);
+            BackgroundResourceReleaser.releasePendingResources();
+        });
     }
 
     static long roundDown(long position) {

@@ -2,11 +2,15 @@ package io.nvmeof.block.store;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
+import io.nvmeof.block.system.Errno;
 import io.nvmeof.block.system.Scratch;
 import io.nvmeof.block.system.Syscall;
 import java.lang.foreign.MemorySegment;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLongArray;
 import org.agrona.BitUtil;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Remembers, for about a second, which pages of a mapping were in memory, so that most reads need no system call. It is
@@ -17,6 +21,9 @@ import org.agrona.BitUtil;
  * <pre>| when it was asked (12 bits) | which group has this slot (20 bits) | a bit for each page (32 bits) |</pre>
  */
 final class Residency {
+    private static final Logger LOG = LoggerFactory.getLogger(Residency.class);
+    private static final AtomicBoolean WARNED = new AtomicBoolean();
+
     private static final int GROUP_SHIFT = 5;
     private static final int GROUP_PAGES = 1 << GROUP_SHIFT;
     private static final int PAGE_SHIFT = Integer.numberOfTrailingZeros(Pages.PAGE_BYTES);
@@ -77,7 +84,12 @@ final class Residency {
         long firstPage = group << GROUP_SHIFT;
         long pages = Math.min(GROUP_PAGES, pageCount - firstPage);
         MemorySegment answer = Scratch.get();
-        if (Syscall.MINCORE.call(address + (firstPage << PAGE_SHIFT), pages << PAGE_SHIFT, answer.address()) < 0) {
+        long result = Syscall.MINCORE.call(address + (firstPage << PAGE_SHIFT), pages << PAGE_SHIFT, answer.address());
+        if (result < 0) {
+            if (Errno.meansForbidden((int) -result) && !WARNED.getAndSet(true)) {
+                LOG.warn("mincore is not allowed here, so mapped images are slower; allow it, as with"
+                        + " SystemCallFilter=mincore");
+            }
             return 0;
         }
         long resident = 0;

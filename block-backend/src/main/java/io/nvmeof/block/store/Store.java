@@ -1,6 +1,7 @@
 package io.nvmeof.block.store;
 
 import io.nvmeof.block.api.BlockIo;
+import io.nvmeof.block.api.Deallocation;
 import io.nvmeof.block.device.StoreDevice;
 import io.nvmeof.block.system.StoreException;
 import java.io.IOException;
@@ -18,6 +19,11 @@ public interface Store {
      * @return false to have a worker do it, which is also how failures get diagnosed
      */
     boolean tryAtOnce(BlockIo io, long position, long length);
+
+    /** Whether changes should come to {@link #tryAtOnce}. They come one at a time, there or on a worker. */
+    default boolean changesAtOnce() {
+        return false;
+    }
 
     /** Whether reads and leases should wait for the end of their turn, and come to {@link #tryReads} together. */
     default boolean readsInBursts() {
@@ -48,6 +54,15 @@ public interface Store {
     /** The read-only view that leases give out, or null if there is none. */
     @Nullable
     MemorySegment pages();
+
+    /** Whether leased pages are surely still part of the storage. It must not wait. */
+    default boolean stillHolds(long position, long length) {
+        return true;
+    }
+
+    default Deallocation deallocation() {
+        return Deallocation.ZEROES;
+    }
 
     /** Gives up the image. No operation is running, but leases may be out. */
     void close();

@@ -30,6 +30,11 @@ public final class Errno {
         return errno == EOPNOTSUPP || errno == ENOSYS || errno == EINVAL;
     }
 
+    /** What a sandbox answers to a system call that it filters out. */
+    public static boolean meansForbidden(int errno) {
+        return errno == EPERM || errno == ENOSYS;
+    }
+
     public static boolean meansNoPermission(int errno) {
         return errno == EACCES || errno == EPERM || errno == EROFS;
     }

@@ -3,12 +3,16 @@ package io.nvmeof.block.system;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.URLDecoder;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import org.jspecify.annotations.Nullable;
 
 /** A file descriptor. The JDK's channels cannot punch holes or decline to block, and an interrupt closes them. */
@@ -23,8 +27,21 @@ public final class OpenFile implements AutoCloseable {
     private static final int O_NOATIME = 0x4_0000;
     private static final int O_CLOEXEC = 0x8_0000;
     private static final int AT_FDCWD = -100;
-    private static final int CREATE_MODE = 0b110_110_110;
+    private static final int OWNER_ONLY_MODE = 0b110_000_000;
+    private static final int RENAME_NOREPLACE = 1;
     private static final int F_SETFL = 4;
+    private static final int F_OFD_GETLK = 36;
+    private static final int F_OFD_SETLK = 37;
+    private static final short F_RDLCK = 0;
+    private static final short F_WRLCK = 1;
+    private static final short F_UNLCK = 2;
+    private static final int FLOCK_TYPE = 0;
+    private static final int FLOCK_START = 8;
+    private static final int FLOCK_LENGTH = 16;
+
+    /** Clear of the bytes that QEMU locks, which end at 204. */
+    private static final long CLAIMED_BYTE = 1000;
+
     private static final int LOCK_SH = 1;
     private static final int LOCK_EX = 2;
     private static final int LOCK_NB = 4;
@@ -33,6 +50,8 @@ public final class OpenFile implements AutoCloseable {
     private static final int FALLOC_KEEP_SIZE = 0x01;
     private static final int RWF_NOWAIT = 8;
     private static final long BLKROGET = 0x125E;
+    private static final long BLKSSZGET = 0x1268;
+    private static final long BLKDISCARD = 0x1277;
 
     private final int descriptor;
 
@@ -40,15 +59,34 @@ public final class OpenFile implements AutoCloseable {
         this.descriptor = descriptor;
     }
 
+    /** A file that it creates is private to its owner. */
     public static OpenFile open(Path path, int flags) throws StoreException {
+        try (Arena arena = Arena.ofConfined()) {
+            long result = Syscall.OPENAT.call(AT_FDCWD, nameOf(path, arena), flags | O_CLOEXEC, OWNER_ONLY_MODE);
+            return new OpenFile((int) StoreException.check((flags & O_CREAT) == 0 ? "open it" : "create it", result));
+        }
+    }
+
+    /** Gives a draft its name, durably, unless another file has taken that. */
+    public static void publish(Path draft, Path path) throws StoreException {
+        try (Arena arena = Arena.ofConfined()) {
+            long from = nameOf(draft, arena);
+            long to = nameOf(path, arena);
+            long result = Syscall.RENAMEAT2.call(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE, 0);
+            // NFS lacks the flag. The kernel has looked for the name before it says so.
+            if (result == -Errno.EINVAL) {
+                result = Syscall.RENAMEAT2.call(AT_FDCWD, from, AT_FDCWD, to, 0, 0);
+            }
+            StoreException.check("create it", result);
+        }
+        syncFolder(path.resolveSibling("."));
+    }
+
+    private static long nameOf(Path path, Arena arena) {
         // Only the URI gives a path's exact bytes, whatever the locale.
         String escaped = path.toUri().getRawPath().replace("+", "%2B");
         byte[] name = (URLDecoder.decode(escaped, ISO_8859_1) + '\0').getBytes(ISO_8859_1);
-        try (Arena arena = Arena.ofConfined()) {
-            long address = arena.allocateFrom(JAVA_BYTE, name).address();
-            long result = Syscall.OPENAT.call(AT_FDCWD, address, flags | O_CLOEXEC, CREATE_MODE);
-            return new OpenFile((int) StoreException.check((flags & O_CREAT) == 0 ? "open it" : "create it", result));
-        }
+        return arena.allocateFrom(JAVA_BYTE, name).address();
     }
 
     /** Makes a new name durable, unless the folder cannot be listed or its file system cannot do that. */
@@ -74,6 +112,32 @@ public final class OpenFile implements AutoCloseable {
     /** The lock belongs to this descriptor, so it also excludes other openers in this process. */
     public void lock(boolean shared) throws StoreException {
         StoreException.check("use it", Syscall.FLOCK.call(descriptor, (shared ? LOCK_SH : LOCK_EX) | LOCK_NB));
+    }
+
+    /**
+     * Makes this opener the only one with the claim, among those that share the lock. A read-only descriptor can take
+     * only a shared byte lock, so it takes that, and then looks for another.
+     */
+    public boolean tryClaim() throws StoreException {
+        StoreException.check("lock it", lockClaimedByte(F_OFD_SETLK, F_RDLCK));
+        StoreException.check("lock it", lockClaimedByte(F_OFD_GETLK, F_WRLCK));
+        boolean alone = Scratch.get().get(JAVA_SHORT, FLOCK_TYPE) == F_UNLCK;
+        if (!alone) {
+            dropClaim();
+        }
+        return alone;
+    }
+
+    public void dropClaim() {
+        lockClaimedByte(F_OFD_SETLK, F_UNLCK);
+    }
+
+    private long lockClaimedByte(int command, short type) {
+        MemorySegment request = Scratch.get().fill((byte) 0);
+        request.set(JAVA_SHORT, FLOCK_TYPE, type);
+        request.set(JAVA_LONG, FLOCK_START, CLAIMED_BYTE);
+        request.set(JAVA_LONG, FLOCK_LENGTH, 1);
+        return Syscall.FCNTL.call(descriptor, command, request.address());
     }
 
     /** Stops reads from updating the access time, which can wait for the journal. Only the owner is allowed to. */
@@ -132,11 +196,29 @@ public final class OpenFile implements AutoCloseable {
 
     /** Zeroes a range in one of the {@code FALLOC} modes. False if the storage does not offer that. */
     public boolean tryFallocate(int mode, long position, long length) throws StoreException {
-        long result = Syscall.FALLOCATE.call(descriptor, mode | FALLOC_KEEP_SIZE, position, length);
+        return isOffered("zero blocks", Syscall.FALLOCATE.call(descriptor, mode | FALLOC_KEEP_SIZE, position, length));
+    }
+
+    /** Tries it past the end of a writable file, where there is nothing to lose. */
+    public boolean canPunchHoles() throws StoreException {
+        boolean can = true;
+        try {
+            FileTime modified = Files.getLastModifiedTime(procPath());
+            long result = Syscall.FALLOCATE.call(descriptor, FALLOC_PUNCH_HOLE | FALLOC_KEEP_SIZE, sizeBytes(), 1);
+            can = !Errno.meansUnsupported((int) -result);
+            // The attempt counts as a change, for which a backup would copy the whole image again.
+            Files.setLastModifiedTime(procPath(), modified);
+        } catch (IOException _) {
+            // Only its owner may set its time.
+        }
+        return can;
+    }
+
+    private static boolean isOffered(String action, long result) throws StoreException {
         if (Errno.meansUnsupported((int) -result)) {
             return false;
         }
-        StoreException.check("zero blocks", result);
+        StoreException.check(action, result);
         return true;
     }
 
@@ -150,6 +232,18 @@ public final class OpenFile implements AutoCloseable {
         return answer != null && answer.get(JAVA_INT, 0) != 0;
     }
 
+    /** For block devices. Zero if it does not tell. */
+    public int sectorBytes() {
+        MemorySegment answer = query(BLKSSZGET);
+        return answer == null ? 0 : answer.get(JAVA_INT, 0);
+    }
+
+    /** For block devices, and whole sectors. False if the device has no such command. */
+    public boolean tryDiscard(long position, long length) throws StoreException {
+        long result = Syscall.IOCTL.call(descriptor, BLKDISCARD, ioVector(Scratch.get(), position, length));
+        return isOffered("discard blocks", result);
+    }
+
     /** Makes an ioctl that fills in a value. The answer is in {@link Scratch}, or null if it was refused. */
     public @Nullable MemorySegment query(long request) {
         MemorySegment answer = Scratch.get().fill((byte) 0);
@@ -160,6 +254,7 @@ public final class OpenFile implements AutoCloseable {
     public void close() {
         // A mapping, or a child process that is just starting, may share the descriptor and would keep the lock.
         Syscall.FLOCK.call(descriptor, LOCK_UN);
+        dropClaim();
         // Not repeated after a signal: Linux frees the descriptor whatever the result.
         Syscall.CLOSE.attempt(descriptor, 0, 0, 0, 0, 0);
     }

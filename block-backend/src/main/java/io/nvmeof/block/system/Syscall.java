@@ -30,6 +30,7 @@ public enum Syscall {
     PREADV2(327, 286),
     PROCESS_VM_READV(310, 270),
     PWRITE(18, 68),
+    RENAMEAT2(316, 276),
     STATX(332, 291);
 
     private static final MethodHandle WITH_ERRNO =

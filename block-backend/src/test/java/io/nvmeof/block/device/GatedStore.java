@@ -36,6 +36,11 @@ final class GatedStore implements Store {
     }
 
     @Override
+    public boolean changesAtOnce() {
+        return writesAtOnce;
+    }
+
+    @Override
     public boolean tryAtOnce(BlockIo io, long position, long length) {
         return writesAtOnce && io.operation() == BlockOperation.WRITE && history.add("at once " + io.block());
     }

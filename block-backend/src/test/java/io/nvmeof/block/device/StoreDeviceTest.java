@@ -37,7 +37,7 @@ final class StoreDeviceTest {
     private final Driver driver = new Driver(device);
 
     private BlockDevice deviceOn(Store storage) {
-        return new StoreDevice("gated", new Geometry(512, 1000, false), UUID.randomUUID(), storage, pool);
+        return new StoreDevice("gated", new Geometry(512, 1000, false), UUID.randomUUID(), null, storage, pool);
     }
 
     private static BlockIo write(long block, boolean fua) {
@@ -97,11 +97,11 @@ final class StoreDeviceTest {
         Driver reconnected = new Driver(device);
         reconnected.start(write(1, false));
         // A read passes the stalled change, so a write in a lane of its own would have had its chance too.
-        assertThat(reconnected.tryRead(2, 1)).isEqualTo(BlockStatus.OK);
+        assertThat(reconnected.tryRead(8, 1)).isEqualTo(BlockStatus.OK);
         store.openGates();
         reconnected.await(1);
 
-        assertThat(store.history).containsExactly("READ 2", "DEALLOCATE 0", "WRITE 1");
+        assertThat(store.history).containsExactly("READ 8", "DEALLOCATE 0", "WRITE 1");
     }
 
     @Test

@@ -195,6 +195,6 @@ final class IdentityTest {
         Files.createDirectories(folder.resolve(attribute).getParent());
         Files.writeString(folder.resolve(attribute), value + "\n");
         Files.writeString(folder.resolve("removable"), removable + "\n");
-        assertThat(DeviceIdentity.lastingName(folder)).isEqualTo(expected);
+        assertThat(DeviceFacts.lastingName(folder)).isEqualTo(expected);
     }
 }

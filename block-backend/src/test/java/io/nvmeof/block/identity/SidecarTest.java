@@ -22,15 +22,31 @@ import org.junit.jupiter.params.provider.CsvSource;
 final class SidecarTest {
     private static final Path NAME = Path.of("disk.img.nvmeof");
     private static final Sidecar SAMPLE = new Sidecar(
-            UUID.fromString("6f1c2a9e-83b4-4d57-a0c1-52e97b3d48fa"), 4096, "9b1de04c77a5331e8c20f6ab41d95e73");
+            UUID.fromString("6f1c2a9e-83b4-4d57-a0c1-52e97b3d48fa"),
+            4096,
+            "9b1de04c77a5331e8c20f6ab41d95e73",
+            1 << 20,
+            new Sidecar.Whereabouts(
+                    UUID.fromString("11111111-2222-4333-8444-555555555555"),
+                    Path.of("/srv/My #1/disk.img.reservations")));
 
     private String text;
 
     @BeforeEach
     void readSample() throws IOException {
-        try (InputStream in = SidecarTest.class.getResourceAsStream("version-1.nvmeof")) {
-            text = new String(in.readAllBytes(), UTF_8);
+        text = sample("version-2.nvmeof");
+    }
+
+    static String sample(String name) throws IOException {
+        try (InputStream in = SidecarTest.class.getResourceAsStream(name)) {
+            return new String(in.readAllBytes(), UTF_8);
         }
+    }
+
+    @Test
+    void readsVersionOneWhichDoesNotSayRaw() throws IOException {
+        assertThat(parse(sample("version-1.nvmeof")))
+                .isEqualTo(new Sidecar(SAMPLE.identity(), 4096, SAMPLE.fingerprint(), 0, null));
     }
 
     private static Sidecar parse(String content) throws ImageException {
@@ -38,7 +54,7 @@ final class SidecarTest {
     }
 
     @Test
-    void readsAndWritesVersionOne() throws IOException {
+    void readsAndWritesVersionTwo() throws IOException {
         assertThat(parse(text)).isEqualTo(SAMPLE);
         assertThat(new String(SAMPLE.format(), UTF_8)).isEqualTo(text);
     }
@@ -53,7 +69,7 @@ final class SidecarTest {
                 text.replace(" ", "\u00A0"),
                 text.replace(" = ", "="),
                 text.replace("4096", "\"4096\""),
-                text.toUpperCase(Locale.ROOT),
+                text.toUpperCase(Locale.ROOT).replaceFirst("FILE:.*", "file:///srv/My%20%231/disk.img.reservations"),
                 text.strip());
         for (String variant : variants) {
             assertThat(parse(variant)).as(variant).isEqualTo(SAMPLE);
@@ -76,8 +92,8 @@ final class SidecarTest {
         "6f1c2a9e, 6f1c2a9, line 3 has an invalid identity",
         "6f1c2a9e-83b4-4d57-a0c1-52e97b3d48fa, 00000000-0000-0000-0000-000000000000, invalid identity",
         "block-size, block_size, line 4 is not a known setting",
-        "block-size = 4096, version = 1, line 4 repeats version",
-        "version = 1, version = 0, invalid version",
+        "block-size = 4096, version = 2, line 4 repeats version",
+        "version = 2, version = 0, invalid version",
         "block-size = 4096, version = 7, format version 7"
     })
     void namesWhatIsWrong(String good, String bad, String words) {

@@ -13,6 +13,7 @@ import io.nvmeof.block.api.BlockChannel;
 import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockStatus;
+import io.nvmeof.block.api.Deallocation;
 import io.nvmeof.block.system.OpenFile;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -20,6 +21,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.Arrays;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
@@ -96,11 +98,33 @@ final class FileBackendsTest {
         Files.write(image, pattern(MIB / 2, 1));
         truncate(16 * MIB);
         try (OpenFile file = OpenFile.open(image, OpenFile.O_RDWR)) {
-            new FileStore(file, 16 * MIB, true).overwriteWithZeros(512, 16 * MIB - 512);
+            new FileStore(file, 16 * MIB, true, Deallocation.NONE).overwriteWithZeros(512, 16 * MIB - 512);
         }
         byte[] expected = Arrays.copyOf(pattern(512, 1), 16 * MIB);
         assertThat(Arrays.mismatch(Files.readAllBytes(image), expected)).isEqualTo(-1);
         assertThat(allocatedBytes()).isLessThan(4L * MIB);
+    }
+
+    @Test
+    void storageThatCannotBeFreedIsNotOverwrittenInstead() throws Exception {
+        Files.write(image, pattern(MIB, 1));
+        try (OpenFile file = OpenFile.open(image, OpenFile.O_RDWR)) {
+            FileStore store = new FileStore(file, MIB, true, Deallocation.NONE);
+            store.perform(new BlockIo().deallocate(0, MIB / 512), 0, MIB);
+            assertThat(image).hasBinaryContent(pattern(MIB, 1));
+            store.perform(new BlockIo().writeZeroes(0, MIB / 512, true, false), 0, MIB);
+            assertThat(image).hasBinaryContent(new byte[MIB]);
+        }
+    }
+
+    @Test
+    void openingLeavesTheImagesTimeAlone() throws IOException {
+        FileTime longAgo = FileTime.fromMillis(1_000_000);
+        Files.setLastModifiedTime(Files.write(image, pattern(4096, 1)), longAgo);
+        try (BlockDevice device = Images.open(image, options)) {
+            assertThat(device.deallocation()).isEqualTo(Deallocation.ZEROES);
+        }
+        assertThat(Files.getLastModifiedTime(image)).isEqualTo(longAgo);
     }
 
     @Test

@@ -9,6 +9,7 @@ import io.nvmeof.block.Images;
 import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockStatus;
+import io.nvmeof.block.api.Deallocation;
 import io.nvmeof.block.system.OpenFile;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -131,7 +132,7 @@ final class MappingTest {
     @CsvSource({"512, 0, true", "512, 3584, true", "512, 3600, false", "4096, 0, true", "4096, 1024, false"})
     void aBlockAcrossTwoSourcePagesIsLeftToPwrite(int blockBytes, long offset, boolean copied) throws Exception {
         OpenFile file = OpenFile.open(image, OpenFile.O_RDWR);
-        MappedStore store = new MappedStore(new FileStore(file, SIZE, true), file, SIZE, false);
+        MappedStore store = new MappedStore(new FileStore(file, SIZE, true, Deallocation.ZEROES), file, SIZE, false);
         try (Arena arena = Arena.ofConfined()) {
             Burst burst = new Burst();
             burst.add(new BlockIo().write(0, 2, arena.allocate(SIZE, Pages.PAGE_BYTES), offset, false), blockBytes);
@@ -167,6 +168,20 @@ final class MappingTest {
             driver.read(0, 64);
             resize(newSize);
             assertThat(driver.run(new BlockIo().lease(2, 1))).isEqualTo(BlockStatus.IO_ERROR);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1024})
+    void aLeaseThatIsTruncatedAwayDoesNotHold(int newSize) throws IOException {
+        try (BlockDevice device = Images.open(image, MAPPED.withReadOnly(true))) {
+            Driver driver = new Driver(device);
+            BlockIo lease = new BlockIo();
+            assertThat(driver.run(lease.lease(2, 1))).isEqualTo(BlockStatus.OK);
+            assertThat(driver.channel.release(lease)).isTrue();
+            assertThat(driver.run(lease.lease(2, 1))).isEqualTo(BlockStatus.OK);
+            resize(newSize);
+            assertThat(driver.channel.release(lease)).isFalse();
         }
     }
 

@@ -1,8 +1,12 @@
 package io.nvmeof.target.cli;
 
+import io.nvmeof.block.Images;
+import io.nvmeof.block.identity.Sidecars;
+import io.nvmeof.block.system.DurableFiles;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.host.Namespace;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.ByteBuffer;
@@ -15,6 +19,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.UUID;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -55,10 +60,11 @@ final class CopyOutCommand implements Callable<Integer> {
     public Integer call() throws IOException {
         HostOptions options = disk.options(host);
         Path destination = destination();
+        boolean replaces = Files.exists(destination);
         Path partial = createPartial(destination);
-        try {
+        try (Closeable _ = Images.lockForReplacing(destination)) {
             long copiedBytes = copyTo(partial, options);
-            moveIntoPlace(partial, destination);
+            moveIntoPlace(partial, destination, replaces);
             PrintWriter out = host.out();
             out.println("copied " + copiedBytes + " bytes to " + file);
             out.flush();
@@ -75,17 +81,20 @@ final class CopyOutCommand implements Callable<Integer> {
         if (!Files.isRegularFile(file)) {
             throw new IOException(file + " is not a regular file; name a new file");
         }
+        if (Sidecars.isSidecar(file)) {
+            throw new IOException(file + " belongs to an image; name another file");
+        }
         if (!force) {
             throw new IOException(file + " exists; --force replaces it");
         }
         return file.toRealPath();
     }
 
-    /** A file that replaces another is never more widely readable than that one was. */
+    /** A new file is private, and one that replaces another is as readable as that one was. */
     private Path createPartial(Path destination) throws IOException {
         Path partial = destination.resolveSibling(".nvmeof-" + UUID.randomUUID() + ".partial");
         try {
-            Files.createFile(partial);
+            Files.createFile(partial, PosixFilePermissions.asFileAttribute(DurableFiles.OWNER_ONLY));
         } catch (NoSuchFileException e) {
             throw new IOException("the folder of " + file + " does not exist", e);
         } catch (AccessDeniedException e) {
@@ -130,15 +139,15 @@ final class CopyOutCommand implements Callable<Integer> {
         }
     }
 
-    private void moveIntoPlace(Path partial, Path destination) throws IOException {
+    private void moveIntoPlace(Path partial, Path destination, boolean replaces) throws IOException {
         try {
-            if (force) {
+            if (replaces) {
                 Files.move(partial, destination, StandardCopyOption.ATOMIC_MOVE);
             } else {
                 Files.move(partial, destination);
             }
         } catch (FileAlreadyExistsException e) {
-            throw new IOException(file + " appeared during the copy; --force replaces it", e);
+            throw new IOException(file + " appeared during the copy, and is left as it is", e);
         }
     }
 }

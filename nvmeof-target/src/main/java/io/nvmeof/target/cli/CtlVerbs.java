@@ -154,6 +154,10 @@ final class CtlVerbs {
                                 "backend",
                                 "KIND",
                                 "auto (the default), file, mapped, or memory: a RAM disk, with no FILE."),
+                        text(
+                                "format",
+                                "FORMAT",
+                                "raw serves the bytes as they are, even if they look like a container."),
                         text("block-size", "BYTES", "512 or 4096."),
                         new Field(Kind.FLAG, "read-only", "", "Refuses every change."),
                         text("uuid", "UUID", "Default: the image's identity."),

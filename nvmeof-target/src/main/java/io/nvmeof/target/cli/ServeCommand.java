@@ -2,6 +2,7 @@ package io.nvmeof.target.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import io.nvmeof.block.ImageOptions;
 import io.nvmeof.block.api.Geometry;
 import io.nvmeof.rdma.link.udp.UdpOptions;
 import io.nvmeof.target.config.ApiConfig;
@@ -59,7 +60,7 @@ final class ServeCommand implements Callable<Integer> {
             names = "--block-size",
             paramLabel = "BYTES",
             converter = SizeConverter.class,
-            description = "512 or 4096. Default: what the image had before, or 512.")
+            description = "512 or 4096. Default: what the image had before or was partitioned for, or 512.")
     private @Nullable Long blockBytes;
 
     @Option(
@@ -87,6 +88,13 @@ final class ServeCommand implements Callable<Integer> {
             paramLabel = "KIND",
             description = "auto (the default), file, mapped, or memory: a RAM disk of --size, with no FILE.")
     private Backend backend = Backend.AUTO;
+
+    @Option(
+            names = "--format",
+            paramLabel = "FORMAT",
+            description =
+                    "raw serves each image's bytes as they are, even if they look like qcow2 or another container.")
+    private ImageOptions.Format format = ImageOptions.Format.AUTO;
 
     @Option(names = "--reactors", paramLabel = "N", description = "The threads that serve queues. Default: 1.")
     private int reactors = 1;
@@ -144,6 +152,9 @@ final class ServeCommand implements Callable<Integer> {
         ConfigFile file = configPath == null ? null : readFile(configPath);
         TargetConfig config = file == null ? configOfFiles() : file.config();
         config = config.withProcess(withOptions(config.process()));
+        if (format != ImageOptions.Format.AUTO) {
+            config = config.editNamespaces(namespace -> namespace.withFormat(format));
+        }
         config = access.applyTo(config, configPath, spec().commandLine());
         if (savePath != null && config.process().api().address() == null) {
             throw usage("--save-to needs --api");

@@ -3,6 +3,7 @@ package io.nvmeof.target.cli;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.nvmeof.block.Images;
 import io.nvmeof.target.capture.CaptureStatus;
 import io.nvmeof.target.capture.writer.SimulationCapture;
 import io.nvmeof.target.scenario.Scenario;
@@ -140,6 +141,7 @@ final class SimCommand implements Callable<Integer> {
     }
 
     private static void write(Path path, String text) throws IOException {
+        Images.lockForReplacing(path).close();
         try {
             Files.write(path, text.getBytes(StandardCharsets.UTF_8));
         } catch (IOException failure) {

@@ -1,11 +1,13 @@
 package io.nvmeof.target.command;
 
+import io.nvmeof.block.api.Deallocation;
 import io.nvmeof.target.control.AnaStates;
 import io.nvmeof.target.control.AsyncEvents;
 import io.nvmeof.target.control.Controller;
 import io.nvmeof.target.control.ControllerOptions;
 import io.nvmeof.target.control.ErrorLog;
 import io.nvmeof.target.control.KeepAlive;
+import io.nvmeof.target.control.Namespace;
 import io.nvmeof.target.control.Settings;
 import io.nvmeof.target.control.Subsystem;
 import io.nvmeof.target.core.Limits;
@@ -17,6 +19,7 @@ import io.nvmeof.target.spec.Nqn;
 import io.nvmeof.target.spec.Property;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Transport;
+import java.util.List;
 import java.util.Objects;
 import org.agrona.MutableDirectBuffer;
 
@@ -64,7 +67,7 @@ final class ControllerData {
         } else {
             data.putInt(IdentifyController.NN, (int) subsystem.highestNamespaceId());
             writeAdminCapabilities(data);
-            writeIoCapabilities(data, limits);
+            writeIoCapabilities(data, subsystem, limits);
         }
     }
 
@@ -115,9 +118,9 @@ final class ControllerData {
         data.putInt(IdentifyController.ANAGRPMAX, AnaStates.MAX_GROUPS);
     }
 
-    private static void writeIoCapabilities(MutableDirectBuffer data, Limits limits) {
+    private static void writeIoCapabilities(MutableDirectBuffer data, Subsystem subsystem, Limits limits) {
         int commands = IdentifyController.ONCS_COMPARE
-                | IdentifyController.ONCS_DATASET_MANAGEMENT
+                | (offersDiscard(subsystem) ? IdentifyController.ONCS_DATASET_MANAGEMENT : 0)
                 | IdentifyController.ONCS_WRITE_ZEROES
                 | IdentifyController.ONCS_RESERVATIONS
                 | IdentifyController.ONCS_VERIFY
@@ -134,5 +137,13 @@ final class ControllerData {
                 IdentifyController.IOCCSZ,
                 (Sqe.BYTES + limits.inCapsuleBytes()) / IdentifyController.CAPSULE_UNIT_BYTES);
         data.putInt(IdentifyController.IORCSZ, Cqe.BYTES / IdentifyController.CAPSULE_UNIT_BYTES);
+    }
+
+    /** The bit covers every namespace, those that are added later too, so only storage that surely cannot clears it. */
+    private static boolean offersDiscard(Subsystem subsystem) {
+        List<Namespace> writable = subsystem.namespaces().stream()
+                .filter(each -> !each.geometry().readOnly())
+                .toList();
+        return writable.isEmpty() || writable.stream().anyMatch(each -> each.deallocation() != Deallocation.NONE);
     }
 }

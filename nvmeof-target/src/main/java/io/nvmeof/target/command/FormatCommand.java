@@ -8,7 +8,7 @@ import io.nvmeof.target.spec.Status;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 
-/** Format NVM, for one namespace. It keeps the block size, and erases by deallocating every block. */
+/** Format NVM, for one namespace. It keeps the block size, and erases by zeroing every block. */
 final class FormatCommand extends WaitingCommand {
     @Override
     public boolean admit(Request request) {

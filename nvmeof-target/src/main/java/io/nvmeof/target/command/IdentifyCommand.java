@@ -1,5 +1,6 @@
 package io.nvmeof.target.command;
 
+import io.nvmeof.block.api.Deallocation;
 import io.nvmeof.block.api.Geometry;
 import io.nvmeof.target.control.Controller;
 import io.nvmeof.target.control.Namespace;
@@ -73,8 +74,10 @@ final class IdentifyCommand extends ControlCommand {
         data.putShort(IdentifyNamespace.MSSRL, (short) copyBlocks);
         data.putInt(IdentifyNamespace.MCL, copyBlocks);
         data.putByte(IdentifyNamespace.MSRC, (byte) (Copy.MAX_RANGES - 1));
-        data.putByte(IdentifyNamespace.DLFEAT, (byte)
-                (IdentifyNamespace.DLFEAT_READS_ZEROES | IdentifyNamespace.DLFEAT_WRITE_ZEROES_DEALLOCATES));
+        if (namespace.deallocation() == Deallocation.ZEROES) {
+            data.putByte(IdentifyNamespace.DLFEAT, (byte)
+                    (IdentifyNamespace.DLFEAT_READS_ZEROES | IdentifyNamespace.DLFEAT_WRITE_ZEROES_DEALLOCATES));
+        }
         data.putByte(IdentifyNamespace.NSFEAT, (byte) IdentifyNamespace.NSFEAT_OPTIMAL_IO);
         short preferredBlocksLessOne = (short) (PREFERRED_BYTES / geometry.blockBytes() - 1);
         data.putShort(IdentifyNamespace.NPWG, preferredBlocksLessOne);

@@ -40,7 +40,9 @@ final class ReadCommand extends NvmCommand {
         if (finished == BlockOperation.LEASE) {
             request.useLease(lane.blocks());
         }
-        countRead(request, lane);
+        if (!request.isRepeated()) {
+            countRead(request, lane);
+        }
         finish(request, lane);
     }
 

@@ -10,7 +10,7 @@ import java.util.function.BiFunction;
 
 /** Reads a whole file in our own format. */
 final class ConfigReader {
-    static final int VERSION = 1;
+    static final int VERSION = 2;
 
     private static final int MIN_QUEUE_ENTRIES = 32;
     private static final int MAX_QUEUE_ENTRIES = 1024;
@@ -45,6 +45,7 @@ final class ConfigReader {
         EntryReader entries = new EntryReader(origins::imagePath);
         config = addAll(config, root.get("hosts"), (before, item) -> before.plus(EntryReader.host(item)));
         config = addAll(config, root.get("subsystems"), (before, item) -> before.plus(entries.subsystem(item)));
+        MissingImages.check(root);
         config = addAll(config, root.get("faults"), (before, item) -> before.plus(FaultReader.read(item)));
         return addAll(config, root.get("referrals"), (before, item) -> before.plus(EntryReader.referral(item)));
     }
@@ -53,7 +54,7 @@ final class ConfigReader {
     static void allowTopKeys(Node root) {
         Node version = root.get("version");
         if (version.or(number -> number.integer(1, Integer.MAX_VALUE), VERSION) > VERSION) {
-            throw version.error("this nvmeof reads only version " + VERSION + "; use a newer one");
+            throw version.error("this nvmeof reads only up to version " + VERSION + "; use a newer one");
         }
         root.allowKeys(TOP_KEYS.toArray(String[]::new));
     }

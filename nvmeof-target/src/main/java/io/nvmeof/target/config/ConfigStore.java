@@ -6,26 +6,22 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.dataformat.yaml.YAMLGenerator;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import io.nvmeof.block.system.DurableFiles;
 import io.nvmeof.target.config.document.DocumentException;
 import io.nvmeof.target.config.document.Documents;
 import io.nvmeof.target.config.document.Node;
-import io.nvmeof.target.control.DurableFiles;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermission;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
 import java.util.Locale;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Saves the model to one file. After a crash that file is the old one or the new one, whole. */
 public final class ConfigStore {
-    private static final Set<PosixFilePermission> OWNER_ONLY = PosixFilePermissions.fromString("rw-------");
 
     private final Path path;
 
@@ -68,14 +64,14 @@ public final class ConfigStore {
             }
             byte[] content = render(config);
             if (old.length > 0 && !Files.exists(backupPath(), LinkOption.NOFOLLOW_LINKS)) {
-                DurableFiles.replace(backupPath(), old, OWNER_ONLY);
+                DurableFiles.replace(backupPath(), old, DurableFiles.OWNER_ONLY);
             }
             boolean exists = Files.exists(path);
             boolean hasSecrets = config.hosts().stream().anyMatch(host -> host.hostKey() != null);
             DurableFiles.replace(
                     exists ? path.toRealPath() : path,
                     content,
-                    exists && !hasSecrets ? Files.getPosixFilePermissions(path) : OWNER_ONLY);
+                    exists && !hasSecrets ? Files.getPosixFilePermissions(path) : DurableFiles.OWNER_ONLY);
             knownContent = content;
         } catch (IOException failure) {
             throw new IOException("cannot save to " + path + ": " + DurableFiles.explain(failure), failure);

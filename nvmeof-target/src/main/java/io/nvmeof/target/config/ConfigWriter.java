@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.nvmeof.block.ImageOptions;
 import io.nvmeof.target.config.document.Spelling;
 import io.nvmeof.target.control.ControllerOptions;
 import io.nvmeof.target.control.DiscoveryScope;
@@ -82,7 +83,11 @@ public final class ConfigWriter {
         ObjectNode node = object().put("nsid", Integer.toUnsignedLong(namespace.nsid()))
                 .put("backend", Spelling.of(namespace.backend()));
         putPath(node, "path", namespace.path());
-        if (namespace.sizeBytes() != null) {
+        if (namespace.format() != ImageOptions.Format.AUTO) {
+            node.put("format", Spelling.of(namespace.format()));
+        }
+        // In a file, the size of an image would ask for a blank one wherever it is missing.
+        if (namespace.sizeBytes() != null && (savedIn == null || namespace.path() == null)) {
             node.put("size", namespace.sizeBytes());
         }
         if (namespace.blockBytes() != null) {

@@ -2,6 +2,7 @@ package io.nvmeof.target.config;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.nvmeof.block.ImageOptions;
 import io.nvmeof.block.api.Geometry;
 import io.nvmeof.target.config.document.Node;
 import io.nvmeof.target.control.AnaStates;
@@ -117,11 +118,13 @@ public final class EntryReader {
             return NamespaceConfig.of(
                     defaultNsid, NamespaceConfig.Backend.AUTO, imagePaths.apply(node), null, null, false);
         }
-        node.allowKeys("nsid", "path", "backend", "size", "block-size", "read-only", "uuid", "nguid", "ana-group");
+        node.allowKeys(
+                "nsid", "path", "backend", "format", "size", "block-size", "read-only", "uuid", "nguid", "ana-group");
         return new NamespaceConfig(
                 node.get("nsid").or(Values::nsid, defaultNsid),
                 node.get("backend")
                         .or(kind -> kind.keyword(NamespaceConfig.Backend.class), NamespaceConfig.Backend.AUTO),
+                node.get("format").or(format -> format.keyword(ImageOptions.Format.class), ImageOptions.Format.AUTO),
                 node.get("path").orNull(imagePaths),
                 node.get("size").orNull(Node::size),
                 node.get("block-size").orNull(EntryReader::blockBytes),

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.block.ImageOptions;
 import io.nvmeof.block.ImageSpec;
+import io.nvmeof.block.Images;
 import io.nvmeof.block.api.Geometry;
 import io.nvmeof.target.control.AnaStates;
+import io.nvmeof.target.control.NamespaceOptions;
 import io.nvmeof.target.control.Subsystem;
 import java.nio.file.Path;
 import java.util.UUID;
@@ -20,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 public record NamespaceConfig(
         int nsid,
         Backend backend,
+        ImageOptions.Format format,
         @Nullable Path path,
         @Nullable Long sizeBytes,
         @Nullable Integer blockBytes,
@@ -35,7 +38,7 @@ public record NamespaceConfig(
         MEMORY
     }
 
-    public static final int DEFAULT_BLOCK_BYTES = 512;
+    public static final int DEFAULT_BLOCK_BYTES = Images.DEFAULT_BLOCK_BYTES;
 
     public NamespaceConfig {
         Subsystem.checkNamespaceId(nsid);
@@ -65,26 +68,47 @@ public record NamespaceConfig(
             @Nullable Integer blockBytes,
             boolean readOnly) {
         return new NamespaceConfig(
-                nsid, backend, path, sizeBytes, blockBytes, readOnly, null, null, AnaStates.DEFAULT_GROUP);
+                nsid,
+                backend,
+                ImageOptions.Format.AUTO,
+                path,
+                sizeBytes,
+                blockBytes,
+                readOnly,
+                null,
+                null,
+                AnaStates.DEFAULT_GROUP);
     }
 
     public NamespaceConfig withSizeBytes(@Nullable Long newSize) {
-        return new NamespaceConfig(nsid, backend, path, newSize, blockBytes, readOnly, uuid, nguid, anaGroup);
+        return new NamespaceConfig(nsid, backend, format, path, newSize, blockBytes, readOnly, uuid, nguid, anaGroup);
+    }
+
+    public NamespaceConfig withFormat(ImageOptions.Format newFormat) {
+        return new NamespaceConfig(
+                nsid, backend, newFormat, path, sizeBytes, blockBytes, readOnly, uuid, nguid, anaGroup);
     }
 
     public NamespaceConfig withAnaGroup(int group) {
-        return new NamespaceConfig(nsid, backend, path, sizeBytes, blockBytes, readOnly, uuid, nguid, group);
+        return new NamespaceConfig(nsid, backend, format, path, sizeBytes, blockBytes, readOnly, uuid, nguid, group);
     }
 
     /** How to open it. Not for a RAM disk. */
-    public ImageSpec imageSpec() {
-        ImageOptions options = ImageOptions.defaults().withReadOnly(readOnly);
+    public ImageSpec imageSpec(@Nullable Path dataFolder) {
+        ImageOptions options = ImageOptions.defaults().withReadOnly(readOnly).withFormat(format);
         options = options.withBackend(ImageOptions.Backend.valueOf(backend.name()));
         if (sizeBytes != null) {
             options = options.withSizeBytes(sizeBytes);
         }
         if (blockBytes != null) {
             options = options.withBlockBytes(blockBytes);
+        }
+        // A disk that shows hosts no UUID still needs a name of its own.
+        if (uuid != null && !uuid.equals(NamespaceOptions.NO_IDENTIFIER)) {
+            options = options.withIdentity(uuid);
+        }
+        if (dataFolder != null) {
+            options = options.withStateFolder(dataFolder);
         }
         return new ImageSpec(requireNonNull(path), options);
     }

@@ -4,6 +4,8 @@ import static io.nvmeof.target.config.NvmetcliWarnings.word;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.nvmeof.block.ImageOptions;
+import io.nvmeof.block.Images;
 import io.nvmeof.target.config.document.Node;
 import io.nvmeof.target.control.AnaStates;
 import io.nvmeof.target.control.ControllerOptions;
@@ -202,9 +204,13 @@ final class NvmetcliReader {
         }
         usedAnaGroups.add(group);
         Path path = origins.imagePath(device.get("path"));
+        // Linux asks no questions. Only a file that is surely no raw disk gets ours.
+        boolean suspect = Files.isRegularFile(path) && Images.isContainer(path);
+        ImageOptions.Format format = suspect ? ImageOptions.Format.AUTO : ImageOptions.Format.RAW;
         return subsystem.plus(new NamespaceConfig(
                 Values.nsid(node.get("nsid")),
                 NamespaceConfig.Backend.AUTO,
+                format,
                 path,
                 null,
                 Files.isRegularFile(path) ? Integer.valueOf(FILE_BLOCK_BYTES) : null,

@@ -161,6 +161,13 @@ public record TargetConfig(
         return withSubsystems(SUBSYSTEMS.edit(subsystems, nqn, change));
     }
 
+    public TargetConfig editNamespaces(UnaryOperator<NamespaceConfig> change) {
+        return withSubsystems(subsystems.stream()
+                .map(each -> each.withNamespaces(
+                        each.namespaces().stream().map(change).toList()))
+                .toList());
+    }
+
     public TargetConfig minusSubsystem(String nqn) {
         return withSubsystems(SUBSYSTEMS.minus(subsystems, nqn));
     }

@@ -4,6 +4,7 @@ import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.block.api.BlockHandler;
 import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockStatus;
+import io.nvmeof.block.api.Deallocation;
 import io.nvmeof.block.api.Geometry;
 import io.nvmeof.target.core.BlockLanes;
 import io.nvmeof.target.core.CapsuleProcessor;
@@ -81,6 +82,10 @@ public final class Namespace {
         return geometry;
     }
 
+    public Deallocation deallocation() {
+        return device.deallocation();
+    }
+
     public UUID uuid() {
         return options.uuid();
     }
@@ -153,9 +158,9 @@ public final class Namespace {
         });
     }
 
-    /** Deallocates every block, durably. Call it within {@link #quiesce}. */
+    /** Zeroes every block, durably, and frees what it can. Call it within {@link #quiesce}. */
     public CompletableFuture<BlockStatus> erase() {
-        return performOwn(new BlockIo().deallocate(0, geometry.blockCount()))
+        return performOwn(new BlockIo().writeZeroes(0, geometry.blockCount(), true, false))
                 .thenCompose(status -> status == BlockStatus.OK
                         ? performOwn(new BlockIo().flush())
                         : CompletableFuture.completedFuture(status));

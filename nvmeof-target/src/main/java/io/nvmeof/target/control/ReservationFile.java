@@ -2,48 +2,45 @@ package io.nvmeof.target.control;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.nvmeof.block.api.StateFile;
+import io.nvmeof.block.system.DurableFiles;
 import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
-import java.nio.file.LinkOption;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps one namespace's reservations through a power loss. The file exists only while a host has asked for that. Every
  * method that can throw waits for a disk, so keep them off a loop.
  */
 public final class ReservationFile {
-    /** Well above what the most registrants take. */
-    private static final int MAX_BYTES = 64 * 1024;
-
-    private final Path path;
-    private final UUID namespace;
+    private final StateFile file;
+    private final UUID disk;
     private final ReservationState atOpening;
 
-    private ReservationFile(Path path, UUID namespace) throws IOException {
-        this.path = path.toAbsolutePath();
-        this.namespace = namespace;
+    /**
+     * Reads the file of the disk with this UUID, if it exists. It creates and changes nothing.
+     *
+     * @throws IOException with a message for the user, if it is unreadable, damaged, too new or another disk's
+     */
+    public ReservationFile(StateFile file, UUID disk) throws IOException {
+        this.file = file;
+        this.disk = disk;
         try {
-            atOpening = read();
+            atOpening = decode(disk, file.read());
         } catch (IOException e) {
-            throw named(e);
+            throw named(file.path(), e);
         }
     }
 
-    /**
-     * Reads the file, if it exists, for the namespace with this UUID. It creates and changes nothing.
-     *
-     * @throws IOException with a message for the user, if it is unreadable, damaged, too new or another namespace's
-     */
-    public static ReservationFile open(Path path, UUID namespace) throws IOException {
-        return new ReservationFile(path, namespace);
-    }
-
-    public Path path() {
-        return path;
+    /** Throws as the constructor would for this content. */
+    public static void check(Path path, byte @Nullable [] content, UUID disk) throws IOException {
+        try {
+            decode(disk, content);
+        } catch (IOException e) {
+            throw named(path, e);
+        }
     }
 
     ReservationState atOpening() {
@@ -54,30 +51,24 @@ public final class ReservationFile {
     void save(ReservationState state) throws IOException {
         try {
             // Whatever has taken the file's place since is not ours to overwrite.
-            read();
+            decode(disk, file.read());
             if (state.persistent()) {
-                DurableFiles.replace(
-                        path, ReservationFormat.encode(namespace, state).getBytes(ISO_8859_1), null);
+                file.write(ReservationFormat.encode(disk, state).getBytes(ISO_8859_1));
             } else {
-                DurableFiles.delete(path);
+                file.delete();
             }
         } catch (IOException e) {
-            throw named(e);
+            throw named(file.path(), e);
         }
     }
 
-    private ReservationState read() throws IOException {
-        if (Files.exists(path, LinkOption.NOFOLLOW_LINKS) && !Files.isRegularFile(path, LinkOption.NOFOLLOW_LINKS)) {
-            throw new IOException("it is not a regular file; move it away, or name another");
-        }
-        try (InputStream in = Files.newInputStream(path, LinkOption.NOFOLLOW_LINKS)) {
-            return ReservationFormat.decode(namespace, new String(in.readNBytes(MAX_BYTES), ISO_8859_1));
-        } catch (NoSuchFileException _) {
-            return ReservationState.UNUSED;
-        }
+    private static ReservationState decode(UUID disk, byte @Nullable [] content) throws IOException {
+        return content == null
+                ? ReservationState.UNUSED
+                : ReservationFormat.decode(disk, new String(content, ISO_8859_1));
     }
 
-    private IOException named(IOException failure) {
+    private static IOException named(Path path, IOException failure) {
         return new IOException(
                 Printable.of("reservation file " + path + ": " + DurableFiles.explain(failure)), failure);
     }

@@ -96,8 +96,8 @@ public final class BlockLanes implements Task {
             return channel.canLease();
         }
 
-        void release(BlockIo lease) {
-            channel.release(lease);
+        boolean release(BlockIo lease) {
+            return channel.release(lease);
         }
 
         private void flushSubmissions() {

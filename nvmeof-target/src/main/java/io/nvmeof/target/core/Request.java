@@ -39,6 +39,7 @@ public final class Request {
             new BlockIo().attach((BlockHandler) _ -> command().resume(this));
     private final StageTimes times = new StageTimes();
     private boolean traced;
+    private boolean repeated;
     private State state = State.IDLE;
     private @Nullable Command command;
 
@@ -163,10 +164,7 @@ public final class Request {
             onHeld.run();
             return;
         }
-        enter(State.AWAITING_BUFFER, Stage.BUFFER);
-        if (bufferBytes == 0 || queue.account().grantOrPark(this)) {
-            fetchOrExecute();
-        }
+        awaitBuffer();
     }
 
     /** The host's data is all there, and has passed the transport's checks. */
@@ -185,6 +183,26 @@ public final class Request {
     /** Whether the response starts with the data range. */
     public boolean returnsData() {
         return dataBytes > 0 && status == Status.SUCCESS && sqe.returnsData();
+    }
+
+    /** Whether the data is a device's own pages. Its completion must then wait for {@link #endLease}. */
+    public boolean holdsLease() {
+        return lender != null;
+    }
+
+    /**
+     * The leased pages have reached the host. Returns false if they changed on the way: the command then runs again,
+     * with a buffer, and responds anew.
+     */
+    public boolean endLease() {
+        boolean intact = requireNonNull(lender).release(io);
+        lender = null;
+        if (!intact) {
+            repeated = true;
+            bufferBytes = dataBytes;
+            awaitBuffer();
+        }
+        return intact;
     }
 
     public void writeCompletion(Cqe cqe) {
@@ -237,6 +255,11 @@ public final class Request {
 
     public boolean expectsLeasedData() {
         return dataBytes > 0 && bufferBytes == 0 && !inCapsule;
+    }
+
+    /** Whether it runs for the second time, after a lease that did not hold. */
+    public boolean isRepeated() {
+        return repeated;
     }
 
     public void acceptLongerSgl() {
@@ -352,6 +375,7 @@ public final class Request {
         acceptsLongerSgl = false;
         bufferBytes = 0;
         step = 0;
+        repeated = false;
         onHeld = null;
         status = Status.SUCCESS;
         faultyField = NO_FIELD;
@@ -378,6 +402,13 @@ public final class Request {
             queue.transport().fetchData(this);
         } else {
             execute();
+        }
+    }
+
+    private void awaitBuffer() {
+        enter(State.AWAITING_BUFFER, Stage.BUFFER);
+        if (bufferBytes == 0 || queue.account().grantOrPark(this)) {
+            fetchOrExecute();
         }
     }
 
@@ -412,7 +443,7 @@ public final class Request {
             return;
         }
         CapsuleProcessor processor = queue.processor();
-        if (queue.id() != 0 && !sqe.isFabrics()) {
+        if (queue.id() != 0 && !sqe.isFabrics() && !repeated) {
             processor.meter().onAnswered(arrivedNs);
         }
         if (status != Status.SUCCESS) {

@@ -30,7 +30,7 @@ public interface TransportQueue {
 
     /**
      * Whether a read may be answered from a device's own pages: each byte is then copied once, soon, and not
-     * checksummed.
+     * checksummed, and the completion waits for {@link Request#endLease}.
      */
     default boolean canSendLeasedPages() {
         return false;

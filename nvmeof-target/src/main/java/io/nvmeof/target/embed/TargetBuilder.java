@@ -65,12 +65,13 @@ public final class TargetBuilder {
     /** Adds an image, which is created if it is missing and the options have a size. */
     public TargetBuilder file(Path image, ImageOptions options) {
         namespaces.add(NamespaceConfig.of(
-                namespaces.size() + 1,
-                Backend.valueOf(options.backend().name()),
-                image,
-                options.sizeBytes().isPresent() ? options.sizeBytes().getAsLong() : null,
-                options.blockBytes().isPresent() ? options.blockBytes().getAsInt() : null,
-                options.readOnly()));
+                        namespaces.size() + 1,
+                        Backend.valueOf(options.backend().name()),
+                        image,
+                        options.sizeBytes().isPresent() ? options.sizeBytes().getAsLong() : null,
+                        options.blockBytes().isPresent() ? options.blockBytes().getAsInt() : null,
+                        options.readOnly())
+                .withFormat(options.format()));
         return this;
     }
 

@@ -1,7 +1,7 @@
 package io.nvmeof.target.management;
 
 import io.netty.handler.codec.http.HttpResponseStatus;
-import io.nvmeof.target.config.Sidecars;
+import io.nvmeof.block.identity.Sidecars;
 import io.nvmeof.target.config.document.Node;
 import java.io.IOException;
 import java.nio.file.Files;

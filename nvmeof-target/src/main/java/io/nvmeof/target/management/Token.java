@@ -1,6 +1,6 @@
 package io.nvmeof.target.management;
 
-import io.nvmeof.target.control.DurableFiles;
+import io.nvmeof.block.system.DurableFiles;
 import io.nvmeof.target.spec.Secrets;
 import java.io.IOException;
 import java.io.InputStream;

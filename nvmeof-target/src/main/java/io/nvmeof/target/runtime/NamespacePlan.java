@@ -3,8 +3,9 @@ package io.nvmeof.target.runtime;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.block.Images;
+import io.nvmeof.block.api.BlockDevice;
+import io.nvmeof.block.api.StateFile;
 import io.nvmeof.target.config.NamespaceConfig;
-import io.nvmeof.target.config.Sidecars;
 import io.nvmeof.target.config.SubsystemConfig;
 import io.nvmeof.target.config.TargetConfig;
 import io.nvmeof.target.control.Identities;
@@ -14,7 +15,6 @@ import io.nvmeof.target.runtime.Change.Addition;
 import io.nvmeof.target.runtime.NewDisks.Place;
 import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -63,18 +63,28 @@ final class NamespacePlan {
         Map<Place, UUID> identities = new HashMap<>();
         if (!images.isEmpty()) {
             List<Place> places = List.copyOf(images.keySet());
-            List<UUID> foreseen =
-                    Images.check(images.values().stream().map(NewDisks::specOf).toList());
+            List<Images.Preview> previews = Images.check(images.values().stream()
+                    .map(image -> NewDisks.specOf(image, config))
+                    .toList());
             for (int i = 0; i < places.size(); i++) {
-                identities.put(places.get(i), foreseen.get(i));
+                Images.Preview preview = previews.get(i);
+                ReservationFile.check(preview.reservationsPath(), preview.reservations(), preview.identity());
+                identities.put(places.get(i), preview.identity());
             }
         }
         // A RAM disk's identity is random.
-        options(place -> Objects.requireNonNullElseGet(identities.get(place), UUID::randomUUID));
+        options(place -> Objects.requireNonNullElseGet(identities.get(place), UUID::randomUUID), _ -> null);
     }
 
-    /** The options of each added namespace, given the identity of its device. */
-    Map<Place, NamespaceOptions> options(Function<Place, UUID> identities) throws IOException {
+    /** The options of each added namespace, given its device. */
+    Map<Place, NamespaceOptions> options(Function<Place, BlockDevice> devices) throws IOException {
+        return options(
+                place -> devices.apply(place).identity(),
+                place -> devices.apply(place).reservations());
+    }
+
+    private Map<Place, NamespaceOptions> options(
+            Function<Place, UUID> identities, Function<Place, @Nullable StateFile> files) throws IOException {
         Map<Place, NamespaceOptions> added = new HashMap<>();
         for (SubsystemConfig subsystem : config.subsystems()) {
             Set<UUID> uuids = new HashSet<>();
@@ -82,8 +92,9 @@ final class NamespacePlan {
             for (NamespaceConfig namespace : subsystem.namespaces()) {
                 Place place = new Place(subsystem.nqn(), namespace.nsid());
                 Addition disk = served.get(place);
-                NamespaceOptions options =
-                        disk == null ? optionsOf(namespace, identities.apply(place)) : disk.options();
+                NamespaceOptions options = disk == null
+                        ? optionsOf(namespace, identities.apply(place), files.apply(place))
+                        : disk.options();
                 if (disk == null) {
                     added.put(place, options);
                 }
@@ -117,27 +128,13 @@ final class NamespacePlan {
         }
     }
 
-    private NamespaceOptions optionsOf(NamespaceConfig namespace, UUID identity) throws IOException {
+    private static NamespaceOptions optionsOf(NamespaceConfig namespace, UUID identity, @Nullable StateFile file)
+            throws IOException {
         UUID uuid = Objects.requireNonNullElse(namespace.uuid(), identity);
         // A disk that shows hosts no UUID still needs a name of its own.
         UUID name = uuid.equals(NamespaceOptions.NO_IDENTIFIER) ? identity : uuid;
         UUID nguid = Objects.requireNonNullElse(namespace.nguid(), Identities.nguid(name));
-        Path image = namespace.path();
-        Path home = image == null ? null : reservationsHome(image, name);
-        ReservationFile reservations = home == null ? null : ReservationFile.open(Sidecars.reservationsOf(home), name);
+        ReservationFile reservations = file == null ? null : new ReservationFile(file, identity);
         return new NamespaceOptions(namespace.nsid(), uuid, nguid, namespace.anaGroup(), reservations);
-    }
-
-    /** The path that the reservations lie beside, if they can be kept. */
-    private @Nullable Path reservationsHome(Path image, UUID uuid) throws IOException {
-        if (Files.notExists(image)) {
-            return image;
-        }
-        if (Files.isRegularFile(image)) {
-            return image.toRealPath();
-        }
-        // Nothing can be kept beside a block device.
-        Path dataFolder = config.process().api().dataFolder();
-        return dataFolder == null ? null : dataFolder.resolve(uuid.toString());
     }
 }

@@ -5,8 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.nvmeof.block.ImageSpec;
 import io.nvmeof.block.Images;
 import io.nvmeof.block.api.BlockDevice;
+import io.nvmeof.block.identity.Sidecars;
 import io.nvmeof.target.config.NamespaceConfig;
-import io.nvmeof.target.config.Sidecars;
+import io.nvmeof.target.config.TargetConfig;
 import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -32,13 +33,14 @@ final class NewDisks {
     private final List<Path> created = new ArrayList<>();
 
     /** How to open an image. One that has grown since its size was written down is served as it is. */
-    static ImageSpec specOf(NamespaceConfig namespace) {
+    static ImageSpec specOf(NamespaceConfig namespace, TargetConfig config) {
         Long sizeBytes = namespace.sizeBytes();
         boolean hasGrown = sizeBytes != null && Images.sizeBytes(requireNonNull(namespace.path())) > sizeBytes;
-        return (hasGrown ? namespace.withSizeBytes(null) : namespace).imageSpec();
+        return (hasGrown ? namespace.withSizeBytes(null) : namespace)
+                .imageSpec(config.process().api().dataFolder());
     }
 
-    void open(Map<Place, NamespaceConfig> namespaces) throws IOException {
+    void open(Map<Place, NamespaceConfig> namespaces, TargetConfig config) throws IOException {
         List<Place> places = new ArrayList<>();
         List<ImageSpec> specs = new ArrayList<>();
         for (Map.Entry<Place, NamespaceConfig> entry : namespaces.entrySet()) {
@@ -49,7 +51,7 @@ final class NewDisks {
                 devices.put(entry.getKey(), Images.memory(requireNonNull(namespace.sizeBytes()), blockBytes));
             } else {
                 places.add(entry.getKey());
-                specs.add(specOf(namespace));
+                specs.add(specOf(namespace, config));
             }
         }
         List<Path> missing =

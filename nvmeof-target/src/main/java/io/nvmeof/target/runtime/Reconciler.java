@@ -78,7 +78,7 @@ final class Reconciler {
         Map<Place, Addition> additions;
         try {
             next = bind(wanted, newPorts);
-            newDisks.open(plan.added());
+            newDisks.open(plan.added(), wanted);
             next = next.withSubsystems(next.subsystems().stream()
                     .map(subsystem -> settle(subsystem, newDisks))
                     .toList());
@@ -177,7 +177,7 @@ final class Reconciler {
     private Map<Place, Addition> describe(TargetConfig next, NewDisks newDisks) throws IOException {
         Map<Place, Addition> additions = new HashMap<>();
         new NamespacePlan(next, disks)
-                .options(place -> requireNonNull(newDisks.get(place)).identity())
+                .options(place -> requireNonNull(newDisks.get(place)))
                 .forEach((place, options) ->
                         additions.put(place, new Addition(requireNonNull(newDisks.get(place)), options)));
         return additions;

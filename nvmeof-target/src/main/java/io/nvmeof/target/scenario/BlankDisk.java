@@ -58,7 +58,7 @@ final class BlankDisk implements BlockDevice, BlockChannel {
     }
 
     @Override
-    public void release(BlockIo lease) {
+    public boolean release(BlockIo lease) {
         throw new IllegalArgumentException("this disk has no pages to lease");
     }
 

@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.nvmeof.block.ImageOptions;
+import io.nvmeof.block.Images;
+import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.target.host.FakeSubsystem;
 import io.nvmeof.target.host.FakeTcpTarget;
 import io.nvmeof.target.spec.DiscoveryEntry;
@@ -16,6 +19,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
@@ -149,6 +153,23 @@ class HostCommandsTest {
         target.subsystem.after = _ -> {};
         assertThat(run(new CopyOutCommand(), url, file.toString(), "--force")).isZero();
         assertThat(file).hasSize(disk.length);
+    }
+
+    @Test
+    void copyOutReplacesNoImageThatIsServed() throws IOException {
+        Path image = folder.resolve("disk.img");
+        try (BlockDevice _ = Images.open(image, ImageOptions.defaults().withSizeBytes(8192))) {
+            Path link = Files.createSymbolicLink(folder.resolve("link"), image);
+            for (Path name : List.of(image, link)) {
+                assertThat(run(new CopyOutCommand(), url, name.toString(), "--length=1M", "--force"))
+                        .isOne();
+                assertThat(err).contains("another target");
+            }
+            assertThat(run(new CopyOutCommand(), url, image + ".nvmeof", "--force"))
+                    .isOne();
+        }
+        assertThat(image).hasSize(8192);
+        assertThat(folder.toFile().list()).containsExactlyInAnyOrder("disk.img", "disk.img.nvmeof", "link");
     }
 
     @Test

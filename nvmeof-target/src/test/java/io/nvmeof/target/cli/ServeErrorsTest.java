@@ -14,6 +14,8 @@ import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
@@ -21,6 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import picocli.CommandLine;
 
 /** What {@code serve} says when it cannot start: one or two plain lines, and no file left behind. */
 class ServeErrorsTest {
@@ -63,6 +66,30 @@ class ServeErrorsTest {
         assertThat(serve(FAILURE, "--size", "1M", "--allow-any-host", "--listen", transport + "://203.0.113.77"))
                 .contains("203.0.113.77");
         assertThat(folder).isEmptyDirectory();
+    }
+
+    @Test
+    void aContainerIsRefusedUnlessItIsDeclaredRaw() throws IOException {
+        Path image = folder.resolve("disk.img");
+        Files.write(image, Arrays.copyOf(HexFormat.of().parseHex("514649fb00000003"), 8192));
+        assertThat(serve(FAILURE, "--check")).contains("qcow2", "qemu-img convert");
+        assertThat(Main.commandLine()
+                        .setOut(new PrintWriter(Writer.nullWriter()))
+                        .execute("serve", image.toString(), "--format=raw", "--check"))
+                .isZero();
+    }
+
+    @Test
+    void theManualAndTheHelpAgreeOnALargerImage() throws IOException {
+        String rule = "A larger one is served as it is, and a smaller one is refused.";
+        CommandLine serve = Main.commandLine().getSubcommands().get("serve");
+        assertThat(String.join(" ", serve.getCommandSpec().findOption("--size").description()))
+                .contains(rule);
+        assertThat(Files.readAllLines(Path.of("../docs/configuration.md")))
+                .filteredOn(line -> line.startsWith("| `--size"))
+                .singleElement()
+                .asString()
+                .contains(rule);
     }
 
     @Test

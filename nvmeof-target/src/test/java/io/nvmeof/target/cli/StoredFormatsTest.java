@@ -44,14 +44,17 @@ final class StoredFormatsTest {
         Path saved = folder.resolve("saved.yaml");
         new ConfigStore(saved, null)
                 .save(ConfigFile.read(configuration, List.of()).config(), false);
-        assertThat(Files.readAllLines(saved)).containsSubsequence(Files.readAllLines(configuration));
+        assertThat(Files.readAllLines(saved))
+                .containsSubsequence(Files.readAllLines(configuration).stream()
+                        .filter(line -> !line.matches("version.*| *size.*"))
+                        .toList());
     }
 
     /** A target that starts in spite of the damage runs until the time is up. */
     @Timeout(120)
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-        disk.img.nvmeof       | version = 1    | version = 2    | newer
+        disk.img.nvmeof       | version = 2    | version = 3    | newer
         disk.img.nvmeof       | identity = .   | identity = x   | damaged
         disk.img.nvmeof       | (?s)block-.*   | ''             | damaged
         disk.img.nvmeof       | (?s).*         | ''             | damaged
@@ -59,7 +62,7 @@ final class StoredFormatsTest {
         disk.img.reservations | generation 7   | generation 6   | damaged
         disk.img.reservations | (?s)crc32c.*   | ''             | damaged
         disk.img.reservations | (?s).*         | ''             | damaged
-        target.yaml           | version: 1     | version: 2     | newer
+        target.yaml           | version: 1     | version: 3     | newer
         target.yaml           | (?s)disk.img.* | disk           | target.yaml:
         target.yaml           | subsystems     | subsystXms     | unknown key
         target.yaml           | (?s).*         | ''             | empty

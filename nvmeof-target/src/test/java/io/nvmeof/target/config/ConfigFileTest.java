@@ -3,6 +3,7 @@ package io.nvmeof.target.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.nvmeof.block.ImageOptions;
 import io.nvmeof.target.spec.AnaState;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -41,14 +42,14 @@ class ConfigFileTest {
         for (String saved : List.of("saved.yaml", "saved.json")) {
             new ConfigStore(folder.resolve(saved), null).save(config, false);
             assertThat(ConfigFile.read(folder.resolve(saved), List.of()).config())
-                    .isEqualTo(config);
+                    .isEqualTo(config.editNamespaces(each -> each.path() == null ? each : each.withSizeBytes(null)));
         }
     }
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
         subsytems: []                                       | :1: unknown key 'subsytems'; did you mean 'subsystems'?
-        version: 2~future: 1                                | :1: version: this nvmeof reads only version 1
+        version: 3~future: 1                                | :1: version: this nvmeof reads only up to version 2
         subsystems:~- nqn: a~- nqn: a                       | :3: subsystems[1]: there is a subsystem a already
         subsystems:~- nqn: a~  ports: [7]                   | :2: subsystems[0]: there is no port 7; did you mean
         subsystems:~- nqn: a~  namespaces:~  - x~  - x      | :5: subsystems[0].namespaces[1]: line 4 serves this
@@ -104,7 +105,16 @@ class ConfigFileTest {
         UUID uuid = UUID.fromString("6f1c2a9e-83b4-4d57-a0c1-52e97b3d48fa");
         assertThat(subsystem.namespaces())
                 .containsExactly(new NamespaceConfig(
-                        1, NamespaceConfig.Backend.AUTO, image, null, 4096, false, uuid, new UUID(0, 0), 2));
+                        1,
+                        NamespaceConfig.Backend.AUTO,
+                        ImageOptions.Format.RAW,
+                        image,
+                        null,
+                        4096,
+                        false,
+                        uuid,
+                        new UUID(0, 0),
+                        2));
         assertThat(file.config().port(1).anaStates()).isEqualTo(Map.of(2, AnaState.NON_OPTIMIZED));
         assertThat(file.config().referrals()).extracting(ReferralConfig::name).containsExactly("peer@1");
         assertThat(file.warnings()).singleElement().asString().contains("only tcp and rdma");
@@ -132,7 +142,7 @@ class ConfigFileTest {
         Files.writeString(path, "reactors: 2\n");
         assertThatThrownBy(() -> store.save(example("minimal.yaml"), false)).hasMessageContaining("has been edited");
         store.save(example("minimal.yaml"), true);
-        assertThat(path).content().startsWith("version: 1\n");
+        assertThat(path).content().startsWith("version: 2\n");
     }
 
     @Test
@@ -157,7 +167,7 @@ class ConfigFileTest {
         withoutConfig.save(config, true);
         withoutConfig.save(config, false);
         new ConfigStore(path, Files.createSymbolicLink(folder.resolve("link.yaml"), path)).save(config, false);
-        assertThat(path).content().startsWith("version: 1\n");
+        assertThat(path).content().startsWith("version: 2\n");
     }
 
     @Test

@@ -2,8 +2,12 @@ package io.nvmeof.target.control;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nvmeof.block.api.Deallocation;
 import io.nvmeof.target.host.Command;
+import io.nvmeof.target.spec.Cns;
 import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.IdentifyController;
+import io.nvmeof.target.spec.IdentifyNamespace;
 import io.nvmeof.target.spec.LogPage;
 import io.nvmeof.target.spec.Nqn;
 import io.nvmeof.target.spec.Reservation;
@@ -14,6 +18,8 @@ import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class LogPagesTest {
     private final TwoPortRig rig = new TwoPortRig();
@@ -91,5 +97,19 @@ class LogPagesTest {
         assertThat(Status.code(
                         host.admin(new Command().getLog(logId, 0, 8192, 64)).status()))
                 .isEqualTo(Status.INVALID_FIELD);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"ZEROES, true, 9", "DISCARDS, true, 0", "NONE, false, 0"})
+    void identifySaysWhatADiscardDoes(Deallocation deallocation, boolean offered, int features) throws IOException {
+        try (TwoPortRig own = new TwoPortRig()) {
+            own.disk.deallocation = deallocation;
+            TestHost asking = own.connect("a", 1);
+            int commands = asking.identify(Cns.CONTROLLER, 0).getShort(IdentifyController.ONCS);
+            assertThat((commands & IdentifyController.ONCS_DATASET_MANAGEMENT) != 0)
+                    .isEqualTo(offered);
+            assertThat(asking.identify(Cns.NAMESPACE, 1).getByte(IdentifyNamespace.DLFEAT))
+                    .isEqualTo((byte) features);
+        }
     }
 }

@@ -12,6 +12,9 @@ import static io.nvmeof.target.spec.Reservation.UNREGISTER;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.nvmeof.block.ImageOptions;
+import io.nvmeof.block.Images;
+import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.target.fault.Fault;
 import io.nvmeof.target.fault.FaultAction;
 import io.nvmeof.target.fault.FaultRule;
@@ -50,6 +53,8 @@ class ReservationsTest {
     private final TwoPortRig rig = new TwoPortRig();
     private TestHost a;
     private TestHost b;
+
+    private BlockDevice image;
 
     @TempDir
     Path folder;
@@ -267,14 +272,14 @@ class ReservationsTest {
 
     @Test
     void readsVersion1AndRefusesWhatItCannotTrust() throws IOException {
-        Path file = folder.resolve("sample");
+        Path file = folder.resolve("sample.reservations");
         try (InputStream sample = getClass().getResourceAsStream("version-1.reservations")) {
             Files.copy(sample, file);
         }
         Map<UUID, Long> keys = Map.of(new UUID(0, 1), 0xAL, new UUID(0, 2), -2L);
-        assertThat(ReservationFile.open(file, SAMPLE_NAMESPACE).atOpening())
+        assertThat(open(file, SAMPLE_NAMESPACE).atOpening())
                 .isEqualTo(new ReservationState(7, true, keys, ReservationType.EXCLUSIVE_ACCESS, new UUID(0, 2)));
-        assertThatThrownBy(() -> ReservationFile.open(file, new UUID(1, 1)))
+        assertThatThrownBy(() -> open(file, new UUID(1, 1)))
                 .hasMessageContainingAll(file.toString(), "belongs to the namespace");
         String text = Files.readString(file);
         Map<String, String> causes = Map.of(
@@ -283,7 +288,7 @@ class ReservationsTest {
                 text.replace("reservations 1", "reservations 2"), "newer nvmeof");
         for (Map.Entry<String, String> bad : causes.entrySet()) {
             Files.writeString(file, bad.getKey());
-            assertThatThrownBy(() -> ReservationFile.open(file, SAMPLE_NAMESPACE))
+            assertThatThrownBy(() -> open(file, SAMPLE_NAMESPACE))
                     .hasMessageContainingAll(file.toString(), bad.getValue());
         }
     }
@@ -291,7 +296,22 @@ class ReservationsTest {
     private void reopenWith(Path file) throws IOException {
         rig.await(rig.subsystem.removeNamespace(1));
         UUID id = SAMPLE_NAMESPACE;
-        rig.subsystem.addNamespace(rig.disk, new NamespaceOptions(1, id, id, 1, ReservationFile.open(file, id)));
+        rig.subsystem.addNamespace(rig.disk, new NamespaceOptions(1, id, id, 1, open(file, id)));
+    }
+
+    /** The file is that of an image beside it. */
+    private ReservationFile open(Path file, UUID disk) throws IOException {
+        closeImage();
+        Path path = file.resolveSibling(file.getFileName().toString().replace(".reservations", ""));
+        image = Images.open(path, ImageOptions.defaults().withSizeBytes(4096).withIdentity(disk));
+        return new ReservationFile(image.reservations(), disk);
+    }
+
+    @AfterEach
+    void closeImage() throws IOException {
+        if (image != null) {
+            image.close();
+        }
     }
 
     private ReservationState state() {

@@ -6,6 +6,7 @@ import io.nvmeof.block.api.BlockHandler;
 import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockOperation;
 import io.nvmeof.block.api.BlockStatus;
+import io.nvmeof.block.api.Deallocation;
 import io.nvmeof.block.api.Geometry;
 import io.nvmeof.rdma.loop.VirtualTime;
 import java.lang.foreign.MemorySegment;
@@ -25,6 +26,7 @@ public final class VirtualDisk implements BlockDevice {
     public Duration readDelay = Duration.ZERO;
     public Duration writeDelay = Duration.ZERO;
     public long badBlock = -1;
+    public Deallocation deallocation = Deallocation.ZEROES;
     int inFlight;
 
     private final Map<Long, byte[]> blocks = new HashMap<>();
@@ -59,6 +61,11 @@ public final class VirtualDisk implements BlockDevice {
     public Geometry resize(long sizeBytes) {
         geometry = new Geometry(BLOCK, sizeBytes / BLOCK, false);
         return geometry;
+    }
+
+    @Override
+    public Deallocation deallocation() {
+        return deallocation;
     }
 
     @Override
@@ -134,7 +141,7 @@ public final class VirtualDisk implements BlockDevice {
         }
 
         @Override
-        public void release(BlockIo lease) {
+        public boolean release(BlockIo lease) {
             throw new UnsupportedOperationException();
         }
     }

@@ -1,5 +1,6 @@
 package io.nvmeof.rdma.engine;
 
+import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.rdma.Counter;
@@ -14,7 +15,6 @@ import io.nvmeof.rdma.wire.Bth;
 import io.nvmeof.rdma.wire.Opcode;
 import io.nvmeof.rdma.wire.Psn;
 import io.nvmeof.rdma.wire.Reth;
-import java.lang.foreign.MemorySegment;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -175,7 +175,7 @@ final class Responder {
         }
         if (region != null) {
             long offset = region.start() + writeAddress + receivedBytes;
-            MemorySegment.copy(frame.payload(), frame.payloadOffset(), region.memory(), offset, length);
+            frame.copyPayloadTo(region.memory(), offset, length);
         }
         accept(opcode, frame, Operation.RECEIVE_WRITE);
     }

@@ -68,6 +68,24 @@ public final class Frame {
         setPayload(MemorySegment.NULL, 0, 0);
     }
 
+    /**
+     * Copies the first bytes of the payload. Pages of a file mapping may have gone, and the copy then has undefined
+     * bytes: whoever registered the mapping has to check it afterwards.
+     */
+    public void copyPayloadTo(MemorySegment destination, long offset, int length) {
+        try {
+            MemorySegment.copy(payload, payloadOffset, destination, offset, length);
+            if (payloadUnstable) {
+                // The JVM reports the fault on its way back from the next native method, and this one is cheap.
+                var _ = Thread.holdsLock(this);
+            }
+        } catch (InternalError fault) {
+            if (!payloadUnstable) {
+                throw fault;
+            }
+        }
+    }
+
     /** For memory that is about to be reused, or a file mapping: a checksum over a truncated one kills the JVM. */
     public void markPayloadUnstable() {
         payloadUnstable = true;

@@ -7,7 +7,10 @@ public interface ProtectionDomain {
     /** Registers off-heap memory, which must stay allocated while the region or any work request uses it. */
     MemoryRegion register(MemorySegment memory, Access access);
 
-    /** Like {@link #register}, for a file mapping: links copy its bytes before they checksum them. */
+    /**
+     * Like {@link #register}, for a file mapping: links copy its bytes before they checksum them. In-process, a WRITE
+     * from pages that have gone delivers undefined bytes, so check the file before telling the peer of them.
+     */
     MemoryRegion registerMapping(MemorySegment memory, Access access);
 
     /** Makes a region that covers nothing until it is bound. */

@@ -2,7 +2,8 @@ package io.nvmeof.target.capture.writer;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
-import io.nvmeof.target.config.Sidecars;
+import io.nvmeof.block.Images;
+import io.nvmeof.block.identity.Sidecars;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SeekableByteChannel;
@@ -50,6 +51,7 @@ public enum FileKind {
             if (Files.exists(file, NOFOLLOW_LINKS) && !isReplaceable(file)) {
                 throw new IOException("the file exists, and is no earlier " + noun + "; choose another name");
             }
+            Images.lockForReplacing(file).close();
             if (Sidecars.isSidecar(file)) {
                 throw new IOException("such a name is for the files beside an image; choose another");
             }

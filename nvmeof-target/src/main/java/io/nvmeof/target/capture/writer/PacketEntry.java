@@ -72,7 +72,7 @@ final class PacketEntry {
             ring.putBytes(at + COMMENT, text);
             ring.putBytes(at + COMMENT + text.length, frame.header(), 0, frame.headerLength());
             long destination = ring.addressOffset() + at + payloadOffset;
-            MemorySegment.copy(frame.payload(), frame.payloadOffset(), ALL_MEMORY, destination, keptBytes);
+            frame.copyPayloadTo(ALL_MEMORY, destination, keptBytes);
         } finally {
             spool.commit(at);
         }

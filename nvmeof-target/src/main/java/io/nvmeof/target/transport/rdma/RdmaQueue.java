@@ -1,5 +1,6 @@
 package io.nvmeof.target.transport.rdma;
 
+import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.rdma.cm.CloseReason;
@@ -45,6 +46,7 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
     private static final Duration SILENCE_BEFORE_PROBE = Duration.ofSeconds(30);
 
     private static final int WORK_FOR_PROBE = 1;
+    private static final int PROBE_ID = -1;
 
     private final RdmaBinding binding;
     private final Peer peer;
@@ -188,8 +190,16 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
         if (request.returnsData()) {
             work.write(
                     request.index(), request.sqe().sglAddress(), request.sqe().sglKey());
+            if (request.holdsLease()) {
+                post(addData(request));
+                return;
+            }
             post(addData(request).unsignalled());
         }
+        completeSoon(request);
+    }
+
+    private void completeSoon(Request request) {
         if (unanswered.isEmpty()) {
             binding.flushSoon(this);
         }
@@ -227,7 +237,7 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
         if (silentNs < SILENCE_BEFORE_PROBE.toNanos()) {
             checkSilenceAfter(SILENCE_BEFORE_PROBE.toNanos() - silentNs);
         } else {
-            post(work.write(0, 0, 0));
+            post(work.write(PROBE_ID, 0, 0));
         }
     }
 
@@ -255,13 +265,24 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
                 }
             }
             case SEND -> queue.request(id).release();
-            case WRITE -> {
-                // That of a command shows only when it fails, and then so does the SEND behind it.
-                if (succeeded && !queue.isClosed()) {
-                    checkSilenceAfter(SILENCE_BEFORE_PROBE.toNanos());
-                }
-            }
+            case WRITE -> onWritten(id, succeeded);
             case RECEIVE_WRITE -> queue.close(Closure.fault("it sent an RDMA WRITE, which only a target may"));
+        }
+    }
+
+    /** A WRITE from a buffer shows only when it fails, and then so does the SEND behind it. */
+    private void onWritten(int id, boolean succeeded) {
+        if (id == PROBE_ID) {
+            if (succeeded && !queue.isClosed()) {
+                checkSilenceAfter(SILENCE_BEFORE_PROBE.toNanos());
+            }
+            return;
+        }
+        Request request = queue.request(id);
+        if (request.holdsLease() && !succeeded) {
+            request.release();
+        } else if (request.holdsLease() && request.endLease()) {
+            completeSoon(request);
         }
     }
 

@@ -18,7 +18,7 @@ final class HeldPacket {
 
     void copyFrom(Frame original) {
         frame.copyFrom(original);
-        MemorySegment.copy(original.payload(), original.payloadOffset(), payload, 0, original.payloadLength());
+        original.copyPayloadTo(payload, 0, original.payloadLength());
         frame.setPayload(payload, 0, original.payloadLength());
     }
 

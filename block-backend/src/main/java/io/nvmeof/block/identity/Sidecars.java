@@ -1,4 +1,4 @@
-package io.nvmeof.target.config;
+package io.nvmeof.block.identity;
 
 import java.net.URI;
 import java.nio.file.Path;
@@ -23,6 +23,22 @@ public final class Sidecars {
     /** Whether a file of this name may be another image's, or a draft of one. */
     public static boolean isSidecar(Path file) {
         return NAME.matcher(String.valueOf(file.getFileName())).matches();
+    }
+
+    /** The reservations that lie beside a sidecar. */
+    static Path reservationsBeside(URI sidecar) {
+        return Path.of(URI.create(sidecar.toString().replaceFirst(Pattern.quote(IDENTITY) + "$", RESERVATIONS)));
+    }
+
+    /** Where the files of block devices lie, since nothing can lie beside those. */
+    public static Path deviceFolder() {
+        String ofService = System.getenv().getOrDefault("STATE_DIRECTORY", "");
+        if (!ofService.isEmpty()) {
+            return Path.of(ofService.replaceFirst(":.*", ""));
+        }
+        String ofUser = System.getenv().getOrDefault("XDG_STATE_HOME", "");
+        Path base = ofUser.isEmpty() ? Path.of(System.getProperty("user.home"), ".local/state") : Path.of(ofUser);
+        return base.resolve("nvmeof").toAbsolutePath();
     }
 
     /** By way of the URI, which keeps the bytes of a name that the locale cannot spell. */

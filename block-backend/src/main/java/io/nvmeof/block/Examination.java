@@ -1,0 +1,112 @@
+package io.nvmeof.block;
+
+import io.nvmeof.block.api.Geometry;
+import io.nvmeof.block.content.Container;
+import io.nvmeof.block.content.PartitionTable;
+import io.nvmeof.block.content.Sample;
+import io.nvmeof.block.device.Geometries;
+import io.nvmeof.block.identity.DiskRecord;
+import io.nvmeof.block.system.ImageException;
+import io.nvmeof.block.system.OpenFile;
+import io.nvmeof.block.system.StoreException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalInt;
+
+/** Decides how the bytes of an existing image are served, from the user's wishes, its record and its content. */
+final class Examination {
+    private final Path path;
+    private final ImageOptions options;
+    private final DiskRecord record;
+    private final Sample sample;
+    private final long sizeBytes;
+    private final List<String> warnings = new ArrayList<>();
+
+    Examination(ImageSpec spec, DiskRecord record, OpenFile file) throws StoreException {
+        this.path = spec.path();
+        this.options = spec.options();
+        this.record = record;
+        sizeBytes = file.sizeBytes();
+        sample = new Sample(file, sizeBytes);
+    }
+
+    /**
+     * Throws if serving the image would harm it or mislead a host.
+     *
+     * @param sectorBytes that of a block device, or zero
+     */
+    Geometry geometry(int sectorBytes, boolean readOnly) throws ImageException, StoreException {
+        if (!isDeclaredRaw() && !record.isKnownRaw(sizeBytes)) {
+            refuseContainer();
+        }
+        long wantedBytes = options.sizeBytes().orElse(sizeBytes);
+        int blockBytes = blockBytes(sectorBytes);
+        long servedBytes = isDeclaredRaw() && sizeBytes > blockBytes ? sizeBytes - sizeBytes % blockBytes : sizeBytes;
+        if (wantedBytes != sizeBytes && wantedBytes != servedBytes) {
+            throw new ImageException(
+                    path,
+                    "it has %s bytes, not the %s that were asked for; leave out the size to serve it as it is"
+                            .formatted(sizeBytes, wantedBytes));
+        }
+        if (servedBytes < sizeBytes) {
+            warnings.add("hosts do not see its last " + (sizeBytes - servedBytes) + " bytes, which fill no block");
+        }
+        return Geometries.of(path, servedBytes, blockBytes, readOnly);
+    }
+
+    /** What the user should know of an image that is served all the same. */
+    List<String> warnings() {
+        return warnings;
+    }
+
+    private boolean isDeclaredRaw() {
+        return options.format() == ImageOptions.Format.RAW;
+    }
+
+    private void refuseContainer() throws ImageException, StoreException {
+        Container container = Container.of(sample);
+        if (container == null) {
+            return;
+        }
+        String finding = record.blockBytes().isPresent()
+                ? "it looks like a file in " + container.name()
+                        + " format, and its sidecar cannot tell if it is. If so,"
+                : "it is in " + container.name() + " format, not a raw disk;";
+        throw new ImageException(
+                path,
+                finding + " convert it with `" + container.commandFor(path)
+                        + "`. To serve these very bytes, give --format raw, or 'format: raw' in a configuration");
+    }
+
+    private int blockBytes(int sectorBytes) throws ImageException, StoreException {
+        OptionalInt asked = options.blockBytes();
+        OptionalInt known = record.blockBytes();
+        if (known.isPresent() && asked.isPresent() && !known.equals(asked)) {
+            throw otherBlockSize(known.getAsInt(), asked.getAsInt());
+        }
+        OptionalInt table = PartitionTable.sectorBytes(sample);
+        int usual = Geometry.supportsBlockBytes(sectorBytes) ? sectorBytes : Images.DEFAULT_BLOCK_BYTES;
+        int chosen = known.orElse(
+                asked.orElse(table.orElse(record.inheritedBlockBytes().orElse(usual))));
+        if (table.orElse(chosen) != chosen) {
+            String problem =
+                    "its partition table is for %s-byte sectors, so with %s-byte blocks hosts find no partition"
+                            .formatted(table.getAsInt(), chosen);
+            if (known.isEmpty() && !isDeclaredRaw()) {
+                throw new ImageException(path, problem + "; ask for no block size, or add --format raw to insist");
+            }
+            warnings.add(problem);
+        }
+        return chosen;
+    }
+
+    /** Some configurations imply a block size, so the cure cannot be only to leave it out. */
+    private ImageException otherBlockSize(int knownBytes, int askedBytes) {
+        String problem = "it was served with %s-byte blocks, not %s; to keep those, serve it with `nvmeof serve FILE`"
+                .formatted(knownBytes, askedBytes);
+        Path sidecar = record.sidecar();
+        String otherCure = ", or delete " + sidecar + " to serve it as a new disk with " + askedBytes;
+        return new ImageException(path, sidecar == null ? problem : problem + otherCure);
+    }
+}

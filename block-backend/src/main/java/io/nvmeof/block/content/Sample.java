@@ -1,0 +1,38 @@
+package io.nvmeof.block.content;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.nvmeof.block.system.OpenFile;
+import io.nvmeof.block.system.StoreException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+
+/** Looks at a few bytes of an image. */
+public final class Sample {
+    private final OpenFile file;
+    private final long sizeBytes;
+
+    public Sample(OpenFile file, long sizeBytes) {
+        this.file = file;
+        this.sizeBytes = sizeBytes;
+    }
+
+    /** Whether these bytes, one for each character, lie at this position. A negative one counts from the end. */
+    boolean has(long position, String magic) throws StoreException {
+        byte[] expected = magic.getBytes(ISO_8859_1);
+        return Arrays.equals(read(position < 0 ? sizeBytes + position : position, expected.length), expected);
+    }
+
+    /** Zeros where the range is not inside the image. */
+    byte[] read(long position, int length) throws StoreException {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment bytes = arena.allocate(length);
+            if (position >= 0 && position <= sizeBytes - length) {
+                file.read(bytes.address(), position, length);
+            }
+            return bytes.toArray(JAVA_BYTE);
+        }
+    }
+}

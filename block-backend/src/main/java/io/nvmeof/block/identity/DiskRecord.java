@@ -1,0 +1,251 @@
+package io.nvmeof.block.identity;
+
+import static java.util.Objects.requireNonNull;
+
+import io.nvmeof.block.api.Geometry;
+import io.nvmeof.block.identity.Sidecar.Whereabouts;
+import io.nvmeof.block.system.DurableFiles;
+import io.nvmeof.block.system.FileFacts;
+import io.nvmeof.block.system.ImageException;
+import io.nvmeof.block.system.OpenFile;
+import io.nvmeof.block.system.StoreException;
+import io.nvmeof.block.system.Text;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.OptionalInt;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Decides which disk an image is: the recorded one, if the record is about this very file or device, and otherwise a
+ * new one. A host must never take two disks for one. Nothing is changed before {@link #settle}.
+ */
+public final class DiskRecord {
+    private static final Logger LOG = LoggerFactory.getLogger(DiskRecord.class);
+
+    private final Path image;
+    private final boolean isDevice;
+    private final SidecarFile sidecarFile;
+    private final String fingerprint;
+
+    /** What the identity is derived from, where it is not drawn at random. */
+    private final String facts;
+
+    private final boolean readOnly;
+    private @Nullable String caveat;
+    private @Nullable Sidecar beside;
+    private @Nullable CarriedRecord carried;
+
+    /** Null until {@link #settle}. */
+    private @Nullable Sidecar settled;
+
+    private DiskRecord(Path image, Path home, String fingerprint, String facts, boolean readOnly) {
+        this.image = image;
+        this.isDevice = !home.equals(image);
+        this.sidecarFile = new SidecarFile(home);
+        this.fingerprint = fingerprint;
+        this.facts = facts;
+        this.readOnly = readOnly;
+    }
+
+    /** A file that was just created owes nothing to a sidecar that was lying there. */
+    public static DiskRecord ofCreated(Path realPath, OpenFile file) throws StoreException {
+        return unread(realPath, file, false);
+    }
+
+    public static DiskRecord ofFile(Path realPath, OpenFile file, boolean readOnly)
+            throws StoreException, ImageException {
+        DiskRecord record = unread(realPath, file, readOnly);
+        record.beside = record.sidecarFile.read();
+        record.carried = CarriedRecord.read(realPath);
+        return record;
+    }
+
+    public static DiskRecord ofDevice(Path realPath, OpenFile device, long deviceNumber) throws ImageException {
+        List<String> endings = new ArrayList<>();
+        String name = new DeviceFacts(device, deviceNumber).name(endings::add);
+        String fingerprint = Identities.fingerprint(name);
+        Path home = Sidecars.deviceFolder().resolve("device-" + fingerprint);
+        DiskRecord record = new DiskRecord(realPath, home, fingerprint, name, true);
+        if (!endings.isEmpty()) {
+            record.caveat = "the device has no lasting name, so hosts see a new disk after each " + endings.getFirst();
+        }
+        record.beside = record.sidecarFile.read();
+        return record;
+    }
+
+    /** For an image that is yet to be created: a stale sidecar will be replaced, but an unreadable one must not be. */
+    public static void checkStaleSidecar(Path realPath) throws ImageException {
+        new SidecarFile(realPath).read();
+    }
+
+    private static DiskRecord unread(Path realPath, OpenFile file, boolean readOnly) throws StoreException {
+        FileFacts facts = FileFacts.of(file);
+        String fingerprint = Identities.fingerprint(facts);
+        String evidence = facts.conclusive() ? "" : " " + file.sizeBytes() + " " + realPath.toUri();
+        DiskRecord record = new DiskRecord(realPath, realPath, fingerprint, "file " + fingerprint + evidence, readOnly);
+        if (!facts.conclusive()) {
+            record.caveat =
+                    "this file system cannot tell a recreated image from the old one; delete both files together";
+        }
+        return record;
+    }
+
+    /** Empty for a new disk. */
+    public OptionalInt blockBytes() {
+        return blockBytesOf(own());
+    }
+
+    /** That of the file which this one was probably copied from. */
+    public OptionalInt inheritedBlockBytes() {
+        return blockBytesOf(inherited());
+    }
+
+    /** The sidecar whose deletion makes it a new disk. Null if only the image carries its record. */
+    public @Nullable Path sidecar() {
+        return beside != null && beside.equals(own()) ? sidecarFile.path() : null;
+    }
+
+    /** Whether it was served as a raw disk. No host can shrink one, so a smaller file was written by something else. */
+    public boolean isKnownRaw(long sizeBytes) {
+        Sidecar own = own();
+        return own != null && own.rawBytes() > 0 && own.rawBytes() <= sizeBytes;
+    }
+
+    /** The identity that {@link #settle} would give, or a random stand-in where that is random. */
+    public UUID foresee(int blockBytes) {
+        Sidecar own = own();
+        if (own != null) {
+            return own.identity();
+        }
+        // Read-only openers may race to write the sidecar, so they must all arrive at the same identity.
+        boolean derives = readOnly || !Files.isWritable(image.resolveSibling("."));
+        return derives ? Identities.derive(facts, blockBytes) : UUID.randomUUID();
+    }
+
+    /** The identity. It is recorded for next time, with the geometry, where that is possible. */
+    public UUID settle(String name, Geometry geometry) {
+        int blockBytes = geometry.blockBytes();
+        Sidecar own = own();
+        Whereabouts reservations = own == null ? null : own.reservations();
+        Sidecar record = new Sidecar(foresee(blockBytes), blockBytes, fingerprint, geometry.sizeBytes(), reservations);
+        if (own == null) {
+            explainNewIdentity(name, blockBytes);
+        }
+        boolean stored = tryToStore(record, name);
+        if (own == null && !stored) {
+            UUID derived = Identities.derive(facts, blockBytes);
+            record = new Sidecar(derived, blockBytes, fingerprint, geometry.sizeBytes(), null);
+        }
+        if (!readOnly) {
+            carry(record, stored);
+        }
+        DurableFiles.narrowAccess(image, sidecarFile.path());
+        settled = record;
+        return record.identity();
+    }
+
+    /** Where each record that the image has, its own or not, last saw the reservations of this disk. */
+    List<Path> lastPlacesOfReservations(UUID disk) {
+        return Stream.of(beside, carried == null ? null : carried.sidecar())
+                .filter(Objects::nonNull)
+                .flatMap(sidecar -> Stream.ofNullable(sidecar.reservations()))
+                .filter(whereabouts -> whereabouts.disk().equals(disk))
+                .map(Whereabouts::file)
+                .toList();
+    }
+
+    /** Beside the name under which this very file was last served, even if no record tells of reservations. */
+    @Nullable
+    Path formerPlaceOfReservations() {
+        if (carried == null
+                || carried.home().isEmpty()
+                || !carried.sidecar().fingerprint().equals(fingerprint)) {
+            return null;
+        }
+        return Sidecars.reservationsBeside(URI.create(carried.home()));
+    }
+
+    /** Records where this disk's reservations are, or for null that it has none. */
+    void noteReservations(UUID disk, @Nullable Path file) {
+        Sidecar before = requireNonNull(settled);
+        Whereabouts old = before.reservations();
+        if (file == null
+                && lastPlacesOfReservations(disk).isEmpty()
+                && (old == null || !old.disk().equals(disk))) {
+            return;
+        }
+        settled = before.withReservations(file == null ? null : new Whereabouts(disk, file));
+        carry(settled, tryToStore(settled, Text.printable(image)));
+    }
+
+    /** The record that is about this file. */
+    private @Nullable Sidecar own() {
+        if (beside != null && beside.fingerprint().equals(fingerprint)) {
+            return beside;
+        }
+        if (carried != null && carried.sidecar().fingerprint().equals(fingerprint)) {
+            // Deleting the sidecar is how a user asks for a new identity.
+            boolean deleted = beside == null && carried.home().equals(home());
+            return deleted ? null : carried.sidecar();
+        }
+        return null;
+    }
+
+    private @Nullable Sidecar inherited() {
+        return carried != null ? carried.sidecar() : beside;
+    }
+
+    private String home() {
+        return sidecarFile.path().toUri().toString();
+    }
+
+    private static OptionalInt blockBytesOf(@Nullable Sidecar record) {
+        return record == null ? OptionalInt.empty() : OptionalInt.of(record.blockBytes());
+    }
+
+    private boolean tryToStore(Sidecar record, String name) {
+        try {
+            if (!record.equals(beside)) {
+                if (isDevice) {
+                    Files.createDirectories(Sidecars.deviceFolder());
+                }
+                sidecarFile.write(record, image);
+                beside = record;
+            }
+            return true;
+        } catch (IOException e) {
+            LOG.info("{}: cannot write a sidecar ({}), so its identity rests on the image alone", name, Text.reason(e));
+            return false;
+        }
+    }
+
+    private void carry(Sidecar record, boolean stored) {
+        CarriedRecord copy = new CarriedRecord(stored ? home() : "", record);
+        if (!isDevice && !copy.equals(carried)) {
+            copy.write(image);
+            carried = copy;
+        }
+    }
+
+    private void explainNewIdentity(String name, int blockBytes) {
+        if (inherited() != null) {
+            LOG.info(
+                    "{}: it is a copy, was recreated or has lost its sidecar, so hosts see a new disk, with {}-byte"
+                            + " blocks",
+                    name,
+                    blockBytes);
+        }
+        if (caveat != null) {
+            LOG.warn("{}: {}", name, caveat);
+        }
+    }
+}
