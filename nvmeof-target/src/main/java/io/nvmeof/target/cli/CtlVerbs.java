@@ -147,7 +147,11 @@ final class CtlVerbs {
                         "Adds one, which connected hosts see at once.",
                         "POST /v1/subsystems/{nqn}/namespaces",
                         columns,
-                        new Field(Kind.OPTIONAL_ARGUMENT, "path", "FILE", "An image in the target's data folder."),
+                        new Field(
+                                Kind.OPTIONAL_ARGUMENT,
+                                "path",
+                                "FILE",
+                                "An image, by its path from the target's data folder."),
                         text("size", "SIZE", "Creates a missing FILE, sparse."),
                         text("nsid", "NSID", "Default: the lowest that is free."),
                         text(

@@ -19,6 +19,7 @@ import io.nvmeof.target.management.Token;
 import io.nvmeof.target.runtime.LinkWrapper;
 import io.nvmeof.target.runtime.ManagedTarget;
 import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -285,6 +286,11 @@ final class ServeCommand implements Callable<Integer> {
     private void stop(ManagedTarget target, @Nullable ApiServer api) {
         boolean apiClosed = api == null || closeOrReport(api);
         boolean flushed = closeOrReport(target);
+        if (api != null && api.hasUnsavedChanges()) {
+            warn("the changes made through the API were not saved, and end with the target; to keep them next time, "
+                    + (api.canSave() ? "" : "start with --save-to FILE, and ")
+                    + "run 'nvmeof ctl config save' before you stop it");
+        }
         System.err.close();
         Runtime.getRuntime().halt(apiClosed && flushed ? ExitCode.OK : ExitCode.SOFTWARE);
     }
@@ -304,7 +310,7 @@ final class ServeCommand implements Callable<Integer> {
     }
 
     private void warn(String warning) {
-        spec().commandLine().getErr().println("nvmeof: warning: " + warning);
+        spec().commandLine().getErr().println("nvmeof: warning: " + Printable.message(warning));
     }
 
     private ServeBanner banner() {

@@ -45,12 +45,13 @@ public final class EntryReader {
     public SubsystemConfig subsystem(Node node) {
         node.allowKeys(Stream.concat(Stream.of("nqn", "namespaces"), SUBSYSTEM_SETTINGS.stream())
                 .toArray(String[]::new));
-        SubsystemConfig subsystem = subsystemSettings(
-                node, node.get("nqn").checked(() -> SubsystemConfig.of(Values.nqn(node.get("nqn")), List.of())));
+        SubsystemConfig subsystem =
+                node.get("nqn").checked(() -> SubsystemConfig.of(Values.nqn(node.get("nqn")), List.of()));
         for (Node item : node.get("namespaces").list()) {
             subsystem = plusNamespace(item, subsystem);
         }
-        return subsystem;
+        // Last, or a long list of hosts would be checked again for each namespace.
+        return subsystemSettings(node, subsystem);
     }
 
     /**
