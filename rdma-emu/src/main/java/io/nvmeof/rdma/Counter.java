@@ -38,6 +38,8 @@ public enum Counter {
     DROP_BAD_MANAGEMENT,
     /** A bounded queue was full. */
     DROP_OVERFLOW,
+    /** The socket's receive buffer was full. Packets that the kernel had merged count as one. */
+    DROP_SOCKET_BUFFER,
     /** Lost in the network that a fabric profile stands for. */
     DROP_BY_PROFILE,
     /** Lost to an injected fault. */

@@ -81,7 +81,7 @@ final class Requester {
         }
         paused = false;
         window.onConfirmed(packets);
-        window.setInFlight(sends.inFlight());
+        window.setInFlight(sends.inFlight(), !readEnds.isEmpty());
         timer.onProgress(sends.unacknowledged(), sends.inFlight() > 0, nowNs);
     }
 
@@ -123,7 +123,7 @@ final class Requester {
 
     private void rewind() {
         sends.rewind();
-        window.setInFlight(0);
+        window.setInFlight(0, false);
         timer.onRewind();
     }
 
@@ -164,7 +164,7 @@ final class Requester {
         Reth.put(frame.header(), work.remoteAddress + position, work.remoteKey, length);
         frame.clearPayload();
         sends.advance(work, packets);
-        window.setInFlight(sends.inFlight());
+        window.setInFlight(sends.inFlight(), !readEnds.isEmpty());
         timer.onSent(sequence, fresh, nowNs);
         outlet.send(frame, Opcode.READ_REQUEST, Psn.of(sequence), true, nowNs);
     }
@@ -190,7 +190,7 @@ final class Requester {
         }
         work.buffers.gather(position, Math.min(outlet.mtuBytes(), work.length() - position), frame, scratch);
         sends.advance(work, 1);
-        window.setInFlight(sends.inFlight());
+        window.setInFlight(sends.inFlight(), !readEnds.isEmpty());
         // Soft-RoCE ACKs only when asked, so the packet that fills the window must ask.
         boolean ackRequest = last || (index + 1) % ACK_INTERVAL_PACKETS == 0 || window.isFull();
         ackRequest |= outlet.pacer().isSlow();

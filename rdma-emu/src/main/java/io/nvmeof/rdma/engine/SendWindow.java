@@ -24,6 +24,7 @@ final class SendWindow {
     private int confirmedSinceGrowth;
     private long recoveryEnd;
     private int inFlightPackets;
+    private long chargedBytes;
     private boolean waiting;
     private boolean called;
 
@@ -80,8 +81,14 @@ final class SendWindow {
         }
     }
 
-    void setInFlight(int packets) {
-        budget.charge((long) (packets - inFlightPackets) * mtuBytes);
+    /**
+     * READ responses land in this end's buffer, among the messages that a peer with no window sends unasked. To leave
+     * those room, they count one and a half times.
+     */
+    void setInFlight(int packets, boolean reading) {
+        long bytes = (long) packets * (reading ? mtuBytes + mtuBytes / 2 : mtuBytes);
+        budget.charge(bytes - chargedBytes);
+        chargedBytes = bytes;
         inFlightPackets = packets;
     }
 
@@ -117,7 +124,7 @@ final class SendWindow {
             waiting = false;
             budget.cancel(this);
         }
-        setInFlight(0);
+        setInFlight(0, false);
         endVisit(true);
     }
 

@@ -67,6 +67,11 @@ public final class SoftDevice implements RdmaDevice {
     }
 
     @Override
+    public int windowBytes() {
+        return link.windowBytes();
+    }
+
+    @Override
     public Counters counters() {
         return counters;
     }

@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Carries frames for one device, and owns the framing around them: addresses, padding and the ICRC. A link may lose,
- * repeat and reorder frames. Everything but {@link #address} and {@link #counters} belongs to the device's loop.
+ * repeat and reorder frames. Everything but {@link #address}, {@link #counters} and {@link #windowBytes} belongs to the
+ * device's loop.
  */
 public interface Link extends AutoCloseable {
     /** The {@link #windowBytes} of a link that needs no window. */

@@ -21,6 +21,9 @@ public interface RdmaDevice extends AutoCloseable {
     /** Whether payloads move straight from region to region and, unless a fault intervenes, only once. */
     boolean isDirect();
 
+    /** How much payload peers can send at once without loss, or {@link Integer#MAX_VALUE}. Any thread may ask. */
+    int windowBytes();
+
     /** Any thread may read these. */
     Counters counters();
 

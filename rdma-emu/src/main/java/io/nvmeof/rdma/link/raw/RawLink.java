@@ -11,6 +11,7 @@ import io.nvmeof.rdma.link.FrameHandler;
 import io.nvmeof.rdma.link.Link;
 import io.nvmeof.rdma.link.socket.Messages;
 import io.nvmeof.rdma.link.socket.NativeSocket;
+import io.nvmeof.rdma.link.socket.SocketDrops;
 import io.nvmeof.rdma.link.socket.SocketOption;
 import io.nvmeof.rdma.link.socket.SocketWatch;
 import io.nvmeof.rdma.loop.Reactor;
@@ -20,6 +21,7 @@ import io.nvmeof.rdma.wire.Ethernet;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
@@ -50,6 +52,7 @@ public final class RawLink implements Link {
     private final ReceiveBatch data;
     private final ReceiveBatch pauses;
     private final TransmitBatch unsent;
+    private final SocketDrops drops;
     private final SocketWatch dataWatch;
     private final SocketWatch pauseWatch;
     private @Nullable FrameHandler handler;
@@ -60,7 +63,12 @@ public final class RawLink implements Link {
     private boolean closed;
 
     private RawLink(
-            Reactor reactor, EthernetPort port, Adapter adapter, PacketSocket dataSocket, PacketSocket pauseSocket)
+            Reactor reactor,
+            EthernetPort port,
+            Adapter adapter,
+            PacketSocket dataSocket,
+            PacketSocket pauseSocket,
+            int askedBufferBytes)
             throws IOException {
         this.reactor = reactor;
         this.adapter = adapter;
@@ -75,6 +83,12 @@ public final class RawLink implements Link {
         data = new ReceiveBatch(dataSocket, FRAMES_PER_POLL, FrameCodec.MAX_FRAME_BYTES);
         pauses = new ReceiveBatch(pauseSocket, PAUSES_PER_POLL, Ethernet.MIN_FRAME_WITHOUT_FCS_BYTES);
         unsent = new TransmitBatch(dataSocket, codec, counters);
+        drops = new SocketDrops(
+                reactor,
+                dataSocket,
+                askedBufferBytes,
+                new AtomicBoolean(),
+                count -> counters.add(Counter.DROP_SOCKET_BUFFER, count));
         dataWatch = new SocketWatch(dataSocket, data::onReadable, this::onWritable, this::close);
         pauseWatch = new SocketWatch(pauseSocket, pauses::onReadable, () -> {}, this::close);
         pauseMessage.useVectors(0, 0, 1);
@@ -101,7 +115,7 @@ public final class RawLink implements Link {
             adapter.claim();
             dataSocket.set(SocketOption.SO_SNDBUF, socketBufferBytes);
             dataSocket.set(SocketOption.SO_RCVBUF, socketBufferBytes);
-            return new RawLink(reactor, port, adapter, dataSocket, pauseSocket);
+            return new RawLink(reactor, port, adapter, dataSocket, pauseSocket, socketBufferBytes);
         } catch (IOException | RuntimeException | Error failure) {
             opened.forEach(NativeSocket::close);
             throw failure;
@@ -153,6 +167,7 @@ public final class RawLink implements Link {
             return 0;
         }
         flowControl.onBacklog(dataSocket.backlogBytes(), prioritiesInUse, nowNs);
+        drops.onInput();
         int received = receive(handler, nowNs);
         if (!closed && flowControl.hasStoppedNeighbour()) {
             flowControl.onBacklog(data.isReadable() ? dataSocket.backlogBytes() : 0, prioritiesInUse, nowNs);
@@ -190,6 +205,7 @@ public final class RawLink implements Link {
         closed = true;
         flowControl.release();
         resumeTimer.cancel();
+        drops.close();
         dataWatch.cancel();
         pauseWatch.cancel();
         dataSocket.close();

@@ -11,7 +11,10 @@ public class NativeSocket implements AutoCloseable {
     private static final double PAYLOAD_SHARE_OF_BUFFER = 0.43;
 
     private static final int ON = 1;
-    private static final int LENGTH_OFFSET = Integer.BYTES;
+    /** Where SO_MEMINFO has its count of drops. No value that is read here reaches further. */
+    private static final int MEMINFO_DROPS_OFFSET = 8 * Integer.BYTES;
+
+    private static final int LENGTH_OFFSET = MEMINFO_DROPS_OFFSET + Integer.BYTES;
 
     protected final Libc libc = new Libc();
     /** An option's value, then its length. */
@@ -59,9 +62,7 @@ public class NativeSocket implements AutoCloseable {
 
     /** Returns the option's first four bytes, or minus the error number. */
     public final int tryGet(SocketOption option) {
-        long value = argument.addressOffset();
-        argument.putInt(LENGTH_OFFSET, Integer.BYTES);
-        int result = libc.getsockopt(fd, option.level(), option.number(), value, value + LENGTH_OFFSET);
+        int result = read(option, Integer.BYTES);
         return result < 0 ? result : argument.getInt(0);
     }
 
@@ -91,5 +92,20 @@ public class NativeSocket implements AutoCloseable {
             throw new IOException("cannot " + action + " " + description + ": " + Libc.describe(-result));
         }
         return result;
+    }
+
+    final String description() {
+        return description;
+    }
+
+    /** How many incoming packets the kernel has dropped, which wraps around. Zero if it does not tell. */
+    final int dropCount() {
+        return read(SocketOption.SO_MEMINFO, LENGTH_OFFSET) < 0 ? 0 : argument.getInt(MEMINFO_DROPS_OFFSET);
+    }
+
+    private int read(SocketOption option, int length) {
+        long value = argument.addressOffset();
+        argument.putInt(LENGTH_OFFSET, length);
+        return libc.getsockopt(fd, option.level(), option.number(), value, value + LENGTH_OFFSET);
     }
 }

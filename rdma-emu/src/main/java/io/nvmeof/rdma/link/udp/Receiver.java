@@ -56,8 +56,8 @@ final class Receiver {
         readable = value;
     }
 
-    /** Passes on a bounded number of packets. Each one's header buffer views the whole packet. */
-    void poll(FrameHandler handler, long nowNs) {
+    /** Passes on a bounded number of packets, whose header buffers view the whole packet. False if none had come. */
+    boolean poll(FrameHandler handler, long nowNs) {
         readable |= nowNs < eagerUntilNs;
         int datagrams = 0;
         int bytes = 0;
@@ -80,6 +80,7 @@ final class Receiver {
             eagerUntilNs = nowNs + EAGER_NS;
             smallPolls = longest >= LARGE_DATAGRAM_BYTES ? 0 : Math.min(smallPolls + 1, SMALL_POLLS_TO_FORGET);
         }
+        return datagrams > 0;
     }
 
     private void split(int slot, FrameHandler handler, long nowNs) {

@@ -10,6 +10,7 @@ import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.FrameHandler;
 import io.nvmeof.rdma.link.Link;
 import io.nvmeof.rdma.link.Shard;
+import io.nvmeof.rdma.link.socket.SocketDrops;
 import io.nvmeof.rdma.link.socket.SocketWatch;
 import io.nvmeof.rdma.loop.Reactor;
 import java.io.IOException;
@@ -17,6 +18,7 @@ import java.net.BindException;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -41,6 +43,7 @@ public final class UdpLink implements Link {
     private final Counters counters = new Counters();
     private final FrameHandler dispatcher = this::dispatch;
     private final Receiver receiver;
+    private final SocketDrops drops;
     private final SocketWatch watch;
     private final Sender sender;
     private @Nullable FrameHandler handler;
@@ -48,7 +51,13 @@ public final class UdpLink implements Link {
     private boolean closed;
 
     private UdpLink(
-            Reactor reactor, Endpoint endpoint, UdpSocket socket, UdpOptions options, Shard shard, List<Inbox> inboxes)
+            Reactor reactor,
+            Endpoint endpoint,
+            UdpSocket socket,
+            UdpOptions options,
+            Shard shard,
+            List<Inbox> inboxes,
+            AtomicBoolean warnedOfDrops)
             throws IOException {
         this.reactor = reactor;
         this.endpoint = endpoint;
@@ -57,6 +66,12 @@ public final class UdpLink implements Link {
         this.inboxes = inboxes;
         windowBytes = socket.receiveCapacityBytes();
         receiver = new Receiver(socket, endpoint, counters);
+        drops = new SocketDrops(
+                reactor,
+                socket,
+                options.socketBufferBytes(),
+                warnedOfDrops,
+                count -> counters.add(Counter.DROP_SOCKET_BUFFER, count));
         watch = new SocketWatch(socket, () -> receiver.setReadable(true), this::onWritable, this::close);
         boolean segmented = options.offload() && socket.knowsSegmentation();
         if (options.offload() && !segmented && shard.index() == 0) {
@@ -91,9 +106,11 @@ public final class UdpLink implements Link {
                 steer(sockets);
             }
             List<UdpLink> links = new ArrayList<>();
+            AtomicBoolean warnedOfDrops = new AtomicBoolean();
             for (int index = 0; index < count; index++) {
                 Shard shard = new Shard(index, count);
-                links.add(new UdpLink(reactors.get(index), endpoint, sockets.get(index), options, shard, inboxes));
+                links.add(new UdpLink(
+                        reactors.get(index), endpoint, sockets.get(index), options, shard, inboxes, warnedOfDrops));
             }
             return List.copyOf(links);
         } catch (IOException | RuntimeException | Error failure) {
@@ -153,7 +170,9 @@ public final class UdpLink implements Link {
             // Strays come first: they are probably older than what waits in the socket.
             inboxes.get(shard.index()).poll(dispatcher, nowNs);
         }
-        receiver.poll(dispatcher, nowNs);
+        if (receiver.poll(dispatcher, nowNs)) {
+            drops.onInput();
+        }
         return delivered;
     }
 
@@ -190,6 +209,7 @@ public final class UdpLink implements Link {
         }
         closed = true;
         receiver.setReadable(false);
+        drops.close();
         sender.close();
         watch.cancel();
         socket.close();

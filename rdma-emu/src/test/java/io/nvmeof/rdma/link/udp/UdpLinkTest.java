@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.abort;
 
+import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.loop.Reactor;
@@ -22,6 +23,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -103,6 +105,23 @@ final class UdpLinkTest {
 
         assertThat(to.link().windowBytes()).isBetween(COMMON_BUFFER_BYTES * 3 / 4, COMMON_BUFFER_BYTES);
         assertThat(to.take(window.size())).isEqualTo(window);
+    }
+
+    @Test
+    @Timeout(value = 10, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    void countsWhatAFullReceiveBufferDrops() throws Exception {
+        Station from = started(Packet.randomLoopback(), new UdpOptions(COMMON_BUFFER_BYTES, false));
+        Station to = opened(Packet.randomLoopback(), new UdpOptions(1, false));
+
+        from.send(Packet.run(from.address(), to.address(), 20, 4096));
+        to.start();
+
+        // The least buffer that Linux grants holds one such packet.
+        assertThat(to.take(1)).hasSize(1);
+        while (to.link().counters().get(Counter.DROP_SOCKET_BUFFER) == 0) {
+            to.run(() -> {});
+        }
+        assertThat(to.link().counters()).hasToString("drop_socket_buffer=19");
     }
 
     @Test
