@@ -23,9 +23,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A target's bound ports, by ID. A port is bound, started, stopped and, once its queues have drained, released. */
 final class Ports {
+    private static final Logger LOG = LoggerFactory.getLogger("nvmeof");
+
     private record Bound(Port port, Listener listener) {}
 
     private final List<Worker> workers;
@@ -96,6 +100,7 @@ final class Ports {
                     .mapToObj(index -> wrapper.wrap(sockets.get(index), reactors.get(index)))
                     .toList();
             listener = new RdmaListener(workers, links, () -> recordings.tapLink(Carrier.ROCE_V2));
+            RoceAdapters.OF_MACHINE.warningsForRoceV2(endpoint.address()).forEach(LOG::warn);
             rdma.put(shared, listener);
         }
         return new Bound(new Port(id, endpoint, false), listener);
@@ -111,6 +116,9 @@ final class Ports {
             Carrier carrier =
                     new Carrier(Carrier.Protocol.ROCE_V1, ethernet.vlan().orElse(Carrier.UNTAGGED));
             listener = new RdmaListener(List.of(worker), List.of(link), () -> recordings.tapLink(carrier));
+            RoceAdapters.OF_MACHINE
+                    .warningsForRoceV1(link.address().toInetAddress())
+                    .forEach(LOG::warn);
             rdma.put(shared, listener);
         }
         InetAddress own = listener.address().toInetAddress();
