@@ -13,6 +13,7 @@ import io.nvmeof.target.core.CommandQueue;
 import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.core.Peer;
 import io.nvmeof.target.core.Port;
+import io.nvmeof.target.core.QueueCost;
 import io.nvmeof.target.core.QueueQuota;
 import io.nvmeof.target.core.Request;
 import io.nvmeof.target.core.TransportQueue;
@@ -93,6 +94,16 @@ public class CapsuleBenchmark extends Defaults {
         @Override
         public Peer peer() {
             return new Peer(port, port.endpoint().address(), port.endpoint().address());
+        }
+
+        @Override
+        public QueueCost costOfDeepestQueue() {
+            return new QueueCost(maxEntries(), 0, 0);
+        }
+
+        @Override
+        public boolean isStalledSince(long timeNs) {
+            return false;
         }
 
         @Override

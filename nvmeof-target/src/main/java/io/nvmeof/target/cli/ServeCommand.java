@@ -101,6 +101,14 @@ final class ServeCommand implements Callable<Integer> {
     private int reactors = 1;
 
     @Option(
+            names = "--buffer-memory",
+            paramLabel = "SIZE",
+            converter = SizeConverter.class,
+            description =
+                    "The memory for commands' data. Default: 128M for each reactor, or less in a small container.")
+    private @Nullable Long bufferMemoryBytes;
+
+    @Option(
             names = "--socket-buffer",
             paramLabel = "SIZE",
             converter = SizeConverter.class,
@@ -271,7 +279,9 @@ final class ServeCommand implements Callable<Integer> {
             return new ProcessConfig(
                     isGiven("--reactors") ? reactors : process.reactors(),
                     udp,
-                    process.limits(),
+                    bufferMemoryBytes == null
+                            ? process.limits()
+                            : process.limits().withBufferMemoryBytes(bufferMemoryBytes),
                     new ApiConfig(
                             apiAddress == null ? api.address() : apiAddress,
                             tokenFile == null ? api.tokenFile() : tokenFile,

@@ -87,7 +87,7 @@ final class ConnectCommand extends ControlCommand {
                 .equals(request.queue().transport().peer().port())) {
             refuseData(request, ConnectData.CONTROLLER_ID, "its I/O queue names a controller on another port");
         } else if (controller.subsystem().isDiscovery()
-                || queueId > controller.settings().ioQueues()) {
+                || queueId > controller.queueGrant().count()) {
             refuseField(request, Connect.QUEUE_ID, "its controller has no I/O queue " + queueId);
         } else if (!controller.acceptsIoQueues()) {
             refuse(request, Status.COMMAND_SEQUENCE_ERROR, "it sent an I/O queue to a controller that is not enabled");

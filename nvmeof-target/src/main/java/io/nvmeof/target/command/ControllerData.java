@@ -67,7 +67,7 @@ final class ControllerData {
         } else {
             data.putInt(IdentifyController.NN, (int) subsystem.highestNamespaceId());
             writeAdminCapabilities(data);
-            writeIoCapabilities(data, subsystem, limits);
+            writeIoCapabilities(data, subsystem, controller.offeredInCapsuleBytes());
         }
     }
 
@@ -118,7 +118,7 @@ final class ControllerData {
         data.putInt(IdentifyController.ANAGRPMAX, AnaStates.MAX_GROUPS);
     }
 
-    private static void writeIoCapabilities(MutableDirectBuffer data, Subsystem subsystem, Limits limits) {
+    private static void writeIoCapabilities(MutableDirectBuffer data, Subsystem subsystem, int inCapsuleBytes) {
         int commands = IdentifyController.ONCS_COMPARE
                 | (offersDiscard(subsystem) ? IdentifyController.ONCS_DATASET_MANAGEMENT : 0)
                 | IdentifyController.ONCS_WRITE_ZEROES
@@ -133,9 +133,7 @@ final class ControllerData {
         data.putShort(IdentifyController.ACWU, (short) (FusedPair.MAX_BLOCKS - 1));
         data.putShort(IdentifyController.OCFS, (short) IdentifyController.OCFS_FORMAT_0);
         data.putByte(IdentifyController.VWC, (byte) cache);
-        data.putInt(
-                IdentifyController.IOCCSZ,
-                (Sqe.BYTES + limits.inCapsuleBytes()) / IdentifyController.CAPSULE_UNIT_BYTES);
+        data.putInt(IdentifyController.IOCCSZ, (Sqe.BYTES + inCapsuleBytes) / IdentifyController.CAPSULE_UNIT_BYTES);
         data.putInt(IdentifyController.IORCSZ, Cqe.BYTES / IdentifyController.CAPSULE_UNIT_BYTES);
     }
 

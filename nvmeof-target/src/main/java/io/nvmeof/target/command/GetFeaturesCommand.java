@@ -39,7 +39,8 @@ final class GetFeaturesCommand extends ControlCommand {
             case Feature.TEMPERATURE_THRESHOLD -> getThreshold(request, settings);
             case Feature.VOLATILE_WRITE_CACHE ->
                 request.setResult(settings.isWriteCacheEnabled() ? Feature.WRITE_CACHE_ENABLED : 0);
-            case Feature.NUMBER_OF_QUEUES -> request.setResult(Feature.numberOfQueues(settings.ioQueues()));
+            case Feature.NUMBER_OF_QUEUES ->
+                request.setResult(Feature.numberOfQueues(controller.queueGrant().count()));
             case Feature.ASYNC_EVENT_CONFIGURATION ->
                 request.setResult(Integer.toUnsignedLong(settings.enabledEvents()));
             case Feature.KEEP_ALIVE_TIMER ->

@@ -33,6 +33,8 @@ final class IdentifyCommand extends ControlCommand {
     @Override
     void run(Session session, Request request) {
         Subsystem subsystem = session.controller().subsystem();
+        // A host that goes on without its I/O queues, as SPDK does, asked for a ceiling and will open few.
+        session.controller().queueGrant().stopKeepingRoom();
         int cns = Identify.cns(request.sqe());
         if (cns == Cns.CONTROLLER) {
             ControllerData.write(

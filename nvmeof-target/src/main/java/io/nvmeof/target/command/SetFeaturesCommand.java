@@ -9,6 +9,7 @@ import io.nvmeof.target.spec.Feature;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 
 /** Set Features. Values last until the controller's next reset. */
 final class SetFeaturesCommand extends ControlCommand {
@@ -20,12 +21,31 @@ final class SetFeaturesCommand extends ControlCommand {
         return FeatureRules.checkOffered(request);
     }
 
-    /** Persistence belongs to the namespace, not the controller, and waits for a disk. */
     @Override
     CompletableFuture<?> start(Session session, Request request) {
-        if (Features.featureId(request.sqe()) != Feature.RESERVATION_PERSISTENCE) {
-            return super.start(session, request);
-        }
+        return switch (Features.featureId(request.sqe())) {
+            case Feature.RESERVATION_PERSISTENCE -> setPersistence(request);
+            case Feature.NUMBER_OF_QUEUES -> runAfterOtherGrants(session, request);
+            default -> super.start(session, request);
+        };
+    }
+
+    private CompletableFuture<?> runAfterOtherGrants(Session session, Request request) {
+        BooleanSupplier isAbandoned = watchForAbandonment(request);
+        return session.controller()
+                .queueGrant()
+                .whenOthersHaveConnected(wantedQueues(Features.value(request.sqe())))
+                .thenRun(() -> {
+                    if (isAbandoned.getAsBoolean()) {
+                        request.fail(Status.COMMAND_SEQUENCE_ERROR);
+                    } else {
+                        run(session, request);
+                    }
+                });
+    }
+
+    /** Persistence belongs to the namespace, not the controller, and waits for a disk. */
+    private static CompletableFuture<?> setPersistence(Request request) {
         boolean persistent = (Features.value(request.sqe()) & Feature.PERSIST_THROUGH_POWER_LOSS) != 0;
         return ReservationCommand.change(request, false, change -> change.setPersistent(persistent));
     }
@@ -86,11 +106,15 @@ final class SetFeaturesCommand extends ControlCommand {
     private static void setQueueCount(Request request, Controller controller, int value) {
         if (controller.hasIoQueues()) {
             request.refuse(Status.COMMAND_SEQUENCE_ERROR, Features.FEATURE_ID);
-            return;
+        } else if (controller.queueGrant().askFor(wantedQueues(value))) {
+            request.setResult(Feature.numberOfQueues(controller.queueGrant().count()));
+        } else {
+            // The result has no way to say "none".
+            request.fail(Status.INTERNAL_ERROR);
         }
-        controller
-                .settings()
-                .askForIoQueues(Math.max(Feature.submissionQueues(value), Feature.completionQueues(value)));
-        request.setResult(Feature.numberOfQueues(controller.settings().ioQueues()));
+    }
+
+    private static int wantedQueues(int value) {
+        return Math.max(Feature.submissionQueues(value), Feature.completionQueues(value));
     }
 }

@@ -72,28 +72,34 @@ final class ConfigReader {
     private static ProcessConfig process(Node root) {
         Node udp = root.get("udp").allowKeys("socket-buffer", "offload");
         UdpOptions defaults = UdpOptions.DEFAULT;
+        int reactors = root.get("reactors")
+                .or(count -> count.integer(1, ProcessConfig.MAX_REACTORS), ProcessConfig.DEFAULT.reactors());
         return new ProcessConfig(
-                root.get("reactors")
-                        .or(count -> count.integer(1, ProcessConfig.MAX_REACTORS), ProcessConfig.DEFAULT.reactors()),
+                reactors,
                 defaults.withSocketBufferBytes(udp.get("socket-buffer")
                                 .or(size -> (int) size(size, 1, Integer.MAX_VALUE), defaults.socketBufferBytes()))
                         .withOffload(udp.get("offload").or(Node::bool, defaults.offload())),
-                limits(root.get("limits")),
+                limits(root.get("limits"), reactors),
                 api(root.get("api")));
     }
 
-    private static Limits limits(Node node) {
-        node.allowKeys("queue-entries", "io-queues-per-controller", "queues", "capsule-memory", "in-capsule-data");
+    private static Limits limits(Node node, int reactors) {
+        node.allowKeys(
+                "queue-entries",
+                "io-queues-per-controller",
+                "queues",
+                "capsule-memory",
+                "in-capsule-data",
+                "buffer-memory");
         Limits defaults = Limits.DEFAULT;
-        return new Limits(
+        Limits limits = new Limits(
                 node.get("queue-entries").or(ConfigReader::queueEntries, defaults.queueEntries()),
                 node.get("io-queues-per-controller").or(Values::ioQueues, defaults.ioQueuesPerController()),
                 node.get("queues").or(count -> count.integer(4, MAX_QUEUES), defaults.queues()),
-                node.get("capsule-memory")
-                        .or(
-                                size -> size(size, MIN_CAPSULE_MEMORY_BYTES, Long.MAX_VALUE),
-                                defaults.capsuleMemoryBytes()),
-                node.get("in-capsule-data").or(ConfigReader::inCapsuleBytes, defaults.inCapsuleBytes()));
+                node.get("capsule-memory").orNull(size -> size(size, MIN_CAPSULE_MEMORY_BYTES, Long.MAX_VALUE)),
+                node.get("in-capsule-data").or(ConfigReader::inCapsuleBytes, defaults.inCapsuleBytes()),
+                node.get("buffer-memory").orNull(Node::size));
+        return node.get("buffer-memory").checked(() -> limits.checkedFor(reactors));
     }
 
     static int queueEntries(Node node) {

@@ -142,12 +142,13 @@ public final class ConfigWriter {
                 .put("socket-buffer", process.udp().socketBufferBytes())
                 .put("offload", process.udp().offload());
         Limits limits = process.limits();
-        root.putObject("limits")
+        ObjectNode written = root.putObject("limits")
                 .put("queue-entries", limits.queueEntries())
                 .put("io-queues-per-controller", limits.ioQueuesPerController())
-                .put("queues", limits.queues())
-                .put("capsule-memory", limits.capsuleMemoryBytes())
-                .put("in-capsule-data", limits.inCapsuleBytes());
+                .put("queues", limits.queues());
+        putNumber(written, "capsule-memory", limits.capsuleMemoryBytes());
+        written.put("in-capsule-data", limits.inCapsuleBytes());
+        putNumber(written, "buffer-memory", limits.bufferMemoryBytes());
         ObjectNode api = root.putObject("api");
         InetSocketAddress address = process.api().address();
         putText(api, "listen", address == null ? null : ApiConfig.formatAddress(address));
@@ -184,6 +185,12 @@ public final class ConfigWriter {
     private static void putText(ObjectNode node, String key, @Nullable Object value) {
         if (value != null) {
             node.put(key, value.toString());
+        }
+    }
+
+    private static void putNumber(ObjectNode node, String key, @Nullable Long value) {
+        if (value != null) {
+            node.put(key, value);
         }
     }
 

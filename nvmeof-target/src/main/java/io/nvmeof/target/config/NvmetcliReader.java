@@ -97,7 +97,12 @@ final class NvmetcliReader {
         int entries = parameter(ports, "max_queue_size", ConfigReader::queueEntries, usual.queueEntries());
         int inCapsuleBytes = parameter(ports, "inline_data_size", ConfigReader::inCapsuleBytes, usual.inCapsuleBytes());
         Limits limits = new Limits(
-                entries, usual.ioQueuesPerController(), usual.queues(), usual.capsuleMemoryBytes(), inCapsuleBytes);
+                entries,
+                usual.ioQueuesPerController(),
+                usual.queues(),
+                usual.capsuleMemoryBytes(),
+                inCapsuleBytes,
+                usual.bufferMemoryBytes());
         ProcessConfig process = ProcessConfig.DEFAULT;
         return new ProcessConfig(process.reactors(), process.udp(), limits, process.api());
     }

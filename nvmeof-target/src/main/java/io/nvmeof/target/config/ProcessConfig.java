@@ -12,5 +12,6 @@ public record ProcessConfig(int reactors, UdpOptions udp, Limits limits, ApiConf
         if (reactors < 1 || reactors > MAX_REACTORS) {
             throw new IllegalArgumentException("a target has 1 to " + MAX_REACTORS + " reactors, not " + reactors);
         }
+        limits = limits.checkedFor(reactors);
     }
 }

@@ -31,6 +31,7 @@ public final class Controller {
     private final ReservationLog reservationLog = new ReservationLog(events);
     private final KeepAlive keepAlive;
     private final Settings settings;
+    private final QueueGrant queueGrant;
     private final SortedSet<Integer> changedNamespaces = new TreeSet<>(Integer::compareUnsigned);
     private long anaChangeCount;
     private volatile AnaStates anaStates;
@@ -53,11 +54,11 @@ public final class Controller {
         this.host = host;
         this.adminQueue = adminQueue;
         anaStates = registry.anaStates(peer().port().id());
-        settings = new Settings(
-                Math.min(
-                        registry.limits().ioQueuesPerController(),
-                        subsystem.controllerOptions().maxIoQueues()),
-                events);
+        settings = new Settings(events);
+        int maxIoQueues = Math.min(
+                registry.limits().ioQueuesPerController(),
+                subsystem.controllerOptions().maxIoQueues());
+        queueGrant = new QueueGrant(registry.loop(), adminQueue, maxIoQueues);
         keepAlive = new KeepAlive(
                 registry.loop(),
                 adminQueue.processor().loop(),
@@ -102,6 +103,15 @@ public final class Controller {
 
     public Settings settings() {
         return settings;
+    }
+
+    public QueueGrant queueGrant() {
+        return queueGrant;
+    }
+
+    /** How much data its host should send along with an I/O command, at most. */
+    public int offeredInCapsuleBytes() {
+        return adminQueue.transport().offerInCapsule(registry.limits().inCapsuleBytes());
     }
 
     /** The states on its port. Any thread may ask. */
@@ -187,7 +197,11 @@ public final class Controller {
 
     /** Returns false if the ID is in use. */
     public boolean addIoQueue(int queueId, CommandQueue queue) {
-        return ioQueues.putIfAbsent(queueId, queue) == null;
+        if (ioQueues.putIfAbsent(queueId, queue) != null) {
+            return false;
+        }
+        queueGrant.onQueueConnected();
+        return true;
     }
 
     /** Hosts close their I/O queues before they shut down, so only the admin queue takes the controller with it. */
@@ -291,10 +305,12 @@ public final class Controller {
         shutdownStatus = 0;
         events.reset();
         settings.reset();
+        queueGrant.reset();
         reservationLog.reset();
     }
 
     private void closeIoQueues(String cause) {
+        queueGrant.stopKeepingRoom();
         ioQueues.values().forEach(queue -> queue.abandon(new Closure(true, cause)));
     }
 

@@ -13,15 +13,12 @@ public final class Settings {
     public static final int CRITICAL_KELVIN = 358;
 
     private final Map<Integer, Integer> inertValues = new HashMap<>();
-    private final int maxIoQueues;
     private final AsyncEvents events;
-    private int ioQueues;
     private int overTemperatureKelvin;
     private int underTemperatureKelvin;
     private volatile boolean writeCacheEnabled;
 
-    Settings(int maxIoQueues, AsyncEvents events) {
-        this.maxIoQueues = maxIoQueues;
+    Settings(AsyncEvents events) {
         this.events = events;
         reset();
     }
@@ -33,14 +30,6 @@ public final class Settings {
 
     public void setInertValue(int featureId, int value) {
         inertValues.put(featureId, value);
-    }
-
-    public int ioQueues() {
-        return ioQueues;
-    }
-
-    public void askForIoQueues(int count) {
-        ioQueues = Math.min(count, maxIoQueues);
     }
 
     public int enabledEvents() {
@@ -80,7 +69,6 @@ public final class Settings {
 
     void reset() {
         inertValues.clear();
-        ioQueues = maxIoQueues;
         overTemperatureKelvin = WARNING_KELVIN;
         underTemperatureKelvin = 0;
         writeCacheEnabled = true;

@@ -10,15 +10,17 @@ import org.jspecify.annotations.Nullable;
  */
 final class BufferAccount {
     private static final int ADMIN_SHARE_BYTES = 4 * Limits.MAX_TRANSFER_BYTES;
-    private static final int IO_SHARE_BYTES = 16 * Limits.MAX_TRANSFER_BYTES;
-    private static final int IO_BYTES_PER_ADDRESS = 3 * IO_SHARE_BYTES;
+
+    /** A controller may hold this part of the pool. */
+    private static final int IO_SHARES_PER_POOL = 8;
+
+    /** Up to this much, or with one buffer of any size, a controller is light. */
+    private static final int LIGHT_BYTES = Limits.MAX_TRANSFER_BYTES;
 
     private final ArrayDeque<Request> waiting = new ArrayDeque<>(0);
     private final Buffers buffers;
     private final boolean admin;
-
-    /** The admin account of the same address, which also adds up that address's I/O. */
-    private final BufferAccount ofAddress;
+    private final long shareBytes;
 
     /** Where its buffers count. All I/O accounts of an address have the same one. */
     private final ChunkShare chunks;
@@ -26,16 +28,15 @@ final class BufferAccount {
     private final ChunkShare ioChunksOfAddress;
 
     private int usedBytes;
-    private int ioBytesOfAddress;
     private int queueCount;
 
     /** Makes an I/O account under an address's admin account or, given null, an admin account. */
     BufferAccount(Buffers buffers, @Nullable BufferAccount ofAddress) {
         this.buffers = buffers;
         admin = ofAddress == null;
-        this.ofAddress = ofAddress == null ? this : ofAddress;
-        ioChunksOfAddress = ofAddress == null ? ChunkShare.forIo() : ofAddress.ioChunksOfAddress;
-        chunks = admin ? ChunkShare.forAdmin() : ioChunksOfAddress;
+        shareBytes = admin ? ADMIN_SHARE_BYTES : buffers.pool().memory().byteSize() / IO_SHARES_PER_POOL;
+        ioChunksOfAddress = ofAddress == null ? new ChunkShare(buffers.pool()) : ofAddress.ioChunksOfAddress;
+        chunks = admin ? new ChunkShare(buffers.pool()) : ioChunksOfAddress;
     }
 
     void addQueue() {
@@ -58,7 +59,7 @@ final class BufferAccount {
     }
 
     void release(int offset, int bytes) {
-        charge(-BufferPool.sizeFor(bytes));
+        usedBytes -= BufferPool.sizeFor(bytes);
         buffers.give(offset, chunks);
     }
 
@@ -74,6 +75,15 @@ final class BufferAccount {
         return !waiting.isEmpty();
     }
 
+    boolean holdsBuffers() {
+        return usedBytes > 0;
+    }
+
+    /** Whether it may be waiting for others' buffers. All hosts at an address share its admin account. */
+    boolean isStarved() {
+        return hasWaiters() && (admin || !holdsBuffers());
+    }
+
     /** Resumes the oldest parked request, if it can have its buffer now. */
     boolean resumeOne() {
         Request request = waiting.peek();
@@ -85,30 +95,24 @@ final class BufferAccount {
         return true;
     }
 
-    private boolean hasRoomFor(int bytes) {
+    private BufferPool.Reach reachFor(int bytes) {
+        BufferPool pool = buffers.pool();
         if (admin) {
-            return usedBytes + bytes <= ADMIN_SHARE_BYTES;
+            return pool.forAdmin;
         }
-        return usedBytes + bytes <= IO_SHARE_BYTES && ofAddress.ioBytesOfAddress + bytes <= IO_BYTES_PER_ADDRESS;
-    }
-
-    private void charge(int bytes) {
-        usedBytes += bytes;
-        if (!admin) {
-            ofAddress.ioBytesOfAddress += bytes;
-        }
+        return usedBytes == 0 || usedBytes + bytes <= LIGHT_BYTES ? pool.forLightIo : pool.forHeavyIo;
     }
 
     private boolean grant(Request request) {
         int bytes = BufferPool.sizeFor(request.bufferBytes());
-        if (!hasRoomFor(bytes)) {
+        if (usedBytes + bytes > shareBytes) {
             return false;
         }
-        int offset = buffers.pool().take(bytes, chunks);
+        int offset = buffers.pool().take(bytes, chunks, reachFor(bytes));
         if (offset == BufferPool.NONE) {
             return false;
         }
-        charge(bytes);
+        usedBytes += bytes;
         request.useBuffer(this, buffers.pool().memory(), offset);
         return true;
     }

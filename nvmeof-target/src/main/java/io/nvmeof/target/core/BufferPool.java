@@ -16,12 +16,28 @@ final class BufferPool implements AutoCloseable {
     /** The longest transfer twice over, as Compare needs. */
     private static final int CHUNK_BYTES = 2 * Limits.MAX_TRANSFER_BYTES;
 
-    static final int CHUNK_COUNT = 64;
-    /** I/O may not take the last chunks, so that admin commands get through under any load. */
-    static final int RESERVED_CHUNKS = 6;
+    private static final int MIN_ADMIN_CHUNKS = 2;
+    private static final int MAX_ADMIN_CHUNKS = 6;
 
-    private final OffHeap storage = new OffHeap((long) CHUNK_COUNT * CHUNK_BYTES);
-    private final Chunk[] chunks = new Chunk[CHUNK_COUNT];
+    /**
+     * How far into the pool a request may reach.
+     *
+     * @param chunksPerAddress the most chunks in which its address may hold buffers
+     * @param chunksLeft how many it must leave unused
+     */
+    record Reach(int chunksPerAddress, int chunksLeft) {}
+
+    /** Only these reach the last chunks, so that admin commands get through under any load. */
+    final Reach forAdmin;
+
+    /** For a controller that holds little. */
+    final Reach forLightIo;
+
+    /** For one that holds more. What these leave serves light ones, even at the same address. */
+    final Reach forHeavyIo;
+
+    private final OffHeap storage;
+    private final Chunk[] chunks;
     private final ArrayDeque<Chunk> unused = new ArrayDeque<>();
 
     /** For each size, the chunks that are in use and have a buffer left. */
@@ -29,8 +45,15 @@ final class BufferPool implements AutoCloseable {
 
     private long usedBytes;
 
-    BufferPool() {
-        for (int index = 0; index < CHUNK_COUNT; index++) {
+    BufferPool(long bytes) {
+        chunks = new Chunk[(int) (bytes / CHUNK_BYTES)];
+        storage = new OffHeap((long) chunks.length * CHUNK_BYTES);
+        int adminChunks = Math.clamp(chunks.length / 10, MIN_ADMIN_CHUNKS, MAX_ADMIN_CHUNKS);
+        int ioChunks = chunks.length - adminChunks;
+        forAdmin = new Reach(adminChunks / 2, 0);
+        forLightIo = new Reach(ioChunks * 3 / 4, adminChunks);
+        forHeavyIo = new Reach(ioChunks / 3, adminChunks + ioChunks / 3);
+        for (int index = 0; index < chunks.length; index++) {
             chunks[index] = new Chunk(index * CHUNK_BYTES);
             unused.add(chunks[index]);
         }
@@ -48,18 +71,22 @@ final class BufferPool implements AutoCloseable {
         return storage.memory();
     }
 
+    int chunkCount() {
+        return chunks.length;
+    }
+
     long usedBytes() {
         return usedBytes;
     }
 
     /** The offset of a buffer, which holds old bytes, or {@link #NONE}. */
-    int take(int bytes, ChunkShare share) {
+    int take(int bytes, ChunkShare share, Reach reach) {
         ArrayDeque<Chunk> candidates = partlyUsed.get(sizeClassOf(bytes));
-        if (share.isFull() && !bringHeldChunkFirst(candidates, share)) {
+        if (share.chunkCount() >= reach.chunksPerAddress() && !bringHeldChunkFirst(candidates, share)) {
             return NONE;
         }
         if (candidates.isEmpty()) {
-            if (unused.size() <= (share.mayUseReserve() ? 0 : RESERVED_CHUNKS)) {
+            if (unused.size() <= reach.chunksLeft()) {
                 return NONE;
             }
             candidates.push(unused.pop().cutInto(sizeFor(bytes)));

@@ -9,10 +9,14 @@ import org.jspecify.annotations.Nullable;
  * A reactor's buffer pool, the accounts that draw on it, and the turns in which those with parked requests are served.
  */
 final class Buffers {
-    private final BufferPool pool = new BufferPool();
+    private final BufferPool pool;
     private final Map<Object, BufferAccount> accounts = new HashMap<>();
     private final ArrayDeque<BufferAccount> waiting = new ArrayDeque<>();
     private boolean worthRetrying;
+
+    Buffers(long bytes) {
+        pool = new BufferPool(bytes);
+    }
 
     BufferPool pool() {
         return pool;
@@ -31,6 +35,10 @@ final class Buffers {
 
     boolean hasWaiters() {
         return !waiting.isEmpty();
+    }
+
+    boolean isAnyStarved() {
+        return waiting.stream().anyMatch(BufferAccount::isStarved);
     }
 
     void retryLater(BufferAccount account) {

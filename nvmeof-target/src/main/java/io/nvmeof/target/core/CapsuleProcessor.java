@@ -17,14 +17,18 @@ public final class CapsuleProcessor {
     private final Limits limits;
     private final QueueQuota quota;
     private final Function<CommandQueue, QueueHandler> handlers;
-    private final Buffers buffers = new Buffers();
+    private final Buffers buffers;
+    private final StalledQueues stalledQueues;
     private final Set<CommandQueue> queues = new LinkedHashSet<>();
     private final CommandMeter meter;
     private final BlockLanes blockLanes;
     private Observer observer = Observer.NONE;
     private @Nullable CompletableFuture<@Nullable Void> closed;
 
-    /** Adds itself to the loop, and belongs to it. The index tells the target's reactors apart, from zero. */
+    /**
+     * Adds itself to the loop, and belongs to it. The index tells the target's reactors apart, from zero. It takes all
+     * the limits' buffer memory, so one of several is given {@link Limits#forOneOf}.
+     */
     public CapsuleProcessor(
             Loop loop, int index, Limits limits, QueueQuota quota, Function<CommandQueue, QueueHandler> handlers) {
         this.loop = loop;
@@ -32,6 +36,8 @@ public final class CapsuleProcessor {
         this.limits = limits;
         this.quota = quota;
         this.handlers = handlers;
+        buffers = new Buffers(limits.bufferBytesPerReactor(1, Machine.MEMORY_BYTES));
+        stalledQueues = new StalledQueues(loop, buffers, queues);
         blockLanes = new BlockLanes(loop);
         meter = new CommandMeter(loop);
         loop.add(new ParkedRequests());
@@ -118,7 +124,9 @@ public final class CapsuleProcessor {
     private final class ParkedRequests implements Task {
         @Override
         public int poll(long nowNs) {
-            return buffers.resumeParked();
+            int resumed = buffers.resumeParked();
+            stalledQueues.watch();
+            return resumed;
         }
 
         @Override

@@ -2,32 +2,18 @@ package io.nvmeof.target.core;
 
 /**
  * The chunks in which one address holds buffers, for its admin commands or for its I/O. One small buffer keeps a whole
- * chunk from serving other sizes, so a limit on bytes alone would let an address tie up the pool.
+ * chunk from serving other sizes, so a limit on bytes would let an address tie up the pool.
  */
 final class ChunkShare {
-    private final int[] buffersByChunk = new int[BufferPool.CHUNK_COUNT];
-    private final boolean admin;
-    private int chunksLeft;
+    private final int[] buffersByChunk;
+    private int chunkCount;
 
-    private ChunkShare(boolean admin, int chunkLimit) {
-        this.admin = admin;
-        chunksLeft = chunkLimit;
+    ChunkShare(BufferPool pool) {
+        buffersByChunk = new int[pool.chunkCount()];
     }
 
-    static ChunkShare forAdmin() {
-        return new ChunkShare(true, BufferPool.RESERVED_CHUNKS / 2);
-    }
-
-    static ChunkShare forIo() {
-        return new ChunkShare(false, (BufferPool.CHUNK_COUNT - BufferPool.RESERVED_CHUNKS) / 2);
-    }
-
-    boolean mayUseReserve() {
-        return admin;
-    }
-
-    boolean isFull() {
-        return chunksLeft == 0;
+    int chunkCount() {
+        return chunkCount;
     }
 
     boolean holdsIn(int chunk) {
@@ -36,13 +22,13 @@ final class ChunkShare {
 
     void add(int chunk) {
         if (buffersByChunk[chunk]++ == 0) {
-            chunksLeft--;
+            chunkCount++;
         }
     }
 
     void remove(int chunk) {
         if (--buffersByChunk[chunk] == 0) {
-            chunksLeft++;
+            chunkCount--;
         }
     }
 }

@@ -23,6 +23,17 @@ public interface TransportQueue {
         return maxEntries();
     }
 
+    /** The most that another queue on this transport can cost. Any thread may ask. */
+    QueueCost costOfDeepestQueue();
+
+    /** How much of the configured in-capsule data a host on this transport is offered. Any thread may ask. */
+    default int offerInCapsule(int wantedBytes) {
+        return wantedBytes;
+    }
+
+    /** Whether the host has had data to send or take since then, and has moved none. */
+    boolean isStalledSince(long timeNs);
+
     /** The queue ID that Connect must repeat. */
     default int announcedQueueId() {
         return UNANNOUNCED;

@@ -11,6 +11,7 @@ import io.nvmeof.target.config.PortConfig;
 import io.nvmeof.target.config.ProcessConfig;
 import io.nvmeof.target.config.SubsystemConfig;
 import io.nvmeof.target.config.TargetConfig;
+import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.management.ApiServer;
 import io.nvmeof.target.runtime.ManagedTarget;
 import io.nvmeof.target.spec.Endpoint;
@@ -41,6 +42,7 @@ public final class TargetBuilder {
     private boolean picksRoceAddress;
     private @Nullable String nqn;
     private int reactors = ProcessConfig.DEFAULT.reactors();
+    private Limits limits = Limits.DEFAULT;
     private @Nullable InetSocketAddress apiAddress;
     private @Nullable Path tokenFile;
 
@@ -122,6 +124,12 @@ public final class TargetBuilder {
         return this;
     }
 
+    /** The memory for commands' data, from 16 MiB to 1 GiB for each reactor. By default it follows the machine. */
+    public TargetBuilder bufferMemory(long bytes) {
+        limits = limits.withBufferMemoryBytes(bytes);
+        return this;
+    }
+
     /** Serves the management API and the live page on a free port of loopback. */
     public TargetBuilder api() {
         apiAddress = new InetSocketAddress(LOCALHOST, 0);
@@ -154,8 +162,7 @@ public final class TargetBuilder {
                 .map(NamespaceConfig::backend)
                 .anyMatch(backend -> backend == Backend.AUTO || backend == Backend.MAPPED));
         ApiConfig apiConfig = new ApiConfig(apiAddress, tokenFile, List.of(), null);
-        ProcessConfig process =
-                new ProcessConfig(reactors, ProcessConfig.DEFAULT.udp(), ProcessConfig.DEFAULT.limits(), apiConfig);
+        ProcessConfig process = new ProcessConfig(reactors, ProcessConfig.DEFAULT.udp(), limits, apiConfig);
         ApiServer api = apiAddress == null ? null : ApiServer.bind(apiConfig, null, null);
         try {
             return new EmbeddedTarget(open(process), api);

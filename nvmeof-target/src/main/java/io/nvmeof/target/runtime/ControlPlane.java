@@ -31,8 +31,9 @@ final class ControlPlane {
     }
 
     /** Call it on that reactor. */
-    CapsuleProcessor newProcessor(Loop reactor, int index) {
-        return new CapsuleProcessor(reactor, index, registry.limits(), quota, commands::handlerFor);
+    CapsuleProcessor newProcessor(Loop reactor, int index, int reactorCount) {
+        return new CapsuleProcessor(
+                reactor, index, registry.limits().forOneOf(reactorCount), quota, commands::handlerFor);
     }
 
     /** Any thread may call it. */
@@ -55,6 +56,10 @@ final class ControlPlane {
         for (int i = 0; i < devices.size(); i++) {
             subsystem.addNamespace(devices.get(i), NamespaceOptions.of(i + 1, devices.get(i)));
         }
+    }
+
+    QueueQuota quota() {
+        return quota;
     }
 
     FaultPlan faults() {

@@ -26,7 +26,7 @@ public final class LoopTarget {
 
     public LoopTarget(Loop loop) {
         control = new ControlPlane(loop, Limits.DEFAULT, Runnable::run);
-        processor = control.newProcessor(loop, 0);
+        processor = control.newProcessor(loop, 0, 1);
     }
 
     /** Offers the devices as namespaces, numbered from 1. */

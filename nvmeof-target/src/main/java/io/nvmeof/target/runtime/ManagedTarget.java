@@ -67,7 +67,7 @@ public final class ManagedTarget implements AutoCloseable {
         for (int i = 0; i < process.reactors(); i++) {
             int index = i;
             Reactor reactor = Reactor.start("nvmeof-reactor-" + index);
-            CapsuleProcessor processor = reactor.call(() -> control.newProcessor(reactor, index));
+            CapsuleProcessor processor = reactor.call(() -> control.newProcessor(reactor, index, process.reactors()));
             recordings.addProducer(reactor);
             reactor.await(() -> processor.setObserver(recordings));
             workers.add(new Worker(reactor, processor, control.faults()));
@@ -155,6 +155,7 @@ public final class ManagedTarget implements AutoCloseable {
     public synchronized TargetConfig update(UnaryOperator<TargetConfig> edit) throws IOException {
         checkOpen();
         reconciler.apply(edit.apply(reconciler.current()));
+        control.quota().countDescriptors();
         return reconciler.current();
     }
 

@@ -102,7 +102,7 @@ class FieldCasesTest {
     @Test
     void queueSizesWereOffByOne() throws IOException {
         rig.close();
-        rig = new TwoPortRig(new Limits(32, 4, 64, 1 << 30, 4096));
+        rig = new TwoPortRig(new Limits(32, 4, 64, null, 4096, null));
         assertThat(rig.connect("a", 1)
                                 .admin(new Command().getProperty(Property.CAP))
                                 .result()

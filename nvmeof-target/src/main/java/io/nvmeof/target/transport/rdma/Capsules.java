@@ -7,6 +7,7 @@ import io.nvmeof.rdma.verbs.WorkRequest;
 import io.nvmeof.target.core.CommandQueue;
 import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.core.OffHeap;
+import io.nvmeof.target.core.QueueCost;
 import io.nvmeof.target.core.Request;
 import io.nvmeof.target.spec.Cqe;
 import io.nvmeof.target.spec.Sqe;
@@ -35,12 +36,12 @@ final class Capsules implements AutoCloseable {
         region = domain.register(storage.memory(), Access.LOCAL);
     }
 
-    static int bytesFor(int entries, Limits limits) {
-        return entries * (Sqe.BYTES + limits.inCapsuleBytes()) + CommandQueue.requestLimit(entries) * Cqe.BYTES;
+    static QueueCost costOf(int entries, Limits limits) {
+        return new QueueCost(entries, bytesFor(entries, limits), 0);
     }
 
-    int bytes() {
-        return view.capacity();
+    private static int bytesFor(int entries, Limits limits) {
+        return entries * (Sqe.BYTES + limits.inCapsuleBytes()) + CommandQueue.requestLimit(entries) * Cqe.BYTES;
     }
 
     /** Makes a receive into a slot, with the slot's number as its ID. */

@@ -9,13 +9,14 @@ import io.nvmeof.target.core.CommandQueue;
 import io.nvmeof.target.core.Peer;
 import io.nvmeof.target.core.PeerLog;
 import io.nvmeof.target.core.Port;
+import io.nvmeof.target.core.QueueQuota;
 import io.nvmeof.target.spec.Fields;
 import io.nvmeof.target.spec.RdmaPrivateData;
+import io.nvmeof.target.spec.Sqe;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Optional;
 import org.agrona.DirectBuffer;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +28,9 @@ public final class RdmaBinding {
 
     /** A turn starts commands for two batches. More would save no system calls, and would leave the cache unsent. */
     private static final int PAGES_PER_TURN = 2 * PAGES_PER_BATCH;
+
+    /** A socket is charged as much for a shorter packet as for one of this length. */
+    private static final int MIN_IN_CAPSULE_BYTES = 1024;
 
     private final CapsuleProcessor processor;
     private final ConnectionManager connections;
@@ -90,6 +94,18 @@ public final class RdmaBinding {
         return connections.device();
     }
 
+    /**
+     * An adapter sends a whole queue's capsules at once, with no window. So they may carry only what the link's buffer
+     * holds; other data is fetched with READs, which keep to the window.
+     */
+    int offerInCapsule(int wantedBytes) {
+        int fitting = device().windowBytes() / processor.limits().queueEntries() - Sqe.BYTES;
+        if (fitting >= wantedBytes) {
+            return wantedBytes;
+        }
+        return fitting < MIN_IN_CAPSULE_BYTES ? 0 : Integer.highestOneBit(fitting);
+    }
+
     void pollSoon(RdmaQueue queue) {
         withCompletions.add(queue);
     }
@@ -116,13 +132,13 @@ public final class RdmaBinding {
         } else if (request.responderResources() == 0) {
             reject(request, peer, RdmaPrivateData.INVALID_IRD, "it allows no RDMA READs");
         } else {
-            long capsuleBytes = Capsules.bytesFor(entries, processor.limits());
-            Optional<String> refusal = processor.quota().reserve(peer.address(), entries, capsuleBytes);
-            if (refusal.isPresent()) {
-                reject(request, peer, RdmaPrivateData.NO_RESOURCES, refusal.get());
-            } else {
-                new RdmaQueue(this, peer, Fields.getU16(data, RdmaPrivateData.REQUEST_QUEUE_ID), entries)
-                        .accept(request);
+            try {
+                QueueQuota.Reservation reservation =
+                        processor.quota().reserve(peer.address(), Capsules.costOf(entries, processor.limits()));
+                int queueId = Fields.getU16(data, RdmaPrivateData.REQUEST_QUEUE_ID);
+                new RdmaQueue(this, peer, reservation, queueId, entries).accept(request);
+            } catch (QueueQuota.NoRoomException refusal) {
+                reject(request, peer, RdmaPrivateData.NO_RESOURCES, String.valueOf(refusal.getMessage()));
             }
         }
     }

@@ -19,8 +19,11 @@ import io.nvmeof.rdma.verbs.RdmaDevice;
 import io.nvmeof.rdma.verbs.WorkRequest;
 import io.nvmeof.target.core.Closure;
 import io.nvmeof.target.core.CommandQueue;
+import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.core.Peer;
 import io.nvmeof.target.core.PeerLog;
+import io.nvmeof.target.core.QueueCost;
+import io.nvmeof.target.core.QueueQuota;
 import io.nvmeof.target.core.Request;
 import io.nvmeof.target.core.TransportQueue;
 import io.nvmeof.target.spec.Property;
@@ -50,6 +53,7 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
 
     private final RdmaBinding binding;
     private final Peer peer;
+    private final QueueQuota.Reservation reservation;
     private final int queueId;
     private final int entries;
     private final boolean direct;
@@ -74,11 +78,17 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
     private final CommandQueue queue;
     private @Nullable Connection connection;
     private boolean pollDue;
+
+    /** The requests whose READ or SEND the host has yet to finish, and since when it has finished none. */
+    private int awaitingHost;
+
+    private long awaitingHostSinceNs;
     private Timer probeTimer = Timer.NONE;
 
-    RdmaQueue(RdmaBinding binding, Peer peer, int queueId, int entries) {
+    RdmaQueue(RdmaBinding binding, Peer peer, QueueQuota.Reservation reservation, int queueId, int entries) {
         this.binding = binding;
         this.peer = peer;
+        this.reservation = reservation;
         this.queueId = queueId;
         this.entries = entries;
         int requests = CommandQueue.requestLimit(entries);
@@ -159,6 +169,22 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
     }
 
     @Override
+    public QueueCost costOfDeepestQueue() {
+        Limits limits = binding.processor().limits();
+        return Capsules.costOf(limits.queueEntries(), limits);
+    }
+
+    @Override
+    public int offerInCapsule(int wantedBytes) {
+        return binding.offerInCapsule(wantedBytes);
+    }
+
+    @Override
+    public boolean isStalledSince(long timeNs) {
+        return awaitingHost > 0 && awaitingHostSinceNs < timeNs;
+    }
+
+    @Override
     public int announcedQueueId() {
         return queueId;
     }
@@ -171,6 +197,7 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
     /** Only an admin queue is probed, since its end takes the controller's other queues along. */
     @Override
     public void onConnected(int connectedEntries, boolean flowControl) {
+        reservation.onConnected(Capsules.costOf(entries, binding.processor().limits()));
         if (queueId == 0) {
             checkSilenceAfter(SILENCE_BEFORE_PROBE.toNanos());
         }
@@ -178,6 +205,7 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
 
     @Override
     public void fetchData(Request request) {
+        beginAwaitingHost();
         work.read(request.index(), request.sqe().sglAddress(), request.sqe().sglKey());
         post(addData(request));
     }
@@ -200,6 +228,7 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
     }
 
     private void completeSoon(Request request) {
+        beginAwaitingHost();
         if (unanswered.isEmpty()) {
             binding.flushSoon(this);
         }
@@ -217,7 +246,7 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
         binding.onDrained(queuePair.number());
         probeTimer.cancel();
         queuePair.close();
-        binding.processor().quota().release(peer.address(), entries, capsules.bytes());
+        reservation.release();
         capsules.close();
     }
 
@@ -241,6 +270,17 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
         }
     }
 
+    private void beginAwaitingHost() {
+        if (awaitingHost++ == 0) {
+            awaitingHostSinceNs = binding.processor().loop().nowNs();
+        }
+    }
+
+    private void endAwaitingHost() {
+        awaitingHost--;
+        awaitingHostSinceNs = binding.processor().loop().nowNs();
+    }
+
     private void askForPoll() {
         if (!pollDue) {
             pollDue = true;
@@ -258,13 +298,17 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
                 }
             }
             case READ -> {
+                endAwaitingHost();
                 if (succeeded) {
                     queue.request(id).onDataFetched();
                 } else {
                     queue.request(id).release();
                 }
             }
-            case SEND -> queue.request(id).release();
+            case SEND -> {
+                endAwaitingHost();
+                queue.request(id).release();
+            }
             case WRITE -> onWritten(id, succeeded);
             case RECEIVE_WRITE -> queue.close(Closure.fault("it sent an RDMA WRITE, which only a target may"));
         }

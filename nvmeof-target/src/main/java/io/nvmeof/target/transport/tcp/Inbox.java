@@ -3,6 +3,7 @@ package io.nvmeof.target.transport.tcp;
 import io.nvmeof.target.core.CommandQueue;
 import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.core.OffHeap;
+import io.nvmeof.target.core.QueueCost;
 import io.nvmeof.target.core.Request;
 import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.SglType;
@@ -51,7 +52,11 @@ final class Inbox implements AutoCloseable {
         slotLimit = Math.min(entries, Commands.Connect.ADMIN_QUEUE_ENTRIES);
     }
 
-    static int bytesFor(int entries, Limits limits) {
+    static QueueCost costOf(int entries, Limits limits) {
+        return new QueueCost(entries, bytesFor(entries, limits), 1);
+    }
+
+    private static int bytesFor(int entries, Limits limits) {
         return entries * (slotDataBytes(limits) + Sqe.BYTES);
     }
 

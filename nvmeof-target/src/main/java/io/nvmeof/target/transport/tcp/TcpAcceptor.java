@@ -1,5 +1,6 @@
 package io.nvmeof.target.transport.tcp;
 
+import io.netty.channel.ChannelException;
 import io.netty.channel.epoll.EpollIoOps;
 import io.netty.channel.epoll.LinuxSocket;
 import io.netty.channel.unix.Errors;
@@ -14,6 +15,7 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** A listening socket. Hosts that connect before {@link #start} wait in the kernel's backlog. */
 public final class TcpAcceptor implements AutoCloseable {
@@ -27,6 +29,8 @@ public final class TcpAcceptor implements AutoCloseable {
     private static final int IPPROTO_IPV6 = 41;
     private static final int IPV6_V6ONLY = 26;
     private static final int EACCES = 13;
+    private static final int ENFILE = 23;
+    private static final int EMFILE = 24;
     private static final int EADDRINUSE = 98;
     private static final int EADDRNOTAVAIL = 99;
 
@@ -34,6 +38,9 @@ public final class TcpAcceptor implements AutoCloseable {
     private final WatchedSocket socket;
     private final Endpoint endpoint;
     private Consumer<Socket> onAccepted = WatchedSocket::discard;
+
+    /** Given up for a moment when descriptors have run out, since a connection must be accepted to be refused. */
+    private @Nullable Socket spare;
 
     private TcpAcceptor(Reactor reactor, Socket listening, Endpoint endpoint) {
         this.reactor = reactor;
@@ -76,13 +83,17 @@ public final class TcpAcceptor implements AutoCloseable {
     public void start(Port port, Supplier<TcpBinding> bindings) {
         reactor.await(() -> {
             onAccepted = accepted -> bindings.get().adopt(accepted, port);
+            spare = openSpare();
             socket.start(_ -> accept());
         });
     }
 
     @Override
     public void close() {
-        reactor.await(socket::close);
+        reactor.await(() -> {
+            socket.close();
+            closeSpare();
+        });
     }
 
     private void accept() {
@@ -96,16 +107,56 @@ public final class TcpAcceptor implements AutoCloseable {
                 onAccepted.accept(new Socket(fd));
             }
         } catch (IOException failure) {
-            // Out of file descriptors, the socket would stay readable and keep the reactor spinning.
+            int errno = errnoOf(failure);
+            if ((errno == EMFILE || errno == ENFILE) && refuseOne(peerName)) {
+                PeerLog.warn("refused a host on " + endpoint + ": the target can open no more files; raise that limit"
+                        + " with `ulimit -n`, or LimitNOFILE in a service, and restart");
+                return;
+            }
+            // The socket would stay readable and keep the reactor spinning.
             PeerLog.warn("cannot accept a connection on " + endpoint + ": " + WatchedSocket.describe(failure));
             socket.watch(EpollIoOps.EPOLLERR);
             reactor.schedule(PAUSE_AFTER_FAILURE.toNanos(), () -> socket.watch(EpollIoOps.EPOLLIN));
         }
     }
 
+    private boolean refuseOne(byte[] peerName) {
+        closeSpare();
+        try {
+            int fd = socket.fd().accept(peerName);
+            if (fd >= 0) {
+                WatchedSocket.discard(new Socket(fd));
+            }
+            return true;
+        } catch (IOException _) {
+            return false;
+        } finally {
+            spare = openSpare();
+        }
+    }
+
+    /** Null if there is no descriptor for it. */
+    private static @Nullable Socket openSpare() {
+        try {
+            return Socket.newSocketDomain();
+        } catch (ChannelException _) {
+            return null;
+        }
+    }
+
+    private void closeSpare() {
+        if (spare != null) {
+            WatchedSocket.discard(spare);
+            spare = null;
+        }
+    }
+
+    private static int errnoOf(IOException failure) {
+        return failure instanceof Errors.NativeIoException system ? -system.expectedErr() : 0;
+    }
+
     private static String explain(IOException failure) {
-        int errno = failure instanceof Errors.NativeIoException system ? -system.expectedErr() : 0;
-        return switch (errno) {
+        return switch (errnoOf(failure)) {
             case EADDRINUSE -> "the port is in use; stop the program that has it, or choose another port";
             case EADDRNOTAVAIL -> "that is not an address of this machine; `ip address` lists them";
             case EACCES -> "that port needs privileges; choose one above 1023";

@@ -7,6 +7,8 @@ import io.nvmeof.target.core.Closure;
 import io.nvmeof.target.core.CommandQueue;
 import io.nvmeof.target.core.Peer;
 import io.nvmeof.target.core.PeerLog;
+import io.nvmeof.target.core.QueueCost;
+import io.nvmeof.target.core.QueueQuota;
 import io.nvmeof.target.core.Request;
 import io.nvmeof.target.core.StreamTap;
 import io.nvmeof.target.core.TransportQueue;
@@ -50,21 +52,28 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
     private final Outbox outbox;
     private final CommandQueue queue;
     private final long acceptedNs;
-    private int reservedEntries;
+    private final QueueQuota.Reservation reservation;
     private boolean initialized;
     private boolean flushDue;
     private boolean unwritable;
     private long lastWriteNs;
+    private long lastReadNs;
     private long capsuleStartNs;
 
     /** Takes over the socket, and a reservation for the deepest queue. */
-    TcpQueue(TcpQueues owner, ByteStream socket, Peer peer, InetSocketAddress local, InetSocketAddress remote) {
+    TcpQueue(
+            TcpQueues owner,
+            ByteStream socket,
+            Peer peer,
+            QueueQuota.Reservation reservation,
+            InetSocketAddress local,
+            InetSocketAddress remote) {
         this.owner = owner;
         this.socket = socket;
         this.peer = peer;
         processor = owner.processor();
         int requestLimit = CommandQueue.requestLimit(processor.limits().queueEntries());
-        reservedEntries = processor.limits().queueEntries();
+        this.reservation = reservation;
         inbox = new Inbox(processor.limits());
         fetches = new Fetches(requestLimit);
         tap = processor.observer().tapStream(local, remote);
@@ -125,6 +134,16 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
     }
 
     @Override
+    public QueueCost costOfDeepestQueue() {
+        return Inbox.costOf(maxEntries(), processor.limits());
+    }
+
+    @Override
+    public boolean isStalledSince(long timeNs) {
+        return (unwritable && lastWriteNs < timeNs) || (lastReadNs < timeNs && fetches.hasAnyAskedBefore(timeNs));
+    }
+
+    @Override
     public int countedEntries() {
         return inbox.depth();
     }
@@ -132,9 +151,7 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
     @Override
     public void onConnected(int entries, boolean flowControl) {
         inbox.growTo(entries);
-        int spareEntries = reservedEntries - inbox.depth();
-        processor.quota().shrink(peer.address(), spareEntries, Inbox.bytesFor(spareEntries, processor.limits()));
-        reservedEntries -= spareEntries;
+        reservation.onConnected(Inbox.costOf(inbox.depth(), processor.limits()));
         if (!flowControl) {
             outbox.omitResponsesAfterData();
         }
@@ -173,7 +190,7 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
     public void onDrained() {
         inbox.close();
         outbox.close();
-        processor.quota().release(peer.address(), reservedEntries, Inbox.bytesFor(reservedEntries, processor.limits()));
+        reservation.release();
     }
 
     @Override
@@ -241,6 +258,7 @@ final class TcpQueue implements TransportQueue, PduReader.Handler {
                 if (tap.isOn()) {
                     tap.onReceived(owner.inputAddress(), count, reader.isBetweenPdus());
                 }
+                lastReadNs = processor.loop().nowNs();
                 reader.feed(input.limit(count));
             }
         } catch (PduException error) {

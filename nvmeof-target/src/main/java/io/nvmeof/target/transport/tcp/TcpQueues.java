@@ -4,9 +4,11 @@ import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.loop.Task;
 import io.nvmeof.rdma.loop.Timer;
 import io.nvmeof.target.core.CapsuleProcessor;
+import io.nvmeof.target.core.Limits;
 import io.nvmeof.target.core.Peer;
 import io.nvmeof.target.core.PeerLog;
 import io.nvmeof.target.core.Port;
+import io.nvmeof.target.core.QueueQuota;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
@@ -14,7 +16,6 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 
 /** One loop's NVMe/TCP queues: admits them within the quota, writes each turn's output, and ends those that stall. */
@@ -53,18 +54,19 @@ final class TcpQueues {
     /** Takes over a connection, and closes it if there is no room. */
     void admit(ByteStream stream, Port port, InetSocketAddress local, InetSocketAddress remote) {
         Peer peer = new Peer(port, local.getAddress(), remote.getAddress());
-        int entries = processor.limits().queueEntries();
-        Optional<String> refusal =
-                processor.quota().reserve(peer.address(), entries, Inbox.bytesFor(entries, processor.limits()));
-        if (refusal.isPresent()) {
-            PeerLog.warn("refused " + peer + ": " + refusal.get());
+        Limits limits = processor.limits();
+        QueueQuota.Reservation reservation;
+        try {
+            reservation = processor.quota().reserve(peer.address(), Inbox.costOf(limits.queueEntries(), limits));
+        } catch (QueueQuota.NoRoomException refusal) {
+            PeerLog.warn("refused " + peer + ": " + refusal.getMessage());
             stream.close();
             return;
         }
         if (queues.isEmpty()) {
             scheduleDeadlineCheck();
         }
-        TcpQueue queue = new TcpQueue(this, stream, peer, local, remote);
+        TcpQueue queue = new TcpQueue(this, stream, peer, reservation, local, remote);
         queues.add(queue);
         queue.start();
     }

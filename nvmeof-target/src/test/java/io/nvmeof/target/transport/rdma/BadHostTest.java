@@ -126,7 +126,7 @@ class BadHostTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"1, 16", "9, 48"})
+    @CsvSource({"1, 16", "9, 38"})
     void aHostThatWithholdsItsDataTakesOnlyItsShareOfTheBuffers(int controllers, int shareMib) throws IOException {
         HostOptions greedy =
                 HostOptions.DEFAULT.withHostNqn("greedy").withIoQueues(4).withoutReconnect();

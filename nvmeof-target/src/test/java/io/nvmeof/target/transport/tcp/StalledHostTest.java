@@ -29,7 +29,7 @@ import org.junit.jupiter.api.Test;
 
 /** The binding alone, under a command that only moves data. Deadlines are checked against a time in the future. */
 final class StalledHostTest {
-    private static final Limits LIMITS = new Limits(64, 1, 2, 1 << 30, 4096);
+    private static final Limits LIMITS = new Limits(64, 1, 2, null, 4096, null);
     private static final int FLOOD_CONNECTIONS = 120;
 
     private final Reactor reactor = Reactor.start("stalled-host-test");
