@@ -86,7 +86,8 @@ final class PendingImage {
             throw new ImageException(path, "it does not exist, and a read-only image is not created; check the path");
         }
         if (options.sizeBytes().isEmpty()) {
-            throw new ImageException(path, "it does not exist; check the path, or give a size to create it");
+            throw new ImageException(
+                    path, "it is missing; check the path and its mount, or give a size to create a blank one");
         }
         int blockBytes = options.blockBytes().orElse(Images.DEFAULT_BLOCK_BYTES);
         geometry = Geometries.of(path, options.sizeBytes().getAsLong(), blockBytes, false);

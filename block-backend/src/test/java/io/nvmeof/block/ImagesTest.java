@@ -59,8 +59,8 @@ final class ImagesTest {
 
     @Test
     void refusesPathsThatAreNotImages() throws Exception {
-        assertRefused(folder.resolve("a"), DEFAULTS, "a: it does not exist", "give a size");
-        assertRefused(folder.resolve("a\nb"), DEFAULTS, "a\\u000ab: it does not exist");
+        assertRefused(folder.resolve("a"), DEFAULTS, "a: it is missing", "give a size");
+        assertRefused(folder.resolve("a\nb"), DEFAULTS, "a\\u000ab: it is missing");
         assertRefused(folder.resolve("a"), CREATE.withReadOnly(true), "does not exist", "read-only");
         assertRefused(folder.resolve("a/b"), CREATE, "the folder", "does not exist");
         assertRefused(file("plain", 512).resolve("b"), CREATE, "plain/b");

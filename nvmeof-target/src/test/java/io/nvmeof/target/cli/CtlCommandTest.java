@@ -104,7 +104,7 @@ class CtlCommandTest {
         assertThat(shown).contains("(hidden)").doesNotContain("YW4gZX");
         TargetConfig saved =
                 ConfigFile.read(folder.resolve("t.yaml"), List.of()).config();
-        assertThat(saved).isEqualTo(target.config());
+        assertThat(saved).isEqualTo(target.config().editNamespaces(each -> each.withSizeBytes(null)));
         assertThat(saved.rulesOf(saved.subsystem(NQN)))
                 .containsExactly(new HostRule("host", KEY, null, "sha384", "ffdhe2048"));
         assertThat(saved.subsystem(NQN).allowAnyHost()).isFalse();

@@ -54,7 +54,9 @@ class ImageSafetyTest {
         }
         Files.delete(folder.resolve("disk.img"));
         Files.delete(folder.resolve("disk.img.nvmeof"));
-        assertThatThrownBy(() -> ConfigFile.read(saved, List.of())).hasMessageContaining("disk.img is missing");
+        TargetConfig config = ConfigFile.read(saved, List.of()).config();
+        assertThatThrownBy(() -> ManagedTarget.check(config)).hasMessageContaining("disk.img: it is missing");
+        assertThatThrownBy(() -> ManagedTarget.open(config)).hasMessageContaining("disk.img: it is missing");
     }
 
     @Test
