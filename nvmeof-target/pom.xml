@@ -149,7 +149,7 @@
                     <argument>@${maven.multiModuleProjectDirectory}/scripts/lib/runtime.options</argument>
                     <argument>-classpath</argument>
                     <classpath/>
-                    <argument>io.nvmeof.target.cli.Main</argument>
+                    <argument>io.nvmeof.target.app.cli.Main</argument>
                     <argument>completion</argument>
                   </arguments>
                   <outputFile>${project.build.directory}/nvmeof.bash</outputFile>

@@ -43,5 +43,5 @@ exec_nvmeof() {
   if [[ ${LC_ALL:-${LC_CTYPE:-${LANG:-C}}} =~ ^(C|POSIX)$ ]]; then
     export LC_ALL=C.UTF-8
   fi
-  exec "$jdk/bin/java" "${flags[@]}" "${extra_flags[@]}" --class-path "$1" io.nvmeof.target.cli.Main "${@:2}"
+  exec "$jdk/bin/java" "${flags[@]}" "${extra_flags[@]}" --class-path "$1" io.nvmeof.target.app.cli.Main "${@:2}"
 }

@@ -1,6 +1,6 @@
 package io.nvmeof.benchmarks;
 
-import io.nvmeof.target.scenario.Scenario;
+import io.nvmeof.target.lab.scenario.Scenario;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.openjdk.jmh.annotations.AuxCounters;

@@ -1,13 +1,13 @@
 package io.nvmeof.target.embed;
 
+import io.nvmeof.target.app.api.ApiServer;
+import io.nvmeof.target.app.config.ApiConfig;
+import io.nvmeof.target.app.runtime.ManagedTarget;
 import io.nvmeof.target.capture.Capture;
-import io.nvmeof.target.config.ApiConfig;
 import io.nvmeof.target.fault.Faults;
 import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
-import io.nvmeof.target.management.ApiServer;
-import io.nvmeof.target.runtime.ManagedTarget;
 import io.nvmeof.target.spec.Endpoint;
 import java.io.IOException;
 import java.net.URI;

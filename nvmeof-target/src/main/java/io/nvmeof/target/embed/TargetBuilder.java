@@ -2,18 +2,18 @@ package io.nvmeof.target.embed;
 
 import io.nvmeof.block.ImageOptions;
 import io.nvmeof.rdma.link.udp.Loopback;
-import io.nvmeof.target.config.Access;
-import io.nvmeof.target.config.AccessNotChosenException;
-import io.nvmeof.target.config.ApiConfig;
-import io.nvmeof.target.config.NamespaceConfig;
-import io.nvmeof.target.config.NamespaceConfig.Backend;
-import io.nvmeof.target.config.PortConfig;
-import io.nvmeof.target.config.ProcessConfig;
-import io.nvmeof.target.config.SubsystemConfig;
-import io.nvmeof.target.config.TargetConfig;
-import io.nvmeof.target.core.Limits;
-import io.nvmeof.target.management.ApiServer;
-import io.nvmeof.target.runtime.ManagedTarget;
+import io.nvmeof.target.app.api.ApiServer;
+import io.nvmeof.target.app.config.AccessNotChosenException;
+import io.nvmeof.target.app.config.ApiConfig;
+import io.nvmeof.target.app.config.PortConfig;
+import io.nvmeof.target.app.config.ProcessConfig;
+import io.nvmeof.target.app.config.TargetConfig;
+import io.nvmeof.target.app.runtime.ManagedTarget;
+import io.nvmeof.target.server.model.HostAccess;
+import io.nvmeof.target.server.model.Limits;
+import io.nvmeof.target.server.model.NamespaceConfig;
+import io.nvmeof.target.server.model.NamespaceConfig.Backend;
+import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Nqn;
 import io.nvmeof.target.spec.Transport;
@@ -38,7 +38,7 @@ public final class TargetBuilder {
     private final List<NamespaceConfig> namespaces = new ArrayList<>();
     private final List<Supplier<Endpoint>> listeners = new ArrayList<>();
     private final List<String> allowedHosts = new ArrayList<>();
-    private Access access = Access.NOT_CHOSEN;
+    private HostAccess access = HostAccess.NOT_CHOSEN;
     private boolean picksRoceAddress;
     private @Nullable String nqn;
     private int reactors = ProcessConfig.DEFAULT.reactors();
@@ -107,14 +107,14 @@ public final class TargetBuilder {
     /** Admits only the hosts that are named this way, which goes for {@link EmbeddedTarget#connect} too. */
     public TargetBuilder allowHost(String hostNqn) {
         Nqn.check(hostNqn);
-        choose(Access.LISTED);
+        choose(HostAccess.LISTED);
         allowedHosts.add(hostNqn);
         return this;
     }
 
     /** Admits every host, which is the default only on loopback. */
     public TargetBuilder allowAnyHost() {
-        choose(Access.ANY);
+        choose(HostAccess.ANY);
         return this;
     }
 
@@ -174,8 +174,8 @@ public final class TargetBuilder {
         }
     }
 
-    private void choose(Access chosen) {
-        if (access != Access.NOT_CHOSEN && access != chosen) {
+    private void choose(HostAccess chosen) {
+        if (access != HostAccess.NOT_CHOSEN && access != chosen) {
             throw new IllegalStateException("call either allowHost() or allowAnyHost(), not both");
         }
         access = chosen;

@@ -2,8 +2,8 @@ package io.nvmeof.target.fault;
 
 import io.netty.util.NetUtil;
 import io.nvmeof.rdma.link.Direction;
-import io.nvmeof.target.config.document.Quantities;
-import io.nvmeof.target.config.document.Spelling;
+import io.nvmeof.target.document.Quantities;
+import io.nvmeof.target.document.Spelling;
 import io.nvmeof.target.spec.CommandKind;
 import io.nvmeof.target.spec.Nqn;
 import io.nvmeof.target.spec.Status;

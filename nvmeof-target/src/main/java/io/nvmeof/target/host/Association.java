@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.rdma.loop.Task;
 import io.nvmeof.rdma.loop.Timer;
-import io.nvmeof.target.auth.Credentials;
+import io.nvmeof.target.protocol.auth.Credentials;
 import io.nvmeof.target.spec.AdminOpcode;
 import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.ConnectData;

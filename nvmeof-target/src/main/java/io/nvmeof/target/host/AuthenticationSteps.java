@@ -1,9 +1,9 @@
 package io.nvmeof.target.host;
 
-import io.nvmeof.target.auth.AuthWorker;
-import io.nvmeof.target.auth.Credentials;
-import io.nvmeof.target.auth.DhchapException;
-import io.nvmeof.target.auth.HostExchange;
+import io.nvmeof.target.protocol.auth.AuthWorker;
+import io.nvmeof.target.protocol.auth.Credentials;
+import io.nvmeof.target.protocol.auth.DhchapException;
+import io.nvmeof.target.protocol.auth.HostExchange;
 import io.nvmeof.target.spec.AuthenticationCommands;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.FabricsType;

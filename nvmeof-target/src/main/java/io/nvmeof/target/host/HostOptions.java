@@ -4,7 +4,7 @@ import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.cm.ConnectOptions;
 import io.nvmeof.rdma.link.TrafficClass;
 import io.nvmeof.rdma.verbs.RetryPolicy;
-import io.nvmeof.target.auth.DhchapKey;
+import io.nvmeof.target.protocol.auth.DhchapKey;
 import io.nvmeof.target.spec.Nqn;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;

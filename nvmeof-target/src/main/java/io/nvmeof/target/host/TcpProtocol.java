@@ -1,15 +1,15 @@
 package io.nvmeof.target.host;
 
 import io.netty.buffer.ByteBuf;
+import io.nvmeof.target.protocol.tcp.PduException;
+import io.nvmeof.target.protocol.tcp.PduReader;
+import io.nvmeof.target.protocol.tcp.PduWriter;
+import io.nvmeof.target.protocol.tcp.TcpPdu;
 import io.nvmeof.target.spec.Cqe;
 import io.nvmeof.target.spec.Fields;
 import io.nvmeof.target.spec.SglType;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
-import io.nvmeof.target.transport.pdu.PduException;
-import io.nvmeof.target.transport.pdu.PduReader;
-import io.nvmeof.target.transport.pdu.PduWriter;
-import io.nvmeof.target.transport.pdu.TcpPdu;
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;

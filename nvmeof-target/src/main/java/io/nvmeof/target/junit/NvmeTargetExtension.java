@@ -1,6 +1,6 @@
 package io.nvmeof.target.junit;
 
-import io.nvmeof.target.config.document.Quantities;
+import io.nvmeof.target.document.Quantities;
 import io.nvmeof.target.embed.EmbeddedTarget;
 import io.nvmeof.target.embed.TargetBuilder;
 import io.nvmeof.target.fault.Faults;

@@ -3,11 +3,11 @@ package io.nvmeof.target.fuzz;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nvmeof.rdma.PathMtu;
-import io.nvmeof.target.auth.Credentials;
-import io.nvmeof.target.auth.DhchapException;
-import io.nvmeof.target.auth.DhchapKey;
-import io.nvmeof.target.auth.HostExchange;
-import io.nvmeof.target.control.HostRule;
+import io.nvmeof.target.protocol.auth.Credentials;
+import io.nvmeof.target.protocol.auth.DhchapException;
+import io.nvmeof.target.protocol.auth.DhchapKey;
+import io.nvmeof.target.protocol.auth.HostExchange;
+import io.nvmeof.target.server.model.HostRule;
 import io.nvmeof.target.spec.AuthenticationCommands;
 import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.ConnectData;

@@ -1,6 +1,6 @@
 package io.nvmeof.target.fuzz;
 
-import io.nvmeof.target.control.VirtualDisk;
+import io.nvmeof.target.server.VirtualDisk;
 import io.nvmeof.target.spec.AdminOpcode;
 import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.ConnectData;

@@ -2,9 +2,9 @@ package io.nvmeof.target.fuzz;
 
 import static org.assertj.core.api.Assertions.assertThatCode;
 
-import io.nvmeof.target.config.ConfigFuzzer;
+import io.nvmeof.target.app.api.ApiFuzzer;
+import io.nvmeof.target.app.config.ConfigFuzzer;
 import io.nvmeof.target.host.InitiatorFuzzer;
-import io.nvmeof.target.management.ApiFuzzer;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.SplittableRandom;

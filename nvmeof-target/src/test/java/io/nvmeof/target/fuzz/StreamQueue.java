@@ -2,15 +2,15 @@ package io.nvmeof.target.fuzz;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.nvmeof.target.core.Limits;
+import io.nvmeof.target.protocol.tcp.PduException;
+import io.nvmeof.target.protocol.tcp.PduReader;
+import io.nvmeof.target.protocol.tcp.TcpPdu;
+import io.nvmeof.target.server.model.Limits;
+import io.nvmeof.target.server.transport.tcp.VirtualSocket;
 import io.nvmeof.target.spec.Cqe;
 import io.nvmeof.target.spec.Fields;
 import io.nvmeof.target.spec.SglType;
 import io.nvmeof.target.spec.Sqe;
-import io.nvmeof.target.transport.pdu.PduException;
-import io.nvmeof.target.transport.pdu.PduReader;
-import io.nvmeof.target.transport.pdu.TcpPdu;
-import io.nvmeof.target.transport.tcp.VirtualSocket;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;

@@ -2,6 +2,7 @@ package io.nvmeof.target.host;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nvmeof.target.protocol.tcp.TcpPdu;
 import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.DiscoveryEntry;
 import io.nvmeof.target.spec.Endpoint;
@@ -9,7 +10,6 @@ import io.nvmeof.target.spec.FabricsType;
 import io.nvmeof.target.spec.Fields;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Transport;
-import io.nvmeof.target.transport.pdu.TcpPdu;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -3,8 +3,8 @@ package io.nvmeof.target.host;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.nvmeof.target.protocol.tcp.TcpPdu;
 import io.nvmeof.target.spec.Endpoint;
-import io.nvmeof.target.transport.pdu.TcpPdu;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

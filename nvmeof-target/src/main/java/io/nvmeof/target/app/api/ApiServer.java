@@ -1,0 +1,208 @@
+package io.nvmeof.target.app.api;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.buffer.UnpooledByteBufAllocator;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.group.ChannelGroup;
+import io.netty.channel.group.DefaultChannelGroup;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.channel.socket.SocketProtocolFamily;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.handler.codec.http.HttpServerCodec;
+import io.nvmeof.target.app.config.ApiConfig;
+import io.nvmeof.target.app.config.ConfigStore;
+import io.nvmeof.target.app.runtime.ManagedTarget;
+import io.nvmeof.target.lab.capture.FileKind;
+import java.io.IOException;
+import java.net.Inet4Address;
+import java.net.InetSocketAddress;
+import java.nio.channels.spi.SelectorProvider;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The HTTP server, on threads of its own. Bind it before the target opens, and start it afterwards. */
+public final class ApiServer implements AutoCloseable {
+    static final int MAX_CONNECTIONS = 64;
+
+    private static final Duration TIME_LIMIT = Duration.ofSeconds(10);
+
+    private final EventLoopGroup loop = new MultiThreadIoEventLoopGroup(
+            1, Thread.ofPlatform().name("nvmeof-api").daemon().factory(), NioIoHandler.newFactory());
+    private final ChannelGroup connections = new DefaultChannelGroup(loop.next());
+    private final ThreadPoolExecutor probing = threadEach("nvmeof-health");
+    private final ThreadPoolExecutor reading = singleThread("nvmeof-status");
+    private final ThreadPoolExecutor changing = singleThread("nvmeof-management");
+    private final Router router = new Router();
+    private final List<CaptureRoutes> recordings = new CopyOnWriteArrayList<>();
+    private final DataFolder dataFolder;
+    private final @Nullable ConfigStore store;
+    private final Channel listener;
+    private volatile @Nullable ConfigRoutes configRoutes;
+
+    ApiServer(ApiConfig config, @Nullable Path configPath, @Nullable Path savePath, Duration timeLimit)
+            throws IOException {
+        try {
+            Path saved = savePath == null ? configPath : savePath;
+            // A pipe can be read from, but not saved to.
+            store = saved == null || (savePath == null && !Files.isRegularFile(saved))
+                    ? null
+                    : new ConfigStore(saved, configPath);
+            List<Path> ownFiles = Stream.of(
+                            configPath, saved, config.tokenFile(), store == null ? null : store.backupPath())
+                    .filter(Objects::nonNull)
+                    .toList();
+            dataFolder = new DataFolder(config.dataFolder(), ownFiles);
+            Guard guard = new Guard(config.hostNames(), tokenOf(config));
+            listener = listen(
+                    requireNonNull(config.address()),
+                    new Exchange.Service(guard, router, probing, reading, changing, timeLimit));
+        } catch (IOException failure) {
+            loop.shutdownGracefully(0, 0, TimeUnit.SECONDS).syncUninterruptibly();
+            throw failure;
+        }
+    }
+
+    /**
+     * Takes the API's address, but answers nobody yet.
+     *
+     * @param configPath the file that the target was read from, if any
+     * @param savePath the file to save to, if it is another
+     * @throws IOException with a message for the user
+     */
+    public static ApiServer bind(ApiConfig config, @Nullable Path configPath, @Nullable Path savePath)
+            throws IOException {
+        return new ApiServer(config, configPath, savePath, TIME_LIMIT);
+    }
+
+    /** Checks the token and the data folder as {@link #bind} would. */
+    public static void check(ApiConfig config) throws IOException {
+        tokenOf(config);
+        DataFolder.check(config.dataFolder());
+    }
+
+    public void start(ManagedTarget target) {
+        // Now, since the API is needed most when the machine has no thread left to give.
+        List.of(probing, reading, changing).forEach(ThreadPoolExecutor::prestartCoreThread);
+        PageRoutes.addTo(router);
+        ConfigRoutes model = new ConfigRoutes(target, dataFolder, store);
+        model.addTo(router);
+        configRoutes = model;
+        new StatusRoutes(target).addTo(router);
+        new FaultRoutes(target.faults()).addTo(router);
+        recordings.add(new CaptureRoutes(FileKind.CAPTURE, target.capture()));
+        recordings.add(new CaptureRoutes(FileKind.TRACE, target.trace()));
+        recordings.forEach(routes -> routes.addTo(router));
+        listener.config().setAutoRead(true);
+    }
+
+    /** With the real number, if the port was given as zero. */
+    public InetSocketAddress address() {
+        return (InetSocketAddress) listener.localAddress();
+    }
+
+    /** Whether the target has been changed since it started or was last saved. */
+    public boolean hasUnsavedChanges() {
+        ConfigRoutes model = configRoutes;
+        return model != null && model.hasUnsavedChanges();
+    }
+
+    /** Whether there is a file for a save to go to. */
+    public boolean canSave() {
+        return store != null;
+    }
+
+    /** Waits for the requests that it has taken. Close it before the target. */
+    @Override
+    public void close() {
+        listener.close().syncUninterruptibly();
+        changing.close();
+        reading.close();
+        probing.close();
+        recordings.forEach(CaptureRoutes::close);
+        loop.shutdownGracefully(0, 1, TimeUnit.SECONDS).syncUninterruptibly();
+    }
+
+    Set<String> routes() {
+        return router.routes();
+    }
+
+    private static @Nullable Token tokenOf(ApiConfig config) throws IOException {
+        Token token = Token.find(config.tokenFile());
+        if (token == null && !requireNonNull(config.address()).getAddress().isLoopbackAddress()) {
+            throw new IOException(
+                    "beyond loopback the API needs a token; give --api-token-file FILE, or set " + Token.VARIABLE);
+        }
+        return token;
+    }
+
+    private Channel listen(InetSocketAddress address, Exchange.Service service) throws IOException {
+        SocketProtocolFamily family =
+                address.getAddress() instanceof Inet4Address ? SocketProtocolFamily.INET : SocketProtocolFamily.INET6;
+        ChannelFuture bound = new ServerBootstrap()
+                .group(loop)
+                .channelFactory(() -> new NioServerSocketChannel(SelectorProvider.provider(), family))
+                .option(ChannelOption.AUTO_READ, false)
+                // A pool would keep a chunk for each size of message that it has ever seen.
+                .childOption(ChannelOption.ALLOCATOR, UnpooledByteBufAllocator.DEFAULT)
+                .childHandler(new ChannelInitializer<SocketChannel>() {
+                    @Override
+                    protected void initChannel(SocketChannel channel) {
+                        if (connections.size() >= MAX_CONNECTIONS) {
+                            var _ = channel.close();
+                            return;
+                        }
+                        connections.add(channel);
+                        channel.pipeline().addLast(new HttpServerCodec(), new Exchange(service, channel));
+                    }
+                })
+                .bind(address)
+                .awaitUninterruptibly();
+        if (!bound.isSuccess()) {
+            throw new IOException(
+                    "cannot serve the API on " + ApiConfig.formatAddress(address) + " ("
+                            + bound.cause().getMessage() + "); choose another address or port",
+                    bound.cause());
+        }
+        return bound.channel();
+    }
+
+    /** Nothing waits in line: a task starts at once, or is rejected. */
+    private static ThreadPoolExecutor threadEach(String name) {
+        return new ThreadPoolExecutor(
+                1,
+                MAX_CONNECTIONS,
+                0,
+                TimeUnit.SECONDS,
+                new SynchronousQueue<>(),
+                Thread.ofPlatform().name(name).daemon().factory());
+    }
+
+    private static ThreadPoolExecutor singleThread(String name) {
+        return new ThreadPoolExecutor(
+                1,
+                1,
+                0,
+                TimeUnit.SECONDS,
+                new ArrayBlockingQueue<>(MAX_CONNECTIONS),
+                Thread.ofPlatform().name(name).daemon().factory());
+    }
+}

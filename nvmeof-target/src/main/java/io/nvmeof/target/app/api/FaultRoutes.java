@@ -1,0 +1,81 @@
+package io.nvmeof.target.app.api;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.nvmeof.target.app.config.ConfigWriter;
+import io.nvmeof.target.app.config.FaultReader;
+import io.nvmeof.target.document.Spelling;
+import io.nvmeof.target.fault.Fault;
+import io.nvmeof.target.fault.FaultAction;
+import io.nvmeof.target.fault.Faults;
+import io.nvmeof.target.server.model.NoSuchEntryException;
+import java.io.IOException;
+import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** The routes for fault rules, which are no part of the saved model. */
+final class FaultRoutes {
+    private final Faults faults;
+
+    FaultRoutes(Faults faults) {
+        this.faults = faults;
+    }
+
+    void addTo(Router router) {
+        router.add(
+                "GET /v1/fault-actions",
+                _ -> Reply.list(Stream.of(FaultAction.values()).map(FaultRoutes::view)));
+        router.add("GET /v1/faults", _ -> Reply.list(faults.list().stream().map(FaultRoutes::view)));
+        router.add("POST /v1/faults", call -> Reply.created(view(faults.add(FaultReader.read(call.body())))));
+        router.add("DELETE /v1/faults", _ -> {
+            faults.clear();
+            return Reply.ok(Reply.object());
+        });
+        router.add("DELETE /v1/faults/{id}", call -> act(call, Fault::remove));
+        router.add("POST /v1/faults/{id}/release", call -> act(call, Fault::release));
+        router.add(
+                "POST /v1/faults/{id}/cut-power",
+                call -> act(call, fault -> fault.cutPower().join()));
+    }
+
+    private Reply act(Call call, Consumer<Fault> action) {
+        int id = call.number("id");
+        Fault fault = faults.list().stream()
+                .filter(each -> each.id() == id)
+                .findFirst()
+                .orElseThrow(() -> new NoSuchEntryException("there is no fault " + id));
+        try {
+            action.accept(fault);
+        } catch (IllegalStateException unfit) {
+            throw new Refusal(HttpResponseStatus.CONFLICT, String.valueOf(unfit.getMessage()));
+        } catch (CompletionException failure) {
+            throw failure.getCause() instanceof IOException disk
+                    ? new Refusal(HttpResponseStatus.CONFLICT, String.valueOf(disk.getMessage()))
+                    : failure;
+        }
+        return Reply.ok(view(fault));
+    }
+
+    private static ObjectNode view(Fault fault) {
+        ObjectNode node = Reply.object().put("id", fault.id());
+        node.setAll(ConfigWriter.WITHOUT_SECRETS.write(fault.rule()));
+        return node.put("summary", fault.rule().toString())
+                .put("state", Spelling.of(fault.state()))
+                .put("active", fault.isActive())
+                .put("hits", fault.hits())
+                .put("held", fault.heldCommands());
+    }
+
+    private static ObjectNode view(FaultAction action) {
+        ObjectNode node = Reply.object()
+                .put("action", Spelling.of(action))
+                .put("layer", Spelling.of(action.layer()))
+                .put("summary", action.summary())
+                .put("alters-data", action.altersData());
+        ArrayNode keys = node.putArray("keys");
+        action.keys().forEach(key -> keys.add(key.name()));
+        return node;
+    }
+}

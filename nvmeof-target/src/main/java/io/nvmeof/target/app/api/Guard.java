@@ -1,0 +1,99 @@
+package io.nvmeof.target.app.api;
+
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.HttpUtil;
+import io.netty.util.NetUtil;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Decides from its headers and its sender whether a request may be read at all. */
+final class Guard {
+    private static final Pattern HOST = Pattern.compile("(?:\\[(?<ipv6>[^]]+)]|(?<name>[^:]+))(?::\\d{1,5})?");
+    private static final Set<String> OWN_SITE = Set.of("same-origin", "none");
+
+    private final SocketOwners owners = new SocketOwners(Path.of("/proc"));
+    private final List<String> hostNames;
+    private final @Nullable Token token;
+
+    Guard(List<String> hostNames, @Nullable Token token) {
+        this.hostNames = hostNames;
+        this.token = token;
+    }
+
+    /**
+     * Throws a {@link Refusal} unless the request may go on.
+     *
+     * @param reached the address that the client connected to
+     */
+    void check(HttpRequest request, InetSocketAddress client, InetSocketAddress reached) {
+        HttpHeaders headers = request.headers();
+        List<String> hosts = headers.getAll(HttpHeaderNames.HOST);
+        // A web page can point a name of its own at this address, and would then count as the same site.
+        if (hosts.size() != 1 || !isOwn(hosts.getFirst(), reached.getAddress())) {
+            throw new Refusal(
+                    HttpResponseStatus.FORBIDDEN,
+                    "the Host header is not this target's; use its address, or list the name in api.host-names");
+        }
+        String origin = headers.get(HttpHeaderNames.ORIGIN);
+        boolean ownOrigin =
+                origin == null || origin.replaceFirst("^https?://", "").equalsIgnoreCase(hosts.getFirst());
+        if (!ownOrigin || !OWN_SITE.contains(headers.get("sec-fetch-site", "none"))) {
+            throw new Refusal(HttpResponseStatus.FORBIDDEN, "requests from other sites are refused");
+        }
+        checkSender(request, client, reached);
+        // A browser sends no such type to another site unasked, even one too old to name its origin.
+        boolean hasBody = HttpUtil.getContentLength(request, 0L) > 0 || HttpUtil.isTransferEncodingChunked(request);
+        CharSequence type = HttpUtil.getMimeType(request);
+        if (type == null
+                ? hasBody
+                : !Reply.JSON.equalsIgnoreCase(type.toString().strip())) {
+            throw new Refusal(HttpResponseStatus.UNSUPPORTED_MEDIA_TYPE, "send 'Content-Type: " + Reply.JSON + "'");
+        }
+    }
+
+    private void checkSender(HttpRequest request, InetSocketAddress client, InetSocketAddress reached) {
+        String path = Exchange.pathOf(request);
+        if (path.equals(StatusRoutes.HEALTH_PATH) || PageRoutes.serves(path)) {
+            return;
+        }
+        if (token == null) {
+            if (!path.equals(StatusRoutes.METRICS_PATH) && !owners.isOwnUserOrRoot(client, reached)) {
+                throw new Refusal(
+                        HttpResponseStatus.FORBIDDEN,
+                        "with no token, the API serves only connections that it can trace to the target's own user or"
+                                + " root; to let others in, give it a token with --api-token-file FILE or "
+                                + Token.VARIABLE);
+            }
+        } else if (!token.isPresentedIn(request.headers().get(HttpHeaderNames.AUTHORIZATION, ""))) {
+            throw new Refusal(
+                    HttpResponseStatus.UNAUTHORIZED,
+                    "the token is missing or wrong; set " + Token.VARIABLE
+                            + " for ctl, or send 'Authorization: Bearer TOKEN'");
+        }
+    }
+
+    private boolean isOwn(String header, InetAddress reached) {
+        Matcher host = HOST.matcher(header.toLowerCase(Locale.ROOT));
+        if (!host.matches()) {
+            return false;
+        }
+        String name = Objects.requireNonNullElse(host.group("ipv6"), host.group("name"));
+        InetAddress address = NetUtil.createInetAddressFromIpAddressString(name);
+        // Loopback is how a client names the near end of a tunnel or a container's published port.
+        return hostNames.contains(name)
+                || name.equals("localhost")
+                || (address != null
+                        && (address.equals(reached) || address.isLoopbackAddress() || address.isAnyLocalAddress()));
+    }
+}

@@ -1,0 +1,158 @@
+package io.nvmeof.target.app.api;
+
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.nvmeof.rdma.Counter;
+import io.nvmeof.rdma.Counters;
+import io.nvmeof.target.app.runtime.ManagedTarget;
+import io.nvmeof.target.server.queue.CommandMeter;
+import io.nvmeof.target.server.subsystem.ControllerSnapshot;
+import io.nvmeof.target.server.volume.Statistic;
+import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.Transport;
+import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
+import io.prometheus.metrics.model.snapshots.ClassicHistogramBuckets;
+import io.prometheus.metrics.model.snapshots.CounterSnapshot;
+import io.prometheus.metrics.model.snapshots.CounterSnapshot.CounterDataPointSnapshot;
+import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
+import io.prometheus.metrics.model.snapshots.GaugeSnapshot.GaugeDataPointSnapshot;
+import io.prometheus.metrics.model.snapshots.HistogramSnapshot;
+import io.prometheus.metrics.model.snapshots.HistogramSnapshot.HistogramDataPointSnapshot;
+import io.prometheus.metrics.model.snapshots.Labels;
+import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.ToLongFunction;
+import java.util.stream.IntStream;
+
+/** One scrape. It reads the counters that the reactors keep anyway, so it costs them nothing. */
+final class Metrics {
+    private static final String PREFIX = "nvmeof_";
+    private static final String DROP = "drop_";
+    private static final double NS_PER_SECOND = 1e9;
+
+    private final ManagedTarget target;
+    private final MetricSnapshots.Builder families = MetricSnapshots.builder();
+    private final Map<String, CounterSnapshot.Builder> counters = new HashMap<>();
+
+    Metrics(ManagedTarget target) {
+        this.target = target;
+    }
+
+    Reply scrape() throws IOException {
+        addNamespaces();
+        addLatency();
+        addErrors();
+        addControllers();
+        target.rdmaCounters().forEach(this::addRdma);
+        counters.values().forEach(counter -> families.metricSnapshot(counter.build()));
+        ByteArrayOutputStream text = new ByteArrayOutputStream();
+        PrometheusTextFormatWriter.create().write(text, families.build());
+        return new Reply(
+                HttpResponseStatus.OK, PrometheusTextFormatWriter.CONTENT_TYPE, text.toString(StandardCharsets.UTF_8));
+    }
+
+    private void addNamespaces() {
+        for (ManagedTarget.Served served : target.namespaces()) {
+            Labels labels = Labels.of(
+                    "subsystem",
+                    served.nqn(),
+                    "nsid",
+                    Integer.toUnsignedString(served.config().nsid()));
+            ToLongFunction<Statistic> total = served.namespace()::total;
+            count(
+                    "read_commands",
+                    "Reads and compares that succeeded.",
+                    labels,
+                    total.applyAsLong(Statistic.READ_COMMANDS));
+            count("write_commands", "Writes that succeeded.", labels, total.applyAsLong(Statistic.WRITE_COMMANDS));
+            count("read_bytes", "Data that was read.", labels, total.applyAsLong(Statistic.BYTES_READ));
+            count("written_bytes", "Data that was written.", labels, total.applyAsLong(Statistic.BYTES_WRITTEN));
+            count(
+                    "media_errors",
+                    "Commands that the storage failed.",
+                    labels,
+                    total.applyAsLong(Statistic.MEDIA_ERRORS));
+        }
+    }
+
+    private void addLatency() {
+        ClassicHistogramBuckets.Builder buckets = ClassicHistogramBuckets.builder();
+        for (int i = 0; i < CommandMeter.LATENCY_BUCKETS; i++) {
+            int bucket = i;
+            double boundSeconds = bucket == CommandMeter.LATENCY_BUCKETS - 1
+                    ? Double.POSITIVE_INFINITY
+                    : (double) CommandMeter.bucketBoundNs(bucket) / NS_PER_SECOND;
+            buckets.bucket(boundSeconds, target.sumOfMeters(meter -> meter.commandsIn(bucket)));
+        }
+        families.metricSnapshot(HistogramSnapshot.builder()
+                .name(PREFIX + "io_latency_seconds")
+                .help("From the arrival of a command on an I/O queue until its response is ready to send.")
+                .dataPoint(HistogramDataPointSnapshot.builder()
+                        .classicHistogramBuckets(buckets.build())
+                        .sum((double) target.sumOfMeters(CommandMeter::totalLatencyNs) / NS_PER_SECOND)
+                        .build())
+                .build());
+    }
+
+    private void addErrors() {
+        IntStream.range(0, CommandMeter.STATUS_COUNT).forEach(status -> {
+            long failures = target.sumOfMeters(meter -> meter.failuresWith(status));
+            if (failures > 0) {
+                count(
+                        "command_errors",
+                        "Commands that failed, by status code type and code.",
+                        Labels.of("status", "0x%03x".formatted(status)),
+                        failures);
+            }
+        });
+    }
+
+    private void addControllers() {
+        List<ControllerSnapshot> controllers = target.controllers();
+        GaugeSnapshot.Builder gauge =
+                GaugeSnapshot.builder().name(PREFIX + "controllers").help("Controllers that hosts have now.");
+        for (Transport transport : Transport.values()) {
+            long count = controllers.stream()
+                    .filter(controller -> controller.peer().port().endpoint().transport() == transport)
+                    .count();
+            gauge.dataPoint(GaugeDataPointSnapshot.builder()
+                    .labels(Labels.of("transport", transport.scheme()))
+                    .value((double) count)
+                    .build());
+        }
+        families.metricSnapshot(gauge.build());
+    }
+
+    private void addRdma(Endpoint shared, List<Counters> devices) {
+        // The ports of one address share its devices.
+        Labels labels = Labels.of("device", shared.toString().replaceFirst(":0(?=$|[/?])", ""));
+        for (Counter counter : Counter.values()) {
+            String name = counter.name().toLowerCase(Locale.ROOT);
+            long total =
+                    devices.stream().mapToLong(device -> device.get(counter)).sum();
+            if (name.startsWith(DROP)) {
+                count(
+                        "rdma_drops",
+                        "Packets that were dropped.",
+                        labels.add("cause", name.substring(DROP.length())),
+                        total);
+            } else {
+                count("rdma_" + name, "RDMA: " + name.replace('_', ' ') + ".", labels, total);
+            }
+        }
+    }
+
+    private void count(String name, String help, Labels labels, long value) {
+        counters.computeIfAbsent(
+                        name, _ -> CounterSnapshot.builder().name(PREFIX + name).help(help))
+                .dataPoint(CounterDataPointSnapshot.builder()
+                        .labels(labels)
+                        .value((double) value)
+                        .build());
+    }
+}

@@ -1,0 +1,70 @@
+package io.nvmeof.target.app.api;
+
+import io.nvmeof.block.system.DurableFiles;
+import io.nvmeof.target.spec.Secrets;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The secret that the API asks for. It comes from a file or the environment, since others can see a command line. */
+public final class Token {
+    public static final String VARIABLE = Secrets.TOKEN_VARIABLE;
+
+    private static final String SCHEME = "Bearer ";
+    private static final int MAX_SECRET_BYTES = 4096;
+    private static final Pattern VALID = Pattern.compile("\\p{Graph}{16,1024}");
+
+    private final String text;
+
+    private Token(String text) {
+        this.text = text;
+    }
+
+    /** The token in the file, or else in the environment. Null if there is neither. */
+    public static @Nullable Token find(@Nullable Path file) throws IOException {
+        String text = file == null ? System.getenv().getOrDefault(VARIABLE, "").strip() : readSecret(file);
+        if (file == null && text.isEmpty()) {
+            return null;
+        }
+        if (!VALID.matcher(text).matches()) {
+            throw new IOException("the token in " + (file == null ? VARIABLE : file)
+                    + " must have 16 to 1024 ASCII characters and no space; `openssl rand -hex 16` makes one");
+        }
+        return new Token(text);
+    }
+
+    /** The one word of ASCII in a file, whatever marks and line ends an editor has added. */
+    public static String readSecret(Path file) throws IOException {
+        try (InputStream in = Files.newInputStream(file)) {
+            // Dropping the zeros and the mark reads ASCII in UTF-16 too.
+            return new String(in.readNBytes(MAX_SECRET_BYTES), StandardCharsets.ISO_8859_1)
+                    .replaceAll("^[\\x80-\\xff]{2,3}|\\x00", "")
+                    .strip();
+        } catch (IOException failure) {
+            if (Files.exists(file)) {
+                throw new IOException("cannot read " + file + ": " + DurableFiles.explain(failure), failure);
+            }
+        }
+        // With neither the name nor the cause that holds it, since a user may have put the secret itself in its place.
+        throw new IOException(
+                "the file that should hold a token or key does not exist or is out of reach; check its path");
+    }
+
+    /** The value of an Authorization header. */
+    String header() {
+        return SCHEME + text;
+    }
+
+    /** Takes a time that depends only on the length of what was presented. */
+    boolean isPresentedIn(String header) {
+        return header.regionMatches(true, 0, SCHEME, 0, SCHEME.length())
+                && MessageDigest.isEqual(
+                        header.substring(SCHEME.length()).strip().getBytes(StandardCharsets.UTF_8),
+                        text.getBytes(StandardCharsets.UTF_8));
+    }
+}

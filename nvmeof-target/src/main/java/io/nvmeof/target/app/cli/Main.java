@@ -1,0 +1,87 @@
+package io.nvmeof.target.app.cli;
+
+import io.nvmeof.target.document.DocumentException;
+import io.nvmeof.target.spec.Printable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Map;
+import java.util.Objects;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.ScopeType;
+
+/** The entry point. An error is one or two lines on standard error, never a stack trace. */
+@Command(
+        name = "nvmeof",
+        description = "An NVMe-over-Fabrics target and initiator that need no RDMA hardware.",
+        mixinStandardHelpOptions = true,
+        scope = ScopeType.INHERIT,
+        versionProvider = Main.Version.class,
+        subcommands = {
+            ServeCommand.class,
+            CtlCommand.class,
+            DiscoverCommand.class,
+            IdentifyCommand.class,
+            PerfCommand.class,
+            SimCommand.class,
+            CopyInCommand.class,
+            CopyOutCommand.class,
+            CompletionCommand.class
+        })
+public final class Main {
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        ErrorOutput.install();
+        configureLogging();
+        // Its sampling allocates on the data path.
+        System.getProperties().putIfAbsent("io.netty.leakDetection.level", "disabled");
+        System.exit(commandLine().execute(arguments));
+    }
+
+    static CommandLine commandLine() {
+        return new CommandLine(new Main())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                // A file may have a name that starts with @.
+                .setExpandAtFiles(false)
+                .setParameterExceptionHandler(new UsageErrors())
+                .setExecutionExceptionHandler(Main::reportFailure);
+    }
+
+    /** Set here and not in a resource, which would also apply to programs that use this as a library. */
+    private static void configureLogging() {
+        Map.of(
+                        "showDateTime", "true",
+                        "dateTimeFormat", "HH:mm:ss.SSS",
+                        "showThreadName", "false",
+                        "showLogName", "false",
+                        "log.net.openhft", "warn",
+                        "log.io.netty", "error")
+                .forEach((key, value) -> System.getProperties().putIfAbsent("org.slf4j.simpleLogger." + key, value));
+    }
+
+    private static int reportFailure(Exception failure, CommandLine command, ParseResult parsed) {
+        command.getErr().println(describe(failure));
+        return ExitCode.SOFTWARE;
+    }
+
+    /** The line that reports a failure. */
+    static String describe(Exception failure) {
+        Throwable cause = failure instanceof UncheckedIOException unchecked ? unchecked.getCause() : failure;
+        String message = cause instanceof IOException || cause instanceof DocumentException
+                ? cause.getMessage()
+                : "internal error: " + cause;
+        return "nvmeof: " + Printable.message(String.valueOf(message));
+    }
+
+    static final class Version implements IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            String version = Main.class.getPackage().getImplementationVersion();
+            return new String[] {"nvmeof " + Objects.requireNonNullElse(version, "(development)")};
+        }
+    }
+}

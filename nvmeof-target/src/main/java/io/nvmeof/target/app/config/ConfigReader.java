@@ -1,0 +1,135 @@
+package io.nvmeof.target.app.config;
+
+import io.nvmeof.rdma.link.udp.UdpOptions;
+import io.nvmeof.target.document.Node;
+import io.nvmeof.target.server.model.Limits;
+import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.IdentifyController;
+import java.util.List;
+import java.util.function.BiFunction;
+
+/** Reads a whole file in our own format. */
+final class ConfigReader {
+    static final int VERSION = 2;
+
+    private static final int MIN_QUEUE_ENTRIES = 32;
+    private static final int MAX_QUEUE_ENTRIES = 1024;
+    private static final int MAX_QUEUES = 16_384;
+    private static final long MIN_CAPSULE_MEMORY_BYTES = 16 << 20;
+    private static final int MIN_IN_CAPSULE_BYTES = 1024;
+    private static final int MAX_IN_CAPSULE_BYTES = 16 << 10;
+
+    private static final List<String> TOP_KEYS = List.of(
+            "version", "subsystems", "ports", "hosts", "referrals", "faults", "limits", "reactors", "udp", "api");
+
+    private ConfigReader() {}
+
+    /** Whether the file has a top-level key of ours besides these. */
+    static boolean hasTopKeyBesides(Node root, List<String> keys) {
+        return TOP_KEYS.stream().anyMatch(key -> !keys.contains(key) && root.has(key));
+    }
+
+    /** Also listens on the extra endpoints, and on loopback if there are none and the file says nothing of ports. */
+    static TargetConfig read(Node root, List<Endpoint> extraEndpoints, Origins origins) {
+        allowTopKeys(root);
+        if (root.map().isEmpty()) {
+            throw root.error("the file is empty; list what to serve under 'subsystems'");
+        }
+        TargetConfig config = addAll(TargetConfig.empty(process(root)), root.get("ports"), (before, item) -> {
+            PortConfig port = EntryReader.port(item, before.freePortId());
+            origins.notePort(port.endpoint(), item);
+            return before.plus(port);
+        });
+        boolean listensNowhere = !root.has("ports") && extraEndpoints.isEmpty();
+        config = config.listeningOn(listensNowhere ? PortConfig.defaultEndpoints() : extraEndpoints);
+        EntryReader entries = new EntryReader(origins::imagePath);
+        config = addAll(config, root.get("hosts"), (before, item) -> before.plus(EntryReader.host(item)));
+        config = addAll(config, root.get("subsystems"), (before, item) -> before.plus(entries.subsystem(item)));
+        MissingImages.check(root);
+        config = addAll(config, root.get("faults"), (before, item) -> before.plus(FaultReader.read(item)));
+        return addAll(config, root.get("referrals"), (before, item) -> before.plus(EntryReader.referral(item)));
+    }
+
+    /** The version comes first, since a newer file may have keys that are unknown here. */
+    static void allowTopKeys(Node root) {
+        Node version = root.get("version");
+        if (version.or(number -> number.integer(1, Integer.MAX_VALUE), VERSION) > VERSION) {
+            throw version.error("this nvmeof reads only up to version " + VERSION + "; use a newer one");
+        }
+        root.allowKeys(TOP_KEYS.toArray(String[]::new));
+    }
+
+    /** Adds the items one by one, so that a broken rule is reported at the item that breaks it. */
+    static <T> T addAll(T start, Node list, BiFunction<T, Node, T> add) {
+        T grown = start;
+        for (Node item : list.list()) {
+            T before = grown;
+            grown = item.checked(() -> add.apply(before, item));
+        }
+        return grown;
+    }
+
+    private static ProcessConfig process(Node root) {
+        Node udp = root.get("udp").allowKeys("socket-buffer", "offload");
+        UdpOptions defaults = UdpOptions.DEFAULT;
+        int reactors = root.get("reactors")
+                .or(count -> count.integer(1, ProcessConfig.MAX_REACTORS), ProcessConfig.DEFAULT.reactors());
+        return new ProcessConfig(
+                reactors,
+                defaults.withSocketBufferBytes(udp.get("socket-buffer")
+                                .or(size -> (int) size(size, 1, Integer.MAX_VALUE), defaults.socketBufferBytes()))
+                        .withOffload(udp.get("offload").or(Node::bool, defaults.offload())),
+                limits(root.get("limits"), reactors),
+                api(root.get("api")));
+    }
+
+    private static Limits limits(Node node, int reactors) {
+        node.allowKeys(
+                "queue-entries",
+                "io-queues-per-controller",
+                "queues",
+                "capsule-memory",
+                "in-capsule-data",
+                "buffer-memory");
+        Limits defaults = Limits.DEFAULT;
+        Limits limits = new Limits(
+                node.get("queue-entries").or(ConfigReader::queueEntries, defaults.queueEntries()),
+                node.get("io-queues-per-controller").or(Values::ioQueues, defaults.ioQueuesPerController()),
+                node.get("queues").or(count -> count.integer(4, MAX_QUEUES), defaults.queues()),
+                node.get("capsule-memory").orNull(size -> size(size, MIN_CAPSULE_MEMORY_BYTES, Long.MAX_VALUE)),
+                node.get("in-capsule-data").or(ConfigReader::inCapsuleBytes, defaults.inCapsuleBytes()),
+                node.get("buffer-memory").orNull(Node::size));
+        return node.get("buffer-memory").checked(() -> limits.checkedFor(reactors));
+    }
+
+    static int queueEntries(Node node) {
+        return node.integer(MIN_QUEUE_ENTRIES, MAX_QUEUE_ENTRIES);
+    }
+
+    static int inCapsuleBytes(Node node) {
+        int bytes = (int) size(node, MIN_IN_CAPSULE_BYTES, MAX_IN_CAPSULE_BYTES);
+        if (bytes % IdentifyController.CAPSULE_UNIT_BYTES != 0) {
+            throw node.error("must be a multiple of " + IdentifyController.CAPSULE_UNIT_BYTES + " bytes");
+        }
+        return bytes;
+    }
+
+    private static long size(Node node, long minBytes, long maxBytes) {
+        long bytes = node.size();
+        if (bytes < minBytes || bytes > maxBytes) {
+            throw node.error(
+                    bytes < minBytes ? "is at least " + minBytes + " bytes" : "is at most " + maxBytes + " bytes");
+        }
+        return bytes;
+    }
+
+    private static ApiConfig api(Node node) {
+        node.allowKeys("listen", "token-file", "host-names", "data-folder");
+        Values.refuseBlank(node, "token-file");
+        return new ApiConfig(
+                node.get("listen").orNull(address -> address.as(ApiConfig::parseAddress)),
+                node.get("token-file").orNull(Node::path),
+                node.get("host-names").list().stream().map(Node::text).toList(),
+                node.get("data-folder").orNull(Node::path));
+    }
+}

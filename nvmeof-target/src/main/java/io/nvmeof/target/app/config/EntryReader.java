@@ -1,0 +1,204 @@
+package io.nvmeof.target.app.config;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.nvmeof.block.ImageOptions;
+import io.nvmeof.block.api.Geometry;
+import io.nvmeof.target.document.Node;
+import io.nvmeof.target.server.model.AnaStates;
+import io.nvmeof.target.server.model.ControllerOptions;
+import io.nvmeof.target.server.model.DiscoveryScope;
+import io.nvmeof.target.server.model.HostAccess;
+import io.nvmeof.target.server.model.HostRule;
+import io.nvmeof.target.server.model.NamespaceConfig;
+import io.nvmeof.target.server.model.SubsystemConfig;
+import io.nvmeof.target.spec.AnaState;
+import io.nvmeof.target.spec.Endpoint;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the model's entries, which look the same in a file and in a request to the API. */
+public final class EntryReader {
+    private static final List<String> SUBSYSTEM_SETTINGS = List.of(
+            "serial",
+            "model",
+            "firmware",
+            "ieee-oui",
+            "vendor-id",
+            "subsystem-vendor-id",
+            "min-controller-id",
+            "max-controller-id",
+            "max-io-queues",
+            "allow-any-host",
+            "allowed-hosts",
+            "ports");
+
+    private final Function<Node, Path> imagePaths;
+
+    /** The function reads an image's path, and may refuse it. */
+    public EntryReader(Function<Node, Path> imagePaths) {
+        this.imagePaths = imagePaths;
+    }
+
+    public SubsystemConfig subsystem(Node node) {
+        node.allowKeys(Stream.concat(Stream.of("nqn", "namespaces"), SUBSYSTEM_SETTINGS.stream())
+                .toArray(String[]::new));
+        SubsystemConfig subsystem =
+                node.get("nqn").checked(() -> SubsystemConfig.of(Values.nqn(node.get("nqn")), List.of()));
+        for (Node item : node.get("namespaces").list()) {
+            subsystem = plusNamespace(item, subsystem);
+        }
+        // Last, or a long list of hosts would be checked again for each namespace.
+        return subsystemSettings(node, subsystem);
+    }
+
+    /**
+     * Changes what the node names. A key with no value goes back to its default, except that it never lets more hosts
+     * in: {@code allow-any-host} is then ignored, and {@code allowed-hosts} is an empty list.
+     */
+    public static SubsystemConfig editSubsystem(Node node, SubsystemConfig old) {
+        return subsystemSettings(node.allowKeys(SUBSYSTEM_SETTINGS.toArray(String[]::new)), old);
+    }
+
+    /** Adds the namespace, which may be given as a bare path. */
+    public SubsystemConfig plusNamespace(Node node, SubsystemConfig subsystem) {
+        return node.checked(() -> subsystem.plus(namespace(node, subsystem.freeNsid())));
+    }
+
+    public static NamespaceConfig editNamespace(Node node, NamespaceConfig old) {
+        node.allowKeys("size", "ana-group");
+        NamespaceConfig sized =
+                node.has("size") ? old.withSizeBytes(node.get("size").size()) : old;
+        return sized.withAnaGroup(node.get("ana-group").or(Values::anaGroup, old.anaGroup()));
+    }
+
+    /** The port may be given as a bare URL. */
+    public static PortConfig port(Node node, int defaultId) {
+        if (!node.isMapping()) {
+            return new PortConfig(defaultId, endpoint(node), Map.of());
+        }
+        node.allowKeys("id", "listen", "ana", "discovery");
+        Map<Integer, AnaState> states = new HashMap<>();
+        node.get("ana").map().forEach((group, state) -> {
+            if (!group.matches("\\d{1,9}")
+                    || states.put(Integer.valueOf(group), state.keyword(AnaState.class)) != null) {
+                throw state.error("name each ANA group once, by its number, as in '2: inaccessible'");
+            }
+        });
+        int id = node.get("id").or(Values::portId, defaultId);
+        DiscoveryScope discovery =
+                node.get("discovery").or(scope -> scope.keyword(DiscoveryScope.class), DiscoveryScope.ALL_PATHS);
+        return node.get("ana").checked(() -> new PortConfig(id, endpoint(node.get("listen")), states, discovery));
+    }
+
+    public static HostRule host(Node node) {
+        node.allowKeys("nqn", "key", "controller-key", "hash", "dh-group");
+        Values.refuseBlank(node, "key", "controller-key");
+        return hostKeys(node, HostRule.of(Values.nqn(node.get("nqn"))));
+    }
+
+    /** Changes what the node names. A key with no value goes back to its default. */
+    public static HostRule editHost(Node node, HostRule old) {
+        return hostKeys(node.allowKeys("key", "controller-key", "hash", "dh-group"), old);
+    }
+
+    public static ReferralConfig referral(Node node) {
+        node.allowKeys("name", "address", "remote-port-id", "ports");
+        Endpoint endpoint = endpoint(node.get("address"));
+        return node.checked(() -> new ReferralConfig(
+                node.get("name").or(Node::text, endpoint.toString()),
+                endpoint,
+                node.get("remote-port-id").or(Values::portId, 0),
+                node.get("ports").orNull(EntryReader::portIds)));
+    }
+
+    private NamespaceConfig namespace(Node node, int defaultNsid) {
+        if (!node.isMapping()) {
+            return NamespaceConfig.of(
+                    defaultNsid, NamespaceConfig.Backend.AUTO, imagePaths.apply(node), null, null, false);
+        }
+        node.allowKeys(
+                "nsid", "path", "backend", "format", "size", "block-size", "read-only", "uuid", "nguid", "ana-group");
+        return new NamespaceConfig(
+                node.get("nsid").or(Values::nsid, defaultNsid),
+                node.get("backend")
+                        .or(kind -> kind.keyword(NamespaceConfig.Backend.class), NamespaceConfig.Backend.AUTO),
+                node.get("format").or(format -> format.keyword(ImageOptions.Format.class), ImageOptions.Format.AUTO),
+                node.get("path").orNull(imagePaths),
+                node.get("size").orNull(Node::size),
+                node.get("block-size").orNull(EntryReader::blockBytes),
+                node.get("read-only").or(Node::bool, false),
+                Values.identifier(node.get("uuid")),
+                Values.identifier(node.get("nguid")),
+                node.get("ana-group").or(Values::anaGroup, AnaStates.DEFAULT_GROUP));
+    }
+
+    private static SubsystemConfig subsystemSettings(Node node, SubsystemConfig old) {
+        // Even an empty list of hosts is a rule, so that commenting out the last host opens nothing.
+        boolean listsHosts = node.has("allowed-hosts");
+        return new SubsystemConfig(
+                old.nqn(),
+                edited(node, "serial", Values::serial, old.serial()),
+                edited(node, "model", Values::model, old.model()),
+                node.checked(() -> controllers(node, old.controllers())),
+                node.get("allow-any-host")
+                        .or(any -> HostAccess.of(any.bool()), listsHosts ? HostAccess.LISTED : old.access()),
+                listsHosts
+                        ? node.get("allowed-hosts").list().stream()
+                                .map(Values::nqn)
+                                .toList()
+                        : old.allowedHosts(),
+                edited(node, "ports", EntryReader::portIds, old.ports()),
+                old.namespaces());
+    }
+
+    private static ControllerOptions controllers(Node node, ControllerOptions old) {
+        ControllerOptions usual = ControllerOptions.DEFAULT;
+        return new ControllerOptions(
+                edited(node, "firmware", Values::firmware, old.firmware()),
+                requireNonNullElse(edited(node, "ieee-oui", Values::oui, old.ieeeOui()), usual.ieeeOui()),
+                requireNonNullElse(edited(node, "vendor-id", Values::vendorId, old.vendorId()), usual.vendorId()),
+                requireNonNullElse(
+                        edited(node, "subsystem-vendor-id", Values::vendorId, old.subsystemVendorId()),
+                        usual.subsystemVendorId()),
+                requireNonNullElse(edited(node, "min-controller-id", Values::controllerId, old.minId()), usual.minId()),
+                requireNonNullElse(edited(node, "max-controller-id", Values::controllerId, old.maxId()), usual.maxId()),
+                requireNonNullElse(
+                        edited(node, "max-io-queues", Values::ioQueues, old.maxIoQueues()), usual.maxIoQueues()));
+    }
+
+    private static HostRule hostKeys(Node node, HostRule old) {
+        return Values.host(
+                node,
+                new HostRule(
+                        old.nqn(),
+                        edited(node, "key", Values::key, old.hostKey()),
+                        edited(node, "controller-key", Values::key, old.controllerKey()),
+                        edited(node, "hash", Values::hash, old.hash()),
+                        edited(node, "dh-group", Values::group, old.group())));
+    }
+
+    private static <T> @Nullable T edited(Node node, String key, Function<Node, T> accessor, @Nullable T old) {
+        return node.has(key) ? node.get(key).orNull(accessor) : old;
+    }
+
+    private static Endpoint endpoint(Node node) {
+        return node.as(url -> Endpoint.parse(url.strip()));
+    }
+
+    private static List<Integer> portIds(Node node) {
+        return node.list().stream().map(Values::portId).toList();
+    }
+
+    private static int blockBytes(Node node) {
+        if (!Geometry.supportsBlockBytes(node.size())) {
+            throw node.error("a block size is 512 or 4096, not " + node.size());
+        }
+        return (int) node.size();
+    }
+}

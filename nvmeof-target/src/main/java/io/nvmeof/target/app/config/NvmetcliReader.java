@@ -1,0 +1,354 @@
+package io.nvmeof.target.app.config;
+
+import static io.nvmeof.target.app.config.NvmetcliWarnings.word;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.nvmeof.block.ImageOptions;
+import io.nvmeof.block.Images;
+import io.nvmeof.target.document.Node;
+import io.nvmeof.target.server.model.AnaStates;
+import io.nvmeof.target.server.model.ControllerOptions;
+import io.nvmeof.target.server.model.DiscoveryScope;
+import io.nvmeof.target.server.model.HostAccess;
+import io.nvmeof.target.server.model.HostRule;
+import io.nvmeof.target.server.model.Limits;
+import io.nvmeof.target.server.model.NamespaceConfig;
+import io.nvmeof.target.server.model.SubsystemConfig;
+import io.nvmeof.target.server.subsystem.NamespaceOptions;
+import io.nvmeof.target.spec.AnaState;
+import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.Transport;
+import java.net.Inet4Address;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Reads what {@code nvmetcli save} writes. Its keys vary with the kernel, so an unknown one is only a warning. */
+final class NvmetcliReader {
+    /** Linux serves a regular file in the blocks of its file system, up to this. Hosts' data depends on it. */
+    private static final int FILE_BLOCK_BYTES = 4096;
+
+    private static final int MAX_PORT_NUMBER = 0xFFFF;
+
+    private static final String DEFAULT_MODEL = "Linux";
+
+    /** What Linux writes into a port's parameters when it starts the port, unless somebody has set them. */
+    private static final Map<String, List<String>> UNSET_PARAMETERS = Map.of(
+            "tcp inline_data_size", List.of("16384"),
+            "rdma inline_data_size", List.of("4096"),
+            "tcp max_queue_size", List.of("1024"),
+            "rdma max_queue_size", List.of("128", "256"));
+
+    private static final List<String> TOP_KEYS = List.of("hosts", "ports", "subsystems");
+
+    private final Origins origins;
+    private final NvmetcliWarnings warnings = new NvmetcliWarnings();
+    private final Map<String, List<Integer>> portsBySubsystem = new HashMap<>();
+    private final Map<Integer, Node> addressesByPort = new HashMap<>();
+    private final Set<Integer> usedAnaGroups = new HashSet<>();
+
+    NvmetcliReader(Origins origins) {
+        this.origins = origins;
+    }
+
+    static boolean recognises(Node root) {
+        if (ConfigReader.hasTopKeyBesides(root, TOP_KEYS)) {
+            return false;
+        }
+        List<Node> subsystems = root.get("subsystems").list();
+        List<Node> ports = root.get("ports").list();
+        return (TOP_KEYS.stream().allMatch(root::has) && subsystems.isEmpty() && ports.isEmpty())
+                || anyHas(subsystems, "attr")
+                || subsystems.stream()
+                        .anyMatch(item -> item.isMapping()
+                                && anyHas(item.get("namespaces").list(), "device"))
+                || anyHas(ports, "addr")
+                || anyHas(root.get("hosts").list(), "dhchap");
+    }
+
+    TargetConfig read(Node root) {
+        warnings.ignoreOthers(root, TOP_KEYS.toArray(String[]::new));
+        TargetConfig config = TargetConfig.empty(process(root.get("ports").list()));
+        config = ConfigReader.addAll(config, root.get("hosts"), (before, item) -> before.plus(host(item)));
+        config = ConfigReader.addAll(config, root.get("subsystems"), (before, item) -> before.plus(subsystem(item)));
+        config = ConfigReader.addAll(config, root.get("ports"), this::plusPort);
+        List<PortConfig> ports = config.ports();
+        config = config.withPorts(
+                ports.stream().map(port -> withIpv4(port, ports)).toList());
+        for (PortConfig port : config.ports()) {
+            origins.notePort(port.endpoint(), requireNonNull(addressesByPort.get(port.id())));
+        }
+        return config.withSubsystems(
+                config.subsystems().stream().map(this::withPorts).toList());
+    }
+
+    List<String> warnings() {
+        return warnings.lines();
+    }
+
+    private ProcessConfig process(List<Node> ports) {
+        Limits usual = Limits.DEFAULT;
+        int entries = parameter(ports, "max_queue_size", ConfigReader::queueEntries, usual.queueEntries());
+        int inCapsuleBytes = parameter(ports, "inline_data_size", ConfigReader::inCapsuleBytes, usual.inCapsuleBytes());
+        Limits limits = new Limits(
+                entries,
+                usual.ioQueuesPerController(),
+                usual.queues(),
+                usual.capsuleMemoryBytes(),
+                inCapsuleBytes,
+                usual.bufferMemoryBytes());
+        ProcessConfig process = ProcessConfig.DEFAULT;
+        return new ProcessConfig(process.reactors(), process.udp(), limits, process.api());
+    }
+
+    /** Linux has these for each port and we have them for all, so the least that somebody has set applies. */
+    private int parameter(List<Node> ports, String key, Function<Node, Integer> accessor, int usual) {
+        Map<Node, Integer> values = new LinkedHashMap<>();
+        for (Node port : ports) {
+            Node node = port.get("param").get(key);
+            List<String> unset = UNSET_PARAMETERS.get(word(port.get("addr").get("trtype")) + " " + key);
+            if (unset == null || unset.contains(word(node)) || word(node).matches("|-1")) {
+                continue;
+            }
+            try {
+                values.put(node, accessor.apply(node));
+            } catch (IllegalArgumentException _) {
+                warnings.add(node, "'" + key + "' is outside the range of nvmeof's limits, and is ignored");
+            }
+        }
+        int least = values.values().stream().min(Integer::compare).orElse(usual);
+        values.forEach((node, value) -> {
+            if (value != least) {
+                warnings.add(node, "all ports share one '" + key + "', so this one has " + least + " too");
+            }
+        });
+        return least;
+    }
+
+    private HostRule host(Node node) {
+        Node dhchap = warnings.ignoreOthers(node, "nqn", "dhchap").get("dhchap");
+        warnings.ignoreOthers(dhchap, "key", "ctrl_key", "hash", "dhgroup");
+        return Values.host(
+                node,
+                new HostRule(
+                        Values.nqn(node.get("nqn")),
+                        ifSet(dhchap.get("key"), Values::key),
+                        ifSet(dhchap.get("ctrl_key"), Values::key),
+                        ifSet(dhchap.get("hash"), Values::hash),
+                        ifSet(dhchap.get("dhgroup"), Values::group)));
+    }
+
+    private SubsystemConfig subsystem(Node node) {
+        warnings.ignoreOthers(node, "nqn", "attr", "allowed_hosts", "namespaces", "passthru");
+        Node attr = warnings.ignoreOthers(
+                node.get("attr"),
+                "allow_any_host",
+                "serial",
+                "model",
+                "firmware",
+                "ieee_oui",
+                "vendor_id",
+                "subsys_vendor_id",
+                "cntlid_min",
+                "cntlid_max",
+                "qid_max");
+        for (Node passthru : node.get("passthru").list()) {
+            if (passthru.get("enable").or(Node::bool, false)) {
+                warnings.add(
+                        passthru, "passthru is not supported, so the subsystem lacks that controller's namespaces");
+            }
+        }
+        List<String> hosts =
+                node.get("allowed_hosts").list().stream().map(Values::nqn).toList();
+        boolean anyHost = attr.get("allow_any_host").or(Node::bool, false);
+        if (anyHost && !hosts.isEmpty()) {
+            warnings.add(
+                    attr.get("allow_any_host"), "Linux refuses this beside 'allowed_hosts', so only those may connect");
+        }
+        SubsystemConfig subsystem = new SubsystemConfig(
+                Values.nqn(node.get("nqn")),
+                warnings.attribute(attr.get("serial"), Values::serial),
+                requireNonNullElse(warnings.attribute(attr.get("model"), Values::model), DEFAULT_MODEL),
+                controllers(attr),
+                HostAccess.of(anyHost && hosts.isEmpty()),
+                hosts,
+                null,
+                List.of());
+        return ConfigReader.addAll(subsystem, node.get("namespaces"), this::plusNamespace);
+    }
+
+    private ControllerOptions controllers(Node attr) {
+        ControllerOptions usual = ControllerOptions.DEFAULT;
+        int maxId = number(attr.get("cntlid_max"), Values::controllerId, usual.maxId());
+        return new ControllerOptions(
+                warnings.attribute(attr.get("firmware"), Values::firmware),
+                number(attr.get("ieee_oui"), Values::oui, usual.ieeeOui()),
+                number(attr.get("vendor_id"), Values::vendorId, usual.vendorId()),
+                number(attr.get("subsys_vendor_id"), Values::vendorId, usual.subsystemVendorId()),
+                number(attr.get("cntlid_min"), id -> id.integer(1, maxId), usual.minId()),
+                maxId,
+                number(attr.get("qid_max"), Values::ioQueues, usual.maxIoQueues()));
+    }
+
+    private SubsystemConfig plusNamespace(SubsystemConfig subsystem, Node node) {
+        if (!isEnabled(node, "namespace")) {
+            return subsystem;
+        }
+        warnings.ignoreOthers(node, "nsid", "enable", "device", "ana", "ana_grpid", "resv");
+        Node device = warnings.ignoreOthers(node.get("device"), "path", "uuid", "nguid");
+        int group = number(node.get("ana").get("grpid"), Values::anaGroup, AnaStates.DEFAULT_GROUP);
+        // nvmetcli writes zero on a kernel without ANA.
+        if (!word(node.get("ana_grpid")).equals("0")) {
+            group = number(node.get("ana_grpid"), Values::anaGroup, group);
+        }
+        usedAnaGroups.add(group);
+        Path path = origins.imagePath(device.get("path"));
+        // Linux asks no questions. Only a file that is surely no raw disk gets ours.
+        boolean suspect = Files.isRegularFile(path) && Images.isContainer(path);
+        ImageOptions.Format format = suspect ? ImageOptions.Format.AUTO : ImageOptions.Format.RAW;
+        return subsystem.plus(new NamespaceConfig(
+                Values.nsid(node.get("nsid")),
+                NamespaceConfig.Backend.AUTO,
+                format,
+                path,
+                null,
+                Files.isRegularFile(path) ? Integer.valueOf(FILE_BLOCK_BYTES) : null,
+                false,
+                ifSet(device.get("uuid"), Values::hex128),
+                requireNonNullElse(ifSet(device.get("nguid"), Values::hex128), NamespaceOptions.NO_IDENTIFIER),
+                group));
+    }
+
+    private TargetConfig plusPort(TargetConfig config, Node node) {
+        warnings.ignoreOthers(node, "portid", "addr", "param", "subsystems", "ana_groups", "referrals");
+        // Linux starts a port with its first subsystem, so until then its address may be anything.
+        if (node.get("subsystems").list().isEmpty()) {
+            return config;
+        }
+        warnings.ignoreOthers(node.get("param"), "inline_data_size", "max_queue_size");
+        Endpoint endpoint = endpoint(node.get("addr"), "port");
+        if (endpoint == null) {
+            return config;
+        }
+        int id = Values.portId(node.get("portid"));
+        addressesByPort.put(id, node.get("addr"));
+        for (Node exported : node.get("subsystems").list()) {
+            String nqn = exported.as(name -> config.subsystem(name.strip()).nqn());
+            portsBySubsystem.computeIfAbsent(nqn, _ -> new ArrayList<>()).add(id);
+        }
+        TargetConfig grown =
+                config.plus(new PortConfig(id, endpoint, anaStates(node.get("ana_groups")), DiscoveryScope.THIS_PORT));
+        return ConfigReader.addAll(grown, node.get("referrals"), (before, item) -> plusReferral(before, item, id));
+    }
+
+    /** On Linux, a group that a port does not list is inaccessible there, except the first. */
+    private Map<Integer, AnaState> anaStates(Node groups) {
+        Map<Integer, AnaState> states = new HashMap<>();
+        usedAnaGroups.forEach(group -> states.put(group, AnaState.INACCESSIBLE));
+        states.remove(AnaStates.DEFAULT_GROUP);
+        for (Node group : groups.list()) {
+            Node state = group.get("ana").get("state");
+            if (state.isPresent()) {
+                states.put(Values.anaGroup(group.get("grpid")), state.keyword(AnaState.class));
+            }
+        }
+        return states;
+    }
+
+    private TargetConfig plusReferral(TargetConfig config, Node node, int portId) {
+        if (!isEnabled(node, "referral")) {
+            return config;
+        }
+        Node addr = warnings.ignoreOthers(node, "name", "enable", "addr").get("addr");
+        try {
+            Endpoint endpoint = endpoint(addr, "referral");
+            if (endpoint == null) {
+                return config;
+            }
+            // Linux names referrals within a port.
+            String name = node.get("name").text() + "@" + portId;
+            return config.plus(
+                    new ReferralConfig(name, endpoint, addr.get("portid").or(Values::portId, 0), List.of(portId)));
+        } catch (IllegalArgumentException _) {
+            // Linux passes a referral's text on to hosts without reading it.
+            warnings.add(node, "the referral lacks a name or a usable address of its own, so it is left out");
+            return config;
+        }
+    }
+
+    /** On ::, Linux takes IPv4 hosts over TCP, but not over RDMA, nor where they have a port of that number. */
+    private static PortConfig withIpv4(PortConfig port, List<PortConfig> all) {
+        Endpoint endpoint = port.endpoint();
+        boolean dualStack = endpoint.transport() == Transport.TCP
+                && endpoint.address().isAnyLocalAddress()
+                && all.stream()
+                        .map(PortConfig::endpoint)
+                        .filter(other -> other.transport() == Transport.TCP && other.port() == endpoint.port())
+                        .noneMatch(other -> other.address() instanceof Inet4Address);
+        return port.withEndpoint(
+                new Endpoint(endpoint.transport(), endpoint.address(), endpoint.port(), null, dualStack));
+    }
+
+    /** Null if it cannot be served as it is meant. */
+    private @Nullable Endpoint endpoint(Node addr, String noun) {
+        String transport = choice(addr.get("trtype"), "tcp", "rdma", "fc", "loop", "pci");
+        if (!transport.equals("tcp") && !transport.equals("rdma")) {
+            warnings.add(addr.get("trtype"), "only tcp and rdma are supported, so the " + noun + " is left out");
+            return null;
+        }
+        boolean usesTls = word(addr.get("tsas")).startsWith("tls");
+        String requirement = choice(addr.get("treq"), "required", "not required", "not specified");
+        if (usesTls && !requirement.equals("not required")) {
+            warnings.add(addr, "TLS is not supported, so the " + noun + " that requires it is left out");
+            return null;
+        }
+        if (usesTls) {
+            warnings.add(addr.get("tsas"), "TLS is not supported, so the " + noun + " works only without it");
+        } else if (requirement.equals("required")) {
+            warnings.add(
+                    addr.get("treq"), "nothing is encrypted; Linux too enforces this only with a 'tsas' of tls1.3");
+        }
+        warnings.ignoreOthers(addr, "trtype", "adrfam", "traddr", "trsvcid", "treq", "tsas", "portid");
+        Integer number = ifSet(addr.get("trsvcid"), service -> service.integer(0, MAX_PORT_NUMBER));
+        return addr.get("traddr").as(address -> {
+            String host = address.contains(":") ? "[" + address.strip() + "]" : address.strip();
+            return Endpoint.parse(transport + "://" + host + (number == null ? "" : ":" + number));
+        });
+    }
+
+    private SubsystemConfig withPorts(SubsystemConfig subsystem) {
+        return subsystem.withPorts(portsBySubsystem.getOrDefault(subsystem.nqn(), List.of()));
+    }
+
+    private boolean isEnabled(Node node, String noun) {
+        if (!node.get("enable").isPresent()) {
+            warnings.add(node, "the " + noun + " lacks \"enable\": 1, so it is left out");
+        }
+        return node.get("enable").or(Node::bool, false);
+    }
+
+    private int number(Node node, Function<Node, Integer> accessor, int fallback) {
+        return requireNonNullElse(warnings.attribute(node, accessor), fallback);
+    }
+
+    private static <T> @Nullable T ifSet(Node node, Function<Node, T> accessor) {
+        return word(node).isEmpty() || word(node).equals("none") ? null : accessor.apply(node);
+    }
+
+    private static String choice(Node node, String... words) {
+        return word(node).isEmpty() ? "" : node.keyword(List.of(words));
+    }
+
+    private static boolean anyHas(List<Node> items, String key) {
+        return items.stream().anyMatch(item -> item.isMapping() && item.has(key));
+    }
+}

@@ -1,0 +1,255 @@
+package io.nvmeof.target.app.config;
+
+import io.nvmeof.target.fault.FaultRule;
+import io.nvmeof.target.lab.fault.RuleCheck;
+import io.nvmeof.target.server.model.Entries;
+import io.nvmeof.target.server.model.HostAccess;
+import io.nvmeof.target.server.model.HostRule;
+import io.nvmeof.target.server.model.NamespaceConfig;
+import io.nvmeof.target.server.model.SubsystemConfig;
+import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.Printable;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything that a target serves.
+ *
+ * @param hosts the keys of hosts, which apply wherever a subsystem lists the host
+ * @param faults the rules that the target starts with, whatever becomes of them later
+ */
+public record TargetConfig(
+        ProcessConfig process,
+        List<PortConfig> ports,
+        List<HostRule> hosts,
+        List<SubsystemConfig> subsystems,
+        List<ReferralConfig> referrals,
+        List<FaultRule> faults) {
+
+    /** Bounds each list, and so what clients of the API can make a target hold. */
+    public static final int MAX_ENTRIES = 4096;
+
+    private static final Entries<PortConfig> PORTS = new Entries<>("port", PortConfig::id);
+    private static final Entries<HostRule> HOSTS = new Entries<>("host", HostRule::nqn);
+    private static final Entries<SubsystemConfig> SUBSYSTEMS = new Entries<>("subsystem", SubsystemConfig::nqn);
+    private static final Entries<ReferralConfig> REFERRALS = new Entries<>("referral", ReferralConfig::name);
+
+    public TargetConfig {
+        if (Stream.of(ports, hosts, subsystems, referrals).anyMatch(list -> list.size() > MAX_ENTRIES)) {
+            throw new IllegalArgumentException(
+                    "a target has at most " + MAX_ENTRIES + " each of subsystems, ports, hosts and referrals");
+        }
+        ports = PORTS.checked(ports);
+        hosts = HOSTS.checked(hosts);
+        subsystems = SUBSYSTEMS.checked(subsystems);
+        referrals = REFERRALS.checked(referrals);
+        faults = List.copyOf(faults);
+        new Entries<Endpoint>("port on", endpoint -> endpoint)
+                .checked(ports.stream()
+                        .map(PortConfig::endpoint)
+                        .filter(endpoint -> endpoint.port() != 0)
+                        .toList());
+        requirePorts(ports, subsystems.stream().map(SubsystemConfig::ports));
+        requirePorts(ports, referrals.stream().map(ReferralConfig::ports));
+    }
+
+    public static TargetConfig empty(ProcessConfig process) {
+        return new TargetConfig(process, List.of(), List.of(), List.of(), List.of(), List.of());
+    }
+
+    public TargetConfig withProcess(ProcessConfig newProcess) {
+        return new TargetConfig(newProcess, ports, hosts, subsystems, referrals, faults);
+    }
+
+    public TargetConfig withPorts(List<PortConfig> newPorts) {
+        return new TargetConfig(process, newPorts, hosts, subsystems, referrals, faults);
+    }
+
+    public TargetConfig withSubsystems(List<SubsystemConfig> newSubsystems) {
+        return new TargetConfig(process, ports, hosts, newSubsystems, referrals, faults);
+    }
+
+    public PortConfig port(int id) {
+        return PORTS.get(ports, id);
+    }
+
+    public @Nullable PortConfig findPort(int id) {
+        return PORTS.find(ports, id);
+    }
+
+    /** The lowest port ID from 1 up that is free. */
+    public int freePortId() {
+        return idsOf(ports).nextClearBit(1);
+    }
+
+    public TargetConfig plus(PortConfig port) {
+        return withPorts(PORTS.plus(ports, port));
+    }
+
+    /** Adds a port for each endpoint that has none yet. */
+    public TargetConfig listeningOn(List<Endpoint> endpoints) {
+        TargetConfig grown = this;
+        for (Endpoint endpoint : endpoints) {
+            PortConfig port = new PortConfig(grown.freePortId(), endpoint, Map.of());
+            if (grown.ports.stream().noneMatch(other -> other.endpoint().equals(port.endpoint()))) {
+                grown = grown.plus(port);
+            }
+        }
+        return grown;
+    }
+
+    public TargetConfig editPort(int id, UnaryOperator<PortConfig> change) {
+        return withPorts(PORTS.edit(ports, id, change));
+    }
+
+    /** Also takes it from the subsystems and referrals that name it. */
+    public TargetConfig minusPort(int id) {
+        return new TargetConfig(
+                process,
+                PORTS.minus(ports, id),
+                hosts,
+                subsystems.stream().map(subsystem -> subsystem.minusPort(id)).toList(),
+                referrals.stream().map(referral -> referral.minusPort(id)).toList(),
+                faults);
+    }
+
+    public HostRule host(String nqn) {
+        return HOSTS.get(hosts, nqn);
+    }
+
+    /** The subsystem's listed hosts, with their keys if they have any. */
+    public List<HostRule> rulesOf(SubsystemConfig subsystem) {
+        return subsystem.allowedHosts().stream()
+                .map(nqn -> Objects.requireNonNullElseGet(HOSTS.find(hosts, nqn), () -> HostRule.of(nqn)))
+                .toList();
+    }
+
+    public TargetConfig plus(HostRule host) {
+        return withHosts(HOSTS.plus(hosts, host));
+    }
+
+    public TargetConfig editHost(String nqn, UnaryOperator<HostRule> change) {
+        return withHosts(HOSTS.edit(hosts, nqn, change));
+    }
+
+    /** Refuses while a subsystem lists the host, which could otherwise connect with no key. */
+    public TargetConfig minusHost(String nqn) {
+        List<HostRule> left = HOSTS.minus(hosts, nqn);
+        for (SubsystemConfig subsystem : subsystems) {
+            if (subsystem.allowedHosts().contains(nqn)) {
+                throw new IllegalArgumentException(subsystem.nqn() + " allows that host; deny it there first");
+            }
+        }
+        return withHosts(left);
+    }
+
+    public SubsystemConfig subsystem(String nqn) {
+        return SUBSYSTEMS.get(subsystems, nqn);
+    }
+
+    public @Nullable SubsystemConfig findSubsystem(String nqn) {
+        return SUBSYSTEMS.find(subsystems, nqn);
+    }
+
+    public TargetConfig plus(SubsystemConfig subsystem) {
+        return withSubsystems(SUBSYSTEMS.plus(subsystems, subsystem));
+    }
+
+    public TargetConfig editSubsystem(String nqn, UnaryOperator<SubsystemConfig> change) {
+        return withSubsystems(SUBSYSTEMS.edit(subsystems, nqn, change));
+    }
+
+    public TargetConfig editNamespaces(UnaryOperator<NamespaceConfig> change) {
+        return withSubsystems(subsystems.stream()
+                .map(each -> each.withNamespaces(
+                        each.namespaces().stream().map(change).toList()))
+                .toList());
+    }
+
+    public TargetConfig minusSubsystem(String nqn) {
+        return withSubsystems(SUBSYSTEMS.minus(subsystems, nqn));
+    }
+
+    public TargetConfig plus(ReferralConfig referral) {
+        return new TargetConfig(process, ports, hosts, subsystems, REFERRALS.plus(referrals, referral), faults);
+    }
+
+    public TargetConfig minusReferral(String name) {
+        return new TargetConfig(process, ports, hosts, subsystems, REFERRALS.minus(referrals, name), faults);
+    }
+
+    public TargetConfig plus(FaultRule rule) {
+        RuleCheck.requireCanJoin(rule, faults, faults.size());
+        List<FaultRule> grown = Stream.concat(faults.stream(), Stream.of(rule)).toList();
+        return new TargetConfig(process, ports, hosts, subsystems, referrals, grown);
+    }
+
+    /** Throws an {@link AccessNotChosenException} if a subsystem would be open to the network by default. */
+    public void requireAccessChosen() {
+        for (PortConfig port : portsBeyondLoopback()) {
+            for (SubsystemConfig subsystem : subsystems) {
+                if (subsystem.access() == HostAccess.NOT_CHOSEN && subsystem.isExportedOn(port.id())) {
+                    throw new AccessNotChosenException(subsystem, port.endpoint());
+                }
+            }
+        }
+    }
+
+    /** What is valid, but may not be what the user wants. */
+    public List<String> warnings() {
+        List<String> warnings = new ArrayList<>();
+        for (PortConfig port : portsBeyondLoopback()) {
+            List<String> open = subsystems.stream()
+                    .filter(subsystem -> subsystem.allowAnyHost() && subsystem.isExportedOn(port.id()))
+                    .map(SubsystemConfig::label)
+                    .toList();
+            if (!open.isEmpty()) {
+                String others = open.size() == 1 ? "" : " and " + (open.size() - 1) + " more";
+                warnings.add(Printable.of(
+                        "any host that reaches " + port.endpoint() + " can use " + open.getFirst() + others));
+            }
+        }
+        return warnings;
+    }
+
+    /** Adds unused keys. In a running target they are normal, since the safe order is to set a key and then allow. */
+    public List<String> warningsAtStart() {
+        List<String> warnings = new ArrayList<>(warnings());
+        for (HostRule host : hosts) {
+            if (host.hostKey() != null
+                    && subsystems.stream()
+                            .noneMatch(subsystem -> subsystem.allowedHosts().contains(host.nqn()))) {
+                warnings.add(Printable.of(
+                        "the key of " + host.nqn() + " has no effect until a subsystem lists it in allowed-hosts"));
+            }
+        }
+        return warnings;
+    }
+
+    private List<PortConfig> portsBeyondLoopback() {
+        return ports.stream().filter(port -> !port.isLoopback()).toList();
+    }
+
+    private TargetConfig withHosts(List<HostRule> newHosts) {
+        return new TargetConfig(process, ports, newHosts, subsystems, referrals, faults);
+    }
+
+    private static void requirePorts(List<PortConfig> ports, Stream<@Nullable List<Integer>> named) {
+        BitSet known = idsOf(ports);
+        named.flatMap(ids -> ids == null ? Stream.empty() : ids.stream())
+                .filter(id -> id < 0 || !known.get(id))
+                .forEach(id -> PORTS.get(ports, id));
+    }
+
+    private static BitSet idsOf(List<PortConfig> ports) {
+        BitSet ids = new BitSet();
+        ports.forEach(port -> ids.set(port.id()));
+        return ids;
+    }
+}

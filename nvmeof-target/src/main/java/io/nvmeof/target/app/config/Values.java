@@ -1,0 +1,126 @@
+package io.nvmeof.target.app.config;
+
+import io.nvmeof.target.document.Node;
+import io.nvmeof.target.protocol.auth.DhchapGroup;
+import io.nvmeof.target.protocol.auth.DhchapHash;
+import io.nvmeof.target.protocol.auth.DhchapKey;
+import io.nvmeof.target.server.model.AnaStates;
+import io.nvmeof.target.server.model.ControllerOptions;
+import io.nvmeof.target.server.model.HostRule;
+import io.nvmeof.target.server.subsystem.NamespaceOptions;
+import io.nvmeof.target.server.subsystem.Subsystem;
+import io.nvmeof.target.spec.ConnectData;
+import io.nvmeof.target.spec.Nqn;
+import java.util.HexFormat;
+import java.util.Locale;
+import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The values that our own files and nvmetcli's have in common. */
+final class Values {
+    private static final Pattern HEX_128 =
+            Pattern.compile("(?i)(?:urn:uuid:|eui\\.|uuid\\.|0x)?(\\p{XDigit}{16})(\\p{XDigit}{16})");
+
+    /** How our own format says that a namespace has no UUID, or no NGUID. */
+    static final String NO_IDENTIFIER = "none";
+
+    private Values() {}
+
+    static String nqn(Node node) {
+        return node.as(text -> Nqn.check(text.strip()));
+    }
+
+    static String serial(Node node) {
+        if (node.text().isBlank()) {
+            throw node.error("cannot be blank");
+        }
+        return node.as(text -> Subsystem.checkSerial(text.strip()));
+    }
+
+    static String model(Node node) {
+        return node.as(text -> Subsystem.checkModel(text.strip()));
+    }
+
+    static String firmware(Node node) {
+        return node.as(text -> ControllerOptions.checkFirmware(text.strip()));
+    }
+
+    static int oui(Node node) {
+        return node.integer(0, ControllerOptions.MAX_OUI);
+    }
+
+    static int vendorId(Node node) {
+        return node.integer(0, ControllerOptions.MAX_VENDOR_ID);
+    }
+
+    static int controllerId(Node node) {
+        return node.integer(1, ConnectData.MAX_CONTROLLER_ID);
+    }
+
+    static int ioQueues(Node node) {
+        return node.integer(1, ControllerOptions.MAX_IO_QUEUES);
+    }
+
+    static int nsid(Node node) {
+        return (int) node.longInteger(1, Subsystem.MAX_NAMESPACE_ID);
+    }
+
+    static int portId(Node node) {
+        return node.integer(0, PortConfig.MAX_ID);
+    }
+
+    static int anaGroup(Node node) {
+        return node.integer(1, AnaStates.MAX_GROUPS);
+    }
+
+    /** A UUID or an NGUID in our own format. Null for the default, which all zeros also mean. */
+    static @Nullable UUID identifier(Node node) {
+        if (!node.isPresent()) {
+            return null;
+        }
+        if (node.text().strip().equalsIgnoreCase(NO_IDENTIFIER)) {
+            return NamespaceOptions.NO_IDENTIFIER;
+        }
+        UUID value = hex128(node);
+        return value.equals(NamespaceOptions.NO_IDENTIFIER) ? null : value;
+    }
+
+    static UUID hex128(Node node) {
+        Matcher halves = HEX_128.matcher(node.text().replaceAll("[-{}\\s]", ""));
+        if (!halves.matches()) {
+            throw node.error("needs 32 hexadecimal digits, such as 6f1c2a9e-83b4-4d57-a0c1-52e97b3d48fa");
+        }
+        return new UUID(HexFormat.fromHexDigitsToLong(halves.group(1)), HexFormat.fromHexDigitsToLong(halves.group(2)));
+    }
+
+    static String key(Node node) {
+        node.as(DhchapKey::parse);
+        return node.text().strip();
+    }
+
+    /** For keys whose absence turns authentication off: a template's unset variable must not do that unnoticed. */
+    static void refuseBlank(Node node, String... keys) {
+        for (String key : keys) {
+            if (node.has(key) && !node.get(key).isPresent()) {
+                throw node.get(key).error("is blank; give it a value, or leave it out to do without");
+            }
+        }
+    }
+
+    static String hash(Node node) {
+        return node.as(DhchapHash::parse).name().toLowerCase(Locale.ROOT);
+    }
+
+    static String group(Node node) {
+        return node.as(DhchapGroup::parse).name().toLowerCase(Locale.ROOT);
+    }
+
+    static HostRule host(Node node, HostRule rule) {
+        if (rule.hostKey() == null && rule.controllerKey() != null) {
+            throw node.error("a controller key needs a key for the host as well");
+        }
+        return rule;
+    }
+}

@@ -1,0 +1,113 @@
+package io.nvmeof.target.app.runtime;
+
+import static java.util.Objects.requireNonNull;
+
+import io.nvmeof.block.api.BlockDevice;
+import io.nvmeof.target.app.config.PortConfig;
+import io.nvmeof.target.app.config.TargetConfig;
+import io.nvmeof.target.app.runtime.NewDisks.Place;
+import io.nvmeof.target.server.model.AnaStates;
+import io.nvmeof.target.server.model.DerivedNames;
+import io.nvmeof.target.server.model.NamespaceConfig;
+import io.nvmeof.target.server.model.SubsystemConfig;
+import io.nvmeof.target.server.queue.Port;
+import io.nvmeof.target.server.subsystem.Namespace;
+import io.nvmeof.target.server.subsystem.NamespaceOptions;
+import io.nvmeof.target.server.subsystem.Referral;
+import io.nvmeof.target.server.subsystem.Registry;
+import io.nvmeof.target.server.subsystem.Subsystem;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** The part of a step from one model to the next that cannot fail. It runs as one action of the control loop. */
+final class Change {
+    /** A namespace that is ready to be offered. */
+    record Addition(BlockDevice device, NamespaceOptions options) {}
+
+    private final TargetConfig before;
+    private final TargetConfig after;
+    private final List<Port> newPorts;
+    private final Map<Place, Addition> additions;
+    private final List<CompletableFuture<?>> draining = new ArrayList<>();
+
+    Change(TargetConfig before, TargetConfig after, List<Port> newPorts, Map<Place, Addition> additions) {
+        this.before = before;
+        this.after = after;
+        this.newPorts = newPorts;
+        this.additions = additions;
+    }
+
+    /** Completes when nothing uses what was removed. */
+    CompletableFuture<Void> commit(Registry registry) {
+        commitPorts(registry);
+        for (SubsystemConfig old : before.subsystems()) {
+            if (after.findSubsystem(old.nqn()) == null) {
+                draining.add(registry.removeSubsystem(old.nqn()));
+            }
+        }
+        after.subsystems().forEach(wanted -> commitSubsystem(registry, wanted));
+        registry.setReferrals(after.referrals().stream()
+                .map(referral -> new Referral(referral.endpoint(), referral.remotePortId(), setOf(referral.ports())))
+                .toList());
+        return CompletableFuture.allOf(draining.toArray(CompletableFuture<?>[]::new));
+    }
+
+    private void commitPorts(Registry registry) {
+        for (PortConfig old : before.ports()) {
+            if (after.findPort(old.id()) == null) {
+                draining.add(registry.removePort(old.id()));
+            }
+        }
+        newPorts.forEach(registry::addPort);
+        for (PortConfig port : after.ports()) {
+            registry.setDiscoveryScope(port.id(), port.discovery());
+            for (int group = 1; group <= AnaStates.MAX_GROUPS; group++) {
+                registry.setAnaState(port.id(), group, port.anaState(group));
+            }
+        }
+    }
+
+    private void commitSubsystem(Registry registry, SubsystemConfig wanted) {
+        SubsystemConfig old = before.findSubsystem(wanted.nqn());
+        if (old != null && old.equals(wanted) && before.hosts().equals(after.hosts())) {
+            return;
+        }
+        // From the NQN, so that it stays the same as namespaces come and go.
+        String serial = Objects.requireNonNullElseGet(
+                wanted.serial(),
+                () -> DerivedNames.serial(UUID.nameUUIDFromBytes(wanted.nqn().getBytes(StandardCharsets.UTF_8))));
+        Subsystem subsystem = old == null
+                ? registry.addSubsystem(wanted.nqn(), serial)
+                : requireNonNull(registry.subsystem(wanted.nqn()));
+        subsystem.setSerial(serial);
+        subsystem.setModel(Objects.requireNonNullElse(wanted.model(), Subsystem.DEFAULT_MODEL));
+        subsystem.setControllerOptions(wanted.controllers());
+        draining.add(subsystem.setHosts(wanted.allowAnyHost(), after.rulesOf(wanted)));
+        draining.add(subsystem.setPorts(setOf(wanted.ports())));
+        for (Namespace namespace : subsystem.namespaces()) {
+            NamespaceConfig kept = wanted.findNamespace(namespace.id());
+            if (kept == null) {
+                draining.add(subsystem.removeNamespace(namespace.id()));
+            } else {
+                namespace.setAnaGroup(kept.anaGroup());
+            }
+        }
+        for (NamespaceConfig namespace : wanted.namespaces()) {
+            Addition addition = additions.get(new Place(wanted.nqn(), namespace.nsid()));
+            if (addition != null) {
+                subsystem.addNamespace(addition.device(), addition.options());
+            }
+        }
+    }
+
+    private static @Nullable Set<Integer> setOf(@Nullable List<Integer> ids) {
+        return ids == null ? null : Set.copyOf(ids);
+    }
+}

@@ -1,0 +1,12 @@
+package io.nvmeof.target.app.runtime;
+
+import io.nvmeof.target.server.queue.Port;
+
+/** The sockets behind some ports. Its methods block, and run on no reactor. */
+interface Listener {
+    /** Begins to admit hosts on a port that it has bound. Until then they wait. */
+    void start(Port port);
+
+    /** Admits no more hosts there. Harmless if it never did. */
+    void stop(Port port);
+}

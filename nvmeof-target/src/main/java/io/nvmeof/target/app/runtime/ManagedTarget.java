@@ -1,0 +1,271 @@
+package io.nvmeof.target.app.runtime;
+
+import io.nvmeof.rdma.Counters;
+import io.nvmeof.rdma.cm.ConnectionManager;
+import io.nvmeof.rdma.loop.Reactor;
+import io.nvmeof.rdma.loop.SideThreads;
+import io.nvmeof.target.app.config.ProcessConfig;
+import io.nvmeof.target.app.config.TargetConfig;
+import io.nvmeof.target.capture.Capture;
+import io.nvmeof.target.fault.Faults;
+import io.nvmeof.target.lab.capture.Recordings;
+import io.nvmeof.target.server.ControlPlane;
+import io.nvmeof.target.server.model.NamespaceConfig;
+import io.nvmeof.target.server.model.SubsystemConfig;
+import io.nvmeof.target.server.queue.CapsuleProcessor;
+import io.nvmeof.target.server.queue.CommandMeter;
+import io.nvmeof.target.server.queue.Port;
+import io.nvmeof.target.server.subsystem.ControllerSnapshot;
+import io.nvmeof.target.server.subsystem.Namespace;
+import io.nvmeof.target.server.subsystem.Registry;
+import io.nvmeof.target.server.subsystem.Subsystem;
+import io.nvmeof.target.server.transport.rdma.QueuePairSnapshot;
+import io.nvmeof.target.spec.Endpoint;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A target on threads and sockets of its own, made from a model and changed by editing that. It admits hosts only once
+ * it is started: a host that is reconnecting must never find it listening without its subsystem, or it gives up for
+ * good. Its methods block, so keep them off a loop. Any other thread may call them.
+ */
+public final class ManagedTarget implements AutoCloseable {
+    /** A namespace that is being served, and how it was configured. */
+    public record Served(String nqn, NamespaceConfig config, Namespace namespace) {}
+
+    /** Where a device from {@link #newInProcessHost} reaches the target. */
+    public static final Endpoint IN_PROCESS = InProcessNetwork.ENDPOINT;
+
+    private static final Duration HEALTH_TIMEOUT = Duration.ofSeconds(3);
+
+    private final Reactor controlLoop = Reactor.start("nvmeof-control", Duration.ZERO);
+    private final ControlPlane control;
+    private final List<Worker> workers = new ArrayList<>();
+    private final Recordings recordings = new Recordings();
+    private final Ports ports;
+    private final Reconciler reconciler;
+    private @Nullable InProcessNetwork inProcess;
+    private boolean started;
+    private boolean closed;
+
+    private ManagedTarget(ProcessConfig process, LinkWrapper wrapper) {
+        Executor blockingWork = new SideThreads("nvmeof-control-io");
+        control = controlLoop.call(() -> new ControlPlane(controlLoop, process.limits(), blockingWork));
+        for (int i = 0; i < process.reactors(); i++) {
+            int index = i;
+            Reactor reactor = Reactor.start("nvmeof-reactor-" + index);
+            CapsuleProcessor processor = reactor.call(() -> control.newProcessor(reactor, index, process.reactors()));
+            recordings.addProducer(reactor);
+            reactor.await(() -> processor.setObserver(recordings));
+            workers.add(new Worker(reactor, processor, control.faults()));
+        }
+        control.faults().observeHits(recordings::onFault);
+        ports = new Ports(workers, process.udp(), wrapper, recordings);
+        reconciler = new Reconciler(controlLoop, control.registry(), ports, process);
+    }
+
+    /**
+     * Binds the ports and opens or creates the images, but admits no host yet.
+     *
+     * @throws IOException with a message for the user; nothing has then been created
+     */
+    public static ManagedTarget open(TargetConfig config) throws IOException {
+        return open(config, LinkWrapper.NONE);
+    }
+
+    /** The same, with something in front of every RoCEv2 socket, including those of ports that are added later. */
+    public static ManagedTarget open(TargetConfig config, LinkWrapper wrapper) throws IOException {
+        ManagedTarget target = new ManagedTarget(config.process(), wrapper);
+        try {
+            config.faults().forEach(target.faults()::add);
+            // Starting up is a change like any other, from the empty model.
+            target.update(_ -> config);
+            return target;
+        } catch (IOException | RuntimeException failure) {
+            target.close();
+            throw failure;
+        }
+    }
+
+    /** Checks the images, their names and their reservations as {@link #open} would, but creates and binds nothing. */
+    public static void check(TargetConfig config) throws IOException {
+        new NamespacePlan(config, Map.of()).check();
+    }
+
+    public Faults faults() {
+        return control.faults();
+    }
+
+    /** Admits hosts from now on. */
+    public synchronized void start() {
+        if (started || closed) {
+            throw new IllegalStateException("a target starts only once");
+        }
+        started = true;
+        reconciler.admitHosts();
+    }
+
+    /** Where hosts reach the subsystems, with the real number for any port that was given as zero. */
+    public synchronized List<Endpoint> endpoints() {
+        return ports.all().stream().map(Port::endpoint).toList();
+    }
+
+    /** Records every port's packets as pcapng. */
+    public Capture capture() {
+        return recordings.packets();
+    }
+
+    /** Records each command, with its time in each stage, as a line of JSON. */
+    public Capture trace() {
+        return recordings.commands();
+    }
+
+    /**
+     * Makes an RDMA device on the first reactor, from which an initiator reaches {@link #IN_PROCESS} with no socket.
+     * Close that initiator before the target.
+     */
+    public synchronized ConnectionManager newInProcessHost() {
+        if (!started || closed) {
+            throw new IllegalStateException("the target is not running");
+        }
+        if (inProcess == null) {
+            inProcess = new InProcessNetwork(workers.getFirst(), recordings);
+        }
+        return inProcess.newHost();
+    }
+
+    public TargetConfig config() {
+        return reconciler.current();
+    }
+
+    /** Applies an edit of the model, and returns the result. Changes nothing if it throws. */
+    public synchronized TargetConfig update(UnaryOperator<TargetConfig> edit) throws IOException {
+        checkOpen();
+        reconciler.apply(edit.apply(reconciler.current()));
+        control.quota().countDescriptors();
+        return reconciler.current();
+    }
+
+    /** Takes up the size that something else has given a namespace's image, and tells the hosts. */
+    public synchronized void adoptSize(String nqn, int nsid) throws IOException {
+        checkOpen();
+        reconciler.adoptSize(nqn, nsid);
+    }
+
+    public List<Served> namespaces() {
+        TargetConfig config = config();
+        return onControlLoop(registry -> {
+            List<Served> served = new ArrayList<>();
+            for (SubsystemConfig wanted : config.subsystems()) {
+                Subsystem subsystem = registry.subsystem(wanted.nqn());
+                for (NamespaceConfig entry : wanted.namespaces()) {
+                    // It is missing if a change has just removed it.
+                    Namespace namespace = subsystem == null ? null : subsystem.namespace(entry.nsid());
+                    if (namespace != null) {
+                        served.add(new Served(wanted.nqn(), entry, namespace));
+                    }
+                }
+            }
+            return served;
+        });
+    }
+
+    public List<ControllerSnapshot> controllers() {
+        return onControlLoop(Registry::controllers);
+    }
+
+    /** Empty for a queue of another transport. */
+    public Optional<QueuePairSnapshot> queuePairOf(ControllerSnapshot.Queue queue) {
+        return workers.get(queue.reactor()).reactor().call(() -> QueuePairSnapshot.of(queue.transport()));
+    }
+
+    /** Drops the controllers that match, waits for their commands, and returns how many there were. */
+    public int disconnect(Predicate<ControllerSnapshot> chosen) {
+        List<CompletableFuture<Void>> drained = onControlLoop(registry -> registry.controllers().stream()
+                .filter(chosen)
+                .map(controller -> registry.disconnect(controller.subsystemNqn(), controller.id()))
+                .toList());
+        drained.forEach(CompletableFuture::join);
+        return drained.size();
+    }
+
+    /** Adds up one figure of every reactor's meter. */
+    public long sumOfMeters(ToLongFunction<CommandMeter> figure) {
+        return workers.stream()
+                .map(worker -> worker.processor().meter())
+                .mapToLong(figure)
+                .sum();
+    }
+
+    /** For each RDMA address, as an endpoint with port number zero, the counters of its devices. */
+    public Map<Endpoint, List<Counters>> rdmaCounters() {
+        return ports.rdmaCounters();
+    }
+
+    /** Whether the control loop and every reactor take a turn within a few seconds. */
+    public boolean isResponsive() throws InterruptedException {
+        List<Reactor> loops = loops();
+        CountDownLatch answered = new CountDownLatch(loops.size());
+        loops.forEach(loop -> loop.execute(answered::countDown));
+        return answered.await(HEALTH_TIMEOUT.toNanos(), TimeUnit.NANOSECONDS);
+    }
+
+    /**
+     * Disconnects every host, waits for their commands, then flushes and closes the devices.
+     *
+     * @throws IOException if written data may not have reached the storage
+     */
+    @Override
+    public synchronized void close() throws IOException {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        ports.all().forEach(port -> ports.stop(port.id()));
+        if (inProcess != null) {
+            inProcess.stop();
+        }
+        for (Worker worker : workers) {
+            worker.reactor().call(worker.processor()::close).join();
+        }
+        ports.all().forEach(port -> ports.release(port.id()));
+        if (inProcess != null) {
+            inProcess.close();
+        }
+        // The control loop and the reactors post to each other, so both must have nothing left to say.
+        controlLoop.await(() -> {});
+        workers.forEach(worker -> worker.reactor().close());
+        controlLoop.close();
+        recordings.close();
+        NewDisks.closeAll(reconciler.devices());
+    }
+
+    <T> T onControlLoop(Function<Registry, T> action) {
+        return controlLoop.call(() -> action.apply(control.registry()));
+    }
+
+    List<Reactor> loops() {
+        return Stream.concat(Stream.of(controlLoop), workers.stream().map(Worker::reactor))
+                .toList();
+    }
+
+    private void checkOpen() throws IOException {
+        if (closed) {
+            throw new IOException("the target has stopped");
+        }
+    }
+}

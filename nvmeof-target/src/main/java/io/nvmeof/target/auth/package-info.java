@@ -1,5 +1,0 @@
-/** DH-HMAC-CHAP: its keys, messages and both ends' parts, without I/O. Internal. */
-@NullMarked
-package io.nvmeof.target.auth;
-
-import org.jspecify.annotations.NullMarked;

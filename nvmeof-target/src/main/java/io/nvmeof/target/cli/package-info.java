@@ -1,5 +1,0 @@
-/** The {@code nvmeof} command. Its spellings are public; its classes are not. Internal. */
-@NullMarked
-package io.nvmeof.target.cli;
-
-import org.jspecify.annotations.NullMarked;

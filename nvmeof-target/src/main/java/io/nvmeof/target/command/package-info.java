@@ -1,7 +1,0 @@
-/**
- * What each NVMe command does. I/O commands run on their queue's reactor, admin commands on the control loop. Internal.
- */
-@NullMarked
-package io.nvmeof.target.command;
-
-import org.jspecify.annotations.NullMarked;

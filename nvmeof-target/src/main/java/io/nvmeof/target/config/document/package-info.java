@@ -1,8 +1,0 @@
-/**
- * Reads YAML and JSON as people save them, and reports a mistake with its file, line and key. Start at
- * {@link io.nvmeof.target.config.document.Documents}. Internal.
- */
-@NullMarked
-package io.nvmeof.target.config.document;
-
-import org.jspecify.annotations.NullMarked;

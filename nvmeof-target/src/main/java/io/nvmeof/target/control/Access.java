@@ -1,9 +1,0 @@
-package io.nvmeof.target.control;
-
-/** What a command does to a namespace, as far as reservations care. */
-public enum Access {
-    /** No reservation stands in its way. */
-    NONE,
-    READ,
-    WRITE
-}

@@ -1,8 +1,0 @@
-/**
- * The capsule processor, which knows neither transports nor particular commands. Every command goes the same way:
- * admit, get a buffer, fetch its data, execute, respond, release. Internal.
- */
-@NullMarked
-package io.nvmeof.target.core;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,93 @@
+package io.nvmeof.target.document;
+
+import io.nvmeof.target.spec.Printable;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Sizes and durations as people type them. Every method throws an IllegalArgumentException that is for the user. */
+public final class Quantities {
+    private static final String NUMBER = "(?<number>\\d{1,30}(?:\\.\\d{1,30})?)\\h*";
+    private static final Pattern SIZE =
+            Pattern.compile(NUMBER + "(?:(?<unit>[KMGTPE])i?)?B?", Pattern.CASE_INSENSITIVE);
+    private static final Pattern DURATION = Pattern.compile(NUMBER + "(?<unit>\\p{L}*)");
+    private static final String SIZE_UNITS = "KMGTPE";
+    private static final int UNIT_STEP = 1024;
+    private static final int TIME_UNIT_STEP = 1000;
+
+    private Quantities() {}
+
+    /** Reads bytes, such as {@code 4096}, {@code 4k}, {@code 1GiB} or {@code 1.5T}. Every unit is binary. */
+    public static long parseSize(String text) {
+        Matcher size = SIZE.matcher(text.strip());
+        if (!size.matches()) {
+            throw refusal(text, "is not a size; write it like 4096, 4k, 256M, 1GiB or 1.5T");
+        }
+        String unit = size.group("unit");
+        int power = unit == null ? 0 : SIZE_UNITS.indexOf(unit.toUpperCase(Locale.ROOT)) + 1;
+        BigDecimal bytes = new BigDecimal(size.group("number"))
+                .multiply(BigDecimal.valueOf(UNIT_STEP).pow(power));
+        if (bytes.compareTo(BigDecimal.valueOf(Long.MAX_VALUE)) > 0) {
+            throw refusal(text, "is too large; a size is less than 8 EiB");
+        }
+        if (bytes.stripTrailingZeros().scale() > 0) {
+            throw refusal(text, "is not a whole number of bytes");
+        }
+        return bytes.longValueExact();
+    }
+
+    /** Reads a time such as {@code 250us}, {@code 10 ms} or {@code 1.5s}. Only zero needs no unit. */
+    public static Duration parseDuration(String text) {
+        Matcher duration = DURATION.matcher(text.strip());
+        if (duration.matches()) {
+            BigDecimal number = new BigDecimal(duration.group("number"));
+            String unit = duration.group("unit").toLowerCase(Locale.ROOT);
+            TimeUnit timeUnit = unit.isEmpty() && number.signum() == 0 ? TimeUnit.SECONDS : timeUnit(unit);
+            if (timeUnit != null) {
+                BigDecimal nanoseconds = number.multiply(BigDecimal.valueOf(timeUnit.toNanos(1)));
+                if (nanoseconds.compareTo(BigDecimal.valueOf(Long.MAX_VALUE)) > 0) {
+                    throw refusal(text, "is too long a time");
+                }
+                if (nanoseconds.stripTrailingZeros().scale() > 0) {
+                    throw refusal(text, "is not a whole number of nanoseconds");
+                }
+                return Duration.ofNanos(nanoseconds.longValueExact());
+            }
+        }
+        throw refusal(text, "is not a time; write it with a unit, like 500ns, 250us, 10ms, 1.5s, 2min or 1h");
+    }
+
+    /** As {@link #parseDuration} reads it, in the largest unit up to seconds that leaves a whole number. */
+    public static String formatDuration(Duration time) {
+        long amount = time.toNanos();
+        for (String unit : List.of("ns", "us", "ms")) {
+            if (amount % TIME_UNIT_STEP != 0) {
+                return amount + unit;
+            }
+            amount /= TIME_UNIT_STEP;
+        }
+        return amount + "s";
+    }
+
+    private static @Nullable TimeUnit timeUnit(String unit) {
+        return switch (unit) {
+            case "ns", "nsec" -> TimeUnit.NANOSECONDS;
+            // The micro sign, and the Greek letter that looks the same.
+            case "us", "usec", "\u00b5s", "\u03bcs" -> TimeUnit.MICROSECONDS;
+            case "ms", "msec" -> TimeUnit.MILLISECONDS;
+            case "s", "sec", "second", "seconds" -> TimeUnit.SECONDS;
+            case "m", "min", "minute", "minutes" -> TimeUnit.MINUTES;
+            case "h", "hour", "hours" -> TimeUnit.HOURS;
+            default -> null;
+        };
+    }
+
+    private static IllegalArgumentException refusal(String text, String reason) {
+        return new IllegalArgumentException("'" + Printable.of(text) + "' " + reason);
+    }
+}

@@ -1,5 +1,0 @@
-/** Carries fault rules out, at the packet, the command and the block operation. Internal. */
-@NullMarked
-package io.nvmeof.target.fault.inject;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,86 @@
+package io.nvmeof.target.lab.capture;
+
+import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.link.Direction;
+import io.nvmeof.rdma.link.Frame;
+import io.nvmeof.rdma.loop.Reactor;
+import io.nvmeof.target.capture.Capture;
+import io.nvmeof.target.server.queue.CommandQueue;
+import io.nvmeof.target.server.queue.Observer;
+import io.nvmeof.target.server.queue.Peer;
+import io.nvmeof.target.server.queue.Request;
+import io.nvmeof.target.server.queue.StageTimes;
+import io.nvmeof.target.server.queue.StreamTap;
+import java.net.InetSocketAddress;
+import java.util.List;
+
+/** One target's capture and trace, and the taps that feed them. */
+public final class Recordings implements Observer, AutoCloseable {
+    private static final PacketEntry.Place NOTES = new PacketEntry.Place(0, Carrier.NOTE);
+
+    private final Producers producers = new Producers();
+    private final LiveCapture packets = new LiveCapture(
+            FileKind.CAPTURE,
+            producers,
+            (file, options) -> new PacketFormat(file, List.of("nvmeof"), options.snapBytes()));
+    private final LiveCapture commands = new LiveCapture(FileKind.TRACE, producers, (file, _) -> new TraceFormat(file));
+
+    /** Only reactors that were added before a recording began may use the taps and report to this observer. */
+    public void addProducer(Reactor reactor) {
+        producers.add(reactor);
+    }
+
+    public Capture packets() {
+        return packets;
+    }
+
+    public Capture commands() {
+        return commands;
+    }
+
+    public LinkTap tapLink(Carrier carrier) {
+        return new LinkTap(packets, carrier);
+    }
+
+    @Override
+    public StreamTap tapStream(InetSocketAddress local, InetSocketAddress remote) {
+        return new TcpTap(packets, local, remote);
+    }
+
+    @Override
+    public boolean isTracing() {
+        return commands.active() != null;
+    }
+
+    @Override
+    public void onTraced(Request request, StageTimes times, boolean answered) {
+        Spool spool = commands.active();
+        if (spool != null) {
+            TraceFormat.putCommand(spool, request, times, answered);
+        }
+    }
+
+    /** Records that a fault has hit a queue, or one of its commands. Call it on the queue's reactor. */
+    public void onFault(CommandQueue queue, String text) {
+        Spool capture = packets.active();
+        if (capture != null) {
+            Peer peer = queue.transport().peer();
+            Frame note = new Frame();
+            note.setAddresses(Gid.of(peer.reached()), Gid.of(peer.address()));
+            note.setFlow(queue.transport().flow());
+            PacketEntry.put(capture, NOTES, note, Direction.OUT, capture.epochNs(), text);
+        }
+        Spool trace = commands.active();
+        if (trace != null) {
+            TraceFormat.putFault(trace, queue, text);
+        }
+    }
+
+    /** Completes both files. Call it after the reactors have ended. */
+    @Override
+    public void close() {
+        producers.onGone();
+        packets.close();
+        commands.close();
+    }
+}

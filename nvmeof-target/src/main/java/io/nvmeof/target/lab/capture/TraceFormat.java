@@ -1,0 +1,200 @@
+package io.nvmeof.target.lab.capture;
+
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import io.nvmeof.rdma.Gid;
+import io.nvmeof.target.document.Spelling;
+import io.nvmeof.target.server.queue.CommandQueue;
+import io.nvmeof.target.server.queue.Peer;
+import io.nvmeof.target.server.queue.Request;
+import io.nvmeof.target.server.queue.StageTimes;
+import io.nvmeof.target.server.queue.StageTimes.Stage;
+import io.nvmeof.target.server.subsystem.Controller;
+import io.nvmeof.target.spec.CommandKind;
+import io.nvmeof.target.spec.Commands;
+import io.nvmeof.target.spec.Printable;
+import io.nvmeof.target.spec.Sqe;
+import io.nvmeof.target.spec.Status;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.agrona.DirectBuffer;
+import org.agrona.MutableDirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes commands as lines of JSON. An entry in the ring has fixed fields, and then members of the line that are JSON
+ * already: those of its queue, which are made once, and a fault's text.
+ */
+final class TraceFormat implements Format {
+    private static final String SIGNATURE = "{\"format\":\"nvmeof-trace\",";
+    private static final int VERSION = 1;
+    private static final long NS_PER_SECOND = TimeUnit.SECONDS.toNanos(1);
+    private static final List<Stage> STAGES = List.of(Stage.values());
+    private static final List<String> STAGE_KEYS =
+            STAGES.stream().map(stage -> Spelling.of(stage) + "-ns").toList();
+
+    private static final int TIME = 0;
+    private static final int STATUS = 8;
+    private static final int QUEUE_ID = 12;
+    private static final int COMMAND = 16;
+    private static final int STAGE_TIMES = COMMAND + Sqe.BYTES;
+    private static final int MEMBERS = STAGE_TIMES + STAGES.size() * Long.BYTES;
+
+    // In place of a status.
+    private static final int UNANSWERED = -1;
+    private static final int NO_COMMAND = -2;
+
+    private final StringBuilder line = new StringBuilder();
+    private final UnsafeBuffer view = new UnsafeBuffer();
+    private final Sqe sqe = Sqe.allocate();
+    private final BoundedFile file;
+
+    TraceFormat(BoundedFile file) {
+        this.file = file;
+    }
+
+    static byte[] signature() {
+        return SIGNATURE.getBytes(StandardCharsets.UTF_8);
+    }
+
+    /** On the request's reactor. Allocates only for a queue's first command. */
+    static void putCommand(Spool spool, Request request, StageTimes times, boolean answered) {
+        byte[] members = request.queue().label(TraceFormat::describe);
+        int at = spool.claim(MEMBERS + members.length);
+        if (at == Spool.NO_ROOM) {
+            return;
+        }
+        MutableDirectBuffer ring = spool.buffer();
+        ring.putLong(at + TIME, spool.epochNs() - times.totalNs());
+        ring.putInt(at + STATUS, answered ? request.status() : UNANSWERED);
+        ring.putInt(at + QUEUE_ID, request.queue().id());
+        request.sqe().copyTo(ring, at + COMMAND);
+        for (int i = 0; i < STAGES.size(); i++) {
+            ring.putLong(at + STAGE_TIMES + i * Long.BYTES, times.elapsedNs(STAGES.get(i)));
+        }
+        ring.putBytes(at + MEMBERS, members);
+        spool.commit(at);
+    }
+
+    /** On the queue's reactor. */
+    static void putFault(Spool spool, CommandQueue queue, String text) {
+        String json = originOf(queue) + ",\"fault\":" + quote(PacketEntry.shorten(text));
+        byte[] members = json.getBytes(StandardCharsets.UTF_8);
+        int at = spool.claim(MEMBERS + members.length);
+        if (at != Spool.NO_ROOM) {
+            spool.buffer().putLong(at + TIME, spool.epochNs());
+            spool.buffer().putInt(at + STATUS, NO_COMMAND);
+            spool.buffer().putBytes(at + MEMBERS, members);
+            spool.commit(at);
+        }
+    }
+
+    @Override
+    public void begin() throws IOException {
+        line.append(SIGNATURE).append("\"version\":").append(VERSION);
+        file.append(endLine());
+    }
+
+    @Override
+    public void write(MutableDirectBuffer entry, long lostBefore) throws IOException {
+        if (lostBefore > 0) {
+            line.append("{\"lost\":").append(lostBefore);
+            file.append(endLine());
+        }
+        beginLine(entry.getLong(TIME));
+        line.append(',').append(entry.getStringWithoutLengthUtf8(MEMBERS, entry.capacity() - MEMBERS));
+        if (entry.getInt(STATUS) == NO_COMMAND) {
+            file.append(endLine());
+            return;
+        }
+        int queueId = entry.getInt(QUEUE_ID);
+        sqe.copyFrom(entry, COMMAND);
+        addCommand(CommandKind.of(sqe, queueId));
+        addOutcome(entry.getInt(STATUS), queueId != 0 && !sqe.isFabrics());
+        for (int i = 0; i < STAGES.size(); i++) {
+            key(STAGE_KEYS.get(i)).append(entry.getLong(STAGE_TIMES + i * Long.BYTES));
+        }
+        file.appendCounted(endLine());
+    }
+
+    @Override
+    public void end(long epochNs, long lost, boolean limitReached) throws IOException {
+        beginLine(epochNs);
+        addName("end", limitReached ? "limit-reached" : "stopped");
+        key("total-lost").append(lost);
+        file.appendLast(endLine());
+    }
+
+    private void addCommand(@Nullable CommandKind kind) {
+        key("command-id").append(sqe.commandId());
+        addName("opcode", kind == null ? "0x" + HexFormat.of().toHexDigits((byte) sqe.opcode()) : Spelling.of(kind));
+        if (!sqe.isFabrics() && sqe.nsid() != 0) {
+            key("namespace").append(Integer.toUnsignedLong(sqe.nsid()));
+        }
+        if (kind != null && kind.namesBlocks()) {
+            key("first-block").append(Long.toUnsignedString(Commands.ReadWrite.startLba(sqe)));
+            key("blocks").append(Commands.ReadWrite.blockCount(sqe));
+        }
+    }
+
+    private void addOutcome(int status, boolean isIo) {
+        if (status == UNANSWERED) {
+            key("status").append("null");
+            return;
+        }
+        key("status").append(Status.code(status));
+        if (status != Status.SUCCESS) {
+            addName("error", isIo ? Status.describeIo(status) : Status.describe(status));
+            key("do-not-retry").append((status & Status.DO_NOT_RETRY) != 0);
+        }
+    }
+
+    /** In seconds, since many readers of JSON would round a count of nanoseconds without a word. */
+    private void beginLine(long epochNs) {
+        line.append("{\"time\":").append(epochNs / NS_PER_SECOND);
+        int point = line.length();
+        // The leading one keeps the fraction's zeros, and the point then takes its place.
+        line.append(NS_PER_SECOND + epochNs % NS_PER_SECOND).setCharAt(point, '.');
+    }
+
+    private StringBuilder key(String name) {
+        return line.append(",\"").append(name).append("\":");
+    }
+
+    /** For our own names, which need no escaping. */
+    private void addName(String key, String name) {
+        key(key).append('"').append(name).append('"');
+    }
+
+    private DirectBuffer endLine() {
+        view.wrap(line.append("}\n").toString().getBytes(StandardCharsets.UTF_8));
+        line.setLength(0);
+        return view;
+    }
+
+    private static byte[] describe(CommandQueue queue) {
+        return originOf(queue).getBytes(StandardCharsets.UTF_8);
+    }
+
+    private static String originOf(CommandQueue queue) {
+        Peer peer = queue.transport().peer();
+        String origin =
+                "\"transport\":" + quote(peer.port().endpoint().transport().scheme()) + ",\"address\":"
+                        + quote(Gid.of(peer.address()).toString());
+        if (!(queue.owner() instanceof Controller controller)) {
+            return origin;
+        }
+        return origin + ",\"host\":" + quote(controller.host().nqn())
+                + ",\"subsystem\":" + quote(controller.subsystem().nqn())
+                + ",\"controller\":" + controller.id()
+                + ",\"queue\":" + queue.id();
+    }
+
+    /** A trace is read in terminals, so a host's text is made harmless there too. */
+    private static String quote(String text) {
+        return '"' + new String(JsonStringEncoder.getInstance().quoteAsString(Printable.of(text))) + '"';
+    }
+}

@@ -1,0 +1,47 @@
+package io.nvmeof.target.lab.fault;
+
+import io.nvmeof.block.api.BlockIo;
+import io.nvmeof.target.fault.BlockRange;
+import io.nvmeof.target.server.subsystem.Namespace;
+import java.util.BitSet;
+import java.util.Map;
+import java.util.WeakHashMap;
+
+/** Which of a rule's blocks are still bad, in each namespace that it covers. Any thread may use it. */
+final class BadBlocks {
+    private final BlockRange range;
+
+    /** Counted from the first block of the range. */
+    private final Map<Namespace, BitSet> healed = new WeakHashMap<>();
+
+    BadBlocks(BlockRange range) {
+        this.range = range;
+    }
+
+    synchronized boolean touches(Namespace namespace, BlockIo read) {
+        return range.overlaps(read.block(), read.count())
+                && healedIn(namespace).nextClearBit(startOf(read)) < endOf(read);
+    }
+
+    synchronized void heal(Namespace namespace, BlockIo change) {
+        if (range.overlaps(change.block(), change.count())) {
+            healedIn(namespace).set(startOf(change), endOf(change));
+        }
+    }
+
+    synchronized void clear() {
+        healed.clear();
+    }
+
+    private BitSet healedIn(Namespace namespace) {
+        return healed.computeIfAbsent(namespace, _ -> new BitSet());
+    }
+
+    private int startOf(BlockIo io) {
+        return (int) Math.max(0, io.block() - range.first());
+    }
+
+    private int endOf(BlockIo io) {
+        return (int) (Math.min(range.last(), io.block() + io.count() - 1) - range.first()) + 1;
+    }
+}

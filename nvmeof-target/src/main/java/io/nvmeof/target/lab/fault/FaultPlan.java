@@ -1,0 +1,152 @@
+package io.nvmeof.target.lab.fault;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.nvmeof.rdma.loop.Timer;
+import io.nvmeof.target.fault.Fault;
+import io.nvmeof.target.fault.FaultAction;
+import io.nvmeof.target.fault.FaultKey;
+import io.nvmeof.target.fault.FaultRule;
+import io.nvmeof.target.fault.Faults;
+import io.nvmeof.target.server.queue.CommandQueue;
+import io.nvmeof.target.server.subsystem.Registry;
+import io.nvmeof.target.spec.Printable;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A target's rules. Reactors read a snapshot for each layer, which is empty while there is nothing to do there. */
+public final class FaultPlan implements Faults {
+    private static final Logger LOG = LoggerFactory.getLogger("nvmeof");
+    private static final Rule[] NONE = {};
+
+    private final Registry registry;
+    private final MediaFaults media = new MediaFaults(this);
+    private final List<Rule> rules = new ArrayList<>();
+    private final Map<Rule, Timer> timers = new HashMap<>();
+    private int lastId;
+    private volatile Rule[] onPackets = NONE;
+    private volatile Rule[] onCommands = NONE;
+    private volatile Rule[] onMedia = NONE;
+    private volatile BiConsumer<CommandQueue, String> hitListener = (_, _) -> {};
+
+    /** Call it on the control loop. */
+    public FaultPlan(Registry registry) {
+        this.registry = registry;
+        registry.observeOwnOperations(media::afterOwnOperation);
+    }
+
+    @Override
+    public synchronized Fault add(FaultRule wanted) {
+        List<FaultRule> inForce =
+                rules.stream().filter(rule -> !rule.hasEnded()).map(Rule::rule).toList();
+        RuleCheck.requireCanJoin(wanted, inForce, rules.size());
+        Rule rule = new Rule(this, ++lastId, wanted);
+        rules.add(rule);
+        String warning = rule.action().altersData() ? "; it can alter stored data" : "";
+        LOG.warn("added {}{}", Printable.of(rule.toString()), warning);
+        Duration after = wanted.get(FaultKey.AFTER);
+        if (after == null) {
+            start(rule);
+        } else {
+            publish();
+            schedule(rule, after, () -> start(rule));
+        }
+        return rule;
+    }
+
+    @Override
+    public synchronized List<Fault> list() {
+        return List.copyOf(rules);
+    }
+
+    /** The listener hears of hits on commands, connections and media, on the queue's reactor. */
+    public void observeHits(BiConsumer<CommandQueue, String> listener) {
+        hitListener = listener;
+    }
+
+    public MediaFaults media() {
+        return media;
+    }
+
+    Registry registry() {
+        return registry;
+    }
+
+    Rule[] onPackets() {
+        return onPackets;
+    }
+
+    Rule[] onCommands() {
+        return onCommands;
+    }
+
+    Rule[] onMedia() {
+        return onMedia;
+    }
+
+    void reportHit(Rule rule, CommandQueue queue) {
+        hitListener.accept(queue, rule.toString());
+    }
+
+    /** The rule stays in the list, so that its hits can be read. */
+    synchronized void end(Rule rule) {
+        if (!rule.hasEnded()) {
+            rule.end();
+            publish();
+            rule.logEnd();
+        }
+    }
+
+    synchronized void remove(Rule rule) {
+        if (rules.remove(rule)) {
+            expire(rule);
+            registry.loop()
+                    .execute(() ->
+                            requireNonNullElse(timers.remove(rule), Timer.NONE).cancel());
+        }
+    }
+
+    private synchronized void start(Rule rule) {
+        rule.start();
+        publish();
+        Duration duration = rule.rule().get(FaultKey.DURATION);
+        if (duration != null) {
+            schedule(rule, duration, () -> expire(rule));
+        }
+    }
+
+    private void expire(Rule rule) {
+        // First, so that the log does not speak of commands that this lets go.
+        rule.withdraw();
+        end(rule);
+    }
+
+    /** The timers belong to the control loop. */
+    private void schedule(Rule rule, Duration delay, Runnable action) {
+        registry.loop().execute(() -> {
+            if (list().contains(rule)) {
+                timers.put(rule, registry.loop().schedule(delay.toNanos(), action));
+            }
+        });
+    }
+
+    private void publish() {
+        onPackets = select(rule -> rule.isActive()
+                && (rule.action().layer() == FaultAction.Layer.PACKET || rule.action() == FaultAction.SILENCE));
+        onCommands = select(rule -> rule.isActive() && CommandGate.handles(rule));
+        // A power loss undoes writes from before its time, so it has to see them.
+        onMedia = select(rule -> rule.action().layer() == FaultAction.Layer.MEDIA
+                && (rule.action() == FaultAction.POWER_LOSS ? !rule.hasEnded() : rule.isActive()));
+    }
+
+    private Rule[] select(Predicate<Rule> wanted) {
+        return rules.stream().filter(wanted).toArray(Rule[]::new);
+    }
+}

@@ -1,0 +1,47 @@
+package io.nvmeof.target.lab.fault;
+
+import io.nvmeof.target.document.Spelling;
+import io.nvmeof.target.fault.FaultAction;
+import io.nvmeof.target.fault.FaultKey;
+import io.nvmeof.target.fault.FaultRule;
+import io.nvmeof.target.fault.Faults;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/** What a rule's setters cannot check, for a configuration and a running target alike. */
+public final class RuleCheck {
+    private RuleCheck() {}
+
+    /**
+     * Throws if the rule lacks a setting that its action needs, or has no room beside the others.
+     *
+     * @param listedCount also counts the rules that have ended
+     */
+    public static void requireCanJoin(FaultRule rule, List<FaultRule> inForce, int listedCount) {
+        FaultAction action = rule.action();
+        boolean waits = action == FaultAction.DELAY_PACKET || action == FaultAction.LATENCY;
+        if (waits && rule.get(FaultKey.DELAY) == null) {
+            throw new IllegalArgumentException(Spelling.of(action) + " needs a delay, such as 20ms");
+        }
+        if (action == FaultAction.BAD_BLOCKS && rule.get(FaultKey.BLOCKS) == null) {
+            throw new IllegalArgumentException("bad-blocks needs blocks, such as 100-107");
+        }
+        if (listedCount >= Faults.MAX_RULES) {
+            throw new IllegalArgumentException(
+                    "a target has at most " + Faults.MAX_RULES + " fault rules; remove some");
+        }
+        if (inForce.stream().anyMatch(other -> shareCache(rule, other))) {
+            throw new IllegalArgumentException("a namespace has one power-loss rule at a time; remove the other first");
+        }
+    }
+
+    private static boolean shareCache(FaultRule one, FaultRule other) {
+        return one.action() == FaultAction.POWER_LOSS
+                && other.action() == FaultAction.POWER_LOSS
+                && Stream.of(FaultKey.SUBSYSTEM, FaultKey.NAMESPACE)
+                        .allMatch(key -> one.get(key) == null
+                                || other.get(key) == null
+                                || Objects.equals(one.get(key), other.get(key)));
+    }
+}

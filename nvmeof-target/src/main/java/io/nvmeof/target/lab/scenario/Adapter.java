@@ -1,0 +1,88 @@
+package io.nvmeof.target.lab.scenario;
+
+import io.nvmeof.rdma.PathMtu;
+import io.nvmeof.rdma.congestion.Dcqcn;
+import io.nvmeof.rdma.engine.DeviceOptions;
+import io.nvmeof.rdma.fabric.Framing;
+import io.nvmeof.rdma.verbs.RetryPolicy;
+import io.nvmeof.target.document.Node;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Function;
+
+/**
+ * The RDMA adapter of a host or a target.
+ *
+ * @param retry what a host asks for when it connects, which then holds for both ends
+ */
+record Adapter(Framing framing, DeviceOptions options, RetryPolicy retry) {
+    private static final Duration MIN_TIMEOUT = Duration.ofNanos(1000);
+    private static final Duration MAX_TIMEOUT = Duration.ofSeconds(3);
+    private static final long MAX_BYTE_COUNTER = 1L << 40;
+    private static final int MAX_ROUNDS = 1000;
+
+    static Framing readFraming(Layers nic) {
+        nic.allowKeys("roce", "vlan", "dcqcn", "ack-timeout", "adaptive-timeout", "min-timeout");
+        String version = nic.get("roce").or(node -> node.keyword(List.of("v1", "v2", "1", "2")), "v2");
+        return new Framing(version.endsWith("2"), nic.get("vlan").or(Node::bool, false));
+    }
+
+    static Adapter read(Layers nic, double lineBitsPerSecond) {
+        DeviceOptions defaults = DeviceOptions.defaults();
+        Duration minTimeout = nic.get("min-timeout").or(Adapter::timeout, defaults.minRetransmitTimeout());
+        boolean adaptive = nic.get("adaptive-timeout").or(Node::bool, true);
+        Layers dcqcn = nic.section("dcqcn");
+        Dcqcn settings = dcqcn.place().checked(() -> dcqcn(dcqcn, (long) lineBitsPerSecond));
+        DeviceOptions options = defaults.withMinRetransmitTimeout(adaptive ? minTimeout : Duration.ofDays(1))
+                .withCongestionControl(dcqcn.isOn(false) ? settings : null);
+        return new Adapter(readFraming(nic), options, nic.get("ack-timeout").or(Adapter::retry, RetryPolicy.DEFAULT));
+    }
+
+    /** The wire carries only powers of two, so this takes the nearest. */
+    private static RetryPolicy retry(Node ackTimeout) {
+        double units = (double) timeout(ackTimeout).toNanos() / RetryPolicy.timeoutNs(0);
+        int code = (int) Math.max(1, Math.round(StrictMath.log(units) / StrictMath.log(2)));
+        return new RetryPolicy(code, RetryPolicy.MAX_RETRIES, RetryPolicy.MAX_RETRIES);
+    }
+
+    private static Dcqcn dcqcn(Layers dcqcn, long lineBitsPerSecond) {
+        dcqcn.allowKeys(
+                "preset",
+                "gain",
+                "alpha-period",
+                "reduce-period",
+                "increase-period",
+                "byte-counter",
+                "fast-recovery-rounds",
+                "additive-increase",
+                "hyper-increase",
+                "min-rate",
+                "cnp-spacing");
+        Dcqcn preset = switch (dcqcn.get("preset").or(node -> node.keyword(Dcqcn.Variant.class), Dcqcn.Variant.PAPER)) {
+            case PAPER -> Dcqcn.paper(lineBitsPerSecond);
+            case CONNECT_X -> Dcqcn.connectX(lineBitsPerSecond);
+        };
+        Function<Node, Long> rate = node -> (long) Units.rate(node);
+        Function<Node, Duration> spacing = node -> Duration.ofNanos(Units.ns(node, Duration.ZERO, MAX_TIMEOUT));
+        return new Dcqcn(
+                preset.variant(),
+                lineBitsPerSecond,
+                dcqcn.get("gain").or(Units::probability, preset.gain()),
+                dcqcn.get("alpha-period").or(Adapter::timeout, preset.alphaPeriod()),
+                dcqcn.get("reduce-period").or(spacing, preset.reducePeriod()),
+                dcqcn.get("increase-period").or(Adapter::timeout, preset.increasePeriod()),
+                dcqcn.get("byte-counter")
+                        .or(
+                                node -> Units.bytes(node, PathMtu.MTU_256.bytes(), MAX_BYTE_COUNTER),
+                                preset.increaseBytes()),
+                dcqcn.get("fast-recovery-rounds").or(node -> node.integer(0, MAX_ROUNDS), preset.fastRecoveryRounds()),
+                dcqcn.get("additive-increase").or(rate, preset.additiveBitsPerSecond()),
+                dcqcn.get("hyper-increase").or(rate, preset.hyperBitsPerSecond()),
+                dcqcn.get("min-rate").or(rate, preset.minBitsPerSecond()),
+                dcqcn.get("cnp-spacing").or(spacing, preset.notificationSpacing()));
+    }
+
+    private static Duration timeout(Node node) {
+        return Duration.ofNanos(Units.ns(node, MIN_TIMEOUT, MAX_TIMEOUT));
+    }
+}

@@ -1,0 +1,76 @@
+package io.nvmeof.target.lab.scenario;
+
+import io.nvmeof.rdma.fabric.CableSpec;
+import io.nvmeof.rdma.fabric.Faults;
+import io.nvmeof.target.document.Node;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Function;
+
+/** Reads the settings of a link, in a scenario or a profile. */
+final class CableReader {
+    static final List<String> KEYS =
+            List.of("rate", "delay", "length", "jitter", "mtu", "bit-error-rate", "loss", "flaps", "lose");
+
+    private static final Duration MAX_DELAY = Duration.ofSeconds(1);
+    private static final Duration MAX_FAULT_TIME = Duration.ofDays(1);
+    private static final int MAX_FAULTS = 100;
+    private static final double DEFAULT_BITS_PER_SECOND = 100e9;
+    private static final long DEFAULT_DELAY_NS = 1000;
+    private static final int MIN_MTU_BYTES = 576;
+    private static final int MAX_MTU_BYTES = 9216;
+    private static final int DEFAULT_MTU_BYTES = 9000;
+
+    private CableReader() {}
+
+    static CableSpec read(Layers link) {
+        Faults faults = new Faults(
+                link.get("bit-error-rate").or(Units::probability, 0.0),
+                link.get("loss").or(Units::probability, 0.0),
+                faults(link.get("flaps"), CableReader::flap),
+                faults(link.get("lose"), CableReader::loss));
+        return new CableSpec(
+                link.get("rate").or(Units::rate, DEFAULT_BITS_PER_SECOND),
+                delayNs(link),
+                link.get("jitter").or(node -> Units.ns(node, Duration.ZERO, MAX_DELAY), 0L),
+                link.get("mtu").or(node -> node.integer(MIN_MTU_BYTES, MAX_MTU_BYTES), DEFAULT_MTU_BYTES),
+                faults);
+    }
+
+    /** A length and a delay add up, so that the delay can stand for the electronics at the ends. */
+    private static long delayNs(Layers link) {
+        Node length = link.get("length");
+        long fixedNs = link.get("delay")
+                .or(node -> Units.ns(node, Duration.ZERO, MAX_DELAY), length.isPresent() ? 0 : DEFAULT_DELAY_NS);
+        return fixedNs + length.or(node -> Units.lengthAsNs(node, MAX_DELAY), 0L);
+    }
+
+    private static <T> List<T> faults(Node list, Function<Node, T> reader) {
+        if (list.list().size() > MAX_FAULTS) {
+            throw list.error("has at most " + MAX_FAULTS + " entries");
+        }
+        return list.list().stream().map(reader).toList();
+    }
+
+    private static Faults.Flap flap(Node flap) {
+        flap.allowKeys("at", "for", "every");
+        long downNs = faultNs(flap.get("for"));
+        Node every = flap.get("every");
+        long periodNs = every.or(CableReader::faultNs, 0L);
+        if (every.isPresent() && periodNs <= downNs) {
+            throw every.error("must be longer than 'for', or the link would never come back");
+        }
+        return new Faults.Flap(faultNs(flap.get("at")), downNs, periodNs);
+    }
+
+    private static Faults.Loss loss(Node loss) {
+        loss.allowKeys("at", "min-size", "max-size");
+        int minBytes = loss.get("min-size").or(node -> (int) Units.bytes(node, 0, MAX_MTU_BYTES), 0);
+        int maxBytes = loss.get("max-size").or(node -> (int) Units.bytes(node, minBytes, MAX_MTU_BYTES), MAX_MTU_BYTES);
+        return new Faults.Loss(faultNs(loss.get("at")), minBytes, maxBytes);
+    }
+
+    private static long faultNs(Node node) {
+        return Units.ns(node, Duration.ZERO, MAX_FAULT_TIME);
+    }
+}

@@ -1,0 +1,90 @@
+package io.nvmeof.target.lab.scenario;
+
+import io.nvmeof.rdma.loop.VirtualTime;
+import io.nvmeof.target.host.Controller;
+import io.nvmeof.target.host.perf.LoadGenerator;
+import io.nvmeof.target.host.perf.LoadResult;
+import io.nvmeof.target.host.perf.Workload;
+import io.nvmeof.target.lab.report.Figures;
+import io.nvmeof.target.lab.report.Results;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/** One host running a workload against one target. */
+final class FlowRun {
+    private final Job job;
+    private final String host;
+    private final String target;
+    private final CompletableFuture<Controller> controller;
+    private @Nullable LoadGenerator generator;
+    private @Nullable CompletableFuture<LoadResult> result;
+    private String failure = "";
+    private long measuredNs;
+    private long commandsAtStart;
+    private long commandsAtStop;
+
+    FlowRun(Job job, String host, String target, CompletableFuture<Controller> controller) {
+        this.job = job;
+        this.host = host;
+        this.target = target;
+        this.controller = controller;
+    }
+
+    boolean isConnecting() {
+        return !controller.isDone();
+    }
+
+    /** Arranges the load, for a run that begins now. */
+    void schedule(VirtualTime time, long warmUpNs, long seed) throws IOException {
+        long fromNs = Math.max(warmUpNs, job.startNs());
+        measuredNs = job.stopNs() - fromNs;
+        if (controller.state() != Future.State.SUCCESS) {
+            failure = isConnecting()
+                    ? "it could not connect in time"
+                    : String.valueOf(controller.exceptionNow().getMessage());
+            return;
+        }
+        Workload workload = Workload.of(job.mode(), job.ioBytes(), job.depth(), Duration.ofNanos(measuredNs))
+                .withWarmUp(Duration.ofNanos(fromNs - job.startNs()))
+                .withSeed(seed);
+        Controller connected = controller.resultNow();
+        LoadGenerator load = new LoadGenerator(connected, connected.namespace(1), workload);
+        generator = load;
+        time.schedule(job.startNs(), () -> result = load.start());
+        time.schedule(fromNs, () -> commandsAtStart = completedCommands());
+        time.schedule(job.stopNs(), () -> commandsAtStop = completedCommands());
+    }
+
+    long completedCommands() {
+        return generator == null ? 0 : generator.progress().completedCommands();
+    }
+
+    boolean isBusy() {
+        return result != null && !result.isDone();
+    }
+
+    /** Empty if the flow never connected. */
+    Optional<LoadResult> result() {
+        return result == null || isBusy() ? Optional.empty() : Optional.of(result.resultNow());
+    }
+
+    long errors() {
+        return result().map(LoadResult::errors).orElse(1L);
+    }
+
+    String firstError() {
+        return host + " to " + target + ": "
+                + result().map(LoadResult::firstError).orElse(failure);
+    }
+
+    /** Counts what completed within the measured time, and so neither the stragglers after it nor failures. */
+    Results.Flow summarize() {
+        long succeeded = result().map(load -> load.reads() + load.writes()).orElse(0L);
+        double iops = Math.min(commandsAtStop - commandsAtStart, succeeded) * Figures.GIGA / measuredNs;
+        return new Results.Flow(host, target, iops, iops * job.ioBytes());
+    }
+}

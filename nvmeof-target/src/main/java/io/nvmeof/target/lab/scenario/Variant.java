@@ -1,0 +1,24 @@
+package io.nvmeof.target.lab.scenario;
+
+import io.nvmeof.rdma.fabric.Topology;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * One thing to simulate: a scenario with one variant's changes.
+ *
+ * @param problems why it cannot work as it should, each with its cure
+ */
+record Variant(
+        String name,
+        Topology topology,
+        Map<String, Adapter> hosts,
+        Map<String, Adapter> targets,
+        List<Job> jobs,
+        long warmUpNs,
+        long durationNs,
+        List<String> problems) {
+    long endNs() {
+        return warmUpNs + durationNs;
+    }
+}

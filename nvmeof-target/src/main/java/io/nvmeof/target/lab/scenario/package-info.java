@@ -1,0 +1,5 @@
+/** Experiments on a simulated fabric: their files, and their runs with real hosts and targets. Internal. */
+@NullMarked
+package io.nvmeof.target.lab.scenario;
+
+import org.jspecify.annotations.NullMarked;

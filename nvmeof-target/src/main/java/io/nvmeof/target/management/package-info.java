@@ -1,5 +1,0 @@
-/** The HTTP API that shows and changes a running target, its live page and metrics, and a client for it. Internal. */
-@NullMarked
-package io.nvmeof.target.management;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Puts a target together, on threads and sockets or on a loop of the caller's. Internal. */
-@NullMarked
-package io.nvmeof.target.runtime;
-
-import org.jspecify.annotations.NullMarked;

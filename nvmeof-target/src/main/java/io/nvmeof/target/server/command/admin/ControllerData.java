@@ -1,0 +1,149 @@
+package io.nvmeof.target.server.command.admin;
+
+import io.nvmeof.block.api.Deallocation;
+import io.nvmeof.target.server.command.fabrics.PropertyCommand;
+import io.nvmeof.target.server.command.io.FusedPair;
+import io.nvmeof.target.server.model.AnaStates;
+import io.nvmeof.target.server.model.ControllerOptions;
+import io.nvmeof.target.server.model.Limits;
+import io.nvmeof.target.server.subsystem.AsyncEvents;
+import io.nvmeof.target.server.subsystem.Controller;
+import io.nvmeof.target.server.subsystem.ErrorLog;
+import io.nvmeof.target.server.subsystem.KeepAlive;
+import io.nvmeof.target.server.subsystem.Namespace;
+import io.nvmeof.target.server.subsystem.Settings;
+import io.nvmeof.target.server.subsystem.Subsystem;
+import io.nvmeof.target.spec.AsyncEvent;
+import io.nvmeof.target.spec.Cqe;
+import io.nvmeof.target.spec.Fields;
+import io.nvmeof.target.spec.IdentifyController;
+import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Property;
+import io.nvmeof.target.spec.Sqe;
+import io.nvmeof.target.spec.Transport;
+import java.util.List;
+import java.util.Objects;
+import org.agrona.MutableDirectBuffer;
+
+/** The Identify Controller data: who the controller is, and exactly what it can do. */
+final class ControllerData {
+    /** The release without any suffix, which fits the field. Classes that run from no jar have no release. */
+    private static final String RELEASE = Objects.requireNonNullElse(
+                    ControllerData.class.getPackage().getImplementationVersion(), "dev")
+            .replaceFirst("-.*", "");
+
+    /** How long a group may stay in the change state before a host gives up on the path. */
+    private static final int ANA_TRANSITION_SECONDS = 10;
+
+    private ControllerData() {}
+
+    /** The OAES field. */
+    static int optionalEvents(Controller controller) {
+        return controller.subsystem().isDiscovery()
+                ? AsyncEvent.ENABLE_DISCOVERY_CHANGED
+                : AsyncEvent.ENABLE_NAMESPACES_CHANGED | AsyncEvent.ENABLE_ANA_CHANGED;
+    }
+
+    static String firmware(Subsystem subsystem) {
+        return Objects.requireNonNullElse(subsystem.controllerOptions().firmware(), RELEASE);
+    }
+
+    static void write(MutableDirectBuffer data, Controller controller, Limits limits) {
+        Subsystem subsystem = controller.subsystem();
+        writeNames(data, subsystem);
+        int transferPages = Limits.MAX_TRANSFER_BYTES / Property.BASE_PAGE_BYTES;
+        data.putByte(IdentifyController.MDTS, (byte) Integer.numberOfTrailingZeros(transferPages));
+        data.putShort(IdentifyController.CNTLID, (short) controller.id());
+        data.putInt(IdentifyController.VER, PropertyCommand.VERSION);
+        data.putInt(IdentifyController.OAES, optionalEvents(controller));
+        data.putByte(IdentifyController.AERL, (byte) (AsyncEvents.MAX_REQUESTS - 1));
+        data.putShort(IdentifyController.KAS, (short) (KeepAlive.GRANULARITY_MS / IdentifyController.KAS_UNIT_MS));
+        data.putShort(IdentifyController.MAXCMD, (short) limits.queueEntries());
+        data.putInt(
+                IdentifyController.SGLS,
+                sglSupport(controller.peer().port().endpoint().transport()));
+        data.putByte(IdentifyController.MSDBD, (byte) 1);
+        if (subsystem.isDiscovery()) {
+            data.putByte(IdentifyController.CNTRLTYPE, (byte) IdentifyController.CNTRLTYPE_DISCOVERY);
+            data.putByte(IdentifyController.LPA, (byte) IdentifyController.LPA_EXTENDED_DATA);
+        } else {
+            data.putInt(IdentifyController.NN, (int) subsystem.highestNamespaceId());
+            writeAdminCapabilities(data);
+            writeIoCapabilities(data, subsystem, controller.offeredInCapsuleBytes());
+        }
+    }
+
+    private static void writeNames(MutableDirectBuffer data, Subsystem subsystem) {
+        ControllerOptions options = subsystem.controllerOptions();
+        data.putShort(IdentifyController.VID, (short) options.vendorId());
+        data.putShort(IdentifyController.SSVID, (short) options.subsystemVendorId());
+        Fields.putPadded(data, IdentifyController.SN, IdentifyController.SN_BYTES, subsystem.serial());
+        Fields.putPadded(data, IdentifyController.MN, IdentifyController.MN_BYTES, subsystem.model());
+        Fields.putPadded(data, IdentifyController.FR, IdentifyController.FR_BYTES, firmware(subsystem));
+        data.putShort(IdentifyController.IEEE, (short) options.ieeeOui());
+        data.putByte(IdentifyController.IEEE + Short.BYTES, (byte) (options.ieeeOui() >>> Short.SIZE));
+        Fields.putTerminated(data, IdentifyController.SUBNQN, Nqn.FIELD_BYTES, subsystem.nqn());
+    }
+
+    private static int sglSupport(Transport transport) {
+        int common = IdentifyController.SGLS_SUPPORTED | IdentifyController.SGLS_IN_CAPSULE_OFFSET;
+        return common
+                | switch (transport) {
+                    case RDMA -> IdentifyController.SGLS_KEYED;
+                    case TCP -> IdentifyController.SGLS_TRANSPORT;
+                };
+    }
+
+    private static void writeAdminCapabilities(MutableDirectBuffer data) {
+        int sharing = IdentifyController.CMIC_MULTIPLE_PORTS
+                | IdentifyController.CMIC_MULTIPLE_CONTROLLERS
+                | IdentifyController.CMIC_ANA;
+        int firmware = IdentifyController.FRMW_ONE_SLOT | IdentifyController.FRMW_SLOT_1_READ_ONLY;
+        int logs = IdentifyController.LPA_SMART_PER_NAMESPACE
+                | IdentifyController.LPA_COMMAND_EFFECTS
+                | IdentifyController.LPA_EXTENDED_DATA;
+        data.putByte(IdentifyController.CNTRLTYPE, (byte) IdentifyController.CNTRLTYPE_IO);
+        data.putByte(IdentifyController.CMIC, (byte) sharing);
+        data.putInt(IdentifyController.CTRATT, IdentifyController.CTRATT_128_BIT_HOST_ID);
+        data.putByte(IdentifyController.FRMW, (byte) firmware);
+        data.putByte(IdentifyController.LPA, (byte) logs);
+        data.putByte(IdentifyController.ELPE, (byte) (ErrorLog.ENTRIES - 1));
+        data.putShort(IdentifyController.WCTEMP, (short) Settings.WARNING_KELVIN);
+        data.putShort(IdentifyController.CCTEMP, (short) Settings.CRITICAL_KELVIN);
+        data.putShort(IdentifyController.OACS, (short) IdentifyController.OACS_FORMAT);
+        data.putByte(IdentifyController.FNA, (byte) IdentifyController.FNA_FORMAT_ALL_UNSUPPORTED);
+        data.putByte(IdentifyController.ANATT, (byte) ANA_TRANSITION_SECONDS);
+        data.putByte(IdentifyController.ANACAP, (byte) IdentifyController.ANACAP_ALL_STATES);
+        // Linux sizes its one read of the ANA log by the next two.
+        data.putInt(IdentifyController.NANAGRPID, AnaStates.MAX_GROUPS);
+        data.putInt(IdentifyController.MNAN, Subsystem.MAX_NAMESPACES);
+        data.putInt(IdentifyController.ANAGRPMAX, AnaStates.MAX_GROUPS);
+    }
+
+    private static void writeIoCapabilities(MutableDirectBuffer data, Subsystem subsystem, int inCapsuleBytes) {
+        int commands = IdentifyController.ONCS_COMPARE
+                | (offersDiscard(subsystem) ? IdentifyController.ONCS_DATASET_MANAGEMENT : 0)
+                | IdentifyController.ONCS_WRITE_ZEROES
+                | IdentifyController.ONCS_RESERVATIONS
+                | IdentifyController.ONCS_VERIFY
+                | IdentifyController.ONCS_COPY;
+        int cache = IdentifyController.VWC_PRESENT | IdentifyController.VWC_FLUSH_ALL_UNSUPPORTED;
+        data.putByte(IdentifyController.SQES, (byte) IdentifyController.SQES_64_BYTES);
+        data.putByte(IdentifyController.CQES, (byte) IdentifyController.CQES_16_BYTES);
+        data.putShort(IdentifyController.ONCS, (short) commands);
+        data.putShort(IdentifyController.FUSES, (short) IdentifyController.FUSES_COMPARE_AND_WRITE);
+        data.putShort(IdentifyController.ACWU, (short) (FusedPair.MAX_BLOCKS - 1));
+        data.putShort(IdentifyController.OCFS, (short) IdentifyController.OCFS_FORMAT_0);
+        data.putByte(IdentifyController.VWC, (byte) cache);
+        data.putInt(IdentifyController.IOCCSZ, (Sqe.BYTES + inCapsuleBytes) / IdentifyController.CAPSULE_UNIT_BYTES);
+        data.putInt(IdentifyController.IORCSZ, Cqe.BYTES / IdentifyController.CAPSULE_UNIT_BYTES);
+    }
+
+    /** The bit covers every namespace, those that are added later too, so only storage that surely cannot clears it. */
+    private static boolean offersDiscard(Subsystem subsystem) {
+        List<Namespace> writable = subsystem.namespaces().stream()
+                .filter(each -> !each.geometry().readOnly())
+                .toList();
+        return writable.isEmpty() || writable.stream().anyMatch(each -> each.deallocation() != Deallocation.NONE);
+    }
+}

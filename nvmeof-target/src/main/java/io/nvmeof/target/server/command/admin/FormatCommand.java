@@ -1,0 +1,47 @@
+package io.nvmeof.target.server.command.admin;
+
+import io.nvmeof.target.server.command.NamespaceAccess;
+import io.nvmeof.target.server.command.Session;
+import io.nvmeof.target.server.command.WaitingCommand;
+import io.nvmeof.target.server.queue.Request;
+import io.nvmeof.target.server.subsystem.Namespace;
+import io.nvmeof.target.spec.FormatNvm;
+import io.nvmeof.target.spec.Sqe;
+import io.nvmeof.target.spec.Status;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+
+/** Format NVM, for one namespace. It keeps the block size, and erases by zeroing every block. */
+public final class FormatCommand extends WaitingCommand {
+    @Override
+    public boolean admit(Request request) {
+        if (FormatNvm.erase(request.sqe()) > FormatNvm.ERASE_USER_DATA) {
+            return request.refuse(Status.INVALID_FIELD, FormatNvm.ERASE);
+        }
+        return FormatNvm.asksForPlainFormat(request.sqe()) || request.refuse(Status.INVALID_FORMAT, FormatNvm.FORMAT);
+    }
+
+    @Override
+    protected CompletableFuture<?> start(Session session, Request request) {
+        Namespace namespace = NamespaceAccess.find(request);
+        BooleanSupplier abandoned = watchForAbandonment(request);
+        return namespace == null ? DONE : namespace.quiesce(() -> format(request, namespace, abandoned));
+    }
+
+    private static CompletableFuture<Void> format(Request request, Namespace namespace, BooleanSupplier abandoned) {
+        if (abandoned.getAsBoolean()) {
+            request.refuse(Status.ABORT_REQUESTED, Request.NO_FIELD);
+            return CompletableFuture.allOf();
+        }
+        if (!NamespaceAccess.check(request, namespace)) {
+            return CompletableFuture.allOf();
+        }
+        return namespace.erase().thenAccept(status -> {
+            switch (status) {
+                case OK -> {}
+                case READ_ONLY -> request.refuse(Status.WRITE_PROTECTED, Sqe.NSID);
+                case OUT_OF_RANGE, NO_SPACE, IO_ERROR -> request.refuse(Status.INTERNAL_ERROR, Request.NO_FIELD);
+            }
+        });
+    }
+}

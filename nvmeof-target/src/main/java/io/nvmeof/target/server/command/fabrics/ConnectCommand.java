@@ -1,0 +1,123 @@
+package io.nvmeof.target.server.command.fabrics;
+
+import io.nvmeof.target.server.command.ControlCommand;
+import io.nvmeof.target.server.command.Session;
+import io.nvmeof.target.server.queue.PeerLog;
+import io.nvmeof.target.server.queue.Request;
+import io.nvmeof.target.server.queue.TransportQueue;
+import io.nvmeof.target.server.subsystem.Controller;
+import io.nvmeof.target.server.subsystem.Host;
+import io.nvmeof.target.server.subsystem.Subsystem;
+import io.nvmeof.target.spec.Commands.Connect;
+import io.nvmeof.target.spec.ConnectData;
+import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Sqe;
+import io.nvmeof.target.spec.Status;
+import org.jspecify.annotations.Nullable;
+
+/** Connect: makes a controller for an admin queue, or adds an I/O queue to one. */
+public final class ConnectCommand extends ControlCommand {
+    @Override
+    public boolean admit(Request request) {
+        Sqe sqe = request.sqe();
+        TransportQueue transport = request.queue().transport();
+        int announcedId = transport.announcedQueueId();
+        if (!Session.of(request).beginConnect(request)) {
+            return refuse(request, Status.COMMAND_SEQUENCE_ERROR, "it sent a second Connect on one queue");
+        }
+        if (Connect.recordFormat(sqe) != 0) {
+            return refuse(request, Status.CONNECT_INCOMPATIBLE_FORMAT, "its Connect has an unknown format");
+        }
+        if (announcedId != TransportQueue.UNANNOUNCED && announcedId != Connect.queueId(sqe)) {
+            return refuseField(request, Connect.QUEUE_ID, "its Connect names another queue than its connection did");
+        }
+        int entries = Connect.sqSize(sqe) + 1;
+        if (entries < 2 || entries > transport.maxEntries()) {
+            String cause = "it asked for a queue of " + entries + " entries, not 2 to " + transport.maxEntries();
+            return refuseField(request, Connect.SQ_SIZE, cause);
+        }
+        request.expectData(ConnectData.BYTES);
+        return true;
+    }
+
+    @Override
+    protected void run(Session session, Request request) {
+        ConnectData data = ConnectData.decode(dataOf(request), 0);
+        Subsystem subsystem = session.registry()
+                .find(data.subsystemNqn(), request.queue().transport().peer().port());
+        Host host = new Host(data.hostNqn(), data.hostId());
+        int rejection = session.gate().rejection(host.nqn(), data.subsystemNqn(), Connect.queueId(request.sqe()));
+        if (rejection != Status.SUCCESS) {
+            request.fail(rejection);
+        } else if (subsystem == null) {
+            refuseData(request, ConnectData.SUBSYSTEM_NQN, "there is no subsystem '" + data.subsystemNqn() + "' here");
+        } else if (!host.nqn().isEmpty() && !Nqn.isValid(host.nqn())) {
+            // An empty name passes, since SPDK 24.05's perf sends one unless it is given another.
+            refuseData(request, ConnectData.HOST_NQN, "its host NQN is too long");
+        } else if (!subsystem.admits(host.nqn())) {
+            String cause = "host '" + host.nqn() + "' is not among the allowed hosts of " + subsystem.nqn();
+            refuse(request, Status.CONNECT_INVALID_HOST, cause);
+        } else if (Connect.queueId(request.sqe()) != 0) {
+            connectIoQueue(session, request, subsystem.controller(data.controllerId()), host);
+        } else if (data.controllerId() != ConnectData.ANY_CONTROLLER) {
+            refuseData(request, ConnectData.CONTROLLER_ID, "it asked for a static controller, and all are dynamic");
+        } else {
+            connectAdminQueue(session, request, subsystem, host);
+        }
+    }
+
+    private static void connectAdminQueue(Session session, Request request, Subsystem subsystem, Host host) {
+        Controller controller = subsystem.createController(host, request.queue(), Connect.keepAliveMs(request.sqe()));
+        if (controller == null) {
+            String cause = "every controller ID of " + subsystem.nqn() + " is in use; widen its range";
+            refuse(request, Status.CONNECT_CONTROLLER_BUSY, cause);
+        } else {
+            accept(session, request, controller);
+        }
+    }
+
+    private static void connectIoQueue(Session session, Request request, @Nullable Controller controller, Host host) {
+        int queueId = Connect.queueId(request.sqe());
+        if (controller == null) {
+            refuseData(request, ConnectData.CONTROLLER_ID, "its I/O queue names a controller that does not exist");
+        } else if (!controller.host().equals(host)) {
+            int field = controller.host().nqn().equals(host.nqn()) ? ConnectData.HOST_ID : ConnectData.HOST_NQN;
+            refuseData(request, field, "its I/O queue names another host's controller");
+        } else if (!controller
+                .peer()
+                .port()
+                .equals(request.queue().transport().peer().port())) {
+            refuseData(request, ConnectData.CONTROLLER_ID, "its I/O queue names a controller on another port");
+        } else if (controller.subsystem().isDiscovery()
+                || queueId > controller.queueGrant().count()) {
+            refuseField(request, Connect.QUEUE_ID, "its controller has no I/O queue " + queueId);
+        } else if (!controller.acceptsIoQueues()) {
+            refuse(request, Status.COMMAND_SEQUENCE_ERROR, "it sent an I/O queue to a controller that is not enabled");
+        } else if (!controller.addIoQueue(queueId, request.queue())) {
+            refuse(request, Status.COMMAND_SEQUENCE_ERROR, "its I/O queue " + queueId + " exists already");
+        } else {
+            accept(session, request, controller);
+        }
+    }
+
+    private static void accept(Session session, Request request, Controller controller) {
+        boolean mustAuthenticate = Authentication.isRequiredOf(controller);
+        session.join(controller, Connect.queueId(request.sqe()), mustAuthenticate);
+        request.setResult(controller.id() | (mustAuthenticate ? Connect.AUTHENTICATION_REQUIRED : 0));
+    }
+
+    private static void refuseData(Request request, int field, String cause) {
+        request.setResult(ConnectData.invalidInData(field));
+        refuse(request, Status.CONNECT_INVALID_PARAMETERS, cause);
+    }
+
+    private static boolean refuseField(Request request, int field, String cause) {
+        request.setResult(ConnectData.invalidInCommand(field));
+        return refuse(request, Status.CONNECT_INVALID_PARAMETERS, cause);
+    }
+
+    private static boolean refuse(Request request, int status, String cause) {
+        PeerLog.warn("refused " + request.queue().transport().peer() + ": " + cause);
+        return request.refuse(status, Request.NO_FIELD);
+    }
+}

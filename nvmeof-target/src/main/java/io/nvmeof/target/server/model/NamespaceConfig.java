@@ -1,0 +1,114 @@
+package io.nvmeof.target.server.model;
+
+import static java.util.Objects.requireNonNull;
+
+import io.nvmeof.block.ImageOptions;
+import io.nvmeof.block.ImageSpec;
+import io.nvmeof.block.Images;
+import io.nvmeof.block.api.Geometry;
+import io.nvmeof.target.server.subsystem.NamespaceOptions;
+import io.nvmeof.target.server.subsystem.Subsystem;
+import java.nio.file.Path;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A namespace. What is null comes from the image.
+ *
+ * @param path null for a RAM disk
+ * @param sizeBytes what a missing image is created with
+ */
+public record NamespaceConfig(
+        int nsid,
+        Backend backend,
+        ImageOptions.Format format,
+        @Nullable Path path,
+        @Nullable Long sizeBytes,
+        @Nullable Integer blockBytes,
+        boolean readOnly,
+        @Nullable UUID uuid,
+        @Nullable UUID nguid,
+        int anaGroup) {
+
+    public enum Backend {
+        AUTO,
+        FILE,
+        MAPPED,
+        MEMORY
+    }
+
+    public static final int DEFAULT_BLOCK_BYTES = Images.DEFAULT_BLOCK_BYTES;
+
+    public NamespaceConfig {
+        Subsystem.checkNamespaceId(nsid);
+        AnaStates.checkGroup(anaGroup);
+        if (backend == Backend.MEMORY && (path != null || sizeBytes == null || readOnly)) {
+            throw new IllegalArgumentException("the memory backend takes a size, and neither a path nor read-only");
+        }
+        if (backend != Backend.MEMORY && path == null) {
+            throw new IllegalArgumentException("a namespace needs a path, or the memory backend and a size");
+        }
+        if (blockBytes != null && !Geometry.supportsBlockBytes(blockBytes)) {
+            throw new IllegalArgumentException("a block size is 512 or 4096, not " + blockBytes);
+        }
+        int unit = blockBytes == null ? DEFAULT_BLOCK_BYTES : blockBytes;
+        if (sizeBytes != null && (sizeBytes < unit || sizeBytes % unit != 0)) {
+            throw new IllegalArgumentException(
+                    "a size of " + sizeBytes + " bytes is not a positive multiple of the " + unit + "-byte block size");
+        }
+    }
+
+    /** A namespace that takes its names from its image. */
+    public static NamespaceConfig of(
+            int nsid,
+            Backend backend,
+            @Nullable Path path,
+            @Nullable Long sizeBytes,
+            @Nullable Integer blockBytes,
+            boolean readOnly) {
+        return new NamespaceConfig(
+                nsid,
+                backend,
+                ImageOptions.Format.AUTO,
+                path,
+                sizeBytes,
+                blockBytes,
+                readOnly,
+                null,
+                null,
+                AnaStates.DEFAULT_GROUP);
+    }
+
+    public NamespaceConfig withSizeBytes(@Nullable Long newSize) {
+        return new NamespaceConfig(nsid, backend, format, path, newSize, blockBytes, readOnly, uuid, nguid, anaGroup);
+    }
+
+    public NamespaceConfig withFormat(ImageOptions.Format newFormat) {
+        return new NamespaceConfig(
+                nsid, backend, newFormat, path, sizeBytes, blockBytes, readOnly, uuid, nguid, anaGroup);
+    }
+
+    public NamespaceConfig withAnaGroup(int group) {
+        return new NamespaceConfig(nsid, backend, format, path, sizeBytes, blockBytes, readOnly, uuid, nguid, group);
+    }
+
+    /** How to open it. Not for a RAM disk. */
+    public ImageSpec imageSpec(@Nullable Path dataFolder) {
+        ImageOptions options = ImageOptions.defaults().withReadOnly(readOnly).withFormat(format);
+        options = options.withBackend(ImageOptions.Backend.valueOf(backend.name()));
+        if (sizeBytes != null) {
+            options = options.withSizeBytes(sizeBytes);
+        }
+        if (blockBytes != null) {
+            options = options.withBlockBytes(blockBytes);
+        }
+        // A disk that shows hosts no UUID still needs a name of its own.
+        if (uuid != null && !uuid.equals(NamespaceOptions.NO_IDENTIFIER)) {
+            options = options.withIdentity(uuid);
+        }
+        if (dataFolder != null) {
+            options = options.withStateFolder(dataFolder);
+        }
+        return new ImageSpec(requireNonNull(path), options);
+    }
+}

@@ -1,0 +1,161 @@
+package io.nvmeof.target.server.model;
+
+import io.nvmeof.target.server.subsystem.NamespaceOptions;
+import io.nvmeof.target.server.subsystem.Subsystem;
+import io.nvmeof.target.spec.Nqn;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A subsystem.
+ *
+ * @param nqn or {@link #NAMED_BY_IMAGE}
+ * @param serial null to derive it from the NQN, or {@link #NAMED_BY_IMAGE}
+ * @param ports the IDs of the ports that export it, or null for all
+ */
+public record SubsystemConfig(
+        String nqn,
+        @Nullable String serial,
+        @Nullable String model,
+        ControllerOptions controllers,
+        HostAccess access,
+        List<String> allowedHosts,
+        @Nullable List<Integer> ports,
+        List<NamespaceConfig> namespaces) {
+
+    /** Stands for a name that is derived from the first image, until that is open. */
+    public static final String NAMED_BY_IMAGE = "";
+
+    private static final Entries<NamespaceConfig> NAMESPACES =
+            new Entries<>("namespace", namespace -> key(namespace.nsid()));
+    private static final Entries<String> HOSTS = new Entries<>("listed host", host -> host);
+
+    public SubsystemConfig {
+        if ((!nqn.equals(NAMED_BY_IMAGE) || namespaces.isEmpty())
+                && Nqn.check(nqn).equals(Nqn.DISCOVERY)) {
+            throw new IllegalArgumentException("a subsystem cannot have the discovery service's name");
+        }
+        serial = serial == null ? null : Subsystem.checkSerial(serial);
+        model = model == null ? null : Subsystem.checkModel(model);
+        allowedHosts = allowedHosts.stream().map(Nqn::check).distinct().toList();
+        ports = ports == null ? null : ports.stream().distinct().toList();
+        Subsystem.checkNamespaceCount(namespaces.size());
+        namespaces = NAMESPACES.checked(namespaces);
+        requireDistinct(namespaces, NamespaceConfig::uuid, "UUID");
+        requireDistinct(namespaces, NamespaceConfig::nguid, "NGUID");
+    }
+
+    /** On every port, with its access not yet chosen. */
+    public static SubsystemConfig of(String nqn, List<NamespaceConfig> namespaces) {
+        return new SubsystemConfig(
+                nqn, null, null, ControllerOptions.DEFAULT, HostAccess.NOT_CHOSEN, List.of(), null, namespaces);
+    }
+
+    /** Like {@link #of}, with the serial number, and the NQN if that is null, taken from the first image. */
+    public static SubsystemConfig namedByImage(@Nullable String nqn, List<NamespaceConfig> namespaces) {
+        String name = nqn == null ? NAMED_BY_IMAGE : Nqn.check(nqn);
+        return of(name, namespaces).withName(name, NAMED_BY_IMAGE);
+    }
+
+    public boolean isNamedByImage() {
+        return NAMED_BY_IMAGE.equals(serial);
+    }
+
+    public boolean allowAnyHost() {
+        return access != HostAccess.LISTED;
+    }
+
+    /** How a message calls it. */
+    public String label() {
+        return nqn.equals(NAMED_BY_IMAGE) ? "the images" : nqn;
+    }
+
+    public boolean isExportedOn(int portId) {
+        return ports == null || ports.contains(portId);
+    }
+
+    public NamespaceConfig namespace(int nsid) {
+        return NAMESPACES.get(namespaces, key(nsid));
+    }
+
+    public @Nullable NamespaceConfig findNamespace(int nsid) {
+        return NAMESPACES.find(namespaces, key(nsid));
+    }
+
+    /** The lowest namespace ID that is free. */
+    public int freeNsid() {
+        BitSet taken = new BitSet();
+        namespaces.stream()
+                .mapToInt(NamespaceConfig::nsid)
+                .filter(nsid -> key(nsid) <= Subsystem.MAX_NAMESPACES)
+                .forEach(taken::set);
+        return taken.nextClearBit(1);
+    }
+
+    public SubsystemConfig plus(NamespaceConfig namespace) {
+        return withNamespaces(NAMESPACES.plus(namespaces, namespace));
+    }
+
+    public SubsystemConfig editNamespace(int nsid, UnaryOperator<NamespaceConfig> change) {
+        return withNamespaces(NAMESPACES.edit(namespaces, key(nsid), change));
+    }
+
+    public SubsystemConfig minusNamespace(int nsid) {
+        return withNamespaces(NAMESPACES.minus(namespaces, key(nsid)));
+    }
+
+    /** The first host to be listed closes the subsystem to all others, as in a file. */
+    public SubsystemConfig allow(String host) {
+        return withAccess(allowedHosts.isEmpty() ? HostAccess.LISTED : access, HOSTS.plus(allowedHosts, host));
+    }
+
+    public SubsystemConfig deny(String host) {
+        return withAccess(access, HOSTS.minus(allowedHosts, host));
+    }
+
+    public SubsystemConfig withAccess(HostAccess newAccess, List<String> hosts) {
+        return new SubsystemConfig(nqn, serial, model, controllers, newAccess, hosts, ports, namespaces);
+    }
+
+    public SubsystemConfig withName(String newNqn, String newSerial) {
+        return new SubsystemConfig(newNqn, newSerial, model, controllers, access, allowedHosts, ports, namespaces);
+    }
+
+    public SubsystemConfig withNamespaces(List<NamespaceConfig> newNamespaces) {
+        return new SubsystemConfig(nqn, serial, model, controllers, access, allowedHosts, ports, newNamespaces);
+    }
+
+    public SubsystemConfig minusPort(int portId) {
+        return ports == null
+                ? this
+                : withPorts(ports.stream().filter(id -> id != portId).toList());
+    }
+
+    public SubsystemConfig withPorts(List<Integer> ids) {
+        return new SubsystemConfig(nqn, serial, model, controllers, access, allowedHosts, ids, namespaces);
+    }
+
+    private static long key(int nsid) {
+        return Integer.toUnsignedLong(nsid);
+    }
+
+    private static void requireDistinct(
+            List<NamespaceConfig> namespaces, Function<NamespaceConfig, @Nullable UUID> name, String noun) {
+        Map<UUID, Long> owners = new HashMap<>();
+        for (NamespaceConfig namespace : namespaces) {
+            UUID value = name.apply(namespace);
+            boolean isShown = value != null && !value.equals(NamespaceOptions.NO_IDENTIFIER);
+            Long owner = isShown ? owners.put(value, key(namespace.nsid())) : null;
+            if (owner != null) {
+                throw new IllegalArgumentException(
+                        "namespace " + owner + " has the " + noun + " " + value + " already");
+            }
+        }
+    }
+}

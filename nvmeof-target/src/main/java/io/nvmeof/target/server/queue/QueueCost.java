@@ -1,0 +1,4 @@
+package io.nvmeof.target.server.queue;
+
+/** What one queue counts against the {@link QueueQuota}. */
+public record QueueCost(int entries, long capsuleBytes, int descriptors) {}

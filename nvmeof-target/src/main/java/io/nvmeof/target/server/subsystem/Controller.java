@@ -1,0 +1,360 @@
+package io.nvmeof.target.server.subsystem;
+
+import io.nvmeof.block.api.BlockStatus;
+import io.nvmeof.target.server.model.AnaStates;
+import io.nvmeof.target.server.queue.Closure;
+import io.nvmeof.target.server.queue.CommandQueue;
+import io.nvmeof.target.server.queue.Peer;
+import io.nvmeof.target.server.queue.PeerLog;
+import io.nvmeof.target.spec.AsyncEvent;
+import io.nvmeof.target.spec.Property;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+
+/** One host's association with a subsystem: its queues, and its life from enable through reset to shutdown. */
+public final class Controller {
+    private final Registry registry;
+    private final Subsystem subsystem;
+    private final int id;
+    private final Host host;
+    private final CommandQueue adminQueue;
+
+    /** A queue stays here until it has drained, so its ID is not used again while old commands still run. */
+    private final Map<Integer, CommandQueue> ioQueues = new LinkedHashMap<>();
+
+    private final ErrorLog errors = new ErrorLog();
+    private final AsyncEvents events = new AsyncEvents();
+    private final ReservationLog reservationLog = new ReservationLog(events);
+    private final KeepAlive keepAlive;
+    private final Settings settings;
+    private final QueueGrant queueGrant;
+    private final SortedSet<Integer> changedNamespaces = new TreeSet<>(Integer::compareUnsigned);
+    private long anaChangeCount;
+    private volatile AnaStates anaStates;
+    private int configuration;
+    private int resetCount;
+    private boolean resetting;
+    private boolean fatal;
+    private int shutdownStatus;
+    private boolean flushing;
+    /** Whether the flush under way began during the present shutdown, and so covers all writes. */
+    private boolean flushIsCurrent;
+
+    private boolean ended;
+    private volatile boolean ready;
+
+    Controller(Registry registry, Subsystem subsystem, int id, Host host, CommandQueue adminQueue) {
+        this.registry = registry;
+        this.subsystem = subsystem;
+        this.id = id;
+        this.host = host;
+        this.adminQueue = adminQueue;
+        anaStates = registry.anaStates(peer().port().id());
+        settings = new Settings(events);
+        int maxIoQueues = Math.min(
+                registry.limits().ioQueuesPerController(),
+                subsystem.controllerOptions().maxIoQueues());
+        queueGrant = new QueueGrant(registry.loop(), adminQueue, maxIoQueues);
+        keepAlive = new KeepAlive(
+                registry.loop(),
+                adminQueue.processor().loop(),
+                this::lastCommandNs,
+                this::end,
+                subsystem.isDiscovery());
+    }
+
+    /** Any thread may ask. */
+    public Subsystem subsystem() {
+        return subsystem;
+    }
+
+    public int id() {
+        return id;
+    }
+
+    public Host host() {
+        return host;
+    }
+
+    public Peer peer() {
+        return adminQueue.transport().peer();
+    }
+
+    /** Any thread may use it. */
+    public ErrorLog errors() {
+        return errors;
+    }
+
+    public AsyncEvents events() {
+        return events;
+    }
+
+    public ReservationLog reservationLog() {
+        return reservationLog;
+    }
+
+    public KeepAlive keepAlive() {
+        return keepAlive;
+    }
+
+    public Settings settings() {
+        return settings;
+    }
+
+    public QueueGrant queueGrant() {
+        return queueGrant;
+    }
+
+    /** How much data its host should send along with an I/O command, at most. */
+    public int offeredInCapsuleBytes() {
+        return adminQueue.transport().offerInCapsule(registry.limits().inCapsuleBytes());
+    }
+
+    /** The states on its port. Any thread may ask. */
+    public AnaStates anaStates() {
+        return anaStates;
+    }
+
+    /** Rises whenever its ANA log changes. */
+    public long anaChangeCount() {
+        return anaChangeCount;
+    }
+
+    /** The IDs of the namespaces that were added, removed or resized since they were last forgotten, in order. */
+    public List<Integer> changedNamespaces() {
+        return List.copyOf(changedNamespaces);
+    }
+
+    public void forgetChangedNamespaces() {
+        changedNamespaces.clear();
+    }
+
+    /** Whether commands other than the fabrics ones may run. Any thread may ask. */
+    public boolean isReady() {
+        return ready;
+    }
+
+    /** Rises with each reset. */
+    public int resetCount() {
+        return resetCount;
+    }
+
+    /** The CC property. */
+    public int configuration() {
+        return configuration;
+    }
+
+    /** The CSTS property. A reset is over only when no older command can still change data. */
+    public int status() {
+        return (ready || resetting ? Property.CSTS_READY : 0) | (fatal ? Property.CSTS_FATAL : 0) | shutdownStatus;
+    }
+
+    public void configure(int value) {
+        int before = configuration;
+        configuration = value;
+        if (isEnabling(before) && !isEnabling(value)) {
+            reset();
+        } else if (!isEnabling(before) && isEnabling(value)) {
+            // Now, and not once a reset is over, when it would undo a shutdown that came meanwhile.
+            shutdownStatus = 0;
+            if (!resetting) {
+                enable();
+            }
+        }
+        if ((before & Property.CC_SHUTDOWN_MASK) == 0 && (value & Property.CC_SHUTDOWN_MASK) != 0) {
+            shutdownStatus = Property.CSTS_SHUTDOWN_OCCURRING;
+            flushIsCurrent = false;
+            closeIoQueues("the host shut the controller down");
+        }
+        advanceIfDrained();
+    }
+
+    /** Reports a fatal status until the host resets it. The admin queue stays, so that the host can read that. */
+    public void failFatally(String cause) {
+        if (!fatal && !ended) {
+            fatal = true;
+            PeerLog.warn(this + " has failed: " + cause);
+            closeIoQueues("its controller has failed");
+        }
+    }
+
+    /** Ends it without a word to its host, which may connect again. */
+    public void drop(String cause) {
+        end(Closure.fault(cause));
+    }
+
+    public boolean acceptsIoQueues() {
+        return ready && !fatal && shutdownStatus == 0;
+    }
+
+    public boolean hasIoQueues() {
+        return !ioQueues.isEmpty();
+    }
+
+    /** Returns false if the ID is in use. */
+    public boolean addIoQueue(int queueId, CommandQueue queue) {
+        if (ioQueues.putIfAbsent(queueId, queue) != null) {
+            return false;
+        }
+        queueGrant.onQueueConnected();
+        return true;
+    }
+
+    /** Hosts close their I/O queues before they shut down, so only the admin queue takes the controller with it. */
+    public void onQueueClosed(int queueId, Closure closure) {
+        if (queueId == 0) {
+            end(closure);
+        } else if (!closure.orderly() && !ended) {
+            PeerLog.warn("dropped I/O queue " + queueId + " of " + this + ": " + closure.cause());
+        }
+    }
+
+    public void onIoQueueDrained(int queueId) {
+        ioQueues.remove(queueId);
+        advanceIfDrained();
+    }
+
+    @Override
+    public String toString() {
+        return "controller " + id + " (host " + host.nqn() + " at " + peer() + ")";
+    }
+
+    void start(long keepAliveMs) {
+        keepAlive.setTimeoutMs(keepAliveMs);
+        PeerLog.info("connected " + this + " to " + subsystem.nqn());
+    }
+
+    ControllerSnapshot snapshot() {
+        List<ControllerSnapshot.Queue> queues = new ArrayList<>();
+        queues.add(ControllerSnapshot.Queue.of(0, adminQueue));
+        ioQueues.forEach((queueId, queue) -> queues.add(ControllerSnapshot.Queue.of(queueId, queue)));
+        return new ControllerSnapshot(
+                subsystem.nqn(), id, host, peer(), ready, keepAlive.timeoutMs(), List.copyOf(queues));
+    }
+
+    /** Completes when its queues have drained. */
+    CompletableFuture<Void> disconnect(String cause) {
+        List<CommandQueue> queues = new ArrayList<>(ioQueues.values());
+        queues.add(adminQueue);
+        end(new Closure(true, cause));
+        return registry.whenDrained(queues);
+    }
+
+    void onNamespaceChanged(int nsid) {
+        // One more than the log holds is enough to tell that it has overflowed.
+        if (changedNamespaces.size() <= Subsystem.MAX_NAMESPACES) {
+            changedNamespaces.add(nsid);
+        }
+        // The ANA log lists namespaces too, but adding or removing one is not an ANA event.
+        anaChangeCount++;
+        events.raise(AsyncEvent.NAMESPACES_CHANGED);
+    }
+
+    void setAnaStates(AnaStates states) {
+        anaStates = states;
+        onAnaChanged();
+    }
+
+    void onAnaChanged() {
+        anaChangeCount++;
+        events.raise(AsyncEvent.ANA_CHANGED);
+    }
+
+    private void end(Closure closure) {
+        if (ended) {
+            return;
+        }
+        ended = true;
+        closeIoQueues("its controller has ended");
+        adminQueue.abandon(closure);
+        ready = false;
+        keepAlive.stop();
+        events.reset();
+        subsystem.remove(this);
+        if (closure.orderly()) {
+            PeerLog.info("disconnected " + this + ": " + closure.cause());
+        } else {
+            PeerLog.warn("dropped " + this + ": " + closure.cause());
+        }
+    }
+
+    private static boolean isEnabling(int configuration) {
+        return (configuration & Property.CC_ENABLE) != 0;
+    }
+
+    private void enable() {
+        int unsupported = Property.CC_COMMAND_SET_MASK | Property.CC_PAGE_SIZE_MASK | Property.CC_ARBITRATION_MASK;
+        fatal = (configuration & unsupported) != 0;
+        ready = !fatal && !ended;
+        if (fatal) {
+            PeerLog.warn("cannot enable " + this + ": it asks for a command set, page size or arbitration that is not"
+                    + " offered");
+        }
+    }
+
+    private void reset() {
+        closeIoQueues("the host reset the controller");
+        resetCount++;
+        resetting |= ready;
+        ready = false;
+        fatal = false;
+        shutdownStatus = 0;
+        events.reset();
+        settings.reset();
+        queueGrant.reset();
+        reservationLog.reset();
+    }
+
+    private void closeIoQueues(String cause) {
+        queueGrant.stopKeepingRoom();
+        ioQueues.values().forEach(queue -> queue.abandon(new Closure(true, cause)));
+    }
+
+    private void advanceIfDrained() {
+        if (hasIoQueues()) {
+            return;
+        }
+        if (resetting) {
+            resetting = false;
+            if (isEnabling(configuration)) {
+                enable();
+            }
+        }
+        if (shutdownStatus == Property.CSTS_SHUTDOWN_OCCURRING && !flushing) {
+            flushing = true;
+            flushIsCurrent = true;
+            CompletableFuture<Boolean> allFlushed = CompletableFuture.completedFuture(true);
+            for (Namespace namespace : subsystem.namespaces()) {
+                allFlushed = allFlushed.thenCombine(namespace.flush(), (ok, status) -> ok && status == BlockStatus.OK);
+            }
+            var _ = allFlushed.whenComplete((succeeded, failure) -> onFlushed(failure == null && succeeded));
+        }
+    }
+
+    private void onFlushed(boolean succeeded) {
+        flushing = false;
+        if (!flushIsCurrent) {
+            advanceIfDrained();
+        } else if (shutdownStatus == Property.CSTS_SHUTDOWN_OCCURRING) {
+            fatal |= !succeeded;
+            shutdownStatus = Property.CSTS_SHUTDOWN_COMPLETE;
+        }
+    }
+
+    private long lastCommandNs() {
+        // A path that is meant to be silent must not give itself away by closing its sockets.
+        if (adminQueue.isMuted()) {
+            return registry.loop().nowNs();
+        }
+        long latestNs = adminQueue.lastCommandNs();
+        for (CommandQueue queue : ioQueues.values()) {
+            latestNs = Math.max(latestNs, queue.lastCommandNs());
+        }
+        return latestNs;
+    }
+}

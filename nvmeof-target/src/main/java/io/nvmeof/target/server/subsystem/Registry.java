@@ -1,0 +1,326 @@
+package io.nvmeof.target.server.subsystem;
+
+import io.nvmeof.block.api.BlockIo;
+import io.nvmeof.rdma.loop.Loop;
+import io.nvmeof.target.server.model.AnaStates;
+import io.nvmeof.target.server.model.DiscoveryScope;
+import io.nvmeof.target.server.model.Limits;
+import io.nvmeof.target.server.queue.Closure;
+import io.nvmeof.target.server.queue.CommandQueue;
+import io.nvmeof.target.server.queue.Peer;
+import io.nvmeof.target.server.queue.Port;
+import io.nvmeof.target.server.volume.Channels;
+import io.nvmeof.target.spec.AnaState;
+import io.nvmeof.target.spec.AsyncEvent;
+import io.nvmeof.target.spec.DiscoveryEntry;
+import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything that the target offers. Call it, and all that it hands out, on the control loop, where its futures
+ * complete too. A change that is refused throws {@link IllegalArgumentException} with a message for the user.
+ */
+public final class Registry {
+    /** Some entries of a discovery log, and how many it has in all. */
+    public record Discovered(List<DiscoveryEntry> entries, long totalCount) {}
+
+    private final Map<String, Subsystem> subsystems = new LinkedHashMap<>();
+    private final Map<Integer, Port> ports = new LinkedHashMap<>();
+    private final Map<Integer, AnaStates> anaStatesByPort = new HashMap<>();
+    private final Map<Integer, DiscoveryScope> scopesByPort = new HashMap<>();
+
+    /** Every queue, connected or not, and what completes when it has drained. */
+    private final Map<CommandQueue, CompletableFuture<@Nullable Void>> queues = new LinkedHashMap<>();
+
+    private final Subsystem discovery;
+    private final Loop loop;
+    private final Limits limits;
+    private final Executor blockingWork;
+    private final Channels blockLanes;
+    private final long startNs;
+    private List<Referral> referrals = List.of();
+    private long generation;
+    private BiConsumer<Namespace, BlockIo> ownOperationListener = (_, _) -> {};
+
+    /** The executor runs what waits for a disk: resizing, and saving reservations. */
+    public Registry(Loop loop, Limits limits, Executor blockingWork) {
+        this.loop = loop;
+        this.limits = limits;
+        this.blockingWork = blockingWork;
+        blockLanes = new Channels(loop);
+        startNs = loop.nowNs();
+        discovery = new Subsystem(this, Nqn.DISCOVERY, "");
+    }
+
+    /** The control loop. Any thread may ask. */
+    public Loop loop() {
+        return loop;
+    }
+
+    /** Any thread may ask. */
+    public Limits limits() {
+        return limits;
+    }
+
+    public Duration uptime() {
+        return Duration.ofNanos(loop.nowNs() - startNs);
+    }
+
+    /** Adds an empty subsystem, open to any host on every port. No host sees it before the current action ends. */
+    public Subsystem addSubsystem(String nqn, String serial) {
+        Subsystem subsystem = new Subsystem(this, nqn, serial);
+        if (subsystem.isDiscovery() || subsystems.putIfAbsent(nqn, subsystem) != null) {
+            throw new IllegalArgumentException("the NQN " + Printable.of(nqn) + " is taken");
+        }
+        onDiscoveryChanged();
+        return subsystem;
+    }
+
+    /** Drops the subsystem's controllers. Completes when its devices may be closed. */
+    public CompletableFuture<Void> removeSubsystem(String nqn) {
+        Subsystem subsystem = subsystems.remove(nqn);
+        if (subsystem == null) {
+            throw new IllegalArgumentException("there is no subsystem " + Printable.of(nqn));
+        }
+        onDiscoveryChanged();
+        return subsystem.close();
+    }
+
+    public @Nullable Subsystem subsystem(String nqn) {
+        return subsystems.get(nqn);
+    }
+
+    /** In the order in which they were added, without the discovery subsystem. */
+    public List<Subsystem> subsystems() {
+        return List.copyOf(subsystems.values());
+    }
+
+    /** Lists a port in the discovery log. */
+    public void addPort(Port port) {
+        if (ports.putIfAbsent(port.id(), port) != null) {
+            throw new IllegalArgumentException("there is a port " + port.id() + " already");
+        }
+        onDiscoveryChanged();
+    }
+
+    /** Forgets a port and its ANA states. Stop its listener first. Completes when its queues have drained. */
+    public CompletableFuture<Void> removePort(int portId) {
+        if (ports.remove(portId) == null) {
+            throw new IllegalArgumentException("there is no port " + portId);
+        }
+        anaStatesByPort.remove(portId);
+        scopesByPort.remove(portId);
+        onDiscoveryChanged();
+        List<CommandQueue> dropped = queues.keySet().stream()
+                .filter(queue -> queue.transport().peer().port().id() == portId)
+                .toList();
+        dropped.forEach(queue -> queue.closeLater(new Closure(true, "its port was removed")));
+        return whenDrained(dropped);
+    }
+
+    /** At first a port's discovery log shows all paths. */
+    public void setDiscoveryScope(int portId, DiscoveryScope scope) {
+        if (scopeOf(portId) != scope) {
+            scopesByPort.put(portId, scope);
+            onDiscoveryChanged();
+        }
+    }
+
+    /** Replaces the referrals in the discovery log. */
+    public void setReferrals(List<Referral> newReferrals) {
+        if (!referrals.equals(newReferrals)) {
+            referrals = List.copyOf(newReferrals);
+            onDiscoveryChanged();
+        }
+    }
+
+    /** Every group is optimized until it is set otherwise. */
+    public AnaStates anaStates(int portId) {
+        return anaStatesByPort.getOrDefault(portId, AnaStates.ALL_OPTIMIZED);
+    }
+
+    /** Sets a group's state on one port, which need not be added yet, for all subsystems. Running commands finish. */
+    public void setAnaState(int portId, int group, AnaState state) {
+        if (anaStates(portId).of(AnaStates.checkGroup(group)) == state) {
+            return;
+        }
+        AnaStates changed = anaStates(portId).with(group, state);
+        anaStatesByPort.put(portId, changed);
+        subsystems.values().stream()
+                .flatMap(subsystem -> subsystem.controllers().stream())
+                .filter(controller -> controller.peer().port().id() == portId)
+                .forEach(controller -> controller.setAnaStates(changed));
+    }
+
+    /** Every controller with its queues, discovery controllers last. */
+    public List<ControllerSnapshot> controllers() {
+        return Stream.concat(subsystems.values().stream(), Stream.of(discovery))
+                .flatMap(subsystem -> subsystem.controllers().stream())
+                .map(Controller::snapshot)
+                .toList();
+    }
+
+    /** Drops a controller, whose host may connect again. Completes when its queues have drained. */
+    public CompletableFuture<Void> disconnect(String nqn, int controllerId) {
+        Subsystem subsystem = nqn.equals(Nqn.DISCOVERY) ? discovery : subsystems.get(nqn);
+        Controller controller = subsystem == null ? null : subsystem.controller(controllerId);
+        if (controller == null) {
+            throw new IllegalArgumentException(Printable.of(nqn) + " has no controller " + controllerId);
+        }
+        return controller.disconnect("an administrator disconnected it");
+    }
+
+    /** The subsystem that a host reaches under this name through this port, if any. */
+    public @Nullable Subsystem find(String nqn, Port port) {
+        if (nqn.equals(Nqn.DISCOVERY)) {
+            return discovery;
+        }
+        Subsystem subsystem = subsystems.get(nqn);
+        return subsystem != null && subsystem.isExportedOn(port) ? subsystem : null;
+    }
+
+    /** Rises whenever the discovery log changes. */
+    public long generation() {
+        return generation;
+    }
+
+    /**
+     * What discovery tells this host: its subsystems on the port that it asks, and then their other paths that it may
+     * be able to reach. Only the entries from index {@code first} to before {@code end} are built.
+     */
+    public Discovered discover(Peer peer, String hostNqn, long first, long end) {
+        List<Port> asked = portsAskedBy(peer);
+        List<Port> showingAllPaths = asked.stream()
+                .filter(port -> scopeOf(port.id()) == DiscoveryScope.ALL_PATHS)
+                .toList();
+        List<Subsystem> admitting = subsystems.values().stream()
+                .filter(subsystem -> subsystem.admits(hostNqn))
+                .toList();
+        List<Subsystem> withAllPaths = admitting.stream()
+                .filter(subsystem -> showingAllPaths.stream().anyMatch(subsystem::isExportedOn))
+                .toList();
+        Set<Port> candidates = new LinkedHashSet<>(asked);
+        candidates.addAll(ports.values());
+        DiscoveryWindow log = new DiscoveryWindow(first, end);
+        for (Port port : candidates) {
+            Endpoint endpoint = asSeenBy(peer, port);
+            if (endpoint == null) {
+                continue;
+            }
+            if (port.equals(peer.port()) && scopeOf(port.id()) == DiscoveryScope.THIS_PORT) {
+                log.add(endpoint, DiscoveryEntry.SUBTYPE_CURRENT_DISCOVERY, port.id(), Nqn.DISCOVERY);
+            }
+            for (Subsystem subsystem : asked.contains(port) ? admitting : withAllPaths) {
+                if (subsystem.isExportedOn(port)) {
+                    log.add(endpoint, DiscoveryEntry.SUBTYPE_NVM, port.id(), subsystem.nqn());
+                }
+            }
+        }
+        for (Referral referral : referrals) {
+            if (referral.isShownOn(peer.port()) || asked.stream().anyMatch(referral::isShownOn)) {
+                log.add(referral.endpoint(), DiscoveryEntry.SUBTYPE_REFERRAL, referral.remotePortId(), Nqn.DISCOVERY);
+            }
+        }
+        return log.result();
+    }
+
+    /** The listener hears when a shutdown has flushed a namespace, or a format has erased one. */
+    public void observeOwnOperations(BiConsumer<Namespace, BlockIo> listener) {
+        ownOperationListener = listener;
+    }
+
+    public void onQueueOpened(CommandQueue queue) {
+        queues.put(queue, new CompletableFuture<>());
+    }
+
+    public void onQueueDrained(CommandQueue queue) {
+        Objects.requireNonNull(queues.remove(queue)).complete(null);
+    }
+
+    CompletableFuture<Void> whenDrained(List<CommandQueue> closing) {
+        return CompletableFuture.allOf(
+                closing.stream().map(queues::get).filter(Objects::nonNull).toArray(CompletableFuture<?>[]::new));
+    }
+
+    void onDiscoveryChanged() {
+        generation++;
+        discovery.controllers().forEach(controller -> controller.events().raise(AsyncEvent.DISCOVERY_CHANGED));
+    }
+
+    void onOwnOperation(Namespace namespace, BlockIo io) {
+        ownOperationListener.accept(namespace, io);
+    }
+
+    Channels blockLanes() {
+        return blockLanes;
+    }
+
+    /** Runs work that blocks, and completes on the control loop. */
+    <T> CompletableFuture<T> offLoop(Callable<T> work) {
+        CompletableFuture<T> outcome = new CompletableFuture<>();
+        blockingWork.execute(() -> {
+            try {
+                T result = work.call();
+                loop.execute(() -> outcome.complete(result));
+            } catch (Exception failure) {
+                loop.execute(() -> outcome.completeExceptionally(failure));
+            }
+        });
+        return outcome;
+    }
+
+    private DiscoveryScope scopeOf(int portId) {
+        return scopesByPort.getOrDefault(portId, DiscoveryScope.ALL_PATHS);
+    }
+
+    /** The ports that a host asks about. One that is only for discovery answers for its address's other ports. */
+    private List<Port> portsAskedBy(Peer peer) {
+        if (!peer.port().discoveryOnly()) {
+            return List.of(peer.port());
+        }
+        return ports.values().stream()
+                .filter(port -> {
+                    Endpoint endpoint = asSeenBy(peer, port);
+                    return endpoint != null
+                            && endpoint.transport() == peer.port().endpoint().transport()
+                            && endpoint.address().equals(peer.reached());
+                })
+                .toList();
+    }
+
+    private static @Nullable Endpoint asSeenBy(Peer peer, Port port) {
+        Endpoint endpoint = port.endpoint();
+        InetAddress address = endpoint.address();
+        if (address.isLoopbackAddress() && !peer.reached().isLoopbackAddress()) {
+            return null;
+        }
+        if (endpoint.isRoceV1()) {
+            // RoCEv1 is not routed, so only a host on the same Ethernet is known to reach it.
+            return Objects.equals(endpoint.ethernet(), peer.port().endpoint().ethernet()) ? endpoint : null;
+        }
+        if (!address.isAnyLocalAddress()) {
+            return endpoint;
+        }
+        boolean sameFamily = (address instanceof Inet4Address) == (peer.reached() instanceof Inet4Address);
+        return (sameFamily || endpoint.isDualStack()) && !peer.port().endpoint().isRoceV1()
+                ? new Endpoint(endpoint.transport(), peer.reached(), endpoint.port())
+                : null;
+    }
+}

@@ -1,0 +1,258 @@
+package io.nvmeof.target.server.subsystem;
+
+import io.nvmeof.block.api.BlockDevice;
+import io.nvmeof.target.server.model.ControllerOptions;
+import io.nvmeof.target.server.model.HostRule;
+import io.nvmeof.target.server.queue.CommandQueue;
+import io.nvmeof.target.server.queue.Port;
+import io.nvmeof.target.spec.IdentifyController;
+import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** A named set of namespaces, and the controllers through which hosts use it. Hosts hear of every change. */
+public final class Subsystem {
+    /** The most namespaces at one time. One Identify lists that many. */
+    public static final int MAX_NAMESPACES = 1024;
+
+    /** An {@code int} holds a namespace's ID without a sign. */
+    public static final long MAX_NAMESPACE_ID = 0xFFFF_FFFEL;
+
+    public static final String DEFAULT_MODEL = "nvmeof";
+
+    private final Registry registry;
+    private final String nqn;
+    private final Map<Integer, Controller> controllers = new LinkedHashMap<>();
+    private String serial;
+    private String model = DEFAULT_MODEL;
+    private boolean allowsAnyHost = true;
+    private Map<String, HostRule> hostRules = Map.of();
+    private @Nullable Set<Integer> portIds;
+    private ControllerOptions controllerOptions = ControllerOptions.DEFAULT;
+    private int lastControllerId;
+    private long highestNamespaceId = MAX_NAMESPACES;
+    private volatile NamespaceTable namespaces = NamespaceTable.EMPTY;
+
+    Subsystem(Registry registry, String nqn, String serial) {
+        this.registry = registry;
+        this.nqn = Nqn.check(nqn);
+        this.serial = checkSerial(serial);
+    }
+
+    /** Throws with a message for the user, unless the ID can name a namespace. */
+    public static void checkNamespaceId(int nsid) {
+        if (nsid == 0 || Integer.toUnsignedLong(nsid) > MAX_NAMESPACE_ID) {
+            throw new IllegalArgumentException("namespace IDs go from 1 to " + MAX_NAMESPACE_ID);
+        }
+    }
+
+    /** Throws with a message for the user, unless a subsystem can have so many namespaces. */
+    public static void checkNamespaceCount(int count) {
+        if (count > MAX_NAMESPACES) {
+            throw new IllegalArgumentException(
+                    "a subsystem has at most " + MAX_NAMESPACES + " namespaces; put the others in another");
+        }
+    }
+
+    /** Returns the serial number, or throws with a message for the user. */
+    public static String checkSerial(String serial) {
+        return checkText("serial number", serial, IdentifyController.SN_BYTES);
+    }
+
+    /** Returns the model name, or throws with a message for the user. */
+    public static String checkModel(String model) {
+        return checkText("model name", model, IdentifyController.MN_BYTES);
+    }
+
+    public String nqn() {
+        return nqn;
+    }
+
+    public boolean isDiscovery() {
+        return nqn.equals(Nqn.DISCOVERY);
+    }
+
+    public String serial() {
+        return serial;
+    }
+
+    /** Hosts see it when they next identify a controller. */
+    public void setSerial(String newSerial) {
+        serial = checkSerial(newSerial);
+    }
+
+    public String model() {
+        return model;
+    }
+
+    /** Hosts see it when they next identify a controller. */
+    public void setModel(String newModel) {
+        model = checkModel(newModel);
+    }
+
+    public ControllerOptions controllerOptions() {
+        return controllerOptions;
+    }
+
+    /** Controllers that exist keep their IDs and queues. */
+    public void setControllerOptions(ControllerOptions options) {
+        controllerOptions = options;
+    }
+
+    /** Some hosts keep a table of this size, so it is no higher than the IDs so far have needed. It never falls. */
+    public long highestNamespaceId() {
+        return highestNamespaceId;
+    }
+
+    /**
+     * Says who may connect, and drops the controllers of hosts that no longer may. At first any host may. A listed
+     * host's rule applies even while any host is allowed.
+     */
+    public CompletableFuture<Void> setHosts(boolean allowAny, List<HostRule> rules) {
+        Map<String, HostRule> byNqn = new HashMap<>();
+        for (HostRule rule : rules) {
+            if (byNqn.put(rule.nqn(), rule) != null) {
+                throw new IllegalArgumentException("the host " + Printable.of(rule.nqn()) + " is listed twice");
+            }
+        }
+        if (allowAny != allowsAnyHost || !byNqn.keySet().equals(hostRules.keySet())) {
+            registry.onDiscoveryChanged();
+        }
+        allowsAnyHost = allowAny;
+        hostRules = byNqn;
+        return disconnect(controller -> !admits(controller.host().nqn()), "its host is no longer allowed");
+    }
+
+    /** The rule that names this host, if any. */
+    public @Nullable HostRule ruleFor(String hostNqn) {
+        return hostRules.get(hostNqn);
+    }
+
+    /** Whether the host may connect, and find the subsystem by discovery. */
+    public boolean admits(String hostNqn) {
+        return allowsAnyHost || hostRules.containsKey(hostNqn);
+    }
+
+    /** Exports it on the ports with these IDs, or for null on all, as at first. Drops its controllers on the others. */
+    public CompletableFuture<Void> setPorts(@Nullable Set<Integer> ids) {
+        if (!Objects.equals(ids, portIds)) {
+            registry.onDiscoveryChanged();
+        }
+        portIds = ids == null ? null : Set.copyOf(ids);
+        return disconnect(controller -> !isExportedOn(controller.peer().port()), "the subsystem has left its port");
+    }
+
+    /** Offers a device, which stays the caller's to close. Throws if the ID, the UUID or the NGUID is taken. */
+    public Namespace addNamespace(BlockDevice device, NamespaceOptions options) {
+        checkNamespaceCount(namespaces().size() + 1);
+        for (Namespace other : namespaces()) {
+            if (other.id() == options.id()) {
+                throw new IllegalArgumentException("there is a namespace " + other.id() + " already");
+            }
+            if (isSame(other.uuid(), options.uuid()) || isSame(other.nguid(), options.nguid())) {
+                throw new IllegalArgumentException(
+                        "namespaces " + other.id() + " and " + options.id() + " have the same UUID or NGUID");
+            }
+        }
+        Namespace namespace = new Namespace(registry, this, device, options);
+        highestNamespaceId = Math.max(highestNamespaceId, Integer.toUnsignedLong(options.id()));
+        namespaces = namespaces.plus(namespace);
+        onNamespaceChanged(options.id());
+        return namespace;
+    }
+
+    /** Takes a namespace away at once. Completes when its commands have ended, so that its device may be closed. */
+    public CompletableFuture<Void> removeNamespace(int nsid) {
+        Namespace namespace = namespace(nsid);
+        if (namespace == null) {
+            throw new IllegalArgumentException("there is no namespace " + nsid);
+        }
+        namespaces = namespaces.minus(nsid);
+        onNamespaceChanged(nsid);
+        return namespace.remove();
+    }
+
+    /** Any thread may ask. */
+    public @Nullable Namespace namespace(int nsid) {
+        return namespaces.find(nsid);
+    }
+
+    /** In the order of their IDs. Any thread may ask. */
+    public List<Namespace> namespaces() {
+        return namespaces.inOrder();
+    }
+
+    public @Nullable Controller controller(int id) {
+        return controllers.get(id);
+    }
+
+    /** A copy, oldest first. */
+    public List<Controller> controllers() {
+        return List.copyOf(controllers.values());
+    }
+
+    /** Makes a controller, and starts its keep-alive timer. Null if every ID of the range is in use. */
+    public @Nullable Controller createController(Host host, CommandQueue adminQueue, long keepAliveMs) {
+        int minId = controllerOptions.minId();
+        int maxId = controllerOptions.maxId();
+        // IDs go round, so that a host which has yet to notice the loss of a controller does not meet its ID again.
+        for (int untried = maxId - minId + 1; untried > 0; untried--) {
+            lastControllerId = lastControllerId < minId || lastControllerId >= maxId ? minId : lastControllerId + 1;
+            if (!controllers.containsKey(lastControllerId)) {
+                Controller controller = new Controller(registry, this, lastControllerId, host, adminQueue);
+                controllers.put(controller.id(), controller);
+                controller.start(keepAliveMs);
+                return controller;
+            }
+        }
+        return null;
+    }
+
+    boolean isExportedOn(Port port) {
+        return !port.discoveryOnly() && (portIds == null || portIds.contains(port.id()));
+    }
+
+    void remove(Controller controller) {
+        controllers.remove(controller.id());
+    }
+
+    void onNamespaceChanged(int nsid) {
+        controllers.values().forEach(controller -> controller.onNamespaceChanged(nsid));
+    }
+
+    /** Drops every controller and namespace. */
+    CompletableFuture<Void> close() {
+        // Controllers go first, so that a command on its way sees its queue close, not its disk vanish.
+        CompletableFuture<Void> gone = disconnect(_ -> true, "the subsystem was removed");
+        return gone.thenCompose(_ -> CompletableFuture.allOf(
+                namespaces().stream().map(Namespace::remove).toArray(CompletableFuture<?>[]::new)));
+    }
+
+    private CompletableFuture<Void> disconnect(Predicate<Controller> which, String cause) {
+        return CompletableFuture.allOf(controllers().stream()
+                .filter(which)
+                .map(controller -> controller.disconnect(cause))
+                .toArray(CompletableFuture<?>[]::new));
+    }
+
+    private static boolean isSame(UUID one, UUID other) {
+        return one.equals(other) && !one.equals(NamespaceOptions.NO_IDENTIFIER);
+    }
+
+    public static String checkText(String what, String text, int maxLength) {
+        if (text.length() > maxLength || !text.chars().allMatch(c -> c >= ' ' && c <= '~')) {
+            throw new IllegalArgumentException("a " + what + " has at most " + maxLength
+                    + " printable ASCII characters, unlike '" + Printable.of(text) + "'");
+        }
+        return text;
+    }
+}

@@ -1,5 +1,0 @@
-/** Framing and digests of NVMe/TCP, for both the target and the initiator. Internal. */
-@NullMarked
-package io.nvmeof.target.transport.pdu;
-
-import org.jspecify.annotations.NullMarked;

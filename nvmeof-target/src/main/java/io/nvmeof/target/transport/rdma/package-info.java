@@ -1,5 +1,0 @@
-/** NVMe over RDMA: one reliable connection for each queue. Internal. */
-@NullMarked
-package io.nvmeof.target.transport.rdma;
-
-import org.jspecify.annotations.NullMarked;

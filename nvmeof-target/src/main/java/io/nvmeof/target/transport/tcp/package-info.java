@@ -1,5 +1,0 @@
-/** The target's binding to NVMe/TCP. Internal. */
-@NullMarked
-package io.nvmeof.target.transport.tcp;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,66 @@
+package io.nvmeof.target.lab.fault;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.nvmeof.block.api.BlockIo;
+import io.nvmeof.rdma.loop.VirtualTime;
+import io.nvmeof.target.app.config.ProcessConfig;
+import io.nvmeof.target.app.config.TargetConfig;
+import io.nvmeof.target.fault.FaultAction;
+import io.nvmeof.target.fault.FaultRule;
+import io.nvmeof.target.fault.Faults;
+import io.nvmeof.target.server.VirtualDisk;
+import io.nvmeof.target.server.model.Limits;
+import io.nvmeof.target.server.subsystem.Namespace;
+import io.nvmeof.target.server.subsystem.NamespaceOptions;
+import io.nvmeof.target.server.subsystem.Registry;
+import io.nvmeof.target.server.subsystem.Subsystem;
+import java.lang.foreign.Arena;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+
+class FaultPlanTest {
+    private static final Duration SECOND = Duration.ofSeconds(1);
+
+    private final VirtualTime time = new VirtualTime();
+    private final Registry registry = new Registry(time.newLoop(), Limits.DEFAULT, Runnable::run);
+    private final FaultPlan plan = new FaultPlan(registry);
+
+    @Test
+    void aPowerLossThatHasEndedKeepsNoBlocks() {
+        VirtualDisk disk = new VirtualDisk(time);
+        Subsystem subsystem = registry.addSubsystem("nqn.2026-01.io.example:disks", "serial");
+        subsystem.addNamespace(disk, NamespaceOptions.of(1, disk));
+        Namespace namespace = subsystem.namespace(1);
+        Rule rule = (Rule) plan.add(FaultRule.of(FaultAction.POWER_LOSS).duration(SECOND));
+        // One write before the end, and one that a reactor hands over just too late.
+        for (int block = 0; block < 2; block++) {
+            BlockIo write = new BlockIo().write(block, 1, Arena.ofAuto().allocate(VirtualDisk.BLOCK), 0, false);
+            rule.cache().perform(namespace, write, () -> {});
+            time.runFor(SECOND.multipliedBy(2));
+        }
+        assertThat(disk.writtenBlocks()).hasSize(2);
+        assertThat(plan.list()).containsExactly(rule);
+
+        CompletableFuture<Integer> kept = rule.cache().discard(namespace, () -> false);
+        time.runFor(SECOND);
+        assertThat(kept).isCompletedWithValue(0);
+    }
+
+    @Test
+    void aConfigurationAndATargetHaveOneLimitWhichCountsEndedRules() {
+        FaultRule rule = FaultRule.of(FaultAction.DROP_PACKET).duration(SECOND);
+        TargetConfig config = TargetConfig.empty(ProcessConfig.DEFAULT);
+        for (int i = 0; i < Faults.MAX_RULES; i++) {
+            plan.add(rule);
+            config = config.plus(rule);
+        }
+        time.runFor(SECOND.multipliedBy(2));
+        TargetConfig full = config;
+        String message = "a target has at most 256 fault rules; remove some";
+        assertThatThrownBy(() -> plan.add(rule)).hasMessage(message);
+        assertThatThrownBy(() -> full.plus(rule)).hasMessage(message);
+    }
+}

@@ -1,0 +1,38 @@
+package io.nvmeof.target.lab.scenario;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nvmeof.target.document.Documents;
+import io.nvmeof.target.lab.report.Outcome;
+import io.nvmeof.target.lab.report.Results;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Scenarios for tests, from text or from the shipped files. */
+final class Scenarios {
+    static final Path SHIPPED = Path.of("scenarios");
+
+    private Scenarios() {}
+
+    static Scenario parse(String yaml) {
+        return new Scenario(Documents.parse(yaml.getBytes(StandardCharsets.UTF_8), "test.yaml", SHIPPED), "test.yaml");
+    }
+
+    static Outcome run(String yaml) throws IOException {
+        Scenario scenario = parse(yaml);
+        return scenario.run(scenario.seed(), _ -> {});
+    }
+
+    static List<Results.Run> runShipped(String name) throws IOException {
+        List<Results.Run> runs =
+                run(Files.readString(SHIPPED.resolve(name))).results().variants();
+        assertThat(runs)
+                .as("a lesson has settled")
+                .flatMap(Results.Run::unsettled)
+                .isEmpty();
+        return runs;
+    }
+}

@@ -1,0 +1,68 @@
+package io.nvmeof.target.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.nvmeof.target.server.subsystem.NamespaceOptions;
+import io.nvmeof.target.spec.Cns;
+import io.nvmeof.target.spec.IoOpcode;
+import io.nvmeof.target.spec.LogPage;
+import java.io.IOException;
+import java.util.UUID;
+import org.agrona.DirectBuffer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** A full subsystem whose IDs lie far apart. */
+class NamespaceIdsTest {
+    private static final int STEP = 4_000_000;
+
+    private final TwoPortRig rig = new TwoPortRig();
+
+    @AfterEach
+    void close() {
+        rig.close();
+    }
+
+    @Test
+    void everyListHoldsThemAllInOrder() throws IOException {
+        TestHost host = rig.connect("a", 1);
+        fill();
+
+        assertThat(host.identify(Cns.ACTIVE_NAMESPACES, 0).getInt(4092)).isEqualTo(idAt(1023));
+        assertThat(host.identify(Cns.ACTIVE_NAMESPACES, idAt(1000)).getInt(0)).isEqualTo(idAt(1001));
+        assertThat(host.log(LogPage.ANA, 8192).getInt(16 + 32 + 4092)).isEqualTo(idAt(1023));
+        assertThat(host.log(LogPage.CHANGED_NAMESPACES, 4096).getInt(4088)).isEqualTo(idAt(1023));
+        assertThat(host.run(TestHost.blocks(IoOpcode.READ, 0, 1, 0).beforeSend(sqe -> sqe.nsid(idAt(1023)))))
+                .isZero();
+        assertThatThrownBy(() -> add(2)).hasMessageContaining("at most 1024 namespaces");
+    }
+
+    @Test
+    void moreChangesThanTheLogHoldsAreReportedAsAll() throws IOException {
+        TestHost host = rig.connect("a", 1);
+        fill();
+        rig.await(rig.subsystem.removeNamespace(1));
+        add(2);
+
+        DirectBuffer changed = host.log(LogPage.CHANGED_NAMESPACES, 4096);
+
+        assertThat(changed.getInt(0)).isEqualTo(0xFFFF_FFFF);
+        assertThat(changed.getInt(4)).isZero();
+    }
+
+    private void fill() {
+        for (int index = 1023; index > 0; index--) {
+            add(idAt(index));
+        }
+    }
+
+    private void add(int nsid) {
+        UUID name = new UUID(1, nsid);
+        rig.subsystem.addNamespace(rig.disk, new NamespaceOptions(nsid, name, name, 1, null));
+    }
+
+    private static int idAt(int index) {
+        return (int) ((long) index * STEP);
+    }
+}
