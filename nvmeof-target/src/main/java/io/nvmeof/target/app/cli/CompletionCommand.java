@@ -2,6 +2,7 @@ package io.nvmeof.target.app.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import io.nvmeof.target.app.cli.ctl.CtlCommand;
 import java.io.PrintWriter;
 import org.jspecify.annotations.Nullable;
 import picocli.AutoComplete;

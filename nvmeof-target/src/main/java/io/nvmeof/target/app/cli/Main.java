@@ -1,9 +1,14 @@
 package io.nvmeof.target.app.cli;
 
-import io.nvmeof.target.document.DocumentException;
-import io.nvmeof.target.spec.Printable;
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import io.nvmeof.target.app.cli.ctl.CtlCommand;
+import io.nvmeof.target.app.cli.initiator.CopyInCommand;
+import io.nvmeof.target.app.cli.initiator.CopyOutCommand;
+import io.nvmeof.target.app.cli.initiator.DiscoverCommand;
+import io.nvmeof.target.app.cli.initiator.IdentifyCommand;
+import io.nvmeof.target.app.cli.initiator.PerfCommand;
+import io.nvmeof.target.app.cli.serve.ServeCommand;
+import io.nvmeof.target.app.cli.shared.Messages;
+import io.nvmeof.target.app.cli.sim.SimCommand;
 import java.util.Map;
 import java.util.Objects;
 import picocli.CommandLine;
@@ -64,17 +69,8 @@ public final class Main {
     }
 
     private static int reportFailure(Exception failure, CommandLine command, ParseResult parsed) {
-        command.getErr().println(describe(failure));
+        command.getErr().println(Messages.failure(failure));
         return ExitCode.SOFTWARE;
-    }
-
-    /** The line that reports a failure. */
-    static String describe(Exception failure) {
-        Throwable cause = failure instanceof UncheckedIOException unchecked ? unchecked.getCause() : failure;
-        String message = cause instanceof IOException || cause instanceof DocumentException
-                ? cause.getMessage()
-                : "internal error: " + cause;
-        return "nvmeof: " + Printable.message(String.valueOf(message));
     }
 
     static final class Version implements IVersionProvider {

@@ -23,6 +23,9 @@ public record ApiConfig(
         @Nullable Path tokenFile,
         List<String> hostNames,
         @Nullable Path dataFolder) {
+    /** Where {@code ctl} looks unless it is told otherwise. */
+    public static final String USUAL_ADDRESS = "127.0.0.1:9420";
+
     public static final ApiConfig OFF = new ApiConfig(null, null, List.of(), null);
 
     private static final Pattern ADDRESS = Pattern.compile("(?i)(?:http://)?((?:\\[[^]]+]|[^:/\\s]+):\\d+)/?");

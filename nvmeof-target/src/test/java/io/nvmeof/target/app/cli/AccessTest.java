@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.nvmeof.target.app.api.ApiServer;
+import io.nvmeof.target.app.cli.serve.AccessMixin;
 import io.nvmeof.target.app.config.ApiConfig;
 import io.nvmeof.target.app.config.ConfigFile;
 import io.nvmeof.target.app.config.TargetConfig;

@@ -1,0 +1,311 @@
+package io.nvmeof.target.app.cli.ctl;
+
+import io.nvmeof.target.app.cli.ctl.CtlVerb.Field;
+import io.nvmeof.target.app.cli.ctl.CtlVerb.Kind;
+import io.nvmeof.target.fault.FaultKey;
+import io.nvmeof.target.lab.capture.FileKind;
+import io.nvmeof.target.server.model.AnaStates;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+
+/** What {@code ctl} can do. */
+final class CtlVerbs {
+    record Noun(String name, String description, List<CtlVerb> verbs) {
+        Noun(String name, String description, CtlVerb... verbs) {
+            this(name, description, List.of(verbs));
+        }
+    }
+
+    private static final String NO_TABLE = "";
+
+    private CtlVerbs() {}
+
+    static List<Noun> nouns() {
+        return List.of(
+                subsystem(),
+                namespace(),
+                port(),
+                host(),
+                referral(),
+                fault(),
+                recording(
+                        FileKind.CAPTURE,
+                        "Packets, for Wireshark.",
+                        text("snap-length", "BYTES", "How much of each packet is kept. Default: all.")),
+                recording(FileKind.TRACE, "Commands, with their time in each stage."),
+                new Noun(
+                        "controller",
+                        "The hosts that are connected.",
+                        new CtlVerb(
+                                "list",
+                                "Lists controllers.",
+                                "GET /v1/controllers",
+                                "subsystem id host transport address port io-queues ready"),
+                        new CtlVerb(
+                                "disconnect",
+                                "Drops one controller. Its host may connect again.",
+                                "DELETE /v1/subsystems/{nqn}/controllers/{id}",
+                                "disconnected")),
+                new Noun(
+                        "queue-pair",
+                        "RDMA queue pairs.",
+                        new CtlVerb(
+                                "list",
+                                "Lists queue pairs.",
+                                "GET /v1/queue-pairs",
+                                "number state address path-mtu subsystem controller queue entries reactor")),
+                new Noun(
+                        "reservation",
+                        "Reservations and their registrants.",
+                        new CtlVerb(
+                                "list",
+                                "Lists registrants.",
+                                "GET /v1/reservations",
+                                "subsystem nsid host-id key holder type persistent generation")),
+                new Noun(
+                        "config",
+                        "The whole configuration.",
+                        new CtlVerb("show", "Prints it, without secrets.", "GET /v1/config", NO_TABLE),
+                        new CtlVerb(
+                                "save",
+                                "Saves it, so that it survives a restart.",
+                                "POST /v1/config/save",
+                                "saved",
+                                new Field(Kind.FLAG, "force", "", "Even if the file was never read, or was edited."))),
+                new Noun(
+                        "target",
+                        "The process.",
+                        new CtlVerb("health", "Fails unless all its threads respond.", "GET /health", "status"),
+                        new CtlVerb(
+                                "statistics",
+                                "Shows the counters that the live page plots; --json has all.",
+                                "GET /v1/statistics",
+                                "uptime-ms failed-commands retransmits rnr-naks pause-frames")));
+    }
+
+    private static Noun subsystem() {
+        String columns = "nqn allow-any-host allowed-hosts ports namespaces";
+        List<Field> settings = List.of(
+                text("serial", "TEXT", "Default: derived from the NQN."),
+                text("model", "TEXT", "Default: nvmeof."),
+                text("firmware", "TEXT", "Default: the release."),
+                text("ieee-oui", "NUMBER", "Default: 0."),
+                text("vendor-id", "NUMBER", "Default: 0."),
+                text("subsystem-vendor-id", "NUMBER", "Default: 0."),
+                text("min-controller-id", "ID", "Targets that export one subsystem need ranges apart. Default: 1."),
+                text("max-controller-id", "ID", "Default: 65519."),
+                text("max-io-queues", "COUNT", "For each controller. Default: the target's limit."),
+                new Field(
+                        Kind.BOOLEAN,
+                        "allow-any-host",
+                        "BOOLEAN",
+                        "Admits every host. Beyond loopback, either this or --allowed-hosts is required."),
+                new Field(Kind.LIST, "allowed-hosts", "NQN,...", "The hosts that may connect."),
+                new Field(Kind.LIST, "ports", "ID,...", "The ports that export it. Default: all."));
+        return new Noun(
+                "subsystem",
+                "Subsystems, and who may use them.",
+                new CtlVerb("list", "Lists subsystems.", "GET /v1/subsystems", columns),
+                new CtlVerb("show", "Prints one in full.", "GET /v1/subsystems/{nqn}", NO_TABLE),
+                new CtlVerb("add", "Adds an empty one.", "POST /v1/subsystems", columns, named("Its name.", settings)),
+                new CtlVerb(
+                        "set",
+                        "Changes one. An empty value clears a setting, but an empty --allowed-hosts allows no host, and"
+                                + " an empty --allow-any-host is ignored.",
+                        "PATCH /v1/subsystems/{nqn}",
+                        columns,
+                        settings),
+                new CtlVerb(
+                        "remove",
+                        "Drops its hosts and removes it. The images stay.",
+                        "DELETE /v1/subsystems/{nqn}",
+                        NO_TABLE),
+                new CtlVerb(
+                        "allow",
+                        "Lists a host. The first one shuts out all others.",
+                        "PUT /v1/subsystems/{nqn}/allowed-hosts/{host}",
+                        columns),
+                new CtlVerb(
+                        "deny",
+                        "Takes a host off the list.",
+                        "DELETE /v1/subsystems/{nqn}/allowed-hosts/{host}",
+                        columns));
+    }
+
+    private static Noun namespace() {
+        String columns = "subsystem nsid size block-size backend read-only ana-group uuid path";
+        String one = "/v1/subsystems/{nqn}/namespaces/{nsid}";
+        Field anaGroup = text("ana-group", "GROUP", "1 to " + AnaStates.MAX_GROUPS + ".");
+        return new Noun(
+                "namespace",
+                "The disks of subsystems.",
+                new CtlVerb("list", "Lists namespaces.", "GET /v1/namespaces", columns),
+                new CtlVerb(
+                        "add",
+                        "Adds one, which connected hosts see at once.",
+                        "POST /v1/subsystems/{nqn}/namespaces",
+                        columns,
+                        new Field(
+                                Kind.OPTIONAL_ARGUMENT,
+                                "path",
+                                "FILE",
+                                "An image, by its path from the target's data folder."),
+                        text("size", "SIZE", "Creates a missing FILE, sparse."),
+                        text("nsid", "NSID", "Default: the lowest that is free."),
+                        text(
+                                "backend",
+                                "KIND",
+                                "auto (the default), file, mapped, or memory: a RAM disk, with no FILE."),
+                        text(
+                                "format",
+                                "FORMAT",
+                                "raw serves the bytes as they are, even if they look like a container."),
+                        text("block-size", "BYTES", "512 or 4096."),
+                        new Field(Kind.FLAG, "read-only", "", "Refuses every change."),
+                        text("uuid", "UUID", "Default: the image's identity."),
+                        text("nguid", "NGUID", "Or none. Default: derived from the UUID."),
+                        anaGroup),
+                new CtlVerb(
+                        "resize",
+                        "Grows one.",
+                        "PATCH " + one,
+                        columns,
+                        new Field(Kind.ARGUMENT, "size", "SIZE", "The new size.")),
+                new CtlVerb(
+                        "rescan",
+                        "Takes up the size of an image that has been grown.",
+                        "POST " + one + "/rescan",
+                        columns),
+                new CtlVerb("set", "Moves one to another ANA group.", "PATCH " + one, columns, anaGroup),
+                new CtlVerb("remove", "Removes one. Its image stays.", "DELETE " + one, NO_TABLE));
+    }
+
+    private static Noun port() {
+        String columns = "id listen ana";
+        return new Noun(
+                "port",
+                "Where the target listens, and the ANA states there.",
+                new CtlVerb(
+                        "list", "Lists ports, with the ANA groups that are not optimized.", "GET /v1/ports", columns),
+                new CtlVerb(
+                        "add",
+                        "Listens on one more.",
+                        "POST /v1/ports",
+                        columns,
+                        new Field(Kind.ARGUMENT, "listen", "URL", "As for serve --listen."),
+                        text("id", "ID", "Default: the lowest that is free."),
+                        text("discovery", "SCOPE", "all-paths (the default) of its subsystems, or only this-port.")),
+                new CtlVerb(
+                        "ana",
+                        "Sets the state of an ANA group on a port.",
+                        "PUT /v1/ports/{id}/ana/{group}",
+                        columns,
+                        new Field(
+                                Kind.ARGUMENT,
+                                "state",
+                                "STATE",
+                                "optimized, non-optimized, inaccessible, persistent-loss or change.")),
+                new CtlVerb("remove", "Drops its hosts and stops listening.", "DELETE /v1/ports/{id}", NO_TABLE));
+    }
+
+    private static Noun host() {
+        String columns = "nqn key controller-key hash dh-group";
+        List<Field> keys = List.of(
+                new Field(Kind.SECRET, "key", "FILE", "Holds the host's key, from nvme gen-dhchap-key."),
+                new Field(Kind.SECRET, "controller-key", "FILE", "Holds the key with which the target proves itself."),
+                text("hash", "HASH", "sha256, sha384 or sha512."),
+                text("dh-group", "GROUP", "null, or ffdhe2048 to ffdhe8192."));
+        return new Noun(
+                "host",
+                "Hosts' keys, which apply where a subsystem allows the host.",
+                new CtlVerb("list", "Lists hosts.", "GET /v1/hosts", columns),
+                new CtlVerb("add", "Adds one.", "POST /v1/hosts", columns, named("The host's name.", keys)),
+                new CtlVerb(
+                        "set", "Changes one. An empty value clears a setting.", "PATCH /v1/hosts/{nqn}", columns, keys),
+                new CtlVerb("remove", "Forgets one that no subsystem allows.", "DELETE /v1/hosts/{nqn}", NO_TABLE),
+                new CtlVerb(
+                        "disconnect",
+                        "Drops all its controllers. It may connect again.",
+                        "POST /v1/hosts/{nqn}/disconnect",
+                        "disconnected"));
+    }
+
+    private static Noun referral() {
+        String columns = "name address remote-port-id ports";
+        return new Noun(
+                "referral",
+                "Other discovery services that hosts are told of.",
+                new CtlVerb("list", "Lists referrals.", "GET /v1/referrals", columns),
+                new CtlVerb(
+                        "add",
+                        "Adds one.",
+                        "POST /v1/referrals",
+                        columns,
+                        new Field(Kind.ARGUMENT, "address", "URL", "The other discovery service."),
+                        text("name", "NAME", "Default: the URL."),
+                        text("remote-port-id", "ID", "The ID of its port. Default: 0."),
+                        new Field(Kind.LIST, "ports", "ID,...", "The ports whose hosts are told. Default: all.")),
+                new CtlVerb("remove", "Removes one.", "DELETE /v1/referrals/{name}", NO_TABLE));
+    }
+
+    private static Noun fault() {
+        String columns = "id state hits held summary";
+        List<Field> rule = new ArrayList<>();
+        rule.add(new Field(Kind.ARGUMENT, "action", "ACTION", "One of those that 'fault actions' lists."));
+        for (FaultKey<?> key : FaultKey.ALL) {
+            Kind kind = key.type() == Boolean.class ? Kind.FLAG : Kind.TEXT;
+            rule.add(new Field(kind, key.name(), key.name().toUpperCase(Locale.ROOT), key.description()));
+        }
+        return new Noun(
+                "fault",
+                "Rules that make the target fail.",
+                new CtlVerb("list", "Lists rules, with their hits.", "GET /v1/faults", columns),
+                new CtlVerb(
+                        "actions", "Lists what a rule can do.", "GET /v1/fault-actions", "action alters-data summary"),
+                new CtlVerb("add", "Adds one.", "POST /v1/faults", columns, rule),
+                new CtlVerb(
+                        "release",
+                        "Lets the commands run that a hold rule has held.",
+                        "POST /v1/faults/{id}/release",
+                        columns),
+                new CtlVerb(
+                        "cut-power", "Makes a power-loss rule strike now.", "POST /v1/faults/{id}/cut-power", columns),
+                new CtlVerb("remove", "Removes one.", "DELETE /v1/faults/{id}", columns),
+                new CtlVerb("clear", "Removes all.", "DELETE /v1/faults", NO_TABLE));
+    }
+
+    private static Noun recording(FileKind kind, String description, Field... settings) {
+        String path = "/v1/" + kind.noun();
+        String columns = "state " + kind.recordsNoun() + " lost bytes limit file failure";
+        Field limit = text("limit", "SIZE", "The size at which it ends. Default: 256M.");
+        return new Noun(
+                kind.noun(),
+                description,
+                new CtlVerb(
+                        "start",
+                        "Starts one in a temporary file, which lasts until the next start or the target's end.",
+                        "POST " + path,
+                        columns,
+                        Stream.concat(Stream.of(limit), Stream.of(settings)).toList()),
+                new CtlVerb("stop", "Stops it.", "DELETE " + path, columns),
+                new CtlVerb("show", "Shows the current or last one.", "GET " + path, columns),
+                new CtlVerb(
+                        "download",
+                        "Saves the current or last one.",
+                        "GET " + path + "/file",
+                        "file bytes",
+                        List.of(new Field(Kind.ARGUMENT, "file", "FILE", "Where to.")),
+                        kind));
+    }
+
+    private static List<Field> named(String description, List<Field> settings) {
+        return Stream.concat(Stream.of(new Field(Kind.ARGUMENT, "nqn", "NQN", description)), settings.stream())
+                .toList();
+    }
+
+    private static Field text(String key, String label, String description) {
+        return new Field(Kind.TEXT, key, label, description);
+    }
+}

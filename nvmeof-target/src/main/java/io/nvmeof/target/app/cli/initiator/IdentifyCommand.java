@@ -1,0 +1,132 @@
+package io.nvmeof.target.app.cli.initiator;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.nvmeof.target.app.cli.shared.JsonOutput;
+import io.nvmeof.target.app.cli.shared.SizeConverter;
+import io.nvmeof.target.host.Controller;
+import io.nvmeof.target.host.ControllerInfo;
+import io.nvmeof.target.host.HostOptions;
+import io.nvmeof.target.host.Initiator;
+import io.nvmeof.target.host.Namespace;
+import io.nvmeof.target.host.NamespaceInfo;
+import io.nvmeof.target.spec.IdentifyController;
+import io.nvmeof.target.spec.Printable;
+import io.nvmeof.target.spec.Property;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "identify",
+        description = "Describe a subsystem and its namespaces.",
+        abbreviateSynopsis = true,
+        sortOptions = false)
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+public final class IdentifyCommand implements Callable<Integer> {
+    @Option(names = "--nqn", paramLabel = "NQN", description = "The subsystem. Default: the only one discovered.")
+    @Nullable
+    String nqn;
+
+    @Option(names = "--json", description = "Print one JSON object.")
+    boolean json;
+
+    @Mixin
+    HostMixin host;
+
+    @Override
+    public Integer call() throws IOException {
+        HostOptions options = host.options().withIoQueues(0);
+        ControllerInfo info;
+        List<NamespaceInfo> namespaces;
+        try (Initiator initiator = host.openInitiator()) {
+            Controller controller = host.connect(initiator, nqn, options);
+            info = controller.info();
+            namespaces = controller.namespaces().stream().map(Namespace::info).toList();
+        }
+        PrintWriter out = host.out();
+        if (json) {
+            JsonOutput.print(out, toJson(info, namespaces));
+        } else {
+            printController(out, info);
+            namespaces.forEach(namespace -> printNamespace(out, namespace));
+            out.flush();
+        }
+        return ExitCode.OK;
+    }
+
+    private static void printController(PrintWriter out, ControllerInfo info) {
+        printField(out, "subsystem", info.subsystemNqn());
+        printField(out, "model", info.model());
+        printField(out, "serial number", info.serialNumber());
+        printField(out, "firmware", info.firmware());
+        printField(out, "NVMe version", Property.describeVersion(info.version()));
+        printField(out, "max transfer", SizeConverter.format(info.maxTransferBytes()));
+        printField(out, "max depth", Integer.toString(info.maxQueueDepth()));
+        printField(out, "in-capsule data", SizeConverter.format(info.inCapsuleBytes()));
+        printField(out, "write cache", info.hasVolatileWriteCache() ? "volatile" : "none");
+        printField(out, "also supports", String.join(", ", optionalCommands(info)));
+    }
+
+    private static void printNamespace(PrintWriter out, NamespaceInfo namespace) {
+        String size = namespace.blockBytes() == 0
+                ? "a format that this initiator cannot use"
+                : SizeConverter.format(namespace.sizeBytes()) + " in blocks of " + namespace.blockBytes() + " bytes";
+        out.println();
+        printField(out, "namespace", Integer.toUnsignedString(namespace.id()));
+        printField(out, "size", size + (namespace.isReadOnly() ? ", read-only" : ""));
+        printField(out, "UUID", namespace.uuid());
+        printField(out, "NGUID", namespace.nguid());
+        printField(out, "EUI-64", namespace.eui64());
+    }
+
+    private static void printField(PrintWriter out, String name, String value) {
+        if (!value.isEmpty()) {
+            out.printf("%-16s %s%n", name, Printable.of(value));
+        }
+    }
+
+    private static ObjectNode toJson(ControllerInfo info, List<NamespaceInfo> namespaces) {
+        ObjectNode subsystem = JsonOutput.object()
+                .put("nqn", info.subsystemNqn())
+                .put("model", info.model())
+                .put("serial_number", info.serialNumber())
+                .put("firmware", info.firmware())
+                .put("version", Property.describeVersion(info.version()))
+                .put("max_transfer_bytes", info.maxTransferBytes())
+                .put("max_queue_depth", info.maxQueueDepth())
+                .put("in_capsule_bytes", info.inCapsuleBytes())
+                .put("volatile_write_cache", info.hasVolatileWriteCache());
+        optionalCommands(info).forEach(subsystem.putArray("optional_commands")::add);
+        ArrayNode array = subsystem.putArray("namespaces");
+        for (NamespaceInfo namespace : namespaces) {
+            array.addObject()
+                    .put("nsid", Integer.toUnsignedLong(namespace.id()))
+                    .put("size_bytes", namespace.sizeBytes())
+                    .put("block_bytes", namespace.blockBytes())
+                    .put("read_only", namespace.isReadOnly())
+                    .put("uuid", namespace.uuid())
+                    .put("nguid", namespace.nguid())
+                    .put("eui64", namespace.eui64());
+        }
+        return subsystem;
+    }
+
+    private static List<String> optionalCommands(ControllerInfo info) {
+        return Stream.of(
+                        Map.entry(IdentifyController.ONCS_COMPARE, "Compare"),
+                        Map.entry(IdentifyController.ONCS_DATASET_MANAGEMENT, "Dataset Management"),
+                        Map.entry(IdentifyController.ONCS_WRITE_ZEROES, "Write Zeroes"))
+                .filter(command -> (info.optionalCommands() & command.getKey()) != 0)
+                .map(Map.Entry::getValue)
+                .toList();
+    }
+}

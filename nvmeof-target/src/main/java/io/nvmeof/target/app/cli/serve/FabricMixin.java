@@ -1,0 +1,32 @@
+package io.nvmeof.target.app.cli.serve;
+
+import io.nvmeof.rdma.fabric.Profile;
+import io.nvmeof.target.app.runtime.LinkWrapper;
+import io.nvmeof.target.lab.scenario.Profiles;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+
+/** {@code serve --fabric}. */
+final class FabricMixin {
+    @Option(
+            names = "--fabric",
+            paramLabel = "PROFILE",
+            description = "A YAML file with a rate, delay and loss to put between RoCEv2 hosts and the target.")
+    private @Nullable Path file;
+
+    LinkWrapper read(int reactors, CommandLine command) {
+        if (file == null) {
+            return LinkWrapper.NONE;
+        }
+        if (reactors > 1) {
+            throw new ParameterException(
+                    command, "--fabric is one line, which only one reactor can serve; use --reactors 1");
+        }
+        Profile profile = Profiles.read(file);
+        command.getErr().println("fabric: " + Profiles.describe(profile) + ", for RoCEv2 only");
+        return profile::inFrontOf;
+    }
+}

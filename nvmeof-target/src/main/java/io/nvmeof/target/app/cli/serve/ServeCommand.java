@@ -1,0 +1,340 @@
+package io.nvmeof.target.app.cli.serve;
+
+import static java.util.Objects.requireNonNull;
+
+import io.nvmeof.block.ImageOptions;
+import io.nvmeof.block.api.Geometry;
+import io.nvmeof.rdma.link.udp.UdpOptions;
+import io.nvmeof.target.app.api.ApiServer;
+import io.nvmeof.target.app.api.Token;
+import io.nvmeof.target.app.cli.shared.ApiAddressConverter;
+import io.nvmeof.target.app.cli.shared.EndpointConverter;
+import io.nvmeof.target.app.cli.shared.Messages;
+import io.nvmeof.target.app.cli.shared.SizeConverter;
+import io.nvmeof.target.app.config.ApiConfig;
+import io.nvmeof.target.app.config.ConfigFile;
+import io.nvmeof.target.app.config.PortConfig;
+import io.nvmeof.target.app.config.ProcessConfig;
+import io.nvmeof.target.app.config.TargetConfig;
+import io.nvmeof.target.app.runtime.LinkWrapper;
+import io.nvmeof.target.app.runtime.ManagedTarget;
+import io.nvmeof.target.server.model.NamespaceConfig;
+import io.nvmeof.target.server.model.NamespaceConfig.Backend;
+import io.nvmeof.target.server.model.SubsystemConfig;
+import io.nvmeof.target.server.subsystem.Subsystem;
+import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.Printable;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** {@code nvmeof serve}. */
+@Command(name = "serve", description = "Serves files as NVMe namespaces, until interrupted.", sortOptions = false)
+public final class ServeCommand implements Callable<Integer> {
+    private static final List<String> IMAGE_OPTIONS =
+            List.of("--size", "--block-size", "--nqn", "--read-only", "--backend");
+
+    @Spec
+    private @Nullable CommandSpec spec;
+
+    @Parameters(paramLabel = "FILE", description = "Raw images or block devices, which become namespaces 1, 2, ...")
+    private List<Path> files = new ArrayList<>();
+
+    @Option(
+            names = "--size",
+            paramLabel = "SIZE",
+            converter = SizeConverter.class,
+            description = "Creates a missing FILE, sparse, such as 256M or 1.5T. A larger one is served as it is, and a"
+                    + " smaller one is refused.")
+    private @Nullable Long sizeBytes;
+
+    @Option(
+            names = "--block-size",
+            paramLabel = "BYTES",
+            converter = SizeConverter.class,
+            description = "512 or 4096. Default: what the image had before or was partitioned for, or 512.")
+    private @Nullable Long blockBytes;
+
+    @Option(
+            names = "--nqn",
+            paramLabel = "NQN",
+            description = "The subsystem's name. Default: derived from the first image.")
+    private @Nullable String nqn;
+
+    @Option(
+            names = "--listen",
+            paramLabel = "URL",
+            converter = EndpointConverter.class,
+            description = "rdma://ADDRESS[:PORT], tcp://ADDRESS[:PORT] or roce1://INTERFACE[?vlan=ID]; may be repeated."
+                    + " Default: rdma:// and tcp:// on 127.0.0.1.")
+    private List<Endpoint> endpoints = new ArrayList<>();
+
+    @Mixin
+    private AccessMixin access = new AccessMixin();
+
+    @Option(names = "--read-only", description = "Refuses every change to the images.")
+    private boolean readOnly;
+
+    @Option(
+            names = "--backend",
+            paramLabel = "KIND",
+            description = "auto (the default), file, mapped, or memory: a RAM disk of --size, with no FILE.")
+    private Backend backend = Backend.AUTO;
+
+    @Option(
+            names = "--format",
+            paramLabel = "FORMAT",
+            description =
+                    "raw serves each image's bytes as they are, even if they look like qcow2 or another container.")
+    private ImageOptions.Format format = ImageOptions.Format.AUTO;
+
+    @Option(names = "--reactors", paramLabel = "N", description = "The threads that serve queues. Default: 1.")
+    private int reactors = 1;
+
+    @Option(
+            names = "--buffer-memory",
+            paramLabel = "SIZE",
+            converter = SizeConverter.class,
+            description =
+                    "The memory for commands' data. Default: 128M for each reactor, or less in a small container.")
+    private @Nullable Long bufferMemoryBytes;
+
+    @Option(
+            names = "--socket-buffer",
+            paramLabel = "SIZE",
+            converter = SizeConverter.class,
+            description = "The RDMA socket buffers to ask the kernel for. Default: 4M.")
+    private long socketBufferBytes = UdpOptions.DEFAULT.socketBufferBytes();
+
+    @Option(names = "--no-offload", description = "Sends and receives UDP packets one by one, without GSO and GRO.")
+    private boolean noOffload;
+
+    @Mixin
+    private FabricMixin fabric = new FabricMixin();
+
+    @Mixin
+    private RecordingMixin recording = new RecordingMixin();
+
+    @Option(
+            names = "--config",
+            paramLabel = "FILE",
+            description = "Serves what a YAML, JSON or nvmetcli file describes, instead of FILEs.")
+    private @Nullable Path configPath;
+
+    @Option(names = "--check", description = "Checks the configuration and its images, and exits. Creates nothing.")
+    private boolean checkOnly;
+
+    @Option(
+            names = "--api",
+            paramLabel = "ADDRESS:PORT",
+            converter = ApiAddressConverter.class,
+            description = "Serves the management API and metrics, as at " + ApiConfig.USUAL_ADDRESS + ". Default: off.")
+    private @Nullable InetSocketAddress apiAddress;
+
+    @Option(
+            names = "--api-token-file",
+            paramLabel = "FILE",
+            description = "Holds the token that the API asks for. Default: the variable " + Token.VARIABLE + ".")
+    private @Nullable Path tokenFile;
+
+    @Option(names = "--data-folder", paramLabel = "FOLDER", description = "Where the API may open and create images.")
+    private @Nullable Path dataFolder;
+
+    @Option(
+            names = "--save-to",
+            paramLabel = "FILE",
+            description = "Where 'ctl config save' writes. Default: the --config file.")
+    private @Nullable Path savePath;
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        ConfigFile file = configPath == null ? null : readFile(configPath);
+        TargetConfig config = file == null ? configOfFiles() : file.config();
+        config = config.withProcess(withOptions(config.process()));
+        if (format != ImageOptions.Format.AUTO) {
+            config = config.editNamespaces(namespace -> namespace.withFormat(format));
+        }
+        config = access.applyTo(config, configPath, spec().commandLine());
+        if (savePath != null && config.process().api().address() == null) {
+            throw usage("--save-to needs --api");
+        }
+        recording.read(spec().commandLine(), config);
+        LinkWrapper wrapper = fabric.read(config.process().reactors(), spec().commandLine());
+        try {
+            if (checkOnly) {
+                check(config);
+            } else {
+                serve(config, wrapper);
+            }
+        } catch (IOException failure) {
+            throw file == null ? failure : file.locate(failure);
+        }
+        return ExitCode.OK;
+    }
+
+    private void check(TargetConfig config) throws IOException {
+        if (config.process().api().address() != null) {
+            ApiServer.check(config.process().api());
+        }
+        ManagedTarget.check(config);
+        config.warningsAtStart().forEach(this::warn);
+        banner().printValid(config);
+    }
+
+    private void serve(TargetConfig config, LinkWrapper wrapper) throws IOException, InterruptedException {
+        ApiConfig apiConfig = config.process().api();
+        // Whatever can fail comes before the first file is created.
+        try (ApiServer api = apiConfig.address() == null ? null : ApiServer.bind(apiConfig, configPath, savePath);
+                ManagedTarget target = ManagedTarget.open(config, wrapper)) {
+            recording.start(target);
+            Thread hook = new Thread(() -> stop(target, api), "nvmeof-stop");
+            Runtime.getRuntime().addShutdownHook(hook);
+            try {
+                target.start();
+                if (api != null) {
+                    api.start(target);
+                }
+                banner().print(target, api == null ? null : api.address());
+                new CountDownLatch(1).await();
+            } finally {
+                withdraw(hook);
+            }
+        }
+    }
+
+    /** Only a failure gets here, and the hook would turn its exit status into success. */
+    private static void withdraw(Thread hook) {
+        try {
+            Runtime.getRuntime().removeShutdownHook(hook);
+        } catch (IllegalStateException _) {
+            // A signal came first, so the hook is running and has the last word.
+        }
+    }
+
+    private ConfigFile readFile(Path path) {
+        if (!files.isEmpty() || IMAGE_OPTIONS.stream().anyMatch(this::isGiven)) {
+            throw usage(
+                    "with --config, the file names the images; leave out FILE and " + String.join(", ", IMAGE_OPTIONS));
+        }
+        ConfigFile file = ConfigFile.read(path, endpoints);
+        file.warnings().forEach(this::warn);
+        return file;
+    }
+
+    private TargetConfig configOfFiles() {
+        TargetConfig config = TargetConfig.empty(ProcessConfig.DEFAULT)
+                .listeningOn(endpoints.isEmpty() ? PortConfig.defaultEndpoints() : endpoints);
+        if (apiAddress != null && files.isEmpty() && IMAGE_OPTIONS.stream().noneMatch(this::isGiven)) {
+            return config;
+        }
+        checkImageOptions();
+        try {
+            Integer block = blockBytes == null ? null : blockBytes.intValue();
+            List<NamespaceConfig> namespaces = new ArrayList<>();
+            for (Path path : files) {
+                namespaces.add(NamespaceConfig.of(namespaces.size() + 1, backend, path, sizeBytes, block, readOnly));
+            }
+            if (backend == Backend.MEMORY) {
+                namespaces.add(NamespaceConfig.of(1, backend, null, sizeBytes, block, false));
+            }
+            return config.plus(SubsystemConfig.namedByImage(nqn, namespaces));
+        } catch (IllegalArgumentException mistake) {
+            throw usage(String.valueOf(mistake.getMessage()));
+        }
+    }
+
+    private void checkImageOptions() {
+        if (backend == Backend.MEMORY && (!files.isEmpty() || sizeBytes == null || readOnly)) {
+            throw usage("--backend memory takes a --size, and neither a FILE nor --read-only");
+        }
+        if (backend != Backend.MEMORY && files.isEmpty()) {
+            throw usage("name a FILE to serve, as in: nvmeof serve disk.img --size 1G");
+        }
+        if (files.size() > Subsystem.MAX_NAMESPACES) {
+            throw usage("a subsystem has at most " + Subsystem.MAX_NAMESPACES + " namespaces");
+        }
+        if (blockBytes != null && !Geometry.supportsBlockBytes(blockBytes)) {
+            throw usage("--block-size is 512 or 4096, not " + blockBytes);
+        }
+    }
+
+    /** An option that is given overrides the file. */
+    private ProcessConfig withOptions(ProcessConfig process) {
+        try {
+            UdpOptions udp = process.udp().withOffload(process.udp().offload() && !noOffload);
+            if (isGiven("--socket-buffer")) {
+                udp = udp.withSocketBufferBytes(Math.clamp(socketBufferBytes, 0, Integer.MAX_VALUE));
+            }
+            ApiConfig api = process.api();
+            return new ProcessConfig(
+                    isGiven("--reactors") ? reactors : process.reactors(),
+                    udp,
+                    bufferMemoryBytes == null
+                            ? process.limits()
+                            : process.limits().withBufferMemoryBytes(bufferMemoryBytes),
+                    new ApiConfig(
+                            apiAddress == null ? api.address() : apiAddress,
+                            tokenFile == null ? api.tokenFile() : tokenFile,
+                            api.hostNames(),
+                            dataFolder == null ? api.dataFolder() : dataFolder));
+        } catch (IllegalArgumentException mistake) {
+            throw usage(String.valueOf(mistake.getMessage()));
+        }
+    }
+
+    /** Halts, because after a signal the JVM would otherwise exit with 128 plus its number. */
+    private void stop(ManagedTarget target, @Nullable ApiServer api) {
+        boolean apiClosed = api == null || closeOrReport(api);
+        boolean flushed = closeOrReport(target);
+        if (api != null && api.hasUnsavedChanges()) {
+            warn("the changes made through the API were not saved, and end with the target; to keep them next time, "
+                    + (api.canSave() ? "" : "start with --save-to FILE, and ")
+                    + "run 'nvmeof ctl config save' before you stop it");
+        }
+        System.err.close();
+        Runtime.getRuntime().halt(apiClosed && flushed ? ExitCode.OK : ExitCode.SOFTWARE);
+    }
+
+    private boolean closeOrReport(AutoCloseable part) {
+        try {
+            part.close();
+            return true;
+        } catch (Exception failure) {
+            spec().commandLine().getErr().println(Messages.failure(failure));
+            return false;
+        }
+    }
+
+    private boolean isGiven(String option) {
+        return spec().commandLine().getParseResult().hasMatchedOption(option);
+    }
+
+    private void warn(String warning) {
+        spec().commandLine().getErr().println("nvmeof: warning: " + Printable.message(warning));
+    }
+
+    private ServeBanner banner() {
+        return new ServeBanner(spec().commandLine().getOut());
+    }
+
+    private ParameterException usage(String message) {
+        return new ParameterException(spec().commandLine(), message);
+    }
+
+    private CommandSpec spec() {
+        return requireNonNull(spec);
+    }
+}
