@@ -27,7 +27,7 @@ public final class Connection {
         CLOSED
     }
 
-    private final Exchange exchange;
+    private final Switchboard switchboard;
     private final Route route;
     private final QueuePair queuePair;
     private final PathMtu mtu;
@@ -45,17 +45,17 @@ public final class Connection {
     private @Nullable RequestMessage ownRequest;
     private @Nullable Mad peerRequest;
 
-    Connection(Exchange exchange, Route route, QueuePair queuePair, PathMtu mtu, ConnectionHandler handler) {
+    Connection(Switchboard switchboard, Route route, QueuePair queuePair, PathMtu mtu, ConnectionHandler handler) {
         if (queuePair.state() != QueuePair.State.INIT) {
             throw new IllegalArgumentException("the queue pair has been connected before");
         }
-        this.exchange = exchange;
+        this.switchboard = switchboard;
         this.route = route;
         this.queuePair = queuePair;
         this.mtu = mtu;
         this.handler = handler;
-        repeater = new Repeater(exchange, route);
-        localId = exchange.newLocalId();
+        repeater = new Repeater(switchboard, route);
+        localId = switchboard.newLocalId();
     }
 
     public Gid remoteAddress() {
@@ -84,13 +84,13 @@ public final class Connection {
                 queuePair.number(),
                 reads,
                 reads,
-                exchange.newStartingPsn(),
+                switchboard.newStartingPsn(),
                 mtu.code(),
                 options.trafficClass(),
                 options.retry(),
                 options.privateData());
-        Mad mad = new Mad(Mad.REQUEST, exchange.newTransaction(), localId, 0);
-        message.encode(mad, exchange.adapterGuid(), route.local(), route.remote());
+        Mad mad = new Mad(Mad.REQUEST, switchboard.newTransaction(), localId, 0);
+        message.encode(mad, switchboard.adapterGuid(), route.local(), route.remote());
         ownRequest = message;
         offer(State.REQUEST_SENT, mad, options.timeout());
     }
@@ -98,13 +98,13 @@ public final class Connection {
     void reply(Mad requestMad, RequestMessage request, DirectBuffer replyData) {
         ReplyMessage message = new ReplyMessage(
                 queuePair.number(),
-                exchange.newStartingPsn(),
+                switchboard.newStartingPsn(),
                 withinDevice(request.initiatorDepth()),
                 withinDevice(request.responderResources()),
                 RetryPolicy.MAX_RETRIES,
                 replyData);
         Mad mad = new Mad(Mad.REPLY, requestMad.transaction(), localId, requestMad.senderId());
-        message.encode(mad, exchange.adapterGuid());
+        message.encode(mad, switchboard.adapterGuid());
         queuePair.readyToReceive(new PeerPath(
                 route.local(),
                 route.remote(),
@@ -175,7 +175,7 @@ public final class Connection {
     private void offer(State newState, Mad mad, Duration patience) {
         state = newState;
         offer = mad;
-        exchange.add(this);
+        switchboard.add(this);
         queuePair.observe(new QueuePairEvents());
         String silence = "no answer within " + patience.toMillis() + " ms";
         repeater.start(mad, patience, () -> end(CloseReason.of(CloseReason.Kind.UNREACHABLE, silence)));
@@ -185,18 +185,18 @@ public final class Connection {
         remoteId = id;
         remoteQueuePair = queuePairNumber;
         privateData = data;
-        exchange.addPeerNumbers(this);
+        switchboard.addPeerNumbers(this);
     }
 
     private void onRepeatedRequest() {
         if (state == State.REPLY_SENT) {
-            exchange.send(route, requireNonNull(offer));
+            switchboard.send(route, requireNonNull(offer));
         }
     }
 
     private void onReply(Mad mad) {
         if (state == State.ESTABLISHED) {
-            exchange.send(route, mad.answer(Mad.READY_TO_USE));
+            switchboard.send(route, mad.answer(Mad.READY_TO_USE));
         }
         if (state != State.REQUEST_SENT || !isQueuePairIn(QueuePair.State.INIT)) {
             return;
@@ -216,7 +216,7 @@ public final class Connection {
                 request.trafficClass(),
                 new RetryPolicy(
                         request.retry().ackTimeoutCode(), request.retry().retries(), reply.rnrRetries())));
-        exchange.send(route, mad.answer(Mad.READY_TO_USE));
+        switchboard.send(route, mad.answer(Mad.READY_TO_USE));
         establish();
     }
 
@@ -265,11 +265,11 @@ public final class Connection {
     /** Ends the connection and tells the peer. */
     private void end(CloseReason reason) {
         if (state == State.REQUEST_SENT) {
-            exchange.send(route, RejectMessage.abandoning(requireNonNull(offer), exchange.adapterGuid()));
+            switchboard.send(route, RejectMessage.abandoning(requireNonNull(offer), switchboard.adapterGuid()));
             drop(reason);
         } else if (isOpen()) {
             state = State.DISCONNECT_SENT;
-            Mad mad = new Mad(Mad.DISCONNECT_REQUEST, exchange.newTransaction(), localId, remoteId);
+            Mad mad = new Mad(Mad.DISCONNECT_REQUEST, switchboard.newTransaction(), localId, remoteId);
             mad.setDisconnectedQueuePair(remoteQueuePair);
             repeater.start(mad, DISCONNECT_PATIENCE, this::forget);
             report(reason);
@@ -283,12 +283,12 @@ public final class Connection {
     private void forget() {
         state = State.CLOSED;
         repeater.stop();
-        exchange.remove(this);
+        switchboard.remove(this);
     }
 
     private void report(CloseReason reason) {
         queuePair.abort();
-        exchange.loop().execute(() -> handler.onClosed(this, reason));
+        switchboard.loop().execute(() -> handler.onClosed(this, reason));
     }
 
     private static int withinDevice(int reads) {

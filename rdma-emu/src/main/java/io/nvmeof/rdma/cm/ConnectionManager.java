@@ -28,7 +28,7 @@ public final class ConnectionManager implements AutoCloseable {
     private final Map<Integer, ConnectionListener> listeners = new HashMap<>();
     private final ManagementPort.Handler onDatagram = this::onDatagram;
     private final RdmaDevice device;
-    private final Exchange exchange;
+    private final Switchboard switchboard;
     private final Task task;
     private BiConsumer<Gid, String> refusalObserver = (_, _) -> {};
 
@@ -43,7 +43,7 @@ public final class ConnectionManager implements AutoCloseable {
     /** For repeatable tests: the generator picks identifiers, and the supplier each connection's first PSN. */
     public ConnectionManager(RdmaDevice device, RandomGenerator random, IntSupplier startingPsns) {
         this.device = device;
-        exchange = new Exchange(device, random, startingPsns);
+        switchboard = new Switchboard(device, random, startingPsns);
         task = _ -> device.managementPort().poll(onDatagram, DATAGRAMS_PER_TURN);
         device.loop().add(task);
     }
@@ -78,14 +78,14 @@ public final class ConnectionManager implements AutoCloseable {
         }
         PathMtu routeMtu = device.pathMtu(remote);
         PathMtu mtu = routeMtu.bytes() < options.maxMtu().bytes() ? routeMtu : options.maxMtu();
-        Connection connection = new Connection(exchange, new Route(local, remote), queuePair, mtu, handler);
+        Connection connection = new Connection(switchboard, new Route(local, remote), queuePair, mtu, handler);
         connection.request(checkPort(port), options);
         return connection;
     }
 
     /** How each open connection that was accepted here began. */
     public List<Handshake> handshakes() {
-        return exchange.connections().stream()
+        return switchboard.connections().stream()
                 .flatMap(connection -> connection.handshake().stream())
                 .toList();
     }
@@ -94,7 +94,7 @@ public final class ConnectionManager implements AutoCloseable {
     @Override
     public void close() {
         listeners.clear();
-        for (Connection connection : exchange.connections()) {
+        for (Connection connection : switchboard.connections()) {
             connection.disconnect();
             connection.drop(CloseReason.of(CloseReason.Kind.LOCAL, "the connection manager was closed"));
         }
@@ -111,15 +111,15 @@ public final class ConnectionManager implements AutoCloseable {
         Route route = new Route(local, remote);
         if (attribute == Mad.DISCONNECT_REQUEST) {
             // Also for a connection that is unknown, as after a restart: the peer would wait a minute otherwise.
-            exchange.send(route, mad.answer(Mad.DISCONNECT_REPLY));
+            switchboard.send(route, mad.answer(Mad.DISCONNECT_REPLY));
         }
-        Connection connection = exchange.find(remote, mad);
+        Connection connection = switchboard.find(remote, mad);
         if (connection != null) {
             connection.onMessage(mad);
         } else if (attribute == Mad.REQUEST) {
             onRequest(route, mad);
         } else if (attribute == Mad.REPLY) {
-            exchange.send(route, new RejectMessage(RejectMessage.UNKNOWN_CONNECTION).answering(mad));
+            switchboard.send(route, new RejectMessage(RejectMessage.UNKNOWN_CONNECTION).answering(mad));
         } else {
             device.counters().increment(Counter.DUPLICATES);
         }
@@ -135,7 +135,7 @@ public final class ConnectionManager implements AutoCloseable {
             refuse(route, mad, RejectMessage.NO_LISTENER, "nothing listens on port " + message.port());
         } else if (!message.reliableConnected()) {
             refuse(route, mad, RejectMessage.BAD_TRANSPORT, "it asked for a transport that is not reliable-connected");
-        } else if (exchange.connectionCount() >= MAX_CONNECTIONS) {
+        } else if (switchboard.connectionCount() >= MAX_CONNECTIONS) {
             refuse(
                     route,
                     mad,
@@ -152,13 +152,13 @@ public final class ConnectionManager implements AutoCloseable {
                             + " give both ends the same interface MTU");
         } else {
             dropStale(route.remote(), message.queuePair());
-            offer(listener, new ConnectionRequest(exchange, route, mad, message, mtu));
+            offer(listener, new ConnectionRequest(switchboard, route, mad, message, mtu));
         }
     }
 
     /** A peer that uses a queue pair number again has lost the old connection, most likely in a reboot. */
     private void dropStale(Gid remote, int remoteQueuePair) {
-        Connection stale = exchange.findByQueuePair(remote, remoteQueuePair);
+        Connection stale = switchboard.findByQueuePair(remote, remoteQueuePair);
         if (stale != null) {
             stale.drop(
                     CloseReason.of(CloseReason.Kind.FAILED, "the peer has reused its queue pair, as after a reboot"));
@@ -176,7 +176,7 @@ public final class ConnectionManager implements AutoCloseable {
     }
 
     private void refuse(Route route, Mad request, int reason, String cause) {
-        exchange.send(route, new RejectMessage(reason).answering(request));
+        switchboard.send(route, new RejectMessage(reason).answering(request));
         refusalObserver.accept(route.remote(), cause);
     }
 

@@ -7,15 +7,15 @@ import org.agrona.DirectBuffer;
 
 /** A peer's wish to connect, which passed the connection manager's own checks. */
 public final class ConnectionRequest {
-    private final Exchange exchange;
+    private final Switchboard switchboard;
     private final Route route;
     private final Mad mad;
     private final RequestMessage message;
     private final PathMtu mtu;
     private boolean answered;
 
-    ConnectionRequest(Exchange exchange, Route route, Mad mad, RequestMessage message, PathMtu mtu) {
-        this.exchange = exchange;
+    ConnectionRequest(Switchboard switchboard, Route route, Mad mad, RequestMessage message, PathMtu mtu) {
+        this.switchboard = switchboard;
         this.route = route;
         this.mad = mad;
         this.message = message;
@@ -48,7 +48,7 @@ public final class ConnectionRequest {
      */
     public Connection accept(QueuePair queuePair, DirectBuffer privateData, ConnectionHandler handler) {
         requireUnanswered();
-        Connection connection = new Connection(exchange, route, queuePair, mtu, handler);
+        Connection connection = new Connection(switchboard, route, queuePair, mtu, handler);
         connection.reply(mad, message, privateData);
         answered = true;
         return connection;
@@ -57,7 +57,7 @@ public final class ConnectionRequest {
     /** Refuses, with up to 148 bytes for the peer's application. */
     public void reject(DirectBuffer privateData) {
         requireUnanswered();
-        exchange.send(route, new RejectMessage(RejectMessage.APPLICATION, privateData).answering(mad));
+        switchboard.send(route, new RejectMessage(RejectMessage.APPLICATION, privateData).answering(mad));
         answered = true;
     }
 

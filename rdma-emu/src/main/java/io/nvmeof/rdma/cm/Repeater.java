@@ -8,12 +8,12 @@ import java.util.concurrent.TimeUnit;
 final class Repeater {
     private static final long INTERVAL_NS = TimeUnit.MILLISECONDS.toNanos(250);
 
-    private final Exchange exchange;
+    private final Switchboard switchboard;
     private final Route route;
     private Timer timer = Timer.NONE;
 
-    Repeater(Exchange exchange, Route route) {
-        this.exchange = exchange;
+    Repeater(Switchboard switchboard, Route route) {
+        this.switchboard = switchboard;
         this.route = route;
     }
 
@@ -28,11 +28,11 @@ final class Repeater {
     }
 
     private void send(Mad mad, long leftNs, Runnable onSilence) {
-        exchange.send(route, mad);
+        switchboard.send(route, mad);
         if (leftNs > INTERVAL_NS) {
-            timer = exchange.loop().schedule(INTERVAL_NS, () -> send(mad, leftNs - INTERVAL_NS, onSilence));
+            timer = switchboard.loop().schedule(INTERVAL_NS, () -> send(mad, leftNs - INTERVAL_NS, onSilence));
         } else {
-            timer = exchange.loop().scheduleTimeout(leftNs, onSilence);
+            timer = switchboard.loop().scheduleTimeout(leftNs, onSilence);
         }
     }
 }

@@ -2,6 +2,7 @@ package io.nvmeof.rdma.engine;
 
 import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.PathMtu;
+import io.nvmeof.rdma.engine.work.Work;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.verbs.Completion;
 import io.nvmeof.rdma.verbs.Operation;
@@ -17,7 +18,7 @@ final class Completer {
 
     private final RcQueuePair queuePair;
     private final SendQueue sends;
-    private final Outlet outlet;
+    private final Transmitter transmitter;
     private final Requester requester;
     private final RetryPolicy retry;
     private int rnrCount;
@@ -26,10 +27,10 @@ final class Completer {
     /** The READ response that has been asked for again. The rest of the first pass must not trigger more repeats. */
     private long awaitedResponse = Work.UNSENT;
 
-    Completer(RcQueuePair queuePair, SendQueue sends, Outlet outlet, Requester requester, RetryPolicy retry) {
+    Completer(RcQueuePair queuePair, SendQueue sends, Transmitter transmitter, Requester requester, RetryPolicy retry) {
         this.queuePair = queuePair;
         this.sends = sends;
-        this.outlet = outlet;
+        this.transmitter = transmitter;
         this.requester = requester;
         this.retry = retry;
     }
@@ -56,13 +57,13 @@ final class Completer {
             return;
         }
         if (!confirmUpTo(sequence, nowNs)) {
-            outlet.count(Counter.DROP_OUT_OF_SEQUENCE);
+            transmitter.count(Counter.DROP_OUT_OF_SEQUENCE);
             askForMissingResponse();
             return;
         }
         Work work = sends.oldest();
-        int position = (int) (sequence - work.firstSequence) * outlet.mtuBytes();
-        int expectedLength = Math.min(outlet.mtuBytes(), work.length() - position);
+        int position = (int) (sequence - work.firstSequence) * transmitter.mtuBytes();
+        int expectedLength = Math.min(transmitter.mtuBytes(), work.length() - position);
         if (work.operation() != Operation.READ || frame.payloadLength() != expectedLength) {
             fail(sequence, Completion.Status.BAD_RESPONSE, "the peer sent a READ response that fits no request");
             return;
@@ -80,10 +81,10 @@ final class Completer {
 
     private void onNak(int syndrome, long sequence, boolean earlierWorkIsDone, long nowNs) {
         if (syndrome == Aeth.NAK_SEQUENCE) {
-            outlet.count(Counter.SEQUENCE_NAKS_RECEIVED);
+            transmitter.count(Counter.SEQUENCE_NAKS_RECEIVED);
             requester.goBack();
         } else if (!Aeth.isRnr(syndrome)) {
-            outlet.count(Counter.FATAL_NAKS_RECEIVED);
+            transmitter.count(Counter.FATAL_NAKS_RECEIVED);
             onFatalNak(syndrome, sequence);
         } else if (earlierWorkIsDone) {
             onReceiverNotReady(syndrome, sequence, nowNs);
@@ -93,7 +94,7 @@ final class Completer {
     }
 
     private void onReceiverNotReady(int syndrome, long sequence, long nowNs) {
-        outlet.count(Counter.RNR_NAKS_RECEIVED);
+        transmitter.count(Counter.RNR_NAKS_RECEIVED);
         if (requester.isPaused()) {
             return;
         }
@@ -124,7 +125,7 @@ final class Completer {
     private boolean confirmUpTo(long sequence, long nowNs) {
         long before = sends.unacknowledged();
         while (sends.unacknowledged() < sequence && sends.oldest().operation() != Operation.READ) {
-            queuePair.noteCarried(Math.min(sends.oldest().length(), outlet.mtuBytes()));
+            queuePair.noteCarried(Math.min(sends.oldest().length(), transmitter.mtuBytes()));
             sends.confirmOldestUpTo(sequence);
         }
         if (sends.unacknowledged() > before) {
@@ -146,17 +147,17 @@ final class Completer {
     }
 
     private void countUnexpected(long sequence) {
-        outlet.count(sequence < sends.unacknowledged() ? Counter.DUPLICATES : Counter.DROP_OUT_OF_SEQUENCE);
+        transmitter.count(sequence < sends.unacknowledged() ? Counter.DUPLICATES : Counter.DROP_OUT_OF_SEQUENCE);
     }
 
     private String describeSilence() {
-        int packetBytes = Math.min(sends.oldest().length(), outlet.mtuBytes());
+        int packetBytes = Math.min(sends.oldest().length(), transmitter.mtuBytes());
         int carriedBytes = queuePair.largestPayloadCarried();
         if (packetBytes <= Math.max(carriedBytes, PathMtu.MTU_256.bytes())) {
             return "the peer stopped answering";
         }
         return "the peer stopped answering at the first packet of " + packetBytes + " bytes; the network may drop"
-                + " frames that large, although the path MTU is " + outlet.mtuBytes();
+                + " frames that large, although the path MTU is " + transmitter.mtuBytes();
     }
 
     private void fail(long culprit, Completion.Status status, String cause) {

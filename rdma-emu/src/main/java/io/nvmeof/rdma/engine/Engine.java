@@ -2,6 +2,8 @@ package io.nvmeof.rdma.engine;
 
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.PathMtu;
+import io.nvmeof.rdma.engine.work.KeyTable;
+import io.nvmeof.rdma.engine.work.WorkPool;
 import io.nvmeof.rdma.link.Link;
 import io.nvmeof.rdma.link.TrafficClass;
 import io.nvmeof.rdma.verbs.PeerPath;

@@ -8,21 +8,21 @@ import org.jspecify.annotations.Nullable;
 /** Answers packets that a switch has marked with CNPs. Marks that come too soon after one CNP share the next. */
 final class Notifier {
     private final @Nullable CongestionControl control;
-    private final Outlet outlet;
+    private final Transmitter transmitter;
     private final Scheduler.Ticket ticket;
     private final Scheduler.Alarm alarm;
     private long earliestNs;
     private boolean due;
 
-    Notifier(Engine engine, Outlet outlet, Scheduler.Ticket ticket) {
+    Notifier(Engine engine, Transmitter transmitter, Scheduler.Ticket ticket) {
         control = engine.options().congestionControl();
-        this.outlet = outlet;
+        this.transmitter = transmitter;
         this.ticket = ticket;
         alarm = engine.scheduler().newAlarm(_ -> becomeDue());
     }
 
     void onMark(long nowNs) {
-        outlet.count(Counter.ECN_MARKS_RECEIVED);
+        transmitter.count(Counter.ECN_MARKS_RECEIVED);
         if (control == null || due || alarm.isSet()) {
             return;
         }
@@ -37,13 +37,13 @@ final class Notifier {
         if (!due || control == null) {
             return 0;
         }
-        if (!outlet.sendNotification(nowNs)) {
+        if (!transmitter.sendNotification(nowNs)) {
             ticket.markReady();
             return 0;
         }
         due = false;
         earliestNs = nowNs + control.notificationSpacing().toNanos();
-        outlet.count(Counter.CNPS_SENT);
+        transmitter.count(Counter.CNPS_SENT);
         return 1;
     }
 

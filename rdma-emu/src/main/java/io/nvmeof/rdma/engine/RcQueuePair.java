@@ -3,6 +3,11 @@ package io.nvmeof.rdma.engine;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.rdma.Counter;
+import io.nvmeof.rdma.engine.work.Completions;
+import io.nvmeof.rdma.engine.work.Domain;
+import io.nvmeof.rdma.engine.work.Receives;
+import io.nvmeof.rdma.engine.work.Work;
+import io.nvmeof.rdma.engine.work.WorkPool;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.TrafficClass;
 import io.nvmeof.rdma.verbs.Completion;
@@ -72,15 +77,15 @@ final class RcQueuePair implements QueuePair {
     public void readyToReceive(PeerPath path) {
         move(State.INIT, State.READY_TO_RECEIVE);
         Pacer pacer = new Pacer(engine.options(), path.mtu().bytes(), engine.scheduler(), ticket);
-        Outlet outlet = new Outlet(engine, number(), path, pacer);
-        SendWindow window = new SendWindow(engine.joinPeer(path), outlet.mtuBytes(), ticket);
+        Transmitter transmitter = new Transmitter(engine, number(), path, pacer);
+        SendWindow window = new SendWindow(engine.joinPeer(path), transmitter.mtuBytes(), ticket);
         RetransmitTimer timer =
                 new RetransmitTimer(path.retry(), engine.options().minRetransmitTimeout(), ticket);
         sends.startAt(path.sendPsn());
-        Requester requester = new Requester(sends, outlet, window, timer, path.initiatorDepth(), engine.scratch());
-        Completer completer = new Completer(this, sends, outlet, requester, path.retry());
-        Responder responder = new Responder(this, domain, receives, outlet, path);
-        roles = new Roles(path, requester, completer, responder, pacer, new Notifier(engine, outlet, ticket));
+        Requester requester = new Requester(sends, transmitter, window, timer, path.initiatorDepth(), engine.scratch());
+        Completer completer = new Completer(this, sends, transmitter, requester, path.retry());
+        Responder responder = new Responder(this, domain, receives, transmitter, path);
+        roles = new Roles(path, requester, completer, responder, pacer, new Notifier(engine, transmitter, ticket));
     }
 
     @Override

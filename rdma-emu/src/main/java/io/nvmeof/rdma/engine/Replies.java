@@ -1,6 +1,8 @@
 package io.nvmeof.rdma.engine;
 
 import io.nvmeof.rdma.Counter;
+import io.nvmeof.rdma.engine.work.Domain;
+import io.nvmeof.rdma.engine.work.Region;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.verbs.Access;
 import io.nvmeof.rdma.wire.Aeth;
@@ -18,15 +20,15 @@ final class Replies {
     private final ArrayDeque<Read> reads = new ArrayDeque<>(0);
     private final ArrayDeque<Read> spareReads = new ArrayDeque<>(0);
     private final Domain domain;
-    private final Outlet outlet;
+    private final Transmitter transmitter;
     private final int maxReads;
     private int repeatCount;
     private int syndrome = NO_SYNDROME;
     private int acknowledgedPsn;
 
-    Replies(Domain domain, Outlet outlet, int maxReads) {
+    Replies(Domain domain, Transmitter transmitter, int maxReads) {
         this.domain = domain;
-        this.outlet = outlet;
+        this.transmitter = transmitter;
         this.maxReads = maxReads;
     }
 
@@ -84,7 +86,7 @@ final class Replies {
     int transmit(int limit, int msn, long nowNs) {
         int sent = 0;
         while (sent < limit && !reads.isEmpty()) {
-            Frame frame = outlet.claim(nowNs);
+            Frame frame = transmitter.claim(nowNs);
             if (frame == null) {
                 return sent;
             }
@@ -92,7 +94,9 @@ final class Replies {
                 sent++;
             }
         }
-        if (sent < limit && hasAcknowledgement() && outlet.sendAcknowledgement(syndrome, acknowledgedPsn, msn, nowNs)) {
+        if (sent < limit
+                && hasAcknowledgement()
+                && transmitter.sendAcknowledgement(syndrome, acknowledgedPsn, msn, nowNs)) {
             syndrome = NO_SYNDROME;
             sent++;
         }
@@ -112,7 +116,7 @@ final class Replies {
 
     /** Returns false if the key has died since the request. The READ is then given up, and its requester times out. */
     private boolean sendResponse(Read read, Frame frame, int msn, long nowNs) {
-        int length = Math.min(read.leftBytes, outlet.mtuBytes());
+        int length = Math.min(read.leftBytes, transmitter.mtuBytes());
         frame.clearPayload();
         if (length > 0) {
             Region region = domain.authorize(read.key, read.address, length, Access.REMOTE_READ);
@@ -130,7 +134,7 @@ final class Replies {
             Aeth.put(frame.header(), Aeth.ACK, msn);
         }
         if (read.repeat) {
-            outlet.count(Counter.PACKETS_RETRANSMITTED);
+            transmitter.count(Counter.PACKETS_RETRANSMITTED);
         }
         int psn = read.psn;
         read.started = true;
@@ -140,7 +144,7 @@ final class Replies {
         if (opcode.isLast()) {
             retireOldest();
         }
-        outlet.send(frame, opcode, psn, false, nowNs);
+        transmitter.send(frame, opcode, psn, false, nowNs);
         return true;
     }
 

@@ -3,6 +3,7 @@ package io.nvmeof.rdma.engine;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.rdma.Counter;
+import io.nvmeof.rdma.engine.work.Work;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.verbs.Operation;
 import io.nvmeof.rdma.wire.Opcode;
@@ -19,7 +20,7 @@ final class Requester {
     private static final int USUAL_READ_COUNT = 16;
 
     private final SendQueue sends;
-    private final Outlet outlet;
+    private final Transmitter transmitter;
     private final SendWindow window;
     private final RetransmitTimer timer;
     private final int maxOutstandingReads;
@@ -32,13 +33,13 @@ final class Requester {
 
     Requester(
             SendQueue sends,
-            Outlet outlet,
+            Transmitter transmitter,
             SendWindow window,
             RetransmitTimer timer,
             int initiatorDepth,
             MemorySegment scratch) {
         this.sends = sends;
-        this.outlet = outlet;
+        this.transmitter = transmitter;
         this.window = window;
         this.timer = timer;
         this.scratch = scratch;
@@ -55,13 +56,13 @@ final class Requester {
     int transmit(int limit, long nowNs) {
         int sent = 0;
         while (sent < limit && mayTransmit()) {
-            Frame frame = outlet.claim(nowNs);
+            Frame frame = transmitter.claim(nowNs);
             if (frame == null) {
                 break;
             }
             Work work = requireNonNull(sends.current());
             if (sends.next() < sends.end()) {
-                outlet.count(Counter.PACKETS_RETRANSMITTED);
+                transmitter.count(Counter.PACKETS_RETRANSMITTED);
             }
             if (work.operation() == Operation.READ) {
                 sendReadRequest(work, frame, nowNs);
@@ -70,7 +71,7 @@ final class Requester {
             }
             sent++;
         }
-        window.endVisit(sent > 0 || outlet.pacer().isHolding() || !mayTransmit());
+        window.endVisit(sent > 0 || transmitter.pacer().isHolding() || !mayTransmit());
         return sent;
     }
 
@@ -110,7 +111,7 @@ final class Requester {
             paused = false;
             return true;
         }
-        outlet.count(Counter.ACK_TIMEOUTS);
+        transmitter.count(Counter.ACK_TIMEOUTS);
         window.onTimeout();
         rewind();
         return timer.onExpiry();
@@ -133,7 +134,7 @@ final class Requester {
         }
         if (work.firstSequence == Work.UNSENT) {
             work.firstSequence = sends.next();
-            work.endSequence = sends.next() + outlet.packetsFor(work.length());
+            work.endSequence = sends.next() + transmitter.packetsFor(work.length());
         }
         if (work.operation() != Operation.READ) {
             return window.admits(1);
@@ -155,8 +156,8 @@ final class Requester {
     private void sendReadRequest(Work work, Frame frame, long nowNs) {
         long sequence = sends.next();
         int packets = nextReadPackets(work);
-        int position = (int) (sequence - work.firstSequence) * outlet.mtuBytes();
-        int length = Math.min(packets * outlet.mtuBytes(), work.length() - position);
+        int position = (int) (sequence - work.firstSequence) * transmitter.mtuBytes();
+        int length = Math.min(packets * transmitter.mtuBytes(), work.length() - position);
         boolean fresh = sequence == sends.end();
         if (fresh) {
             readEnds.addLong(sequence + packets);
@@ -166,13 +167,13 @@ final class Requester {
         sends.advance(work, packets);
         window.setInFlight(sends.inFlight(), !readEnds.isEmpty());
         timer.onSent(sequence, fresh, nowNs);
-        outlet.send(frame, Opcode.READ_REQUEST, Psn.of(sequence), true, nowNs);
+        transmitter.send(frame, Opcode.READ_REQUEST, Psn.of(sequence), true, nowNs);
     }
 
     private void sendData(Work work, Frame frame, long nowNs) {
         long sequence = sends.next();
         int index = (int) (sequence - work.firstSequence);
-        int position = index * outlet.mtuBytes();
+        int position = index * transmitter.mtuBytes();
         boolean first = index == 0;
         boolean last = sequence + 1 == work.endSequence;
         boolean fresh = sequence == sends.end();
@@ -188,13 +189,13 @@ final class Requester {
         if (opcode.trailer() != Opcode.Trailer.NONE) {
             opcode.putTrailerValue(frame.header(), work.trailerValue());
         }
-        work.buffers.gather(position, Math.min(outlet.mtuBytes(), work.length() - position), frame, scratch);
+        work.buffers.gather(position, Math.min(transmitter.mtuBytes(), work.length() - position), frame, scratch);
         sends.advance(work, 1);
         window.setInFlight(sends.inFlight(), !readEnds.isEmpty());
         // Soft-RoCE ACKs only when asked, so the packet that fills the window must ask.
         boolean ackRequest = last || (index + 1) % ACK_INTERVAL_PACKETS == 0 || window.isFull();
-        ackRequest |= outlet.pacer().isSlow();
+        ackRequest |= transmitter.pacer().isSlow();
         timer.onSent(sequence, fresh && ackRequest, nowNs);
-        outlet.send(frame, opcode, Psn.of(sequence), ackRequest, nowNs);
+        transmitter.send(frame, opcode, Psn.of(sequence), ackRequest, nowNs);
     }
 }

@@ -4,6 +4,10 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.rdma.Counter;
+import io.nvmeof.rdma.engine.work.Domain;
+import io.nvmeof.rdma.engine.work.Receives;
+import io.nvmeof.rdma.engine.work.Region;
+import io.nvmeof.rdma.engine.work.Work;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.verbs.Access;
 import io.nvmeof.rdma.verbs.Completion;
@@ -26,7 +30,7 @@ final class Responder {
     private final RcQueuePair queuePair;
     private final Domain domain;
     private final Receives receives;
-    private final Outlet outlet;
+    private final Transmitter transmitter;
     private final Replies replies;
     private int expectedPsn;
     private int lastSendOrWritePsn;
@@ -43,12 +47,12 @@ final class Responder {
     private int writeKey;
     private int writeLength;
 
-    Responder(RcQueuePair queuePair, Domain domain, Receives receives, Outlet outlet, PeerPath path) {
+    Responder(RcQueuePair queuePair, Domain domain, Receives receives, Transmitter transmitter, PeerPath path) {
         this.queuePair = queuePair;
         this.domain = domain;
         this.receives = receives;
-        this.outlet = outlet;
-        replies = new Replies(domain, outlet, path.responderResources());
+        this.transmitter = transmitter;
+        replies = new Replies(domain, transmitter, path.responderResources());
         expectedPsn = Psn.of(path.receivePsn());
         lastSendOrWritePsn = Psn.of(expectedPsn - 1L);
     }
@@ -65,7 +69,7 @@ final class Responder {
             refuse(
                     Aeth.NAK_INVALID_REQUEST,
                     "the peer sent " + opcode + " with " + frame.payloadLength() + " bytes, but the path MTU is "
-                            + outlet.mtuBytes());
+                            + transmitter.mtuBytes());
         } else {
             awaitingResend = false;
             switch (opcode.family()) {
@@ -95,17 +99,17 @@ final class Responder {
     }
 
     private void onGap() {
-        outlet.count(Counter.DROP_OUT_OF_SEQUENCE);
+        transmitter.count(Counter.DROP_OUT_OF_SEQUENCE);
         if (!awaitingResend) {
             awaitingResend = true;
-            outlet.count(Counter.SEQUENCE_NAKS_SENT);
+            transmitter.count(Counter.SEQUENCE_NAKS_SENT);
             replies.acknowledge(Aeth.NAK_SEQUENCE, expectedPsn);
         }
     }
 
     /** A repeated READ is executed again, as its responses may be lost. Anything else is only confirmed again. */
     private void onDuplicate(Opcode opcode, Frame frame) {
-        outlet.count(Counter.DUPLICATES);
+        transmitter.count(Counter.DUPLICATES);
         DirectBuffer header = frame.header();
         if (opcode != Opcode.READ_REQUEST) {
             replies.acknowledgeAgain(lastSendOrWritePsn);
@@ -114,7 +118,7 @@ final class Responder {
         int psn = Bth.psn(header);
         int length = Reth.messageLength(header);
         // A late copy can outlive its key. That is the network's doing, and no reason to end the connection.
-        if (mayRead(header) && outlet.packetsFor(length) <= Psn.distance(expectedPsn, psn)) {
+        if (mayRead(header) && transmitter.packetsFor(length) <= Psn.distance(expectedPsn, psn)) {
             replies.repeatRead(psn, Reth.address(header), Reth.key(header), length);
         }
     }
@@ -124,9 +128,9 @@ final class Responder {
             return payloadLength == 0;
         }
         if (!opcode.isLast()) {
-            return payloadLength == outlet.mtuBytes();
+            return payloadLength == transmitter.mtuBytes();
         }
-        return payloadLength <= outlet.mtuBytes() && (payloadLength > 0 || opcode.isFirst());
+        return payloadLength <= transmitter.mtuBytes() && (payloadLength > 0 || opcode.isFirst());
     }
 
     private void onSend(Opcode opcode, Frame frame) {
@@ -188,7 +192,7 @@ final class Responder {
             refuse(Aeth.NAK_ACCESS, "the peer tried to READ where its key does not reach");
         } else {
             replies.addRead(expectedPsn, Reth.address(header), Reth.key(header), length);
-            expectedPsn = Psn.of((long) expectedPsn + outlet.packetsFor(length));
+            expectedPsn = Psn.of((long) expectedPsn + transmitter.packetsFor(length));
             completedMessages++;
         }
     }
@@ -221,7 +225,7 @@ final class Responder {
         receive = frame.isRefused() ? null : receives.take();
         if (receive == null) {
             awaitingResend = true;
-            outlet.count(Counter.RNR_NAKS_SENT);
+            transmitter.count(Counter.RNR_NAKS_SENT);
             replies.acknowledge(Aeth.rnr(RNR_WAIT_CODE), expectedPsn);
         }
         return receive != null;
@@ -236,7 +240,7 @@ final class Responder {
     }
 
     private void refuse(int syndrome, String cause) {
-        outlet.count(Counter.FATAL_NAKS_SENT);
+        transmitter.count(Counter.FATAL_NAKS_SENT);
         replies.acknowledge(syndrome, expectedPsn);
         queuePair.fail(cause);
     }

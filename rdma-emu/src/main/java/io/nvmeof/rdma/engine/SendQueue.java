@@ -2,6 +2,9 @@ package io.nvmeof.rdma.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import io.nvmeof.rdma.engine.work.Completions;
+import io.nvmeof.rdma.engine.work.Work;
+import io.nvmeof.rdma.engine.work.WorkList;
 import io.nvmeof.rdma.verbs.Completion;
 import io.nvmeof.rdma.verbs.QueuePair;
 import io.nvmeof.rdma.wire.Psn;

@@ -4,6 +4,8 @@ import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.PathMtu;
+import io.nvmeof.rdma.engine.work.Completions;
+import io.nvmeof.rdma.engine.work.Domain;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.Link;
 import io.nvmeof.rdma.loop.Loop;
@@ -78,7 +80,11 @@ public final class SoftDevice implements RdmaDevice {
 
     @Override
     public ProtectionDomain allocateProtectionDomain() {
-        return new Domain(engine);
+        return new Domain(
+                engine.keys(),
+                engine.workPool(),
+                (domain, options) ->
+                        engine.queuePairs().create(number -> new RcQueuePair(engine, domain, number, options)));
     }
 
     @Override

@@ -1,5 +1,8 @@
 package io.nvmeof.rdma.fabric;
 
+import io.nvmeof.rdma.fabric.topology.Qos;
+import io.nvmeof.rdma.link.cable.Packet;
+import io.nvmeof.rdma.link.cable.PacketQueue;
 import io.nvmeof.rdma.wire.Ethernet;
 import java.util.Arrays;
 

@@ -2,7 +2,15 @@ package io.nvmeof.rdma.fabric;
 
 import static java.util.Objects.requireNonNull;
 
+import io.nvmeof.rdma.fabric.topology.Qos;
+import io.nvmeof.rdma.fabric.topology.Routes;
+import io.nvmeof.rdma.fabric.topology.SwitchSpec;
+import io.nvmeof.rdma.fabric.topology.Topology;
 import io.nvmeof.rdma.link.Link;
+import io.nvmeof.rdma.link.cable.Cable;
+import io.nvmeof.rdma.link.cable.CableSpec;
+import io.nvmeof.rdma.link.cable.Framing;
+import io.nvmeof.rdma.link.cable.PacketPool;
 import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.loop.VirtualTime;
 import java.util.ArrayList;
@@ -21,12 +29,12 @@ public final class Fabric {
     public record Attachment(Loop loop, Link link) {}
 
     /** The sending side of one end of a cable. */
-    public record Outlet(String from, String to, CableSpec cable, Meter meter) {}
+    public record CableEnd(String from, String to, CableSpec cable, Meter meter) {}
 
     private final PacketPool pool = new PacketPool(POOL_BYTES);
-    private final Map<String, Node> nodes = new HashMap<>();
+    private final Map<String, FabricNode> nodes = new HashMap<>();
     private final Map<Topology.Span, Cable> cables = new HashMap<>();
-    private final List<Outlet> outlets = new ArrayList<>();
+    private final List<CableEnd> cableEnds = new ArrayList<>();
     private final VirtualTime time;
     private final Topology topology;
 
@@ -62,13 +70,13 @@ public final class Fabric {
     }
 
     /** Both directions of each cable, in the topology's order. */
-    public List<Outlet> outlets() {
-        return Collections.unmodifiableList(outlets);
+    public List<CableEnd> cableEnds() {
+        return Collections.unmodifiableList(cableEnds);
     }
 
     /** How often a packet has crossed a cable. */
     public long packetHops() {
-        return outlets.stream().mapToLong(outlet -> outlet.meter().frames()).sum();
+        return cableEnds.stream().mapToLong(end -> end.meter().frames()).sum();
     }
 
     /** Cables are faultless until this call, and the times of their faults count from it. */
@@ -97,9 +105,9 @@ public final class Fabric {
     }
 
     private void connect(Topology.Span span, String from, String to) {
-        Port sender =
+        EgressPort sender =
                 requireNonNull(nodes.get(from)).port(topology.spansAt(from).indexOf(span));
-        Node receiver = requireNonNull(nodes.get(to));
+        FabricNode receiver = requireNonNull(nodes.get(to));
         int portIndex = topology.spansAt(to).indexOf(span);
         sender.leadTo(packet -> {
             if (packet.pfcPriorities == 0) {
@@ -108,6 +116,6 @@ public final class Fabric {
                 receiver.port(portIndex).obey(packet);
             }
         });
-        outlets.add(new Outlet(from, to, span.cable(), sender.meter()));
+        cableEnds.add(new CableEnd(from, to, span.cable(), sender.meter()));
     }
 }

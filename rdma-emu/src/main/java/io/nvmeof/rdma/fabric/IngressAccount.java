@@ -1,11 +1,13 @@
 package io.nvmeof.rdma.fabric;
 
+import io.nvmeof.rdma.fabric.topology.Pfc;
+import io.nvmeof.rdma.link.cable.CableSpec;
 import io.nvmeof.rdma.loop.Agenda;
 
 /** What one port has brought into a switch at one lossless priority. It pauses the sender when that is too much. */
 final class IngressAccount {
     private final Agenda agenda;
-    private final Port port;
+    private final EgressPort port;
     private final int priority;
     private final Pfc pfc;
     private final SharedBuffer shared;
@@ -18,7 +20,7 @@ final class IngressAccount {
     private long sharedBytes;
     private long headroomBytes;
 
-    IngressAccount(Agenda agenda, Port port, int priority, Pfc pfc, SharedBuffer shared) {
+    IngressAccount(Agenda agenda, EgressPort port, int priority, Pfc pfc, SharedBuffer shared) {
         this.agenda = agenda;
         this.port = port;
         this.priority = priority;

@@ -1,5 +1,7 @@
 package io.nvmeof.rdma.fabric;
 
+import io.nvmeof.rdma.link.cable.DropCause;
+
 /** What one port has done since it was made. A frame that a switch refuses counts at the port it was bound for. */
 public final class Meter {
     private final long[] drops = new long[DropCause.values().length];

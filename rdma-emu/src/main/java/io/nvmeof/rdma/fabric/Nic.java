@@ -4,23 +4,30 @@ import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.PathMtu;
+import io.nvmeof.rdma.fabric.topology.Ecn;
+import io.nvmeof.rdma.fabric.topology.Pfc;
+import io.nvmeof.rdma.fabric.topology.Qos;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.FrameHandler;
 import io.nvmeof.rdma.link.Link;
+import io.nvmeof.rdma.link.cable.Cable;
+import io.nvmeof.rdma.link.cable.Framing;
+import io.nvmeof.rdma.link.cable.Packet;
+import io.nvmeof.rdma.link.cable.PacketPool;
 import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.loop.VirtualTime;
 import io.nvmeof.rdma.wire.Ethernet;
 import org.jspecify.annotations.Nullable;
 
 /** An adapter's port. It holds no queue, so its device chooses each packet at the moment that the wire is free. */
-final class Nic implements Node, Link, Port.Owner {
+final class Nic implements FabricNode, Link, EgressPort.Owner {
     private static final int INDEX_MASK = 0xFFFF;
     private static final Gid FIRST_IPV4_ADDRESS = Gid.parse("10.0.0.1");
     private static final Gid FIRST_LINK_LOCAL_ADDRESS = Gid.parse("fe80::1");
 
     /** An adapter obeys whatever pause it is sent, and sends none. */
-    private static final Port.Policy POLICY =
-            new Port.Policy(Qos.DEFAULT, new Pfc((1 << Ethernet.PRIORITIES) - 1, 0, 0, 0, Pfc.MAX_QUANTA, 0), Ecn.OFF);
+    private static final EgressPort.Policy POLICY = new EgressPort.Policy(
+            Qos.DEFAULT, new Pfc((1 << Ethernet.PRIORITIES) - 1, 0, 0, 0, Pfc.MAX_QUANTA, 0), Ecn.OFF);
 
     private final Counters counters = new Counters();
     private final Frame outgoing = new Frame();
@@ -28,7 +35,7 @@ final class Nic implements Node, Link, Port.Owner {
     private final Loop loop;
     private final Gid address;
     private final Framing framing;
-    private final Port port;
+    private final EgressPort port;
 
     /** That of the switch at the other end, so that both mean the same by a priority. */
     private final Qos qos;
@@ -41,7 +48,7 @@ final class Nic implements Node, Link, Port.Owner {
         loop = time.newLoop();
         Gid first = framing.routable() ? FIRST_IPV4_ADDRESS : FIRST_LINK_LOCAL_ADDRESS;
         address = new Gid(first.high(), first.low() + index);
-        port = new Port(time.agenda(), pool, cable, POLICY, this);
+        port = new EgressPort(time.agenda(), pool, cable, POLICY, this);
     }
 
     /** Which adapter has the address that ends so. */
@@ -54,7 +61,7 @@ final class Nic implements Node, Link, Port.Owner {
     }
 
     @Override
-    public Port port(int index) {
+    public EgressPort port(int index) {
         return port;
     }
 

@@ -1,6 +1,8 @@
 package io.nvmeof.rdma.fabric;
 
+import io.nvmeof.rdma.fabric.topology.Ecn;
 import io.nvmeof.rdma.link.Link;
+import io.nvmeof.rdma.link.cable.CableSpec;
 import io.nvmeof.rdma.loop.Loop;
 
 /**

@@ -6,10 +6,18 @@ import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.PathMtu;
+import io.nvmeof.rdma.fabric.topology.Pfc;
+import io.nvmeof.rdma.fabric.topology.Qos;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.FrameHandler;
 import io.nvmeof.rdma.link.Link;
 import io.nvmeof.rdma.link.Shard;
+import io.nvmeof.rdma.link.cable.Cable;
+import io.nvmeof.rdma.link.cable.DropCause;
+import io.nvmeof.rdma.link.cable.Framing;
+import io.nvmeof.rdma.link.cable.Packet;
+import io.nvmeof.rdma.link.cable.PacketPool;
+import io.nvmeof.rdma.link.cable.PacketQueue;
 import io.nvmeof.rdma.loop.Agenda;
 import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.loop.Task;
@@ -42,8 +50,8 @@ final class ProfiledLink implements Link {
     private final Loop loop;
     private final long bufferBytes;
     private final Cable cable;
-    private final Port outbound;
-    private final Port inbound;
+    private final EgressPort outbound;
+    private final EgressPort inbound;
     private @Nullable FrameHandler handler;
     private long countedDrops;
 
@@ -52,10 +60,10 @@ final class ProfiledLink implements Link {
         this.loop = loop;
         bufferBytes = profile.bufferBytes();
         cable = new Cable(profile.cable(), new SplittableRandom(profile.seed()));
-        Port.Policy policy = new Port.Policy(Qos.DEFAULT, Pfc.OFF, profile.ecn());
-        Port.Owner nobody = new Port.Owner() {};
-        outbound = new Port(agenda, outboundPool, cable, policy, nobody);
-        inbound = new Port(agenda, new PacketPool(POOL_BYTES), cable, policy, nobody);
+        EgressPort.Policy policy = new EgressPort.Policy(Qos.DEFAULT, Pfc.OFF, profile.ecn());
+        EgressPort.Owner nobody = new EgressPort.Owner() {};
+        outbound = new EgressPort(agenda, outboundPool, cable, policy, nobody);
+        inbound = new EgressPort(agenda, new PacketPool(POOL_BYTES), cable, policy, nobody);
         outbound.leadTo(departed::add);
         inbound.leadTo(arrived::add);
     }

@@ -1,5 +1,11 @@
 package io.nvmeof.rdma.fabric;
 
+import io.nvmeof.rdma.fabric.topology.Pfc;
+import io.nvmeof.rdma.fabric.topology.SwitchSpec;
+import io.nvmeof.rdma.link.cable.Cable;
+import io.nvmeof.rdma.link.cable.DropCause;
+import io.nvmeof.rdma.link.cable.Packet;
+import io.nvmeof.rdma.link.cable.PacketPool;
 import io.nvmeof.rdma.loop.Agenda;
 import io.nvmeof.rdma.wire.Ethernet;
 import java.util.Arrays;
@@ -8,13 +14,13 @@ import org.agrona.collections.Hashing;
 import org.jspecify.annotations.Nullable;
 
 /** Sorts what arrives into priorities, finds it a port and room in the buffer, or drops it. */
-final class Switch implements Node, Port.Owner {
+final class Switch implements FabricNode, EgressPort.Owner {
     private static final long GOLDEN_RATIO = 0x9E37_79B9_7F4A_7C15L;
 
     private final Agenda agenda;
     private final SwitchSpec spec;
     private final SharedBuffer shared;
-    private final Port[] ports;
+    private final EgressPort[] ports;
     private final IngressAccount[][] accounts;
 
     /** For each adapter, the ports that are equally near to it. */
@@ -33,19 +39,19 @@ final class Switch implements Node, Port.Owner {
                 .mapToLong(cable -> pfc.reservedBytesFor(cable.spec()))
                 .sum();
         shared = new SharedBuffer(Math.max(0, spec.bufferBytes() - reservedBytes));
-        Port.Policy policy = new Port.Policy(spec.qos(), pfc, spec.ecn());
+        EgressPort.Policy policy = new EgressPort.Policy(spec.qos(), pfc, spec.ecn());
         ports = cables.stream()
-                .map(cable -> new Port(agenda, pool, cable, policy, this))
-                .toArray(Port[]::new);
+                .map(cable -> new EgressPort(agenda, pool, cable, policy, this))
+                .toArray(EgressPort[]::new);
         accounts = new IngressAccount[ports.length][Ethernet.PRIORITIES];
         for (int index = 0; index < ports.length; index++) {
-            Port port = ports[index];
+            EgressPort port = ports[index];
             Arrays.setAll(accounts[index], priority -> new IngressAccount(agenda, port, priority, pfc, shared));
         }
     }
 
     @Override
-    public Port port(int index) {
+    public EgressPort port(int index) {
         return ports[index];
     }
 
@@ -55,7 +61,7 @@ final class Switch implements Node, Port.Owner {
             ports[portIndex].drop(packet, DropCause.NOT_ROUTABLE);
             return;
         }
-        Port egress = route(packet);
+        EgressPort egress = route(packet);
         if (egress == null) {
             ports[portIndex].drop(packet, DropCause.NO_ROUTE);
             return;
@@ -87,13 +93,13 @@ final class Switch implements Node, Port.Owner {
         return accounts[packet.ingressPort][packet.priority];
     }
 
-    private boolean tryAdmitLossy(Packet packet, Port egress) {
+    private boolean tryAdmitLossy(Packet packet, EgressPort egress) {
         return egress.queuedBytes(packet.priority) < spec.alpha() * shared.freeBytes()
                 && shared.tryTake(packet.frameBytes);
     }
 
     /** A flow keeps to one port. While that is down it takes the next, and if all are down its frames are lost. */
-    private @Nullable Port route(Packet packet) {
+    private @Nullable EgressPort route(Packet packet) {
         int adapter = Nic.indexOf(packet.destinationLow);
         if (adapter >= routes.length || routes[adapter].length == 0) {
             return null;
@@ -104,7 +110,7 @@ final class Switch implements Node, Port.Owner {
         }
         int first = Math.floorMod(Hashing.hash(packet.routeHash * GOLDEN_RATIO + hashSalt), choices.length);
         for (int step = 0; step < choices.length; step++) {
-            Port port = ports[choices[(first + step) % choices.length]];
+            EgressPort port = ports[choices[(first + step) % choices.length]];
             if (port.cable().isUp(agenda.nowNs())) {
                 return port;
             }

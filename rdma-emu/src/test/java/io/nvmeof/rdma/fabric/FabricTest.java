@@ -5,7 +5,16 @@ import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import com.sun.management.ThreadMXBean;
+import io.nvmeof.rdma.fabric.topology.Ecn;
+import io.nvmeof.rdma.fabric.topology.Pfc;
+import io.nvmeof.rdma.fabric.topology.Qos;
+import io.nvmeof.rdma.fabric.topology.SwitchSpec;
+import io.nvmeof.rdma.fabric.topology.Topology;
 import io.nvmeof.rdma.link.TrafficClass;
+import io.nvmeof.rdma.link.cable.CableFaults;
+import io.nvmeof.rdma.link.cable.CableSpec;
+import io.nvmeof.rdma.link.cable.DropCause;
+import io.nvmeof.rdma.link.cable.Framing;
 import io.nvmeof.rdma.loop.VirtualTime;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
@@ -26,7 +35,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class FabricTest {
     private static final int LOSSLESS_DSCP = 26;
-    private static final CableSpec CABLE = cable(40e9, Faults.NONE);
+    private static final CableSpec CABLE = cable(40e9, CableFaults.NONE);
 
     private final VirtualTime time = new VirtualTime();
     private final Map<String, Framing> adapters = new LinkedHashMap<>();
@@ -42,7 +51,7 @@ class FabricTest {
     @CsvSource({"10e9, true, false, 82", "800e9, true, false, 82", "800e9, true, true, 86", "800e9, false, false, 94"})
     void aWireTakesTheTimeOfEveryByteToWithinANanosecond(double rate, boolean v2, boolean tagged, int overhead) {
         framing = new Framing(v2, tagged);
-        join("a", "b", cable(rate, Faults.NONE));
+        join("a", "b", cable(rate, CableFaults.NONE));
         build();
         talker("a").send(talker("b"), 10_000, 4, 0);
         run(5);
@@ -55,7 +64,7 @@ class FabricTest {
     @ParameterizedTest
     @ValueSource(ints = {256, 4096})
     void bitErrorsCostFramesByTheirLength(int payloadBytes) {
-        join("a", "b", cable(40e9, new Faults(2e-5, 0, List.of(), List.of())));
+        join("a", "b", cable(40e9, new CableFaults(2e-5, 0, List.of(), List.of())));
         build();
         talker("a").send(talker("b"), 30_000, payloadBytes, 0);
         run(50);
@@ -66,7 +75,7 @@ class FabricTest {
 
     @Test
     void jitterDelaysButNeverReorders() {
-        join("a", "b", new CableSpec(40e9, 1000, 50_000, 9000, Faults.NONE));
+        join("a", "b", new CableSpec(40e9, 1000, 50_000, 9000, CableFaults.NONE));
         build();
         talker("a").send(talker("b"), 1000, 256, 0);
         run(1);
@@ -77,7 +86,10 @@ class FabricTest {
 
     @Test
     void aFlapLosesWhatIsSentOrInFlightWhileItLasts() {
-        join("a", "b", cable(40e9, new Faults(0, 0, List.of(new Faults.Flap(0, 250_000, 1_000_000)), List.of())));
+        join(
+                "a",
+                "b",
+                cable(40e9, new CableFaults(0, 0, List.of(new CableFaults.Flap(0, 250_000, 1_000_000)), List.of())));
         build();
         talker("a").send(talker("b"), Long.MAX_VALUE, 1024, 0);
         run(4);
@@ -87,7 +99,7 @@ class FabricTest {
     @ParameterizedTest
     @CsvSource({"40e9, 1000, 4096", "100e9, 50000, 4096", "800e9, 2000, 256", "10e9, 0, 1024"})
     void theHeadroomThatACableNeedsLosesNothing(double rate, long delayNs, int payloadBytes) {
-        floodWithHeadroom(new CableSpec(rate, delayNs, 0, 9000, Faults.NONE), 1, payloadBytes);
+        floodWithHeadroom(new CableSpec(rate, delayNs, 0, 9000, CableFaults.NONE), 1, payloadBytes);
         assertThat(topology.switchProblems()).isEmpty();
         assertThat(outlet("a", "s").meter().pausedNs()).isPositive();
         assertThat(drops(DropCause.HEADROOM_FULL)).isZero();
@@ -96,7 +108,7 @@ class FabricTest {
 
     @Test
     void aTenthLessHeadroomIsReportedAndDrops() {
-        floodWithHeadroom(new CableSpec(100e9, 50_000, 0, 9000, Faults.NONE), 0.9, 4096);
+        floodWithHeadroom(new CableSpec(100e9, 50_000, 0, 9000, CableFaults.NONE), 0.9, 4096);
         assertThat(topology.switchProblems()).singleElement().asString().contains("too little headroom");
         assertThat(drops(DropCause.HEADROOM_FULL)).isPositive();
     }
@@ -106,7 +118,7 @@ class FabricTest {
     void aPauseIsRepeatedInTimeUnlessItsQuantaAreTooFew(int quanta, boolean tooFew) {
         addSwitch("s", new Pfc(1 << 3, 50_000, 20_000, Pfc.ENOUGH_HEADROOM, quanta, 0), Ecn.OFF);
         join("a", "s", CABLE);
-        join("c", "s", cable(1e9, Faults.NONE));
+        join("c", "s", cable(1e9, CableFaults.NONE));
         join("back", "s", CABLE);
         build();
         talker("a").send(talker("c"), 200, 4096, LOSSLESS_DSCP);
@@ -157,7 +169,7 @@ class FabricTest {
         framing = new Framing(v2, true);
         addSwitch("s", Pfc.OFF, new Ecn(0, 0, 1));
         join("a", "s", CABLE);
-        join("b", "s", cable(10e9, Faults.NONE));
+        join("b", "s", cable(10e9, CableFaults.NONE));
         build();
         talker("a").send(talker("b"), 100, 1024, 0);
         run(1);
@@ -168,7 +180,7 @@ class FabricTest {
     @Test
     void aStrictPriorityTakesAllThatItIsOffered() {
         addSwitch("s", Pfc.OFF, Ecn.OFF);
-        join("urgent", "s", cable(30e9, Faults.NONE));
+        join("urgent", "s", cable(30e9, CableFaults.NONE));
         join("bulk", "s", CABLE);
         join("sink", "s", CABLE);
         build();
@@ -194,7 +206,7 @@ class FabricTest {
 
     @Test
     void ecmpSpreadsFlowsButKeepsEachOnOnePath() {
-        leavesAndSpines(Faults.NONE);
+        leavesAndSpines(CableFaults.NONE);
         talker("a").send(talker("b"), 1000, 256, 0);
         run(1);
         assertThat(List.of(uplinkFrames("spine1"), uplinkFrames("spine2"))).containsExactlyInAnyOrder(0L, 1000L);
@@ -207,7 +219,7 @@ class FabricTest {
 
     @Test
     void ecmpAvoidsAnUplinkThatIsDown() {
-        leavesAndSpines(new Faults(0, 0, List.of(new Faults.Flap(0, 10_000_000, 0)), List.of()));
+        leavesAndSpines(new CableFaults(0, 0, List.of(new CableFaults.Flap(0, 10_000_000, 0)), List.of()));
         talker("a").queuePairs = 100;
         talker("a").send(talker("b"), 1000, 256, 0);
         run(1);
@@ -234,7 +246,7 @@ class FabricTest {
         addSwitch("s", Pfc.OFF, Ecn.OFF);
         addSwitch("t", Pfc.OFF, Ecn.OFF);
         join("a", "s", CABLE);
-        join("s", "t", new CableSpec(40e9, 1000, 0, 1500, Faults.NONE));
+        join("s", "t", new CableSpec(40e9, 1000, 0, 1500, CableFaults.NONE));
         join("t", "b", CABLE);
         build();
         talker("a").send(talker("b"), 1000, 4096, 0);
@@ -266,7 +278,7 @@ class FabricTest {
         addSwitch("s", new Pfc(1 << 3, 20_000, 10_000, headroomBytes, Pfc.MAX_QUANTA, 0), Ecn.OFF);
         join("a", "s", cable);
         join("back", "s", cable);
-        join("c", "s", new CableSpec(1e9, 0, 0, 9000, Faults.NONE));
+        join("c", "s", new CableSpec(1e9, 0, 0, 9000, CableFaults.NONE));
         build();
         talker("a").send(talker("c"), 1000, payloadBytes, LOSSLESS_DSCP);
         // Pauses must wait behind these.
@@ -274,7 +286,7 @@ class FabricTest {
         run(50);
     }
 
-    private void leavesAndSpines(Faults firstUplink) {
+    private void leavesAndSpines(CableFaults firstUplink) {
         Stream.of("leaf1", "leaf2", "spine1", "spine2").forEach(name -> addSwitch(name, Pfc.OFF, Ecn.OFF));
         join("a", "leaf1", CABLE);
         join("b", "leaf2", CABLE);
@@ -285,7 +297,7 @@ class FabricTest {
         build();
     }
 
-    private static CableSpec cable(double bitsPerSecond, Faults faults) {
+    private static CableSpec cable(double bitsPerSecond, CableFaults faults) {
         return new CableSpec(bitsPerSecond, 1000, 0, 9000, faults);
     }
 
@@ -318,8 +330,8 @@ class FabricTest {
         return talkers.get(name);
     }
 
-    private Fabric.Outlet outlet(String from, String to) {
-        return fabric.outlets().stream()
+    private Fabric.CableEnd outlet(String from, String to) {
+        return fabric.cableEnds().stream()
                 .filter(outlet -> outlet.from().equals(from) && outlet.to().equals(to))
                 .findFirst()
                 .orElseThrow();
@@ -330,7 +342,7 @@ class FabricTest {
     }
 
     private long drops(DropCause cause) {
-        return fabric.outlets().stream()
+        return fabric.cableEnds().stream()
                 .mapToLong(outlet -> outlet.meter().drops(cause))
                 .sum();
     }

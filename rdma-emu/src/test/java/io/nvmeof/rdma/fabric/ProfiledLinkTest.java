@@ -5,13 +5,17 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.fabric.topology.Ecn;
 import io.nvmeof.rdma.link.Frame;
+import io.nvmeof.rdma.link.cable.CableFaults;
+import io.nvmeof.rdma.link.cable.CableSpec;
+import io.nvmeof.rdma.link.cable.Framing;
+import io.nvmeof.rdma.link.cable.PacketPool;
 import io.nvmeof.rdma.link.simulated.Impairments;
 import io.nvmeof.rdma.link.simulated.SimulatedNetwork;
 import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.loop.VirtualTime;
 import io.nvmeof.rdma.wire.Bth;
-import java.lang.foreign.Arena;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -33,7 +37,7 @@ class ProfiledLinkTest {
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void eachDirectionHasTheRateAndTheDelay(boolean outbound) {
-        start(1e9, Faults.NONE, 1 << 20, Ecn.OFF);
+        start(1e9, CableFaults.NONE, 1 << 20, Ecn.OFF);
         Talker receiver = outbound ? far : near;
         (outbound ? near : far).send(receiver, 500, 1024, 0);
         time.runFor(Duration.ofSeconds(1));
@@ -45,7 +49,7 @@ class ProfiledLinkTest {
 
     @Test
     void aFullQueueMakesThisEndWaitAndDropsWhatThePeerSends() {
-        start(1e9, Faults.NONE, 100 * 1086, new Ecn(0, 0, 1));
+        start(1e9, CableFaults.NONE, 100 * 1086, new Ecn(0, 0, 1));
         near.send(far, 1000, 1024, 0);
         far.send(near, 1000, 1024, 0);
         time.runFor(Duration.ofSeconds(1));
@@ -57,7 +61,7 @@ class ProfiledLinkTest {
 
     @Test
     void lossesAreCounted() {
-        start(1e9, new Faults(0, 0.1, List.of(), List.of()), 1 << 20, Ecn.OFF);
+        start(1e9, new CableFaults(0, 0.1, List.of(), List.of()), 1 << 20, Ecn.OFF);
         near.send(far, 10_000, 256, 0);
         time.runFor(Duration.ofSeconds(1));
         assertThat(far.received).isCloseTo(9000, withinPercentage(1));
@@ -66,7 +70,7 @@ class ProfiledLinkTest {
 
     @Test
     void aLongFastLineHoldsNoMoreThanItsMemory() {
-        start(800e9, Faults.NONE, 1 << 20, Ecn.OFF);
+        start(800e9, CableFaults.NONE, 1 << 20, Ecn.OFF);
         near.send(far, 10_000, 4096, 0);
         time.runFor(Duration.ofNanos(DELAY_NS - 1));
         assertThat(near.sent).isBetween(8000, 8192);
@@ -76,7 +80,7 @@ class ProfiledLinkTest {
 
     @Test
     void closingSendsWhatIsUnderWay() {
-        start(1e9, Faults.NONE, 1 << 20, Ecn.OFF);
+        start(1e9, CableFaults.NONE, 1 << 20, Ecn.OFF);
         near.send(far, 10, 1024, 0);
         time.runFor(Duration.ofNanos(1));
         near.link.close();
@@ -89,16 +93,14 @@ class ProfiledLinkTest {
         Frame sent = new Frame();
         sent.setHeaderLength(Bth.LENGTH);
         sent.setFlow(77);
-        Packet packet = new Packet(new PacketPool(0), Arena.ofAuto().allocate(Packet.PAYLOAD_OFFSET));
         Frame passedOn = new Frame();
 
-        packet.copyFrom(sent, Framing.ROCE_V2, false);
-        packet.showIn(passedOn);
+        new PacketPool(1).copyOf(sent, Framing.ROCE_V2).showIn(passedOn);
 
         assertThat(passedOn.flow()).isEqualTo(77);
     }
 
-    private void start(double bitsPerSecond, Faults faults, long bufferBytes, Ecn ecn) {
+    private void start(double bitsPerSecond, CableFaults faults, long bufferBytes, Ecn ecn) {
         Profile profile = new Profile(new CableSpec(bitsPerSecond, DELAY_NS, 0, 9000, faults), bufferBytes, ecn, 1);
         Loop nearLoop = time.newLoop();
         Loop farLoop = time.newLoop();

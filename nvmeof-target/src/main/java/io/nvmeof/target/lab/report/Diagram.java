@@ -2,8 +2,8 @@ package io.nvmeof.target.lab.report;
 
 import static java.util.Objects.requireNonNull;
 
-import io.nvmeof.rdma.fabric.SwitchSpec;
-import io.nvmeof.rdma.fabric.Topology;
+import io.nvmeof.rdma.fabric.topology.SwitchSpec;
+import io.nvmeof.rdma.fabric.topology.Topology;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Comparator;

@@ -3,7 +3,7 @@ package io.nvmeof.target.lab.report;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.json.JsonMapper;
-import io.nvmeof.rdma.fabric.Topology;
+import io.nvmeof.rdma.fabric.topology.Topology;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;

@@ -3,7 +3,7 @@ package io.nvmeof.target.lab.scenario;
 import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.congestion.Dcqcn;
 import io.nvmeof.rdma.engine.DeviceOptions;
-import io.nvmeof.rdma.fabric.Framing;
+import io.nvmeof.rdma.link.cable.Framing;
 import io.nvmeof.rdma.verbs.RetryPolicy;
 import io.nvmeof.target.document.Node;
 import java.time.Duration;

@@ -1,7 +1,7 @@
 package io.nvmeof.target.lab.scenario;
 
-import io.nvmeof.rdma.fabric.CableSpec;
-import io.nvmeof.rdma.fabric.Faults;
+import io.nvmeof.rdma.link.cable.CableFaults;
+import io.nvmeof.rdma.link.cable.CableSpec;
 import io.nvmeof.target.document.Node;
 import java.time.Duration;
 import java.util.List;
@@ -24,7 +24,7 @@ final class CableReader {
     private CableReader() {}
 
     static CableSpec read(Layers link) {
-        Faults faults = new Faults(
+        CableFaults faults = new CableFaults(
                 link.get("bit-error-rate").or(Units::probability, 0.0),
                 link.get("loss").or(Units::probability, 0.0),
                 faults(link.get("flaps"), CableReader::flap),
@@ -52,7 +52,7 @@ final class CableReader {
         return list.list().stream().map(reader).toList();
     }
 
-    private static Faults.Flap flap(Node flap) {
+    private static CableFaults.Flap flap(Node flap) {
         flap.allowKeys("at", "for", "every");
         long downNs = faultNs(flap.get("for"));
         Node every = flap.get("every");
@@ -60,14 +60,14 @@ final class CableReader {
         if (every.isPresent() && periodNs <= downNs) {
             throw every.error("must be longer than 'for', or the link would never come back");
         }
-        return new Faults.Flap(faultNs(flap.get("at")), downNs, periodNs);
+        return new CableFaults.Flap(faultNs(flap.get("at")), downNs, periodNs);
     }
 
-    private static Faults.Loss loss(Node loss) {
+    private static CableFaults.Loss loss(Node loss) {
         loss.allowKeys("at", "min-size", "max-size");
         int minBytes = loss.get("min-size").or(node -> (int) Units.bytes(node, 0, MAX_MTU_BYTES), 0);
         int maxBytes = loss.get("max-size").or(node -> (int) Units.bytes(node, minBytes, MAX_MTU_BYTES), MAX_MTU_BYTES);
-        return new Faults.Loss(faultNs(loss.get("at")), minBytes, maxBytes);
+        return new CableFaults.Loss(faultNs(loss.get("at")), minBytes, maxBytes);
     }
 
     private static long faultNs(Node node) {

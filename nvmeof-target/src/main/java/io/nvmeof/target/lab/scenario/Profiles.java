@@ -1,8 +1,8 @@
 package io.nvmeof.target.lab.scenario;
 
-import io.nvmeof.rdma.fabric.CableSpec;
-import io.nvmeof.rdma.fabric.Faults;
 import io.nvmeof.rdma.fabric.Profile;
+import io.nvmeof.rdma.link.cable.CableFaults;
+import io.nvmeof.rdma.link.cable.CableSpec;
 import io.nvmeof.target.document.DocumentException;
 import io.nvmeof.target.document.Documents;
 import io.nvmeof.target.document.Node;
@@ -38,7 +38,7 @@ public final class Profiles {
     /** One line for a banner. */
     public static String describe(Profile profile) {
         CableSpec cable = profile.cable();
-        String faults = cable.faults().equals(Faults.NONE) ? "" : ", with faults";
+        String faults = cable.faults().equals(CableFaults.NONE) ? "" : ", with faults";
         return Figures.number(cable.bitsPerSecond() / Figures.GIGA) + " Gb/s and "
                 + Figures.time((double) cable.delayNs()) + " each way" + faults;
     }

@@ -2,9 +2,9 @@ package io.nvmeof.target.lab.scenario;
 
 import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Counters;
-import io.nvmeof.rdma.fabric.DropCause;
 import io.nvmeof.rdma.fabric.Fabric;
 import io.nvmeof.rdma.fabric.Meter;
+import io.nvmeof.rdma.link.cable.DropCause;
 import io.nvmeof.target.document.Spelling;
 import io.nvmeof.target.lab.report.Results;
 import java.util.ArrayList;
@@ -20,13 +20,13 @@ final class Recorder {
 
     /** A port's meter at one moment. */
     private record Reading(long wireBytes, long pausedNs, long marks, long drops) {
-        static Reading of(Fabric.Outlet outlet) {
+        static Reading of(Fabric.CableEnd outlet) {
             Meter meter = outlet.meter();
             return new Reading(meter.wireBytes(), meter.pausedNs(), meter.marks(), meter.drops());
         }
     }
 
-    private final List<Fabric.Outlet> outlets;
+    private final List<Fabric.CableEnd> outlets;
     private final List<Counters> counters;
     private final Results.Totals atStart;
     private final Results.Series series;
@@ -42,7 +42,7 @@ final class Recorder {
     /** Starts to record. What it took to connect is left out. */
     Recorder(Fabric fabric, List<Counters> counters, long runNs) {
         this.counters = counters;
-        outlets = fabric.outlets();
+        outlets = fabric.cableEnds();
         peakQueueBytes = new long[outlets.size()];
         series = new Results.Series(
                 (double) runNs / SAMPLES, new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
@@ -85,7 +85,7 @@ final class Recorder {
     List<Results.Direction> links(long measuredNs) {
         List<Results.Direction> links = new ArrayList<>();
         for (int i = 0; i < outlets.size(); i++) {
-            Fabric.Outlet outlet = outlets.get(i);
+            Fabric.CableEnd outlet = outlets.get(i);
             Reading before = readingsAfterWarmUp.get(i);
             Reading now = Reading.of(outlet);
             double busyNs =
@@ -144,7 +144,7 @@ final class Recorder {
     }
 
     private long sum(ToLongFunction<Meter> figure) {
-        return outlets.stream().map(Fabric.Outlet::meter).mapToLong(figure).sum();
+        return outlets.stream().map(Fabric.CableEnd::meter).mapToLong(figure).sum();
     }
 
     private long count(Counter counter) {

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.nvmeof.block.api.Geometry;
 import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.fabric.Fabric;
-import io.nvmeof.rdma.fabric.Framing;
+import io.nvmeof.rdma.link.cable.Framing;
 import io.nvmeof.rdma.link.tap.PacketJudge;
 import io.nvmeof.rdma.link.tap.PacketTap;
 import io.nvmeof.rdma.link.tap.TappedLink;

@@ -1,9 +1,9 @@
 package io.nvmeof.target.lab.scenario;
 
-import io.nvmeof.rdma.fabric.Ecn;
-import io.nvmeof.rdma.fabric.Pfc;
-import io.nvmeof.rdma.fabric.Qos;
-import io.nvmeof.rdma.fabric.SwitchSpec;
+import io.nvmeof.rdma.fabric.topology.Ecn;
+import io.nvmeof.rdma.fabric.topology.Pfc;
+import io.nvmeof.rdma.fabric.topology.Qos;
+import io.nvmeof.rdma.fabric.topology.SwitchSpec;
 import io.nvmeof.target.document.Node;
 import java.time.Duration;
 import java.util.ArrayList;

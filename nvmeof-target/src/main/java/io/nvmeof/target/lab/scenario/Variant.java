@@ -1,6 +1,6 @@
 package io.nvmeof.target.lab.scenario;
 
-import io.nvmeof.rdma.fabric.Topology;
+import io.nvmeof.rdma.fabric.topology.Topology;
 import java.util.List;
 import java.util.Map;
 

@@ -1,8 +1,8 @@
 package io.nvmeof.target.lab.scenario;
 
-import io.nvmeof.rdma.fabric.Framing;
-import io.nvmeof.rdma.fabric.SwitchSpec;
-import io.nvmeof.rdma.fabric.Topology;
+import io.nvmeof.rdma.fabric.topology.SwitchSpec;
+import io.nvmeof.rdma.fabric.topology.Topology;
+import io.nvmeof.rdma.link.cable.Framing;
 import io.nvmeof.target.document.Node;
 import java.time.Duration;
 import java.util.ArrayList;

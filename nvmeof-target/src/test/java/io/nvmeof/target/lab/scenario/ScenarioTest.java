@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
-import io.nvmeof.rdma.fabric.CableSpec;
-import io.nvmeof.rdma.fabric.Faults;
 import io.nvmeof.rdma.fabric.Profile;
+import io.nvmeof.rdma.link.cable.CableFaults;
+import io.nvmeof.rdma.link.cable.CableSpec;
 import io.nvmeof.target.document.DocumentException;
 import io.nvmeof.target.document.Documents;
 import io.nvmeof.target.lab.report.Outcome;
@@ -41,7 +41,7 @@ class ScenarioTest {
         }
         Profile metro = Profiles.read(Scenarios.SHIPPED.resolve("profiles/metro.yaml"));
         assertThat(metro.cable())
-                .isEqualTo(new CableSpec(1e9, 500_000, 20_000, 9000, new Faults(0, 1e-5, List.of(), List.of())));
+                .isEqualTo(new CableSpec(1e9, 500_000, 20_000, 9000, new CableFaults(0, 1e-5, List.of(), List.of())));
     }
 
     @ParameterizedTest

@@ -40,7 +40,7 @@ public final class RawLink implements Link {
     private final UnsafeBuffer pauseFrame = new UnsafeBuffer();
     private final Messages pauseMessage = new Messages(1, 1, 0, 0);
     private final Reactor reactor;
-    private final Adapter adapter;
+    private final EthernetInterface ethernet;
     private final PacketSocket dataSocket;
     /** Pause frames have a socket of their own, so that they never queue behind the data that they are about. */
     private final PacketSocket pauseSocket;
@@ -65,21 +65,21 @@ public final class RawLink implements Link {
     private RawLink(
             Reactor reactor,
             EthernetPort port,
-            Adapter adapter,
+            EthernetInterface ethernet,
             PacketSocket dataSocket,
             PacketSocket pauseSocket,
             int askedBufferBytes)
             throws IOException {
         this.reactor = reactor;
-        this.adapter = adapter;
+        this.ethernet = ethernet;
         this.dataSocket = dataSocket;
         this.pauseSocket = pauseSocket;
-        MacAddress mac = adapter.address();
+        MacAddress mac = ethernet.address();
         address = mac.gid();
         windowBytes = dataSocket.receiveCapacityBytes();
         codec = new FrameCodec(mac, port.vlan());
         int bufferBytes = dataSocket.get(SocketOption.SO_RCVBUF);
-        flowControl = new FlowControl(mac, adapter.megabitsPerSecond(), bufferBytes, counters, this::sendPause);
+        flowControl = new FlowControl(mac, ethernet.megabitsPerSecond(), bufferBytes, counters, this::sendPause);
         data = new ReceiveBatch(dataSocket, FRAMES_PER_POLL, FrameCodec.MAX_FRAME_BYTES);
         pauses = new ReceiveBatch(pauseSocket, PAUSES_PER_POLL, Ethernet.MIN_FRAME_WITHOUT_FCS_BYTES);
         unsent = new TransmitBatch(dataSocket, codec, counters);
@@ -92,8 +92,8 @@ public final class RawLink implements Link {
         dataWatch = new SocketWatch(dataSocket, data::onReadable, this::onWritable, this::close);
         pauseWatch = new SocketWatch(pauseSocket, pauses::onReadable, () -> {}, this::close);
         pauseMessage.useVectors(0, 0, 1);
-        dataSocket.hearRoce(adapter.index(), mac, port.vlan().orElse(0));
-        pauseSocket.hearPauses(adapter.index());
+        dataSocket.hearRoce(ethernet.index(), mac, port.vlan().orElse(0));
+        pauseSocket.hearPauses(ethernet.index());
     }
 
     /**
@@ -106,16 +106,16 @@ public final class RawLink implements Link {
     public static RawLink open(Reactor reactor, EthernetPort port, int socketBufferBytes) throws IOException {
         List<NativeSocket> opened = new ArrayList<>();
         try {
-            Adapter adapter = new Adapter(port);
-            opened.add(adapter);
+            EthernetInterface ethernet = new EthernetInterface(port);
+            opened.add(ethernet);
             PacketSocket dataSocket = new PacketSocket(port.interfaceName());
             opened.add(dataSocket);
             PacketSocket pauseSocket = new PacketSocket(port.interfaceName());
             opened.add(pauseSocket);
-            adapter.claim();
+            ethernet.claim();
             dataSocket.set(SocketOption.SO_SNDBUF, socketBufferBytes);
             dataSocket.set(SocketOption.SO_RCVBUF, socketBufferBytes);
-            return new RawLink(reactor, port, adapter, dataSocket, pauseSocket, socketBufferBytes);
+            return new RawLink(reactor, port, ethernet, dataSocket, pauseSocket, socketBufferBytes);
         } catch (IOException | RuntimeException | Error failure) {
             opened.forEach(NativeSocket::close);
             throw failure;
@@ -135,7 +135,7 @@ public final class RawLink implements Link {
     @Override
     public PathMtu pathMtu(Gid remote) {
         try {
-            return PathMtu.fitting(adapter.mtuBytes());
+            return PathMtu.fitting(ethernet.mtuBytes());
         } catch (IOException interfaceIsGone) {
             return PathMtu.MTU_1024;
         }
@@ -210,7 +210,7 @@ public final class RawLink implements Link {
         pauseWatch.cancel();
         dataSocket.close();
         pauseSocket.close();
-        adapter.close();
+        ethernet.close();
     }
 
     private int receive(FrameHandler receiver, long nowNs) {

@@ -20,25 +20,25 @@ final class MessageTable extends Messages {
     private static final int IPV6_INFO_BYTES = 20;
     private static final int IPV6_INFO_INTERFACE_OFFSET = 16;
 
-    private final Endpoint endpoint;
+    private final LocalAddress local;
 
-    MessageTable(Endpoint endpoint, int messageCount, int vectorCount) {
+    MessageTable(LocalAddress local, int messageCount, int vectorCount) {
         super(messageCount, vectorCount, SocketName.BYTES, CONTROLS_BYTES);
-        this.endpoint = endpoint;
+        this.local = local;
     }
 
     /** Gives an outgoing message the frame's addresses and traffic class. */
     void writeEnvelope(int message, Frame frame) {
         long peerHigh = frame.destinationHigh();
         long peerLow = frame.destinationLow();
-        int scope = endpoint.scopeTowards(frame.sourceHigh(), peerHigh, peerLow);
+        int scope = local.scopeTowards(frame.sourceHigh(), peerHigh, peerLow);
         SocketName.put(names, message * SocketName.BYTES, peerHigh, peerLow, Icrc.UDP_PORT, scope);
         setControlsLength(message, 0);
         if (frame.trafficClass() != UdpSocket.USUAL_TRAFFIC_CLASS) {
-            SocketOption type = endpoint.isIpv4() ? SocketOption.IP_TOS : SocketOption.IPV6_TCLASS;
+            SocketOption type = local.isIpv4() ? SocketOption.IP_TOS : SocketOption.IPV6_TCLASS;
             controls.putInt(addControl(message, type, Integer.BYTES), frame.trafficClass());
         }
-        if (endpoint.isWildcard()) {
+        if (local.isWildcard()) {
             writeSource(message, frame, scope);
         }
     }
@@ -56,7 +56,7 @@ final class MessageTable extends Messages {
     int readEnvelope(int message, Frame frame) {
         int name = message * SocketName.BYTES;
         frame.setSource(SocketName.high(names, name), SocketName.low(names, name));
-        frame.setDestination(endpoint.address().high(), endpoint.address().low());
+        frame.setDestination(local.address().high(), local.address().low());
         frame.setTrafficClass(0);
         int scope = SocketName.scope(names, name);
         int segmentBytes = receivedLength(message);
@@ -83,12 +83,12 @@ final class MessageTable extends Messages {
             }
             control += BitUtil.align((int) controls.getLong(control), Long.BYTES);
         }
-        endpoint.learnScope(frame, scope);
+        local.learnScope(frame, scope);
         return segmentBytes;
     }
 
     private void writeSource(int message, Frame frame, int scope) {
-        if (endpoint.isIpv4()) {
+        if (local.isIpv4()) {
             int data = addControl(message, SocketOption.IP_PKTINFO, IPV4_INFO_BYTES);
             controls.putInt(data, 0); // any interface
             controls.putInt(data + IPV4_INFO_SOURCE_OFFSET, (int) frame.sourceLow(), BIG_ENDIAN);

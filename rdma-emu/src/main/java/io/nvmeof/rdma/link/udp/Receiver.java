@@ -41,10 +41,10 @@ final class Receiver {
     private long eagerUntilNs = Long.MIN_VALUE;
     private int smallPolls = SMALL_POLLS_TO_FORGET;
 
-    Receiver(UdpSocket socket, Endpoint endpoint, Counters counters) {
+    Receiver(UdpSocket socket, LocalAddress local, Counters counters) {
         this.socket = socket;
         this.counters = counters;
-        table = new MessageTable(endpoint, DATAGRAMS_PER_CALL, DATAGRAMS_PER_CALL);
+        table = new MessageTable(local, DATAGRAMS_PER_CALL, DATAGRAMS_PER_CALL);
         for (int slot = 0; slot < DATAGRAMS_PER_CALL; slot++) {
             table.setVector(slot, arena.address() + (long) slot * SLOT_BYTES, SLOT_BYTES);
             table.useVectors(slot, slot, 1);

@@ -19,22 +19,22 @@ final class RocePort {
     private RocePort() {}
 
     /** One socket for each shard, in the order in which the kernel numbers them. */
-    static List<UdpSocket> bind(Endpoint endpoint, UdpOptions options, int shards) throws IOException {
-        checkUsable(endpoint);
+    static List<UdpSocket> bind(LocalAddress local, UdpOptions options, int shards) throws IOException {
+        checkUsable(local);
         List<UdpSocket> sockets = new ArrayList<>();
         try {
             // The first bind is exclusive. So is a second target's, which therefore fails instead of joining this one.
-            UdpSocket first = UdpSocket.open(endpoint, options);
+            UdpSocket first = UdpSocket.open(local, options);
             sockets.add(first);
-            bind(first, endpoint);
+            bind(first, local);
             if (shards > 1) {
                 first.enable(SocketOption.SO_REUSEPORT);
             }
             while (sockets.size() < shards) {
-                UdpSocket next = UdpSocket.open(endpoint, options);
+                UdpSocket next = UdpSocket.open(local, options);
                 sockets.add(next);
                 next.enable(SocketOption.SO_REUSEPORT);
-                bind(next, endpoint);
+                bind(next, local);
             }
             return sockets;
         } catch (IOException failure) {
@@ -51,31 +51,30 @@ final class RocePort {
         return new BindException("UDP port " + Icrc.UDP_PORT + " of " + address + " is in use, " + cause);
     }
 
-    private static void checkUsable(Endpoint endpoint) throws IOException {
-        InetAddress address = endpoint.address().toInetAddress();
+    private static void checkUsable(LocalAddress local) throws IOException {
+        InetAddress address = local.address().toInetAddress();
         if (address.isMulticastAddress()) {
-            throw notLocal(endpoint);
+            throw notLocal(local);
         }
-        if (!endpoint.isIpv4() && address.isLinkLocalAddress() && endpoint.scope() == 0) {
+        if (!local.isIpv4() && address.isLinkLocalAddress() && local.scope() == 0) {
             throw new IOException(
-                    endpoint.address() + " is link-local; name its interface, as in " + endpoint.address() + "%eth0");
+                    local.address() + " is link-local; name its interface, as in " + local.address() + "%eth0");
         }
     }
 
-    private static void bind(UdpSocket socket, Endpoint endpoint) throws IOException {
+    private static void bind(UdpSocket socket, LocalAddress local) throws IOException {
         int errno = -socket.bind(Icrc.UDP_PORT);
         switch (errno) {
             case 0 -> {}
-            case Libc.EADDRINUSE -> throw busy(endpoint.address(), Files.exists(SOFT_ROCE_MODULE));
-            case Libc.EADDRNOTAVAIL -> throw notLocal(endpoint);
+            case Libc.EADDRINUSE -> throw busy(local.address(), Files.exists(SOFT_ROCE_MODULE));
+            case Libc.EADDRNOTAVAIL -> throw notLocal(local);
             default ->
-                throw new IOException("cannot take UDP port " + Icrc.UDP_PORT + " of " + endpoint.address() + ": "
+                throw new IOException("cannot take UDP port " + Icrc.UDP_PORT + " of " + local.address() + ": "
                         + Libc.describe(errno));
         }
     }
 
-    private static IOException notLocal(Endpoint endpoint) {
-        return new IOException(
-                endpoint.address() + " is not an address of this machine; use one that 'ip address' lists");
+    private static IOException notLocal(LocalAddress local) {
+        return new IOException(local.address() + " is not an address of this machine; use one that 'ip address' lists");
     }
 }

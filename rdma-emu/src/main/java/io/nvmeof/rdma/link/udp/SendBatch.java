@@ -60,8 +60,8 @@ final class SendBatch {
     private long vectorStart;
     private long vectorEnd;
 
-    SendBatch(Endpoint endpoint) {
-        table = new MessageTable(endpoint, MAX_PACKETS, MAX_PACKETS * MAX_VECTORS_PER_PACKET);
+    SendBatch(LocalAddress local) {
+        table = new MessageTable(local, MAX_PACKETS, MAX_PACKETS * MAX_VECTORS_PER_PACKET);
         Arrays.setAll(frames, _ -> new Frame());
     }
 

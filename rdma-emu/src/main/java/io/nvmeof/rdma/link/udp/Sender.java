@@ -41,11 +41,11 @@ final class Sender {
     }
 
     private final Loop loop;
-    private final Endpoint endpoint;
+    private final LocalAddress local;
     private final Counters counters;
-    private final Outlet own;
+    private final SendingSocket own;
     private final WritableInterest writableInterest;
-    private @Nullable Outlet spare;
+    private @Nullable SendingSocket spare;
     private SendBatch batch;
     private SendBatch idleBatch;
     private Segmentation segmentation;
@@ -53,15 +53,21 @@ final class Sender {
     private long stalledNs;
     private @Nullable Timer retry;
 
-    Sender(Loop loop, Endpoint endpoint, Counters counters, Outlet own, boolean segmented, WritableInterest interest) {
+    Sender(
+            Loop loop,
+            LocalAddress local,
+            Counters counters,
+            SendingSocket own,
+            boolean segmented,
+            WritableInterest interest) {
         this.loop = loop;
-        this.endpoint = endpoint;
+        this.local = local;
         this.counters = counters;
         this.own = own;
         writableInterest = interest;
         segmentation = segmented ? Segmentation.ON : Segmentation.OFF;
-        batch = new SendBatch(endpoint);
-        idleBatch = new SendBatch(endpoint);
+        batch = new SendBatch(local);
+        idleBatch = new SendBatch(local);
         startBatch();
     }
 
@@ -74,7 +80,7 @@ final class Sender {
     }
 
     void send(Frame frame) {
-        if (endpoint.canSend(frame)) {
+        if (local.canSend(frame)) {
             batch.add(frame);
         } else {
             counters.increment(Counter.DROP_UNSENDABLE);
@@ -83,7 +89,7 @@ final class Sender {
 
     void sendDamaged(Frame frame) {
         send(frame);
-        if (endpoint.canSend(frame)) {
+        if (local.canSend(frame)) {
             batch.damageLast();
         }
     }
@@ -121,7 +127,7 @@ final class Sender {
     /** Returns false if the socket took only part of the batch. */
     private boolean transmit() {
         while (batch.unsentMessages() > 0) {
-            int result = outlet().send(batch.unsentMessagesAddress(), batch.unsentMessages());
+            int result = socket().send(batch.unsentMessagesAddress(), batch.unsentMessages());
             if (result == -Libc.EAGAIN) {
                 return false;
             }
@@ -140,7 +146,7 @@ final class Sender {
         stalledNs = 0;
         if (segmentation == Segmentation.IN_DOUBT) {
             segmentation = Segmentation.OFF;
-            LOG.warn("the kernel refuses UDP segmentation offload on {}; sending is slower", endpoint.address());
+            LOG.warn("the kernel refuses UDP segmentation offload on {}; sending is slower", local.address());
         }
     }
 
@@ -198,11 +204,11 @@ final class Sender {
             switchTo(own.openSpare());
             resume();
         } catch (IOException failure) {
-            LOG.debug("still waiting for the send buffer of {}: {}", endpoint.address(), failure.getMessage());
+            LOG.debug("still waiting for the send buffer of {}: {}", local.address(), failure.getMessage());
         }
     }
 
-    private void switchTo(@Nullable Outlet nextSpare) {
+    private void switchTo(@Nullable SendingSocket nextSpare) {
         if (spare != null) {
             spare.close();
         }
@@ -217,17 +223,17 @@ final class Sender {
     /** Rebuilds the unsent packets for the present socket, in memory of their own. */
     private void repack(boolean segmented) {
         SendBatch old = batch;
-        idleBatch.reset(outlet().port(), segmented);
+        idleBatch.reset(socket().port(), segmented);
         old.copyUnsentTo(idleBatch);
         batch = idleBatch;
         idleBatch = old;
     }
 
     private void startBatch() {
-        batch.reset(outlet().port(), segmentation == Segmentation.ON);
+        batch.reset(socket().port(), segmentation == Segmentation.ON);
     }
 
-    private Outlet outlet() {
+    private SendingSocket socket() {
         return spare == null ? own : spare;
     }
 }

@@ -33,11 +33,11 @@ public final class UdpLink implements Link {
     private static final PathMtu UNKNOWN_ROUTE_MTU = PathMtu.MTU_1024;
 
     private final Reactor reactor;
-    private final Endpoint endpoint;
+    private final LocalAddress local;
     private final UdpSocket socket;
     private final Shard shard;
     /** One for each shard, or none if this link is the only one. */
-    private final List<Inbox> inboxes;
+    private final List<StrayQueue> strays;
 
     private final int windowBytes;
     private final Counters counters = new Counters();
@@ -52,20 +52,20 @@ public final class UdpLink implements Link {
 
     private UdpLink(
             Reactor reactor,
-            Endpoint endpoint,
+            LocalAddress local,
             UdpSocket socket,
             UdpOptions options,
             Shard shard,
-            List<Inbox> inboxes,
+            List<StrayQueue> strays,
             AtomicBoolean warnedOfDrops)
             throws IOException {
         this.reactor = reactor;
-        this.endpoint = endpoint;
+        this.local = local;
         this.socket = socket;
         this.shard = shard;
-        this.inboxes = inboxes;
+        this.strays = strays;
         windowBytes = socket.receiveCapacityBytes();
-        receiver = new Receiver(socket, endpoint, counters);
+        receiver = new Receiver(socket, local, counters);
         drops = new SocketDrops(
                 reactor,
                 socket,
@@ -75,9 +75,9 @@ public final class UdpLink implements Link {
         watch = new SocketWatch(socket, () -> receiver.setReadable(true), this::onWritable, this::close);
         boolean segmented = options.offload() && socket.knowsSegmentation();
         if (options.offload() && !segmented && shard.index() == 0) {
-            LOG.warn("this kernel has no UDP segmentation offload; sending on {} is slower", endpoint.address());
+            LOG.warn("this kernel has no UDP segmentation offload; sending on {} is slower", local.address());
         }
-        sender = new Sender(reactor, endpoint, counters, socket, segmented, watch::watchWritable);
+        sender = new Sender(reactor, local, counters, socket, segmented, watch::watchWritable);
     }
 
     /**
@@ -97,10 +97,10 @@ public final class UdpLink implements Link {
         if (count == 0) {
             throw new IllegalArgumentException("a link needs a reactor");
         }
-        Endpoint endpoint = new Endpoint(address);
-        List<Inbox> inboxes =
-                count == 1 ? List.of() : reactors.stream().map(Inbox::new).toList();
-        List<UdpSocket> sockets = RocePort.bind(endpoint, options, count);
+        LocalAddress local = new LocalAddress(address);
+        List<StrayQueue> strays =
+                count == 1 ? List.of() : reactors.stream().map(StrayQueue::new).toList();
+        List<UdpSocket> sockets = RocePort.bind(local, options, count);
         try {
             if (count > 1) {
                 steer(sockets);
@@ -110,7 +110,7 @@ public final class UdpLink implements Link {
             for (int index = 0; index < count; index++) {
                 Shard shard = new Shard(index, count);
                 links.add(new UdpLink(
-                        reactors.get(index), endpoint, sockets.get(index), options, shard, inboxes, warnedOfDrops));
+                        reactors.get(index), local, sockets.get(index), options, shard, strays, warnedOfDrops));
             }
             return List.copyOf(links);
         } catch (IOException | RuntimeException | Error failure) {
@@ -121,7 +121,7 @@ public final class UdpLink implements Link {
 
     @Override
     public Gid address() {
-        return endpoint.address();
+        return local.address();
     }
 
     @Override
@@ -132,7 +132,7 @@ public final class UdpLink implements Link {
     @Override
     public PathMtu pathMtu(Gid remote) {
         try {
-            return PathMtu.fitting(UdpSocket.routeMtu(endpoint, remote));
+            return PathMtu.fitting(UdpSocket.routeMtu(local, remote));
         } catch (IOException failure) {
             LOG.debug("the MTU towards {} is unknown: {}", remote, failure.getMessage());
             return UNKNOWN_ROUTE_MTU;
@@ -166,9 +166,9 @@ public final class UdpLink implements Link {
             return 0;
         }
         delivered = 0;
-        if (!inboxes.isEmpty()) {
+        if (!strays.isEmpty()) {
             // Strays come first: they are probably older than what waits in the socket.
-            inboxes.get(shard.index()).poll(dispatcher, nowNs);
+            strays.get(shard.index()).poll(dispatcher, nowNs);
         }
         if (receiver.poll(dispatcher, nowNs)) {
             drops.onInput();
@@ -227,11 +227,11 @@ public final class UdpLink implements Link {
         if (closed) {
             return;
         }
-        int owner = inboxes.isEmpty() ? shard.index() : Steering.owner(shard, frame.header());
+        int owner = strays.isEmpty() ? shard.index() : Steering.owner(shard, frame.header());
         if (owner == shard.index()) {
             delivered++;
             requireNonNull(handler).onFrame(frame, nowNs);
-        } else if (!inboxes.get(owner).offer(frame)) {
+        } else if (!strays.get(owner).offer(frame)) {
             counters.increment(Counter.DROP_OVERFLOW);
         }
     }

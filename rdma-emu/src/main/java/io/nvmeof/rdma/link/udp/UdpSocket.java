@@ -10,8 +10,8 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 
-/** A non-blocking UDP socket of an endpoint's family. One thread at a time. */
-final class UdpSocket extends NativeSocket implements Outlet {
+/** A non-blocking UDP socket of a local address's family. One thread at a time. */
+final class UdpSocket extends NativeSocket implements SendingSocket {
     /** Set on the socket, so that most messages need no control message for it. */
     static final int USUAL_TRAFFIC_CLASS = TrafficClass.ecnCapable(0);
 
@@ -21,29 +21,28 @@ final class UdpSocket extends NativeSocket implements Outlet {
     private static final int LENGTH_OFFSET = SocketName.BYTES;
 
     private final UnsafeBuffer scratch = new UnsafeBuffer(ByteBuffer.allocateDirect(LENGTH_OFFSET + Integer.BYTES));
-    private final Endpoint endpoint;
+    private final LocalAddress local;
     private final UdpOptions options;
     private int port;
 
-    private UdpSocket(Endpoint endpoint, UdpOptions options) throws IOException {
-        super(openFor(endpoint), "a UDP socket for " + endpoint.address());
-        this.endpoint = endpoint;
+    private UdpSocket(LocalAddress local, UdpOptions options) throws IOException {
+        super(openFor(local), "a UDP socket for " + local.address());
+        this.local = local;
         this.options = options;
     }
 
-    private static int openFor(Endpoint endpoint) throws IOException {
-        int domain = endpoint.isIpv4() ? SocketName.AF_INET : SocketName.AF_INET6;
+    private static int openFor(LocalAddress local) throws IOException {
+        int domain = local.isIpv4() ? SocketName.AF_INET : SocketName.AF_INET6;
         int result = new Libc().socket(domain, Libc.SOCK_DGRAM);
-        if (result == -Libc.EAFNOSUPPORT && !endpoint.isIpv4()) {
-            throw new IOException(
-                    "cannot use " + endpoint.address() + ": this system has no IPv6; use an IPv4 address");
+        if (result == -Libc.EAFNOSUPPORT && !local.isIpv4()) {
+            throw new IOException("cannot use " + local.address() + ": this system has no IPv6; use an IPv4 address");
         }
         return result;
     }
 
     /** An unbound socket that is set up for RoCE. */
-    static UdpSocket open(Endpoint endpoint, UdpOptions options) throws IOException {
-        UdpSocket socket = new UdpSocket(endpoint, options);
+    static UdpSocket open(LocalAddress local, UdpOptions options) throws IOException {
+        UdpSocket socket = new UdpSocket(local, options);
         try {
             socket.configure();
             return socket;
@@ -54,20 +53,20 @@ final class UdpSocket extends NativeSocket implements Outlet {
     }
 
     /** The MTU of the route to a peer, from a socket that is connected but sends nothing. */
-    static int routeMtu(Endpoint endpoint, Gid peer) throws IOException {
-        try (UdpSocket probe = new UdpSocket(endpoint, UdpOptions.DEFAULT)) {
+    static int routeMtu(LocalAddress local, Gid peer) throws IOException {
+        try (UdpSocket probe = new UdpSocket(local, UdpOptions.DEFAULT)) {
             probe.check(probe.bind(ANY_PORT), "bind");
-            int scope = endpoint.scopeTowards(endpoint.address().high(), peer.high(), peer.low());
+            int scope = local.scopeTowards(local.address().high(), peer.high(), peer.low());
             SocketName.put(probe.scratch, 0, peer.high(), peer.low(), Icrc.UDP_PORT, scope);
             probe.check(probe.libc.connect(probe.fd(), probe.scratch.addressOffset(), SocketName.BYTES), "route");
-            return probe.get(endpoint.isIpv4() ? SocketOption.IP_MTU : SocketOption.IPV6_MTU);
+            return probe.get(local.isIpv4() ? SocketOption.IP_MTU : SocketOption.IPV6_MTU);
         }
     }
 
     /** Returns zero, or minus the error number. */
     int bind(int wantedPort) {
-        Gid address = endpoint.address();
-        SocketName.put(scratch, 0, address.high(), address.low(), wantedPort, endpoint.scope());
+        Gid address = local.address();
+        SocketName.put(scratch, 0, address.high(), address.low(), wantedPort, local.scope());
         int result = libc.bind(fd(), scratch.addressOffset(), SocketName.BYTES);
         if (result == 0) {
             result = libc.getsockname(fd(), scratch.addressOffset(), lengthArgument(SocketName.BYTES));
@@ -88,7 +87,7 @@ final class UdpSocket extends NativeSocket implements Outlet {
 
     @Override
     public UdpSocket openSpare() throws IOException {
-        UdpSocket spare = open(endpoint, options);
+        UdpSocket spare = open(local, options);
         try {
             spare.set(SocketOption.SO_RCVBUF, 0); // nobody reads it
             spare.check(spare.bind(ANY_PORT), "bind");
@@ -102,7 +101,7 @@ final class UdpSocket extends NativeSocket implements Outlet {
     private void configure() throws IOException {
         set(SocketOption.SO_SNDBUF, options.socketBufferBytes());
         set(SocketOption.SO_RCVBUF, options.socketBufferBytes());
-        if (endpoint.isIpv4()) {
+        if (local.isIpv4()) {
             // Only an unconnected socket that never fragments has IDs that the ICRC can foresee.
             set(SocketOption.IP_MTU_DISCOVER, PMTUDISC_DO);
             set(SocketOption.IP_TOS, USUAL_TRAFFIC_CLASS);
@@ -115,8 +114,8 @@ final class UdpSocket extends NativeSocket implements Outlet {
             // RoCE peers leave the UDP checksum zero, which IPv6 otherwise forbids.
             enable(SocketOption.UDP_NO_CHECK6_RX);
         }
-        if (endpoint.isWildcard()) {
-            enable(endpoint.isIpv4() ? SocketOption.IP_PKTINFO : SocketOption.IPV6_RECVPKTINFO);
+        if (local.isWildcard()) {
+            enable(local.isIpv4() ? SocketOption.IP_PKTINFO : SocketOption.IPV6_RECVPKTINFO);
         }
         if (options.offload()) {
             // Where this fails, packets simply arrive one by one.

@@ -248,7 +248,7 @@ final class SenderTest {
     }
 
     private void openSender(InetAddress address) throws IOException {
-        Endpoint endpoint = new Endpoint(address);
+        LocalAddress endpoint = new LocalAddress(address);
         UdpSocket socket = UdpSocket.open(endpoint, UdpOptions.DEFAULT);
         assertThat(socket.bind(0)).isZero();
         outlet = new ScriptedOutlet(socket);
@@ -280,7 +280,7 @@ final class SenderTest {
         }
     }
 
-    private static final class ScriptedOutlet implements Outlet {
+    private static final class ScriptedOutlet implements SendingSocket {
         /** For each of the next calls an error number, or {@link #PASS} to let one message through. */
         final Deque<Integer> script = new ArrayDeque<>();
 
@@ -308,8 +308,8 @@ final class SenderTest {
         }
 
         @Override
-        public Outlet openSpare() throws IOException {
-            Outlet spare = socket.openSpare();
+        public SendingSocket openSpare() throws IOException {
+            SendingSocket spare = socket.openSpare();
             sparePort = spare.port();
             return spare;
         }

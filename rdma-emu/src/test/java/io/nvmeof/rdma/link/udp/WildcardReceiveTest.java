@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 final class WildcardReceiveTest {
     @Test
     void tellsWhichAddressEachPacketReached() throws IOException {
-        Endpoint endpoint = new Endpoint(InetAddress.ofLiteral("0.0.0.0"));
+        LocalAddress endpoint = new LocalAddress(InetAddress.ofLiteral("0.0.0.0"));
         Gid source = Packet.randomLoopback();
         List<Packet> sent = Stream.generate(
                         () -> Packet.series(source, Packet.randomLoopback(), 64).getFirst())

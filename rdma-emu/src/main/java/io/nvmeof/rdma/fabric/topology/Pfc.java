@@ -1,0 +1,29 @@
+package io.nvmeof.rdma.fabric.topology;
+
+import io.nvmeof.rdma.link.cable.CableSpec;
+import io.nvmeof.rdma.wire.Ethernet;
+
+/**
+ * Priority flow control. Thresholds apply to what one port has brought in at one priority.
+ *
+ * @param priorities the lossless ones, as a mask with bit 0 for priority 0
+ * @param headroomBytes room for what arrives after XOFF, or {@link #ENOUGH_HEADROOM}
+ * @param quanta how long a pause frame asks for; it is repeated at half of that time
+ * @param watchdogNs a queue that stays paused this long is emptied; zero for never
+ */
+public record Pfc(int priorities, long xoffBytes, long xonBytes, long headroomBytes, int quanta, long watchdogNs) {
+    /** Gives each port what its cable needs. */
+    public static final long ENOUGH_HEADROOM = -1;
+
+    public static final int MAX_QUANTA = Ethernet.MAX_QUANTA;
+    public static final Pfc OFF = new Pfc(0, 0, 0, 0, MAX_QUANTA, 0);
+
+    public long headroomBytesFor(CableSpec cable) {
+        return headroomBytes == ENOUGH_HEADROOM ? cable.neededHeadroomBytes() : headroomBytes;
+    }
+
+    /** What a port takes out of the shared buffer. */
+    public long reservedBytesFor(CableSpec cable) {
+        return Integer.bitCount(priorities) * headroomBytesFor(cable);
+    }
+}

@@ -1,0 +1,81 @@
+package io.nvmeof.rdma.link.cable;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/** What the two directions of a cable share: its faults, and the dice that decide them. */
+public final class Cable {
+    private static final long NOT_STARTED = Long.MAX_VALUE;
+
+    private final CableSpec spec;
+    private final RandomGenerator random;
+    private final CableFaults.Flap[] flaps;
+    private final List<CableFaults.Loss> pendingLosses;
+
+    /** The logarithm of the chance that a byte arrives intact. */
+    private final double logOfByteSurvival;
+
+    private long originNs = NOT_STARTED;
+
+    public Cable(CableSpec spec, RandomGenerator random) {
+        this.spec = spec;
+        this.random = random;
+        flaps = spec.faults().flaps().toArray(CableFaults.Flap[]::new);
+        pendingLosses = new ArrayList<>(spec.faults().losses());
+        logOfByteSurvival = Byte.SIZE * StrictMath.log1p(-spec.faults().bitErrorRate());
+    }
+
+    public CableSpec spec() {
+        return spec;
+    }
+
+    public RandomGenerator random() {
+        return random;
+    }
+
+    public void startFaults(long nowNs) {
+        originNs = nowNs;
+    }
+
+    public boolean isUp(long nowNs) {
+        for (CableFaults.Flap flap : flaps) {
+            if (flap.covers(nowNs - originNs)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    long pickDelayNs() {
+        return spec.delayNs() + (spec.jitterNs() == 0 ? 0 : random.nextLong(spec.jitterNs() + 1));
+    }
+
+    /** What becomes of a frame that sets out now: null if it gets through. */
+    @Nullable
+    DropCause pickFate(int frameBytes, long nowNs) {
+        if (originNs == NOT_STARTED) {
+            return null;
+        }
+        if (!isUp(nowNs)) {
+            return DropCause.LINK_DOWN;
+        }
+        if (logOfByteSurvival < 0 && random.nextDouble() >= StrictMath.exp(frameBytes * logOfByteSurvival)) {
+            return DropCause.BIT_ERROR;
+        }
+        double lossRate = spec.faults().lossRate();
+        boolean lost = isChosen(frameBytes, nowNs) || (lossRate > 0 && random.nextDouble() < lossRate);
+        return lost ? DropCause.CABLE_LOSS : null;
+    }
+
+    private boolean isChosen(int frameBytes, long nowNs) {
+        for (int i = 0; i < pendingLosses.size(); i++) {
+            if (pendingLosses.get(i).takes(nowNs - originNs, frameBytes)) {
+                pendingLosses.remove(i);
+                return true;
+            }
+        }
+        return false;
+    }
+}

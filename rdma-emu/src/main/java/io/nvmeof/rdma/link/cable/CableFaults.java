@@ -1,0 +1,33 @@
+package io.nvmeof.rdma.link.cable;
+
+import java.util.List;
+
+/**
+ * What goes wrong on a cable. Times count from when the faults are started.
+ *
+ * @param bitErrorRate the chance that a bit is flipped, which costs its whole frame
+ * @param lossRate the chance that a frame is lost, whatever its length
+ */
+public record CableFaults(double bitErrorRate, double lossRate, List<Flap> flaps, List<Loss> losses) {
+    public static final CableFaults NONE = new CableFaults(0, 0, List.of(), List.of());
+
+    /** The cable is down for a while. That repeats every period, unless the period is zero. */
+    public record Flap(long atNs, long downNs, long periodNs) {
+        boolean covers(long timeNs) {
+            long sinceNs = timeNs - atNs;
+            return sinceNs >= 0 && (periodNs == 0 ? sinceNs : sinceNs % periodNs) < downNs;
+        }
+    }
+
+    /** One frame is lost: the first from this time on whose length is within these bounds. */
+    public record Loss(long atNs, int minFrameBytes, int maxFrameBytes) {
+        boolean takes(long timeNs, int frameBytes) {
+            return timeNs >= atNs && frameBytes >= minFrameBytes && frameBytes <= maxFrameBytes;
+        }
+    }
+
+    public CableFaults {
+        flaps = List.copyOf(flaps);
+        losses = List.copyOf(losses);
+    }
+}
