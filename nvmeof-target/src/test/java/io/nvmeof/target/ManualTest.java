@@ -23,7 +23,9 @@ class ManualTest {
 
     static List<Path> pages() throws IOException {
         try (Stream<Path> files = Files.walk(DOCS)) {
-            return Stream.concat(Stream.of(README), files.filter(file -> file.toString().endsWith(".md")))
+            return Stream.concat(
+                            Stream.of(README),
+                            files.filter(file -> file.toString().endsWith(".md")))
                     .toList();
         }
     }

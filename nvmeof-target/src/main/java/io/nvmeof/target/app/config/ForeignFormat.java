@@ -50,7 +50,7 @@ enum ForeignFormat {
                     .filter(format -> format.mark.matcher(start).find())
                     .findFirst()
                     .map(format -> Printable.of(file.toString()) + ": this is " + format.description
-                            + "; --config takes nvmeof's own format (docs/configuration.md) or nvmetcli's");
+                            + "; --config takes nvmeof's own format (docs/reference/configuration.md) or nvmetcli's");
         } catch (IOException _) {
             return Optional.empty();
         }

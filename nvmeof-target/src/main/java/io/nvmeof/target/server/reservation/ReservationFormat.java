@@ -12,7 +12,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.zip.CRC32C;
 
-/** The text of a reservation file, which docs/nvme.md describes. */
+/** The text of a reservation file, which docs/reference/images.md describes. */
 final class ReservationFormat {
     private static final int VERSION = 1;
     private static final String TITLE = "nvmeof reservations ";

@@ -85,7 +85,7 @@ class ServeErrorsTest {
         CommandLine serve = Main.commandLine().getSubcommands().get("serve");
         assertThat(String.join(" ", serve.getCommandSpec().findOption("--size").description()))
                 .contains(rule);
-        assertThat(Files.readAllLines(Path.of("../docs/configuration.md")))
+        assertThat(Files.readAllLines(Path.of("../docs/reference/options.md")))
                 .filteredOn(line -> line.startsWith("| `--size"))
                 .singleElement()
                 .asString()

@@ -46,7 +46,7 @@ final class RocePort {
     static BindException busy(Gid address, boolean softRoceLoaded) {
         String cause = softRoceLoaded
                 ? "probably by Soft-RoCE (rdma_rxe is loaded), which takes it on every address;"
-                        + " give the target a network namespace of its own, as docs/linux-hosts.md shows"
+                        + " give the target a network namespace of its own, as docs/guides/serve.md shows"
                 : "probably by another target; stop that one, or use another address";
         return new BindException("UDP port " + Icrc.UDP_PORT + " of " + address + " is in use, " + cause);
     }
