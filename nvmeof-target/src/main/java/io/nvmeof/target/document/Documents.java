@@ -7,7 +7,10 @@ import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLFactory;
+import com.fasterxml.jackson.dataformat.yaml.YAMLGenerator;
+import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import com.fasterxml.jackson.dataformat.yaml.YAMLParser;
 import java.io.IOException;
 import java.io.InputStream;
@@ -87,6 +90,14 @@ public final class Documents {
                 .matcher(text)
                 .replaceAll(gap -> " ".repeat(gap.group().length()));
         return parse(yaml(), BARE_DHCHAP_KEY.matcher(text).replaceAll("$1\"$2\""), source);
+    }
+
+    /** Writes a tree, with each value on one line. */
+    public static String toYaml(JsonNode tree) throws IOException {
+        return YAMLMapper.builder()
+                .disable(YAMLGenerator.Feature.WRITE_DOC_START_MARKER, YAMLGenerator.Feature.SPLIT_LINES)
+                .build()
+                .writeValueAsString(tree);
     }
 
     private static void checkLineLengths(String yaml, Source source) {

@@ -41,6 +41,18 @@ public final class Quantities {
         return bytes.longValueExact();
     }
 
+    /** Writes a size for people: {@code 512 B}, {@code 4 KiB}, {@code 1.5 GiB}. */
+    public static String formatSize(long bytes) {
+        double scaled = (double) bytes;
+        int power = 0;
+        while (scaled >= UNIT_STEP && power < SIZE_UNITS.length()) {
+            scaled /= UNIT_STEP;
+            power++;
+        }
+        String number = String.format(Locale.ROOT, "%.2f", scaled).replaceFirst("\\.?0+$", "");
+        return number + (power == 0 ? " B" : " " + SIZE_UNITS.charAt(power - 1) + "iB");
+    }
+
     /** Reads a time such as {@code 250us}, {@code 10 ms} or {@code 1.5s}. Only zero needs no unit. */
     public static Duration parseDuration(String text) {
         Matcher duration = DURATION.matcher(text.strip());

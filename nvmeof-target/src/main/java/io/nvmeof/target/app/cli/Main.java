@@ -7,7 +7,9 @@ import io.nvmeof.target.app.cli.initiator.DiscoverCommand;
 import io.nvmeof.target.app.cli.initiator.IdentifyCommand;
 import io.nvmeof.target.app.cli.initiator.PerfCommand;
 import io.nvmeof.target.app.cli.serve.ServeCommand;
-import io.nvmeof.target.app.cli.shared.Messages;
+import io.nvmeof.target.app.cli.shared.Converters;
+import io.nvmeof.target.app.cli.shared.Subcommand;
+import io.nvmeof.target.app.cli.shared.UsageException;
 import io.nvmeof.target.app.cli.sim.SimCommand;
 import java.util.Map;
 import java.util.Objects;
@@ -15,7 +17,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.IVersionProvider;
-import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ScopeType;
 
 /** The entry point. An error is one or two lines on standard error, never a stack trace. */
@@ -48,12 +50,12 @@ public final class Main {
     }
 
     static CommandLine commandLine() {
-        return new CommandLine(new Main())
+        return Converters.addTo(new CommandLine(new Main()))
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 // A file may have a name that starts with @.
                 .setExpandAtFiles(false)
-                .setParameterExceptionHandler(new UsageErrors())
-                .setExecutionExceptionHandler(Main::reportFailure);
+                .setParameterExceptionHandler((mistake, _) -> UsageErrors.report(mistake))
+                .setExecutionExceptionHandler((failure, command, _) -> report(failure, command));
     }
 
     /** Set here and not in a resource, which would also apply to programs that use this as a library. */
@@ -68,8 +70,11 @@ public final class Main {
                 .forEach((key, value) -> System.getProperties().putIfAbsent("org.slf4j.simpleLogger." + key, value));
     }
 
-    private static int reportFailure(Exception failure, CommandLine command, ParseResult parsed) {
-        command.getErr().println(Messages.failure(failure));
+    private static int report(Exception failure, CommandLine command) {
+        if (failure instanceof UsageException) {
+            return UsageErrors.report(new ParameterException(command, failure.getMessage()));
+        }
+        command.getErr().println(Subcommand.describe(failure));
         return ExitCode.SOFTWARE;
     }
 

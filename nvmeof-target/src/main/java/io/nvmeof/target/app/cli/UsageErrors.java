@@ -7,16 +7,16 @@ import java.util.List;
 import java.util.Optional;
 import picocli.CommandLine;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.IParameterExceptionHandler;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.UnmatchedArgumentException;
 
 /** Reports a mistake on the command line. */
-final class UsageErrors implements IParameterExceptionHandler {
-    @Override
-    public int handleParseException(ParameterException mistake, String[] arguments) {
+final class UsageErrors {
+    private UsageErrors() {}
+
+    static int report(ParameterException mistake) {
         CommandLine command = mistake.getCommandLine();
         PrintWriter err = command.getErr();
         err.println("nvmeof: " + Printable.message(describe(mistake)));

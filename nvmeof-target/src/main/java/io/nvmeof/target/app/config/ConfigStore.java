@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
-import com.fasterxml.jackson.dataformat.yaml.YAMLGenerator;
-import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import io.nvmeof.block.system.DurableFiles;
 import io.nvmeof.target.document.DocumentException;
 import io.nvmeof.target.document.Documents;
@@ -100,10 +98,7 @@ public final class ConfigStore {
         JsonNode tree = new ConfigWriter(requireNonNull(path.getParent())).write(config);
         String text = path.toString().toLowerCase(Locale.ROOT).endsWith(".json")
                 ? new JsonMapper().writerWithDefaultPrettyPrinter().writeValueAsString(tree) + "\n"
-                : YAMLMapper.builder()
-                        .disable(YAMLGenerator.Feature.WRITE_DOC_START_MARKER, YAMLGenerator.Feature.SPLIT_LINES)
-                        .build()
-                        .writeValueAsString(tree);
+                : Documents.toYaml(tree);
         byte[] content = text.getBytes(StandardCharsets.UTF_8);
         if (content.length > Documents.MAX_BYTES) {
             throw new IOException("the configuration is too large to be read back");

@@ -127,9 +127,8 @@ class AccessTest {
 
     private static TargetConfig withOptions(TargetConfig config, String... options) throws IOException {
         AccessMixin access = new AccessMixin();
-        CommandLine command = new CommandLine(access);
-        command.parseArgs(options);
-        return access.applyTo(config, null, command);
+        new CommandLine(access).parseArgs(options);
+        return access.applyTo(config, null);
     }
 
     private Path write(String yaml) throws IOException {

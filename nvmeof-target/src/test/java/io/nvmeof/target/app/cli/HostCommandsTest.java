@@ -7,11 +7,6 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.nvmeof.block.ImageOptions;
 import io.nvmeof.block.Images;
 import io.nvmeof.block.api.BlockDevice;
-import io.nvmeof.target.app.cli.initiator.CopyInCommand;
-import io.nvmeof.target.app.cli.initiator.CopyOutCommand;
-import io.nvmeof.target.app.cli.initiator.DiscoverCommand;
-import io.nvmeof.target.app.cli.initiator.IdentifyCommand;
-import io.nvmeof.target.app.cli.initiator.PerfCommand;
 import io.nvmeof.target.host.FakeSubsystem;
 import io.nvmeof.target.host.FakeTcpTarget;
 import io.nvmeof.target.spec.DiscoveryEntry;
@@ -26,15 +21,14 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
-import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import picocli.CommandLine;
 
 class HostCommandsTest {
     @TempDir
@@ -62,11 +56,11 @@ class HostCommandsTest {
     void aTargetsTextStaysText() throws IOException {
         target.subsystem.discoveryLog.add(
                 DiscoveryEntry.of(target.endpoint(), DiscoveryEntry.SUBTYPE_REFERRAL, 0, 2, "a\nb\"%s"));
-        assertThat(run(new DiscoverCommand(), url)).isZero();
+        assertThat(run("discover", url)).isZero();
         assertThat(out.lines()).hasSize(3).last().asString().endsWith("a\\x{a}b\"%s");
-        assertThat(run(new DiscoverCommand(), url, "--json")).isZero();
+        assertThat(run("discover", url, "--json")).isZero();
         assertThat(json().at("/entries/1/nqn").asText()).isEqualTo("a\nb\"%s");
-        assertThat(run(new IdentifyCommand(), url)).isZero();
+        assertThat(run("identify", url)).isZero();
         assertThat(out).contains("Fake\\x{1b}[2J", "6 MiB in blocks of 512 bytes");
     }
 
@@ -74,22 +68,22 @@ class HostCommandsTest {
     void severalSubsystemsNeedAChoice() {
         target.subsystem.discoveryLog.add(
                 DiscoveryEntry.of(target.endpoint(), DiscoveryEntry.SUBTYPE_NVM, 0, 2, "nqn.other"));
-        assertThat(run(new IdentifyCommand(), url)).isOne();
+        assertThat(run("identify", url)).isOne();
         assertThat(err).contains("2 subsystems; choose one with --nqn");
-        assertThat(run(new IdentifyCommand(), url, "--nqn", FakeSubsystem.NQN)).isZero();
+        assertThat(run("identify", url, "--nqn", FakeSubsystem.NQN)).isZero();
     }
 
     @Test
     void perfReportsAndFailsOnAMiscompare() throws IOException {
         String[] arguments = {url, "--rw=randrw", "--verify", "--json", "--time=0.2", "--warm-up=0", "--depth=64"};
-        assertThat(run(new PerfCommand(), arguments)).isZero();
+        assertThat(run("perf", arguments)).isZero();
         assertThat(err).contains("OVERWRITING 6 MiB", "--depth 31");
         assertThat(json().get("iops").asLong()).isPositive();
         assertThat(json().get("latency_us").fieldNames()).toIterable().contains("mean", "p50", "p99", "p999");
         assertThat(json().get("errors").asInt(-1)).isZero();
 
         target.subsystem.before = exchange -> exchange.skipped = exchange.is(IoOpcode.WRITE);
-        assertThat(run(new PerfCommand(), arguments)).isOne();
+        assertThat(run("perf", arguments)).isOne();
         assertThat(json().get("errors").asInt()).isPositive();
         assertThat(err).contains("miscompare");
     }
@@ -109,7 +103,7 @@ class HostCommandsTest {
         "--namespace=7, 1, no namespace 7"
     })
     void perfNamesBadInput(String option, int exitCode, String cause) {
-        assertThat(run(new PerfCommand(), url, option)).isEqualTo(exitCode);
+        assertThat(run("perf", url, option)).isEqualTo(exitCode);
         assertThat(err).contains(cause);
     }
 
@@ -122,12 +116,12 @@ class HostCommandsTest {
         Arrays.fill(disk, (byte) 7);
         byte[] expected = disk.clone();
         System.arraycopy(content, 0, expected, offset, length);
-        assertThat(run(new CopyInCommand(), source.toString(), url, "--force", "--offset=" + offset))
+        assertThat(run("copy-in", source.toString(), url, "--force", "--offset=" + offset))
                 .isZero();
         assertThat(Arrays.mismatch(disk, expected)).isEqualTo(-1);
 
         Path copy = folder.resolve("out");
-        assertThat(run(new CopyOutCommand(), url, copy.toString(), "--offset=" + offset, "--length=" + length))
+        assertThat(run("copy-out", url, copy.toString(), "--offset=" + offset, "--length=" + length))
                 .isZero();
         assertThat(Files.mismatch(copy, source)).isEqualTo(-1);
     }
@@ -136,27 +130,26 @@ class HostCommandsTest {
     void copyInNeitherOverwritesNorTruncates() throws IOException {
         String source = Files.writeString(folder.resolve("in"), "new data").toString();
         disk[7] = 1;
-        assertThat(run(new CopyInCommand(), source, url)).isOne();
+        assertThat(run("copy-in", source, url)).isOne();
         assertThat(err).contains("--force overwrites");
-        assertThat(run(new CopyInCommand(), source, url, "--offset=" + (disk.length - 7)))
-                .isOne();
+        assertThat(run("copy-in", source, url, "--offset=" + (disk.length - 7))).isOne();
         assertThat(err).contains("do not fit");
         assertThat(IntStream.range(0, disk.length).filter(i -> disk[i] != 0)).containsExactly(7);
-        assertThat(run(new CopyInCommand(), source, url, "--offset=8")).isZero();
+        assertThat(run("copy-in", source, url, "--offset=8")).isZero();
     }
 
     @Test
     void copyOutKeepsTheOldFileUntilTheNewOneIsWhole() throws IOException {
         Path file = Files.writeString(folder.resolve("out"), "old");
-        assertThat(run(new CopyOutCommand(), url, file.toString())).isOne();
+        assertThat(run("copy-out", url, file.toString())).isOne();
         assertThat(err).contains("--force replaces");
         target.subsystem.after = exchange -> exchange.status = exchange.is(IoOpcode.READ) ? Status.INTERNAL_ERROR : 0;
-        assertThat(run(new CopyOutCommand(), url, file.toString(), "--force")).isOne();
+        assertThat(run("copy-out", url, file.toString(), "--force")).isOne();
         assertThat(file).hasContent("old");
         assertThat(folder.toFile().list()).containsExactly("out");
 
         target.subsystem.after = _ -> {};
-        assertThat(run(new CopyOutCommand(), url, file.toString(), "--force")).isZero();
+        assertThat(run("copy-out", url, file.toString(), "--force")).isZero();
         assertThat(file).hasSize(disk.length);
     }
 
@@ -166,12 +159,11 @@ class HostCommandsTest {
         try (BlockDevice _ = Images.open(image, ImageOptions.defaults().withSizeBytes(8192))) {
             Path link = Files.createSymbolicLink(folder.resolve("link"), image);
             for (Path name : List.of(image, link)) {
-                assertThat(run(new CopyOutCommand(), url, name.toString(), "--length=1M", "--force"))
+                assertThat(run("copy-out", url, name.toString(), "--length=1M", "--force"))
                         .isOne();
                 assertThat(err).contains("another target");
             }
-            assertThat(run(new CopyOutCommand(), url, image + ".nvmeof", "--force"))
-                    .isOne();
+            assertThat(run("copy-out", url, image + ".nvmeof", "--force")).isOne();
         }
         assertThat(image).hasSize(8192);
         assertThat(folder.toFile().list()).containsExactlyInAnyOrder("disk.img", "disk.img.nvmeof", "link");
@@ -182,18 +174,18 @@ class HostCommandsTest {
         String key = "DHHC-1:00:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAACtVQoZ:\r\n";
         Path file = Files.writeString(folder.resolve("key"), key, StandardCharsets.UTF_16);
 
-        assertThat(run(new DiscoverCommand(), url, "--host-nqn=h", "--dhchap-secret=" + file))
+        assertThat(run("discover", url, "--host-nqn=h", "--dhchap-secret=" + file))
                 .as(err)
                 .isZero();
     }
 
-    private int run(Callable<Integer> command, String... arguments) {
+    private int run(String command, String... arguments) {
         StringWriter results = new StringWriter();
         StringWriter log = new StringWriter();
-        int exitCode = new CommandLine(command)
+        int exitCode = Main.commandLine()
                 .setOut(new PrintWriter(results))
                 .setErr(new PrintWriter(log))
-                .execute(arguments);
+                .execute(Stream.concat(Stream.of(command), Stream.of(arguments)).toArray(String[]::new));
         out = results.toString();
         err = log.toString();
         return exitCode;

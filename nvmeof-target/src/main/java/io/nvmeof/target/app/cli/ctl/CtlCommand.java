@@ -5,12 +5,11 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.nvmeof.target.app.api.ApiClient;
 import io.nvmeof.target.app.api.Token;
-import io.nvmeof.target.app.cli.shared.ApiAddressConverter;
-import io.nvmeof.target.app.cli.shared.JsonOutput;
+import io.nvmeof.target.app.cli.shared.Converters;
+import io.nvmeof.target.app.cli.shared.Output;
 import io.nvmeof.target.app.config.ApiConfig;
 import io.nvmeof.target.lab.capture.FileKind;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.Map;
@@ -37,7 +36,6 @@ public final class CtlCommand {
             names = "--api",
             paramLabel = "ADDRESS:PORT",
             scope = ScopeType.INHERIT,
-            converter = ApiAddressConverter.class,
             description = "The target's API. Default: the variable NVMEOF_API, or " + ApiConfig.USUAL_ADDRESS + ".")
     private @Nullable InetSocketAddress address;
 
@@ -51,17 +49,18 @@ public final class CtlCommand {
     @Option(names = "--json", scope = ScopeType.INHERIT, description = "Prints the API's reply, for scripts.")
     private boolean json;
 
-    private int run(CtlVerb verb, CommandSpec given) throws IOException, InterruptedException {
+    private int run(CtlVerb verb, CommandLine line) throws IOException, InterruptedException {
+        CommandSpec given = line.getCommandSpec();
         ApiClient client = new ApiClient(address == null ? defaultAddress() : address, Token.find(tokenFile));
         FileKind download = verb.download();
         JsonNode reply = download == null
                 ? client.send(verb.method(), verb.path(given), verb.body(given))
                 : download(client, verb.path(given), download, given);
-        PrintWriter out = given.commandLine().getOut();
+
         if (json) {
-            JsonOutput.print(out, reply);
+            line.getOut().println(Output.json(reply));
         } else {
-            CtlTable.print(out, verb.columns(), reply);
+            CtlTable.print(line.getOut(), verb.columns(), reply);
         }
         return ExitCode.OK;
     }
@@ -69,7 +68,7 @@ public final class CtlCommand {
     private static JsonNode download(ApiClient client, String path, FileKind kind, CommandSpec given)
             throws IOException, InterruptedException {
         String file = given.positionalParameters().getFirst().getValue();
-        return JsonOutput.object().put("file", file).put("bytes", client.download(path, kind, Path.of(file)));
+        return Output.object().put("file", file).put("bytes", client.download(path, kind, Path.of(file)));
     }
 
     private static InetSocketAddress defaultAddress() throws IOException {
@@ -92,7 +91,10 @@ public final class CtlCommand {
             if (ctl.subcommands().isEmpty()) {
                 CtlVerbs.nouns().forEach(noun -> add(ctl, noun));
                 CommandLine line = ctl.commandLine();
-                line.setOut(line.getOut()).setErr(line.getErr()).setExpandAtFiles(false);
+                Converters.addTo(line)
+                        .setOut(line.getOut())
+                        .setErr(line.getErr())
+                        .setExpandAtFiles(false);
             }
         }
 
@@ -100,12 +102,10 @@ public final class CtlCommand {
             CommandSpec nounSpec = CommandSpec.create().name(noun.name()).aliases(noun.name() + "s");
             nounSpec.usageMessage().description(noun.description()).synopsisSubcommandLabel("VERB");
             ctl.addSubcommand(noun.name(), nounSpec);
+            CtlCommand command = (CtlCommand) ctl.userObject();
             for (CtlVerb verb : noun.verbs()) {
-                Callable<Integer> action = () -> ((CtlCommand) ctl.userObject())
-                        .run(
-                                verb,
-                                requireNonNull(nounSpec.subcommands().get(verb.name()))
-                                        .getCommandSpec());
+                Callable<Integer> action = () ->
+                        command.run(verb, requireNonNull(nounSpec.subcommands().get(verb.name())));
                 nounSpec.addSubcommand(verb.name(), verb.describe(CommandSpec.wrapWithoutInspection(action)));
             }
         }

@@ -167,12 +167,7 @@ final class CtlVerbs {
                         text("uuid", "UUID", "Default: the image's identity."),
                         text("nguid", "NGUID", "Or none. Default: derived from the UUID."),
                         anaGroup),
-                new CtlVerb(
-                        "resize",
-                        "Grows one.",
-                        "PATCH " + one,
-                        columns,
-                        new Field(Kind.ARGUMENT, "size", "SIZE", "The new size.")),
+                new CtlVerb("resize", "Grows one.", "PATCH " + one, columns, argument("size", "SIZE", "The new size.")),
                 new CtlVerb(
                         "rescan",
                         "Takes up the size of an image that has been grown.",
@@ -194,7 +189,7 @@ final class CtlVerbs {
                         "Listens on one more.",
                         "POST /v1/ports",
                         columns,
-                        new Field(Kind.ARGUMENT, "listen", "URL", "As for serve --listen."),
+                        argument("listen", "URL", "As for serve --listen."),
                         text("id", "ID", "Default: the lowest that is free."),
                         text("discovery", "SCOPE", "all-paths (the default) of its subsystems, or only this-port.")),
                 new CtlVerb(
@@ -202,8 +197,7 @@ final class CtlVerbs {
                         "Sets the state of an ANA group on a port.",
                         "PUT /v1/ports/{id}/ana/{group}",
                         columns,
-                        new Field(
-                                Kind.ARGUMENT,
+                        argument(
                                 "state",
                                 "STATE",
                                 "optimized, non-optimized, inaccessible, persistent-loss or change.")),
@@ -243,7 +237,7 @@ final class CtlVerbs {
                         "Adds one.",
                         "POST /v1/referrals",
                         columns,
-                        new Field(Kind.ARGUMENT, "address", "URL", "The other discovery service."),
+                        argument("address", "URL", "The other discovery service."),
                         text("name", "NAME", "Default: the URL."),
                         text("remote-port-id", "ID", "The ID of its port. Default: 0."),
                         new Field(Kind.LIST, "ports", "ID,...", "The ports whose hosts are told. Default: all.")),
@@ -253,7 +247,7 @@ final class CtlVerbs {
     private static Noun fault() {
         String columns = "id state hits held summary";
         List<Field> rule = new ArrayList<>();
-        rule.add(new Field(Kind.ARGUMENT, "action", "ACTION", "One of those that 'fault actions' lists."));
+        rule.add(argument("action", "ACTION", "One of those that 'fault actions' lists."));
         for (FaultKey<?> key : FaultKey.ALL) {
             Kind kind = key.type() == Boolean.class ? Kind.FLAG : Kind.TEXT;
             rule.add(new Field(kind, key.name(), key.name().toUpperCase(Locale.ROOT), key.description()));
@@ -296,16 +290,20 @@ final class CtlVerbs {
                         "Saves the current or last one.",
                         "GET " + path + "/file",
                         "file bytes",
-                        List.of(new Field(Kind.ARGUMENT, "file", "FILE", "Where to.")),
+                        List.of(argument("file", "FILE", "Where to.")),
                         kind));
     }
 
     private static List<Field> named(String description, List<Field> settings) {
-        return Stream.concat(Stream.of(new Field(Kind.ARGUMENT, "nqn", "NQN", description)), settings.stream())
+        return Stream.concat(Stream.of(argument("nqn", "NQN", description)), settings.stream())
                 .toList();
     }
 
     private static Field text(String key, String label, String description) {
         return new Field(Kind.TEXT, key, label, description);
+    }
+
+    private static Field argument(String key, String label, String description) {
+        return new Field(Kind.ARGUMENT, key, label, description);
     }
 }

@@ -1,16 +1,16 @@
 package io.nvmeof.target.app.cli.initiator;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.nvmeof.block.Images;
 import io.nvmeof.block.identity.Sidecars;
 import io.nvmeof.block.system.DurableFiles;
-import io.nvmeof.target.app.cli.shared.SizeConverter;
+import io.nvmeof.target.app.cli.shared.Converters;
+import io.nvmeof.target.app.cli.shared.Subcommand;
 import io.nvmeof.target.host.HostOptions;
-import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.host.Namespace;
 import java.io.Closeable;
 import java.io.IOException;
-import java.io.PrintWriter;
-import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
@@ -22,28 +22,22 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.UUID;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(
-        name = "copy-out",
-        description = "Copy a namespace into a sparse file, which appears only once it is whole.",
-        abbreviateSynopsis = true,
-        sortOptions = false)
+@Command(name = "copy-out", description = "Copy a namespace into a sparse file, which appears only once it is whole.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
-public final class CopyOutCommand implements Callable<Integer> {
+public final class CopyOutCommand extends Subcommand {
     @Parameters(index = "1", paramLabel = "FILE", description = "The file to make.")
     Path file;
 
     @Option(
             names = "--length",
             paramLabel = "SIZE",
-            converter = SizeConverter.class,
+            converter = Converters.Size.class,
             description = "How much to copy, from --offset on. Default: all.")
     @Nullable
     Long lengthBytes;
@@ -54,25 +48,19 @@ public final class CopyOutCommand implements Callable<Integer> {
     @Mixin
     NamespaceMixin disk;
 
-    @Mixin
-    HostMixin host;
-
     @Override
-    public Integer call() throws IOException {
-        HostOptions options = disk.options(host);
+    protected void run() throws IOException {
+        HostOptions options = disk.options();
         Path destination = destination();
         boolean replaces = Files.exists(destination);
         Path partial = createPartial(destination);
         try (Closeable _ = Images.lockForReplacing(destination)) {
-            long copiedBytes = copyTo(partial, options);
+            long copiedBytes = disk.use(options, (_, namespace) -> copy(namespace, partial));
             moveIntoPlace(partial, destination, replaces);
-            PrintWriter out = host.out();
-            out.println("copied " + copiedBytes + " bytes to " + file);
-            out.flush();
+            out().println("copied " + copiedBytes + " bytes to " + file);
         } finally {
             Files.deleteIfExists(partial);
         }
-        return ExitCode.OK;
     }
 
     private Path destination() throws IOException {
@@ -108,36 +96,13 @@ public final class CopyOutCommand implements Callable<Integer> {
         return partial;
     }
 
-    private long copyTo(Path partial, HostOptions options) throws IOException {
-        try (FileChannel sink = FileChannel.open(partial, StandardOpenOption.WRITE);
-                Initiator initiator = host.openInitiator()) {
-            Namespace namespace = disk.choose(host.connect(initiator, disk.nqn, options));
-            long length =
-                    lengthBytes == null ? Math.max(0, namespace.info().sizeBytes() - disk.offsetBytes) : lengthBytes;
-            PrintWriter err = host.err();
-            ChunkedRange range = new ChunkedRange(namespace, disk.offsetBytes, length, err);
-            range.forEach("copying", chunk -> {
-                namespace.read(chunk.lba(), chunk.blocks());
-                if (!range.isAllZeroes(chunk)) {
-                    write(sink, chunk.bytes().asByteBuffer(), chunk.position());
-                }
-            });
-            if (sink.size() < length) {
-                write(sink, ByteBuffer.allocate(1), length - 1);
-            }
-            sink.force(true);
-            return length;
+    private long copy(Namespace namespace, Path partial) throws IOException {
+        long length =
+                requireNonNullElse(lengthBytes, Math.max(0, namespace.info().sizeBytes() - disk.offsetBytes));
+        try (FileChannel sink = FileChannel.open(partial, StandardOpenOption.WRITE)) {
+            new Copier(namespace, disk.offsetBytes, length, err()).copyTo(sink, file);
         }
-    }
-
-    private void write(FileChannel sink, ByteBuffer bytes, long position) throws IOException {
-        try {
-            while (bytes.hasRemaining()) {
-                sink.write(bytes, position + bytes.position());
-            }
-        } catch (IOException e) {
-            throw new IOException("cannot write " + file + ": " + e.getMessage(), e);
-        }
+        return length;
     }
 
     private void moveIntoPlace(Path partial, Path destination, boolean replaces) throws IOException {

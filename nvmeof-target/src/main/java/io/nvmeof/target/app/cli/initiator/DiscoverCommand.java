@@ -2,7 +2,8 @@ package io.nvmeof.target.app.cli.initiator;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.nvmeof.target.app.cli.shared.JsonOutput;
+import io.nvmeof.target.app.cli.shared.Output;
+import io.nvmeof.target.app.cli.shared.Subcommand;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.spec.DiscoveryEntry;
@@ -10,22 +11,15 @@ import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Printable;
 import io.nvmeof.target.spec.Transport;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.util.List;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(
-        name = "discover",
-        description = "List the subsystems that a target offers.",
-        abbreviateSynopsis = true,
-        sortOptions = false)
+@Command(name = "discover", description = "List the subsystems that a target offers.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
-public final class DiscoverCommand implements Callable<Integer> {
+public final class DiscoverCommand extends Subcommand {
     @Option(names = "--json", description = "Print one JSON object.")
     boolean json;
 
@@ -33,34 +27,26 @@ public final class DiscoverCommand implements Callable<Integer> {
     HostMixin host;
 
     @Override
-    public Integer call() throws IOException {
+    protected void run() throws IOException {
         HostOptions options = host.options();
         List<DiscoveryEntry> entries;
         try (Initiator initiator = host.openInitiator()) {
             entries = initiator.discover(host.endpoint, options);
         }
-        PrintWriter out = host.out();
+        ObjectNode log = toJson(entries);
         if (json) {
-            JsonOutput.print(out, toJson(entries));
+            out().println(Output.json(log));
         } else {
-            printTable(out, entries);
+            Output.printTable(
+                    out(),
+                    List.of("type", "url", "nqn"),
+                    log.path("entries").valueStream(),
+                    (_, cell) -> cell.asText());
         }
-        return ExitCode.OK;
-    }
-
-    private void printTable(PrintWriter out, List<DiscoveryEntry> entries) {
-        int urlWidth =
-                entries.stream().mapToInt(entry -> url(entry).length()).max().orElse("URL".length());
-        String row = "%-9s  %-" + urlWidth + "s  %s%n";
-        out.printf(row, "TYPE", "URL", "NQN");
-        for (DiscoveryEntry entry : entries) {
-            out.printf(row, type(entry), url(entry), Printable.of(entry.nqn()));
-        }
-        out.flush();
     }
 
     private ObjectNode toJson(List<DiscoveryEntry> entries) {
-        ObjectNode log = JsonOutput.object();
+        ObjectNode log = Output.object();
         ArrayNode array = log.putArray("entries");
         for (DiscoveryEntry entry : entries) {
             array.addObject()

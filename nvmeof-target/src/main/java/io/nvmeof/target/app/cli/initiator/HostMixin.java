@@ -3,9 +3,8 @@ package io.nvmeof.target.app.cli.initiator;
 import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.link.udp.UdpOptions;
 import io.nvmeof.target.app.api.Token;
-import io.nvmeof.target.app.cli.shared.EndpointConverter;
-import io.nvmeof.target.app.cli.shared.SecondsConverter;
-import io.nvmeof.target.app.cli.shared.SizeConverter;
+import io.nvmeof.target.app.cli.shared.Converters;
+import io.nvmeof.target.app.cli.shared.UsageException;
 import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
@@ -14,26 +13,20 @@ import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Nqn;
 import io.nvmeof.target.spec.Transport;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.net.InetAddress;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.ITypeConverter;
-import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
-import picocli.CommandLine.TypeConversionException;
 
 /** The URL and the options of every command that connects to a target. */
+@Command(abbreviateSynopsis = true, sortOptions = false)
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class HostMixin {
     private static final long MAX_SOCKET_BUFFER_BYTES = 1 << 30;
@@ -41,14 +34,10 @@ final class HostMixin {
     /** Outlasts a busy target's turn, so that the target seldom has to wake this process. */
     private static final Duration SPIN = Duration.ofMillis(1);
 
-    @Spec(Spec.Target.MIXEE)
-    CommandSpec command;
-
     /** Takes the first position that the command has left free. */
     @Parameters(
             index = "0+",
             paramLabel = "URL",
-            converter = EndpointConverter.class,
             description = "rdma://ADDRESS[:PORT], tcp://ADDRESS[:PORT] or roce1://INTERFACE/MAC")
     Endpoint endpoint;
 
@@ -74,7 +63,6 @@ final class HostMixin {
             names = "--connect-timeout",
             paramLabel = "SECONDS",
             defaultValue = "5",
-            converter = SecondsConverter.class,
             description = "How long each step of connecting may take. Default: ${DEFAULT-VALUE}.")
     Duration connectTimeout;
 
@@ -87,7 +75,6 @@ final class HostMixin {
     @Option(
             names = "--mtu",
             paramLabel = "BYTES",
-            converter = PathMtuConverter.class,
             description = "RDMA: the largest path MTU: 256, 512, 1024, 2048 or 4096. Default: what the route takes.")
     @Nullable
     PathMtu mtu;
@@ -111,7 +98,7 @@ final class HostMixin {
     @Option(
             names = "--socket-buffer",
             paramLabel = "SIZE",
-            converter = SizeConverter.class,
+            converter = Converters.Size.class,
             description = "RDMA: the socket buffers to ask the kernel for. Default: 4M.")
     @Nullable
     Long socketBufferBytes;
@@ -122,19 +109,20 @@ final class HostMixin {
     /** Checks the options against the endpoint's transport, since none may be ignored in silence. */
     HostOptions options() {
         if (endpoint.transport() == Transport.RDMA && (headerDigest || dataDigest)) {
-            throw badUsage("digests are for tcp://; RoCE has a CRC of its own");
+            throw new UsageException("digests are for tcp://; RoCE has a CRC of its own");
         }
         boolean forRdma = mtu != null || dscp != null || localAddress != null || socketBufferBytes != null || noOffload;
         if (endpoint.transport() == Transport.TCP && forRdma) {
-            throw badUsage("--mtu, --dscp, --local-address, --socket-buffer and --no-offload are for rdma://");
+            throw new UsageException(
+                    "--mtu, --dscp, --local-address, --socket-buffer and --no-offload are for rdma://");
         }
         if (endpoint.isRoceV1() && (localAddress != null || noOffload)) {
-            throw badUsage("--local-address and --no-offload are for rdma://; RoCEv1 has neither IP nor UDP");
+            throw new UsageException("--local-address and --no-offload are for rdma://; RoCEv1 has neither IP nor UDP");
         }
         if ((hostKey != null && hostNqn == null) || (controllerKey != null && hostKey == null)) {
-            throw badUsage("--dhchap-secret needs --host-nqn, and --dhchap-ctrl-secret needs both");
+            throw new UsageException("--dhchap-secret needs --host-nqn, and --dhchap-ctrl-secret needs both");
         }
-        return checked(() -> {
+        return UsageException.checked(() -> {
             HostOptions options = HostOptions.DEFAULT
                     .withConnectTimeout(connectTimeout)
                     .withDigests(headerDigest, dataDigest)
@@ -154,7 +142,7 @@ final class HostMixin {
         UdpOptions udp = UdpOptions.DEFAULT.withOffload(!noOffload);
         if (socketBufferBytes != null) {
             if (socketBufferBytes == 0 || socketBufferBytes > MAX_SOCKET_BUFFER_BYTES) {
-                throw badUsage("--socket-buffer goes from 1 byte to 1G");
+                throw new UsageException("--socket-buffer goes from 1 byte to 1G");
             }
             udp = udp.withSocketBufferBytes(socketBufferBytes.intValue());
         }
@@ -164,7 +152,7 @@ final class HostMixin {
     /** Connects to the named subsystem, or if {@code nqn} is null to the only one that discovery lists. */
     Controller connect(Initiator initiator, @Nullable String nqn, HostOptions options) throws IOException {
         if (nqn != null) {
-            return initiator.connect(endpoint, checked(() -> Nqn.check(nqn)), options);
+            return initiator.connect(endpoint, UsageException.checked(() -> Nqn.check(nqn)), options);
         }
         Map<String, Integer> ports = subsystemPorts(initiator.discover(endpoint, options), endpoint);
         if (ports.isEmpty()) {
@@ -179,27 +167,6 @@ final class HostMixin {
         return initiator.connect(endpoint.withPort(only.getValue()), only.getKey(), options);
     }
 
-    PrintWriter out() {
-        return command.commandLine().getOut();
-    }
-
-    PrintWriter err() {
-        return command.commandLine().getErr();
-    }
-
-    /** Turns a refused value into bad usage. */
-    <T> T checked(Supplier<T> reading) {
-        try {
-            return reading.get();
-        } catch (IllegalArgumentException e) {
-            throw new ParameterException(command.commandLine(), e.getMessage(), e);
-        }
-    }
-
-    ParameterException badUsage(String message) {
-        return new ParameterException(command.commandLine(), message);
-    }
-
     /** An error never quotes the argument, which may be a mistyped key. */
     private String readKey(String option, String keyOrFile) {
         if (keyOrFile.startsWith("DHHC-")) {
@@ -208,7 +175,7 @@ final class HostMixin {
         try {
             return Token.readSecret(Path.of(keyOrFile));
         } catch (IOException | InvalidPathException _) {
-            throw badUsage(option + " is neither a key that starts with DHHC-1: nor a file that can be read");
+            throw new UsageException(option + " is neither a key that starts with DHHC-1: nor a file that can be read");
         }
     }
 
@@ -227,18 +194,5 @@ final class HostMixin {
             }
         }
         return ports;
-    }
-
-    /** Reads one of the five path MTUs. */
-    static final class PathMtuConverter implements ITypeConverter<PathMtu> {
-        @Override
-        public PathMtu convert(String text) {
-            long bytes = new SizeConverter().convert(text);
-            return Arrays.stream(PathMtu.values())
-                    .filter(mtu -> mtu.bytes() == bytes)
-                    .findFirst()
-                    .orElseThrow(() -> new TypeConversionException(
-                            "a path MTU is 256, 512, 1024, 2048 or 4096; an Ethernet MTU of 1500 carries 1024"));
-        }
     }
 }

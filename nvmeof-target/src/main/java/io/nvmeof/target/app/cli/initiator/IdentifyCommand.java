@@ -2,8 +2,9 @@ package io.nvmeof.target.app.cli.initiator;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.nvmeof.target.app.cli.shared.JsonOutput;
-import io.nvmeof.target.app.cli.shared.SizeConverter;
+import io.nvmeof.target.app.cli.shared.Output;
+import io.nvmeof.target.app.cli.shared.Subcommand;
+import io.nvmeof.target.document.Quantities;
 import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.ControllerInfo;
 import io.nvmeof.target.host.HostOptions;
@@ -14,24 +15,17 @@ import io.nvmeof.target.spec.IdentifyController;
 import io.nvmeof.target.spec.Printable;
 import io.nvmeof.target.spec.Property;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(
-        name = "identify",
-        description = "Describe a subsystem and its namespaces.",
-        abbreviateSynopsis = true,
-        sortOptions = false)
+@Command(name = "identify", description = "Describe a subsystem and its namespaces.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
-public final class IdentifyCommand implements Callable<Integer> {
+public final class IdentifyCommand extends Subcommand {
     @Option(names = "--nqn", paramLabel = "NQN", description = "The subsystem. Default: the only one discovered.")
     @Nullable
     String nqn;
@@ -43,7 +37,7 @@ public final class IdentifyCommand implements Callable<Integer> {
     HostMixin host;
 
     @Override
-    public Integer call() throws IOException {
+    protected void run() throws IOException {
         HostOptions options = host.options().withIoQueues(0);
         ControllerInfo info;
         List<NamespaceInfo> namespaces;
@@ -52,50 +46,47 @@ public final class IdentifyCommand implements Callable<Integer> {
             info = controller.info();
             namespaces = controller.namespaces().stream().map(Namespace::info).toList();
         }
-        PrintWriter out = host.out();
         if (json) {
-            JsonOutput.print(out, toJson(info, namespaces));
+            out().println(Output.json(toJson(info, namespaces)));
         } else {
-            printController(out, info);
-            namespaces.forEach(namespace -> printNamespace(out, namespace));
-            out.flush();
+            printController(info);
+            namespaces.forEach(this::printNamespace);
         }
-        return ExitCode.OK;
     }
 
-    private static void printController(PrintWriter out, ControllerInfo info) {
-        printField(out, "subsystem", info.subsystemNqn());
-        printField(out, "model", info.model());
-        printField(out, "serial number", info.serialNumber());
-        printField(out, "firmware", info.firmware());
-        printField(out, "NVMe version", Property.describeVersion(info.version()));
-        printField(out, "max transfer", SizeConverter.format(info.maxTransferBytes()));
-        printField(out, "max depth", Integer.toString(info.maxQueueDepth()));
-        printField(out, "in-capsule data", SizeConverter.format(info.inCapsuleBytes()));
-        printField(out, "write cache", info.hasVolatileWriteCache() ? "volatile" : "none");
-        printField(out, "also supports", String.join(", ", optionalCommands(info)));
+    private void printController(ControllerInfo info) {
+        printField("subsystem", info.subsystemNqn());
+        printField("model", info.model());
+        printField("serial number", info.serialNumber());
+        printField("firmware", info.firmware());
+        printField("NVMe version", Property.describeVersion(info.version()));
+        printField("max transfer", Quantities.formatSize(info.maxTransferBytes()));
+        printField("max depth", Integer.toString(info.maxQueueDepth()));
+        printField("in-capsule data", Quantities.formatSize(info.inCapsuleBytes()));
+        printField("write cache", info.hasVolatileWriteCache() ? "volatile" : "none");
+        printField("also supports", String.join(", ", optionalCommands(info)));
     }
 
-    private static void printNamespace(PrintWriter out, NamespaceInfo namespace) {
+    private void printNamespace(NamespaceInfo namespace) {
         String size = namespace.blockBytes() == 0
                 ? "a format that this initiator cannot use"
-                : SizeConverter.format(namespace.sizeBytes()) + " in blocks of " + namespace.blockBytes() + " bytes";
-        out.println();
-        printField(out, "namespace", Integer.toUnsignedString(namespace.id()));
-        printField(out, "size", size + (namespace.isReadOnly() ? ", read-only" : ""));
-        printField(out, "UUID", namespace.uuid());
-        printField(out, "NGUID", namespace.nguid());
-        printField(out, "EUI-64", namespace.eui64());
+                : Quantities.formatSize(namespace.sizeBytes()) + " in blocks of " + namespace.blockBytes() + " bytes";
+        out().println();
+        printField("namespace", Integer.toUnsignedString(namespace.id()));
+        printField("size", size + (namespace.isReadOnly() ? ", read-only" : ""));
+        printField("UUID", namespace.uuid());
+        printField("NGUID", namespace.nguid());
+        printField("EUI-64", namespace.eui64());
     }
 
-    private static void printField(PrintWriter out, String name, String value) {
+    private void printField(String name, String value) {
         if (!value.isEmpty()) {
-            out.printf("%-16s %s%n", name, Printable.of(value));
+            out().printf("%-16s %s%n", name, Printable.of(value));
         }
     }
 
     private static ObjectNode toJson(ControllerInfo info, List<NamespaceInfo> namespaces) {
-        ObjectNode subsystem = JsonOutput.object()
+        ObjectNode subsystem = Output.object()
                 .put("nqn", info.subsystemNqn())
                 .put("model", info.model())
                 .put("serial_number", info.serialNumber())

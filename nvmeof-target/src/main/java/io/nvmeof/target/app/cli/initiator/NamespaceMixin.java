@@ -1,19 +1,27 @@
 package io.nvmeof.target.app.cli.initiator;
 
-import io.nvmeof.target.app.cli.shared.SecondsConverter;
-import io.nvmeof.target.app.cli.shared.SizeConverter;
+import io.nvmeof.target.app.cli.shared.Converters;
+import io.nvmeof.target.app.cli.shared.UsageException;
 import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.HostOptions;
+import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.host.Namespace;
+import io.nvmeof.target.server.subsystem.Subsystem;
 import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The options of every command that reads or writes a namespace. */
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class NamespaceMixin {
+    /** What a command does once it is connected. */
+    interface Work<T> {
+        T on(Controller controller, Namespace namespace) throws IOException;
+    }
+
     private static final Duration RECONNECT_DELAY = Duration.ofSeconds(1);
 
     @Option(names = "--nqn", paramLabel = "NQN", description = "The subsystem. Default: the only one discovered.")
@@ -22,12 +30,12 @@ final class NamespaceMixin {
 
     @Option(names = "--namespace", paramLabel = "NSID", description = "The namespace. Default: the first.")
     @Nullable
-    Integer nsid;
+    Long nsid;
 
     @Option(
             names = "--offset",
             paramLabel = "SIZE",
-            converter = SizeConverter.class,
+            converter = Converters.Size.class,
             description = "Where in the namespace to start. Default: 0.")
     long offsetBytes;
 
@@ -35,7 +43,6 @@ final class NamespaceMixin {
             names = "--timeout",
             paramLabel = "SECONDS",
             defaultValue = "30",
-            converter = SecondsConverter.class,
             description = "How long a command may take. Default: ${DEFAULT-VALUE}.")
     Duration commandTimeout;
 
@@ -43,20 +50,34 @@ final class NamespaceMixin {
             names = "--reconnect",
             paramLabel = "SECONDS",
             defaultValue = "0",
-            converter = SecondsConverter.class,
             description = "How long to try to restore a lost connection. Default: fail at once.")
     Duration reconnectTimeout;
 
-    HostOptions options(HostMixin host) {
-        HostOptions options = host.checked(() -> host.options().withCommandTimeout(commandTimeout));
+    @Mixin
+    HostMixin host;
+
+    HostOptions options() {
+        if (nsid != null && (nsid < 1 || nsid > Subsystem.MAX_NAMESPACE_ID)) {
+            throw new UsageException("--namespace goes from 1 to " + Subsystem.MAX_NAMESPACE_ID);
+        }
+        HostOptions options = UsageException.checked(() -> host.options().withCommandTimeout(commandTimeout));
         return reconnectTimeout.isZero() ? options : options.withReconnect(RECONNECT_DELAY, reconnectTimeout);
     }
 
-    Namespace choose(Controller controller) throws IOException {
-        if (controller.namespaces().isEmpty()) {
-            throw new IOException("'" + Printable.of(controller.info().subsystemNqn()) + "' has no namespaces");
+    /** Stays connected for as long as the work takes. */
+    <T> T use(HostOptions options, Work<T> work) throws IOException {
+        try (Initiator initiator = host.openInitiator()) {
+            Controller controller = host.connect(initiator, nqn, options);
+            if (controller.namespaces().isEmpty()) {
+                throw new IOException("'" + Printable.of(controller.info().subsystemNqn()) + "' has no namespaces");
+            }
+            return work.on(
+                    controller,
+                    nsid == null ? controller.namespaces().getFirst() : controller.namespace(nsid.intValue()));
         }
-        return controller.namespace(
-                nsid == null ? controller.namespaces().getFirst().id() : nsid);
+    }
+
+    static String nameOf(Namespace namespace) {
+        return "namespace " + Integer.toUnsignedString(namespace.id());
     }
 }

@@ -1,12 +1,14 @@
 package io.nvmeof.target.app.cli.initiator;
 
 import io.nvmeof.rdma.loop.Loop;
-import io.nvmeof.target.app.cli.shared.SecondsConverter;
-import io.nvmeof.target.app.cli.shared.SizeConverter;
+import io.nvmeof.target.app.cli.shared.Converters;
+import io.nvmeof.target.app.cli.shared.Output;
 import io.nvmeof.target.app.cli.shared.StatusLine;
+import io.nvmeof.target.app.cli.shared.Subcommand;
+import io.nvmeof.target.app.cli.shared.UsageException;
+import io.nvmeof.target.document.Quantities;
 import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.HostOptions;
-import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.host.Namespace;
 import io.nvmeof.target.host.perf.LoadGenerator;
 import io.nvmeof.target.host.perf.LoadResult;
@@ -14,16 +16,13 @@ import io.nvmeof.target.host.perf.Workload;
 import io.nvmeof.target.spec.Printable;
 import io.nvmeof.target.spec.Sqe;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.SplittableRandom;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
@@ -32,11 +31,9 @@ import picocli.CommandLine.Option;
         description = {
             "Measure a target's speed, and check its data.",
             "The modes that write, and --fill, DESTROY the data in the namespace."
-        },
-        abbreviateSynopsis = true,
-        sortOptions = false)
+        })
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
-public final class PerfCommand implements Callable<Integer> {
+public final class PerfCommand extends Subcommand {
     @Option(
             names = "--rw",
             paramLabel = "MODE",
@@ -47,7 +44,7 @@ public final class PerfCommand implements Callable<Integer> {
             names = "--bs",
             paramLabel = "SIZE",
             defaultValue = "4k",
-            converter = SizeConverter.class,
+            converter = Converters.Size.class,
             description = "The size of each command. Default: ${DEFAULT-VALUE}.")
     long ioBytes;
 
@@ -61,7 +58,6 @@ public final class PerfCommand implements Callable<Integer> {
             names = "--time",
             paramLabel = "SECONDS",
             defaultValue = "10",
-            converter = SecondsConverter.class,
             description = "How long to measure. Default: ${DEFAULT-VALUE}.")
     Duration duration;
 
@@ -69,7 +65,6 @@ public final class PerfCommand implements Callable<Integer> {
             names = "--warm-up",
             paramLabel = "SECONDS",
             defaultValue = "2",
-            converter = SecondsConverter.class,
             description = "How long to run before measuring. Default: ${DEFAULT-VALUE}.")
     Duration warmUp;
 
@@ -82,7 +77,7 @@ public final class PerfCommand implements Callable<Integer> {
     @Option(
             names = "--range",
             paramLabel = "SIZE",
-            converter = SizeConverter.class,
+            converter = Converters.Size.class,
             description = "How much to use, from --offset on. Default: all.")
     @Nullable
     Long rangeBytes;
@@ -96,37 +91,28 @@ public final class PerfCommand implements Callable<Integer> {
     @Mixin
     NamespaceMixin disk;
 
-    @Mixin
-    HostMixin host;
-
     @Override
-    public Integer call() throws IOException {
+    protected void run() throws IOException {
         Workload workload = workload();
         HostOptions options =
-                host.checked(() -> disk.options(host).withIoQueues(queues).withQueueDepth(depth));
-        PerfReport report;
-        try (Initiator initiator = host.openInitiator()) {
-            Controller controller = host.connect(initiator, disk.nqn, options);
-            report = run(controller, disk.choose(controller), workload);
-        }
-        PrintWriter out = host.out();
+                UsageException.checked(() -> disk.options().withIoQueues(queues).withQueueDepth(depth));
+        PerfReport report = disk.use(options, (controller, namespace) -> measure(controller, namespace, workload));
         if (json) {
-            report.printJson(out);
+            out().println(Output.json(report.toJson()));
         } else {
-            report.printText(out);
+            report.printText(out());
         }
         if (report.result().errors() > 0) {
             throw new IOException(report.result().firstError());
         }
-        return ExitCode.OK;
     }
 
     private Workload workload() {
         if (ioBytes == 0 || ioBytes > Sqe.MAX_KEYED_LENGTH) {
-            throw host.badUsage("--bs goes from one block to 8M");
+            throw new UsageException("--bs goes from one block to 8M");
         }
         if (depth < 1 || queues < 1 || duration.isZero() || (rangeBytes != null && rangeBytes == 0)) {
-            throw host.badUsage("--depth, --queues, --time and --range must be more than zero");
+            throw new UsageException("--depth, --queues, --time and --range must be more than zero");
         }
         return Workload.of(mode, (int) ioBytes, depth, duration)
                 .withRange(disk.offsetBytes, rangeBytes == null ? Workload.WHOLE_NAMESPACE : rangeBytes)
@@ -136,33 +122,31 @@ public final class PerfCommand implements Callable<Integer> {
                 .withVerify(verify);
     }
 
-    private PerfReport run(Controller controller, Namespace namespace, Workload asked) throws IOException {
-        PrintWriter err = host.err();
+    private PerfReport measure(Controller controller, Namespace namespace, Workload asked) throws IOException {
         int grantedQueues = controller.ioQueues().size();
         int grantedDepth = controller.ioQueues().getFirst().depth();
         if (grantedQueues < queues || grantedDepth < depth) {
-            err.printf("the target allows only --queues %d --depth %d%n", grantedQueues, grantedDepth);
+            err().printf("the target allows only --queues %d --depth %d%n", grantedQueues, grantedDepth);
         }
         Workload workload = asked.withDepth(grantedDepth);
         LoadGenerator generator = new LoadGenerator(controller, namespace, workload);
-        err.printf(
-                "%s %s of namespace %d of %s at %s%n",
-                workload.writes() ? "OVERWRITING" : "reading",
-                SizeConverter.format(generator.rangeBytes()),
-                namespace.id(),
-                Printable.of(controller.info().subsystemNqn()),
-                controller.endpoint());
-        err.flush();
-        LoadResult result = watch(generator, controller.loop(), err);
+        err().printf(
+                        "%s %s of %s of %s at %s%n",
+                        workload.writes() ? "OVERWRITING" : "reading",
+                        Quantities.formatSize(generator.rangeBytes()),
+                        NamespaceMixin.nameOf(namespace),
+                        Printable.of(controller.info().subsystemNqn()),
+                        controller.endpoint());
+        LoadResult result = watch(generator, controller.loop());
         return new PerfReport(workload, grantedQueues, generator.rangeBytes(), controller.reconnectCount(), result);
     }
 
     /** Prints from this thread, so that a slow terminal never holds up the load. */
-    private LoadResult watch(LoadGenerator generator, Loop loop, PrintWriter err) {
+    private LoadResult watch(LoadGenerator generator, Loop loop) {
         CompletableFuture<LoadResult> result = generator.start();
         LoadGenerator.Progress first = progress(generator, loop);
         LoadGenerator.Progress last = first;
-        try (StatusLine status = new StatusLine(err)) {
+        try (StatusLine status = new StatusLine(err())) {
             while (!finishesWithinSecond(result)) {
                 LoadGenerator.Progress now = progress(generator, loop);
                 if (now.phase() == LoadGenerator.Phase.DONE) {
@@ -176,7 +160,7 @@ public final class PerfCommand implements Callable<Integer> {
                         TimeUnit.NANOSECONDS.toSeconds(now.nowNs() - first.nowNs()),
                         now.phase().name().toLowerCase(Locale.ROOT).replace('_', ' '),
                         iops,
-                        SizeConverter.format(iops * ioBytes)));
+                        Quantities.formatSize(iops * ioBytes)));
                 last = now;
             }
         }

@@ -1,11 +1,10 @@
 package io.nvmeof.target.app.cli.initiator;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.nvmeof.target.app.cli.shared.JsonOutput;
-import io.nvmeof.target.app.cli.shared.SizeConverter;
+import io.nvmeof.target.app.cli.shared.Output;
+import io.nvmeof.target.document.Quantities;
 import io.nvmeof.target.host.perf.LoadResult;
 import io.nvmeof.target.host.perf.Workload;
-import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.LinkedHashMap;
 import java.util.Locale;
@@ -22,14 +21,14 @@ record PerfReport(Workload workload, int queues, long rangeBytes, int reconnects
                 Locale.ROOT,
                 "workload    %s, %s, depth %d on %d %s, %.1f s, seed %d%n",
                 workload.mode(),
-                SizeConverter.format(workload.ioBytes()),
+                Quantities.formatSize(workload.ioBytes()),
                 workload.depth(),
                 queues,
                 queues == 1 ? "queue" : "queues",
                 result.elapsedNs() / NANOS_PER_SECOND,
                 workload.seed());
         out.printf(Locale.ROOT, "IOPS        %,.0f%n", result.iops());
-        out.printf("throughput  %s/s%n", SizeConverter.format(Math.round(result.bytesPerSecond())));
+        out.printf("throughput  %s/s%n", Quantities.formatSize(Math.round(result.bytesPerSecond())));
         out.print("latency   ");
         latenciesUs().forEach((name, value) -> out.printf(Locale.ROOT, "  %s %.1f us", name, value));
         out.println();
@@ -40,15 +39,14 @@ record PerfReport(Workload workload, int queues, long rangeBytes, int reconnects
             out.println("reconnects  " + reconnects);
         }
         out.println("errors      " + result.errors());
-        out.flush();
     }
 
-    void printJson(PrintWriter out) throws IOException {
-        ObjectNode report = JsonOutput.object()
+    ObjectNode toJson() {
+        ObjectNode report = Output.object()
                 .put("iops", Math.round(result.iops()))
                 .put("bytes_per_second", Math.round(result.bytesPerSecond()));
         latenciesUs().forEach(report.putObject("latency_us")::put);
-        report.put("errors", result.errors())
+        return report.put("errors", result.errors())
                 .put("first_error", result.errors() == 0 ? null : result.firstError())
                 .put("reads", result.reads())
                 .put("writes", result.writes())
@@ -62,7 +60,6 @@ record PerfReport(Workload workload, int queues, long rangeBytes, int reconnects
                 .put("queues", queues)
                 .put("range_bytes", rangeBytes)
                 .put("seed", workload.seed());
-        JsonOutput.print(out, report);
     }
 
     private void printVerification(PrintWriter out) {

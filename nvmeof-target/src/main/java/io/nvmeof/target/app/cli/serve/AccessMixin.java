@@ -1,5 +1,6 @@
 package io.nvmeof.target.app.cli.serve;
 
+import io.nvmeof.target.app.cli.shared.UsageException;
 import io.nvmeof.target.app.config.AccessNotChosenException;
 import io.nvmeof.target.app.config.TargetConfig;
 import io.nvmeof.target.server.model.HostAccess;
@@ -9,9 +10,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 
 /** The options of {@code serve} that say which hosts may connect. */
 public final class AccessMixin {
@@ -34,19 +33,17 @@ public final class AccessMixin {
      *
      * @param file where the configuration came from, if not from the command line
      */
-    public TargetConfig applyTo(TargetConfig config, @Nullable Path file, CommandLine command) throws IOException {
+    public TargetConfig applyTo(TargetConfig config, @Nullable Path file) throws IOException {
         try {
-            TargetConfig chosen = anyHost || !hosts.isEmpty() ? choose(config) : config;
+            TargetConfig chosen = anyHost || !hosts.isEmpty() ? UsageException.checked(() -> choose(config)) : config;
             chosen.requireAccessChosen();
             return chosen;
         } catch (AccessNotChosenException open) {
             if (file == null) {
-                throw new ParameterException(command, open.withCure("add " + OPTIONS));
+                throw new UsageException(open.withCure("add " + OPTIONS));
             }
             String keys = "give it 'allowed-hosts: [NQN]' or 'allow-any-host: true' in the file, or add ";
             throw new IOException(file + ": " + open.withCure(keys + OPTIONS), open);
-        } catch (IllegalArgumentException mistake) {
-            throw new ParameterException(command, String.valueOf(mistake.getMessage()));
         }
     }
 
@@ -64,18 +61,17 @@ public final class AccessMixin {
     /** Whoever lists hosts must not be left believing in a limit that is not there. */
     private void requireListHolds(List<SubsystemConfig> subsystems) {
         if (anyHost) {
-            throw new IllegalArgumentException("give either --allow-host or --allow-any-host, not both");
+            throw new UsageException("give either --allow-host or --allow-any-host, not both");
         }
         for (SubsystemConfig subsystem : subsystems) {
             if (subsystem.access() == HostAccess.ANY) {
-                throw new IllegalArgumentException("--allow-host cannot limit " + subsystem.label()
+                throw new UsageException("--allow-host cannot limit " + subsystem.label()
                         + ", which the file opens to any host; list its hosts there");
             }
         }
         if (subsystems.stream().noneMatch(subsystem -> subsystem.access() == HostAccess.NOT_CHOSEN)) {
-            throw new IllegalArgumentException(
-                    "--allow-host is for subsystems that have no rule of their own, and there"
-                            + " is none; list the host in the file, or with 'ctl subsystem allow'");
+            throw new UsageException("--allow-host is for subsystems that have no rule of their own, and there"
+                    + " is none; list the host in the file, or with 'ctl subsystem allow'");
         }
     }
 }

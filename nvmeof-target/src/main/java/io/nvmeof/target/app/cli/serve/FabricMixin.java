@@ -1,13 +1,13 @@
 package io.nvmeof.target.app.cli.serve;
 
 import io.nvmeof.rdma.fabric.Profile;
+import io.nvmeof.target.app.cli.shared.UsageException;
 import io.nvmeof.target.app.runtime.LinkWrapper;
 import io.nvmeof.target.lab.scenario.Profiles;
+import java.io.PrintWriter;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 
 /** {@code serve --fabric}. */
 final class FabricMixin {
@@ -17,16 +17,15 @@ final class FabricMixin {
             description = "A YAML file with a rate, delay and loss to put between RoCEv2 hosts and the target.")
     private @Nullable Path file;
 
-    LinkWrapper read(int reactors, CommandLine command) {
+    LinkWrapper read(int reactors, PrintWriter err) {
         if (file == null) {
             return LinkWrapper.NONE;
         }
         if (reactors > 1) {
-            throw new ParameterException(
-                    command, "--fabric is one line, which only one reactor can serve; use --reactors 1");
+            throw new UsageException("--fabric is one line, which only one reactor can serve; use --reactors 1");
         }
         Profile profile = Profiles.read(file);
-        command.getErr().println("fabric: " + Profiles.describe(profile) + ", for RoCEv2 only");
+        err.println("fabric: " + Profiles.describe(profile) + ", for RoCEv2 only");
         return profile::inFrontOf;
     }
 }

@@ -1,8 +1,8 @@
 package io.nvmeof.target.app.cli.serve;
 
 import io.nvmeof.target.app.cli.shared.CaptureMixin;
-import io.nvmeof.target.app.cli.shared.CaptureRequest;
-import io.nvmeof.target.app.cli.shared.SizeConverter;
+import io.nvmeof.target.app.cli.shared.Converters;
+import io.nvmeof.target.app.cli.shared.UsageException;
 import io.nvmeof.target.app.config.TargetConfig;
 import io.nvmeof.target.app.runtime.ManagedTarget;
 import io.nvmeof.target.lab.capture.FileKind;
@@ -14,10 +14,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 
 /** What {@code serve} records from its start. */
 final class RecordingMixin {
@@ -30,27 +28,26 @@ final class RecordingMixin {
     @Option(
             names = "--trace-limit",
             paramLabel = "SIZE",
-            converter = SizeConverter.class,
+            converter = Converters.Size.class,
             description = "The size at which the trace ends. Default: 256M.")
     private @Nullable Long traceLimitBytes;
 
-    private @Nullable CaptureRequest capture;
-    private @Nullable CaptureRequest trace;
+    private CaptureMixin.@Nullable Request capture;
+    private CaptureMixin.@Nullable Request trace;
 
     /** Checks the options and their files, but creates nothing. */
-    void read(CommandLine command, TargetConfig config) throws IOException {
-        capture = captureOptions.read(command);
-        trace = CaptureRequest.of(FileKind.TRACE, traceFile, traceLimitBytes, null, command);
+    void read(TargetConfig config) throws IOException {
+        capture = captureOptions.read();
+        trace = CaptureMixin.read(FileKind.TRACE, traceFile, traceLimitBytes, null);
         Set<Path> taken = config.subsystems().stream()
                 .flatMap(subsystem -> subsystem.namespaces().stream())
                 .flatMap(namespace -> Stream.ofNullable(namespace.path()))
                 .map(RecordingMixin::normalize)
                 .collect(Collectors.toCollection(HashSet::new));
-        for (CaptureRequest request :
+        for (CaptureMixin.Request request :
                 Stream.of(capture, trace).filter(Objects::nonNull).toList()) {
             if (!taken.add(normalize(request.file()))) {
-                throw new ParameterException(
-                        command,
+                throw new UsageException(
                         request.file() + " is named twice; a capture and a trace each need a file of their own");
             }
         }

@@ -1,10 +1,10 @@
 package io.nvmeof.target.app.cli.serve;
 
 import io.nvmeof.block.api.Geometry;
-import io.nvmeof.target.app.cli.shared.SizeConverter;
 import io.nvmeof.target.app.config.ApiConfig;
 import io.nvmeof.target.app.config.TargetConfig;
 import io.nvmeof.target.app.runtime.ManagedTarget;
+import io.nvmeof.target.document.Quantities;
 import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Printable;
@@ -56,12 +56,10 @@ final class ServeBanner {
         }
         String places = endpoints.stream().map(Endpoint::toString).collect(Collectors.joining(" and "));
         out.println(endpoints.isEmpty() ? "ready, with no port to listen on" : "ready on " + places);
-        out.flush();
     }
 
     void printValid(TargetConfig config) {
         out.println("valid: " + summary(config));
-        out.flush();
     }
 
     private void printNamespace(ManagedTarget.Served served) {
@@ -72,7 +70,7 @@ final class ServeBanner {
                 "namespace %s: %s, %s in blocks of %d%s%n",
                 Integer.toUnsignedString(served.config().nsid()),
                 path == null ? "memory" : Printable.of(path.toString()),
-                SizeConverter.format(geometry.sizeBytes()),
+                Quantities.formatSize(geometry.sizeBytes()),
                 geometry.blockBytes(),
                 geometry.readOnly() ? ", read-only" : "");
     }

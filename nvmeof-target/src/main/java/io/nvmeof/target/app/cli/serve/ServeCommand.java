@@ -1,16 +1,13 @@
 package io.nvmeof.target.app.cli.serve;
 
-import static java.util.Objects.requireNonNull;
-
 import io.nvmeof.block.ImageOptions;
 import io.nvmeof.block.api.Geometry;
 import io.nvmeof.rdma.link.udp.UdpOptions;
 import io.nvmeof.target.app.api.ApiServer;
 import io.nvmeof.target.app.api.Token;
-import io.nvmeof.target.app.cli.shared.ApiAddressConverter;
-import io.nvmeof.target.app.cli.shared.EndpointConverter;
-import io.nvmeof.target.app.cli.shared.Messages;
-import io.nvmeof.target.app.cli.shared.SizeConverter;
+import io.nvmeof.target.app.cli.shared.Converters;
+import io.nvmeof.target.app.cli.shared.Subcommand;
+import io.nvmeof.target.app.cli.shared.UsageException;
 import io.nvmeof.target.app.config.ApiConfig;
 import io.nvmeof.target.app.config.ConfigFile;
 import io.nvmeof.target.app.config.PortConfig;
@@ -23,32 +20,24 @@ import io.nvmeof.target.server.model.NamespaceConfig.Backend;
 import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.server.subsystem.Subsystem;
 import io.nvmeof.target.spec.Endpoint;
-import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** {@code nvmeof serve}. */
 @Command(name = "serve", description = "Serves files as NVMe namespaces, until interrupted.", sortOptions = false)
-public final class ServeCommand implements Callable<Integer> {
+public final class ServeCommand extends Subcommand {
     private static final List<String> IMAGE_OPTIONS =
             List.of("--size", "--block-size", "--nqn", "--read-only", "--backend");
-
-    @Spec
-    private @Nullable CommandSpec spec;
 
     @Parameters(paramLabel = "FILE", description = "Raw images or block devices, which become namespaces 1, 2, ...")
     private List<Path> files = new ArrayList<>();
@@ -56,7 +45,7 @@ public final class ServeCommand implements Callable<Integer> {
     @Option(
             names = "--size",
             paramLabel = "SIZE",
-            converter = SizeConverter.class,
+            converter = Converters.Size.class,
             description = "Creates a missing FILE, sparse, such as 256M or 1.5T. A larger one is served as it is, and a"
                     + " smaller one is refused.")
     private @Nullable Long sizeBytes;
@@ -64,7 +53,7 @@ public final class ServeCommand implements Callable<Integer> {
     @Option(
             names = "--block-size",
             paramLabel = "BYTES",
-            converter = SizeConverter.class,
+            converter = Converters.Size.class,
             description = "512 or 4096. Default: what the image had before or was partitioned for, or 512.")
     private @Nullable Long blockBytes;
 
@@ -77,7 +66,6 @@ public final class ServeCommand implements Callable<Integer> {
     @Option(
             names = "--listen",
             paramLabel = "URL",
-            converter = EndpointConverter.class,
             description = "rdma://ADDRESS[:PORT], tcp://ADDRESS[:PORT] or roce1://INTERFACE[?vlan=ID]; may be repeated."
                     + " Default: rdma:// and tcp:// on 127.0.0.1.")
     private List<Endpoint> endpoints = new ArrayList<>();
@@ -107,7 +95,7 @@ public final class ServeCommand implements Callable<Integer> {
     @Option(
             names = "--buffer-memory",
             paramLabel = "SIZE",
-            converter = SizeConverter.class,
+            converter = Converters.Size.class,
             description =
                     "The memory for commands' data. Default: 128M for each reactor, or less in a small container.")
     private @Nullable Long bufferMemoryBytes;
@@ -115,7 +103,7 @@ public final class ServeCommand implements Callable<Integer> {
     @Option(
             names = "--socket-buffer",
             paramLabel = "SIZE",
-            converter = SizeConverter.class,
+            converter = Converters.Size.class,
             description = "The RDMA socket buffers to ask the kernel for. Default: 4M.")
     private long socketBufferBytes = UdpOptions.DEFAULT.socketBufferBytes();
 
@@ -140,7 +128,6 @@ public final class ServeCommand implements Callable<Integer> {
     @Option(
             names = "--api",
             paramLabel = "ADDRESS:PORT",
-            converter = ApiAddressConverter.class,
             description = "Serves the management API and metrics, as at " + ApiConfig.USUAL_ADDRESS + ". Default: off.")
     private @Nullable InetSocketAddress apiAddress;
 
@@ -160,19 +147,20 @@ public final class ServeCommand implements Callable<Integer> {
     private @Nullable Path savePath;
 
     @Override
-    public Integer call() throws IOException, InterruptedException {
+    protected void run() throws IOException, InterruptedException {
         ConfigFile file = configPath == null ? null : readFile(configPath);
-        TargetConfig config = file == null ? configOfFiles() : file.config();
-        config = config.withProcess(withOptions(config.process()));
+        TargetConfig config = file == null ? UsageException.checked(this::configOfFiles) : file.config();
+        ProcessConfig process = config.process();
+        config = config.withProcess(UsageException.checked(() -> withOptions(process)));
         if (format != ImageOptions.Format.AUTO) {
             config = config.editNamespaces(namespace -> namespace.withFormat(format));
         }
-        config = access.applyTo(config, configPath, spec().commandLine());
+        config = access.applyTo(config, configPath);
         if (savePath != null && config.process().api().address() == null) {
-            throw usage("--save-to needs --api");
+            throw new UsageException("--save-to needs --api");
         }
-        recording.read(spec().commandLine(), config);
-        LinkWrapper wrapper = fabric.read(config.process().reactors(), spec().commandLine());
+        recording.read(config);
+        LinkWrapper wrapper = fabric.read(config.process().reactors(), err());
         try {
             if (checkOnly) {
                 check(config);
@@ -182,7 +170,6 @@ public final class ServeCommand implements Callable<Integer> {
         } catch (IOException failure) {
             throw file == null ? failure : file.locate(failure);
         }
-        return ExitCode.OK;
     }
 
     private void check(TargetConfig config) throws IOException {
@@ -191,7 +178,7 @@ public final class ServeCommand implements Callable<Integer> {
         }
         ManagedTarget.check(config);
         config.warningsAtStart().forEach(this::warn);
-        banner().printValid(config);
+        new ServeBanner(out()).printValid(config);
     }
 
     private void serve(TargetConfig config, LinkWrapper wrapper) throws IOException, InterruptedException {
@@ -207,7 +194,7 @@ public final class ServeCommand implements Callable<Integer> {
                 if (api != null) {
                     api.start(target);
                 }
-                banner().print(target, api == null ? null : api.address());
+                new ServeBanner(out()).print(target, api == null ? null : api.address());
                 new CountDownLatch(1).await();
             } finally {
                 withdraw(hook);
@@ -226,7 +213,7 @@ public final class ServeCommand implements Callable<Integer> {
 
     private ConfigFile readFile(Path path) {
         if (!files.isEmpty() || IMAGE_OPTIONS.stream().anyMatch(this::isGiven)) {
-            throw usage(
+            throw new UsageException(
                     "with --config, the file names the images; leave out FILE and " + String.join(", ", IMAGE_OPTIONS));
         }
         ConfigFile file = ConfigFile.read(path, endpoints);
@@ -241,58 +228,50 @@ public final class ServeCommand implements Callable<Integer> {
             return config;
         }
         checkImageOptions();
-        try {
-            Integer block = blockBytes == null ? null : blockBytes.intValue();
-            List<NamespaceConfig> namespaces = new ArrayList<>();
-            for (Path path : files) {
-                namespaces.add(NamespaceConfig.of(namespaces.size() + 1, backend, path, sizeBytes, block, readOnly));
-            }
-            if (backend == Backend.MEMORY) {
-                namespaces.add(NamespaceConfig.of(1, backend, null, sizeBytes, block, false));
-            }
-            return config.plus(SubsystemConfig.namedByImage(nqn, namespaces));
-        } catch (IllegalArgumentException mistake) {
-            throw usage(String.valueOf(mistake.getMessage()));
+        Integer block = blockBytes == null ? null : blockBytes.intValue();
+        List<NamespaceConfig> namespaces = new ArrayList<>();
+        for (Path path : files) {
+            namespaces.add(NamespaceConfig.of(namespaces.size() + 1, backend, path, sizeBytes, block, readOnly));
         }
+        if (backend == Backend.MEMORY) {
+            namespaces.add(NamespaceConfig.of(1, backend, null, sizeBytes, block, false));
+        }
+        return config.plus(SubsystemConfig.namedByImage(nqn, namespaces));
     }
 
     private void checkImageOptions() {
         if (backend == Backend.MEMORY && (!files.isEmpty() || sizeBytes == null || readOnly)) {
-            throw usage("--backend memory takes a --size, and neither a FILE nor --read-only");
+            throw new UsageException("--backend memory takes a --size, and neither a FILE nor --read-only");
         }
         if (backend != Backend.MEMORY && files.isEmpty()) {
-            throw usage("name a FILE to serve, as in: nvmeof serve disk.img --size 1G");
+            throw new UsageException("name a FILE to serve, as in: nvmeof serve disk.img --size 1G");
         }
         if (files.size() > Subsystem.MAX_NAMESPACES) {
-            throw usage("a subsystem has at most " + Subsystem.MAX_NAMESPACES + " namespaces");
+            throw new UsageException("a subsystem has at most " + Subsystem.MAX_NAMESPACES + " namespaces");
         }
         if (blockBytes != null && !Geometry.supportsBlockBytes(blockBytes)) {
-            throw usage("--block-size is 512 or 4096, not " + blockBytes);
+            throw new UsageException("--block-size is 512 or 4096, not " + blockBytes);
         }
     }
 
     /** An option that is given overrides the file. */
     private ProcessConfig withOptions(ProcessConfig process) {
-        try {
-            UdpOptions udp = process.udp().withOffload(process.udp().offload() && !noOffload);
-            if (isGiven("--socket-buffer")) {
-                udp = udp.withSocketBufferBytes(Math.clamp(socketBufferBytes, 0, Integer.MAX_VALUE));
-            }
-            ApiConfig api = process.api();
-            return new ProcessConfig(
-                    isGiven("--reactors") ? reactors : process.reactors(),
-                    udp,
-                    bufferMemoryBytes == null
-                            ? process.limits()
-                            : process.limits().withBufferMemoryBytes(bufferMemoryBytes),
-                    new ApiConfig(
-                            apiAddress == null ? api.address() : apiAddress,
-                            tokenFile == null ? api.tokenFile() : tokenFile,
-                            api.hostNames(),
-                            dataFolder == null ? api.dataFolder() : dataFolder));
-        } catch (IllegalArgumentException mistake) {
-            throw usage(String.valueOf(mistake.getMessage()));
+        UdpOptions udp = process.udp().withOffload(process.udp().offload() && !noOffload);
+        if (isGiven("--socket-buffer")) {
+            udp = udp.withSocketBufferBytes(Math.clamp(socketBufferBytes, 0, Integer.MAX_VALUE));
         }
+        ApiConfig api = process.api();
+        return new ProcessConfig(
+                isGiven("--reactors") ? reactors : process.reactors(),
+                udp,
+                bufferMemoryBytes == null
+                        ? process.limits()
+                        : process.limits().withBufferMemoryBytes(bufferMemoryBytes),
+                new ApiConfig(
+                        apiAddress == null ? api.address() : apiAddress,
+                        tokenFile == null ? api.tokenFile() : tokenFile,
+                        api.hostNames(),
+                        dataFolder == null ? api.dataFolder() : dataFolder));
     }
 
     /** Halts, because after a signal the JVM would otherwise exit with 128 plus its number. */
@@ -313,28 +292,12 @@ public final class ServeCommand implements Callable<Integer> {
             part.close();
             return true;
         } catch (Exception failure) {
-            spec().commandLine().getErr().println(Messages.failure(failure));
+            err().println(describe(failure));
             return false;
         }
     }
 
     private boolean isGiven(String option) {
-        return spec().commandLine().getParseResult().hasMatchedOption(option);
-    }
-
-    private void warn(String warning) {
-        spec().commandLine().getErr().println("nvmeof: warning: " + Printable.message(warning));
-    }
-
-    private ServeBanner banner() {
-        return new ServeBanner(spec().commandLine().getOut());
-    }
-
-    private ParameterException usage(String message) {
-        return new ParameterException(spec().commandLine(), message);
-    }
-
-    private CommandSpec spec() {
-        return requireNonNull(spec);
+        return command().getParseResult().hasMatchedOption(option);
     }
 }

@@ -1,4 +1,4 @@
-package io.nvmeof.target.app.cli.shared;
+package io.nvmeof.target.document;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class SizeConverterTest {
+class QuantitiesTest {
     @ParameterizedTest
     @CsvSource({
         "0, 0",
@@ -18,18 +18,18 @@ class SizeConverterTest {
         "1.5T, 1649267441664"
     })
     void readsBinaryUnits(String text, long bytes) {
-        assertThat(new SizeConverter().convert(text)).isEqualTo(bytes);
+        assertThat(Quantities.parseSize(text)).isEqualTo(bytes);
     }
 
     @ParameterizedTest
     @CsvSource({"-1, not a size", "4x, not a size", "4iB, not a size", "8E, too large", "0.1k, whole number"})
     void namesWhatIsWrong(String text, String cause) {
-        assertThatThrownBy(() -> new SizeConverter().convert(text)).hasMessageContaining(cause);
+        assertThatThrownBy(() -> Quantities.parseSize(text)).hasMessageContaining(cause);
     }
 
     @ParameterizedTest
     @CsvSource({"0, 0 B", "100, 100 B", "4096, 4 KiB", "1610612736, 1.5 GiB"})
     void formatsForPeople(long bytes, String text) {
-        assertThat(SizeConverter.format(bytes)).isEqualTo(text);
+        assertThat(Quantities.formatSize(bytes)).isEqualTo(text);
     }
 }
