@@ -56,6 +56,7 @@ final class ServeBanner {
         }
         String places = endpoints.stream().map(Endpoint::toString).collect(Collectors.joining(" and "));
         out.println(endpoints.isEmpty() ? "ready, with no port to listen on" : "ready on " + places);
+        out.flush();
     }
 
     void printValid(TargetConfig config) {
