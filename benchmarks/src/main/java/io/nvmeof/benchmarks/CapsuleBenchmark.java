@@ -5,17 +5,15 @@ import static java.util.Objects.requireNonNull;
 import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.loop.VirtualTime;
-import io.nvmeof.target.server.CommandSet;
+import io.nvmeof.target.server.ControlPlane;
 import io.nvmeof.target.server.model.Limits;
 import io.nvmeof.target.server.queue.CapsuleProcessor;
 import io.nvmeof.target.server.queue.CommandQueue;
 import io.nvmeof.target.server.queue.Peer;
 import io.nvmeof.target.server.queue.Port;
 import io.nvmeof.target.server.queue.QueueCost;
-import io.nvmeof.target.server.queue.QueueQuota;
 import io.nvmeof.target.server.queue.Request;
 import io.nvmeof.target.server.queue.TransportQueue;
-import io.nvmeof.target.server.subsystem.NamespaceOptions;
 import io.nvmeof.target.server.subsystem.Registry;
 import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.ConnectData;
@@ -51,11 +49,11 @@ public class CapsuleBenchmark extends Defaults {
     @Setup
     public void connect() throws IOException {
         Loop loop = time.newLoop();
-        Registry registry = new Registry(loop, Limits.DEFAULT, loop);
+        ControlPlane control = new ControlPlane(loop, Limits.DEFAULT);
+        Registry registry = control.registry();
         BlockDevice disk = Disk.open("memory", 1);
-        registry.addSubsystem(NQN, "benchmark").addNamespace(disk, NamespaceOptions.of(1, disk));
-        CommandSet commands = new CommandSet(registry);
-        processor = new CapsuleProcessor(loop, 0, Limits.DEFAULT, new QueueQuota(Limits.DEFAULT), commands::handlerFor);
+        registry.addSubsystem(NQN, "benchmark").addNamespace(1, disk);
+        processor = control.newProcessor(loop, 0, 1);
         CommandQueue adminQueue = connectQueue(0, ConnectData.ANY_CONTROLLER);
         int controllerId = (int) cqe.result();
         Commands.Properties.encodeSet(sqe, Property.CC, Property.CC_ENTRY_SIZES | Property.CC_ENABLE);

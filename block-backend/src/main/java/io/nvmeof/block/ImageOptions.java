@@ -1,5 +1,8 @@
 package io.nvmeof.block;
 
+import io.nvmeof.block.store.MappedStore;
+import io.nvmeof.block.store.Store;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -9,14 +12,25 @@ import java.util.function.Consumer;
 
 /** How to open an image. Immutable: start from {@link #defaults} and add to it. */
 public final class ImageOptions {
-    /** How the image's bytes are reached. */
+    /** How a disk's bytes are reached. This is the table of stores. */
     public enum Backend {
         /** {@link #MAPPED} for a regular file of up to 16 GiB that can be mapped, otherwise {@link #FILE}. */
-        AUTO,
+        AUTO(MappedStore::whereItSuits),
         /** With system calls. */
-        FILE,
+        FILE(file -> file),
         /** Reads come from a mapping, whose pages can be leased. */
-        MAPPED
+        MAPPED(MappedStore::new),
+        /** A RAM disk, which {@link Images#memory} makes. */
+        MEMORY(_ -> {
+            throw new IOException("the memory back end takes no image");
+        });
+
+        @SuppressWarnings("ImmutableEnumChecker") // They keep no state.
+        final Store.Factory factory;
+
+        Backend(Store.Factory factory) {
+            this.factory = factory;
+        }
     }
 
     /** What the image's bytes are. */

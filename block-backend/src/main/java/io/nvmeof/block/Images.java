@@ -151,7 +151,7 @@ public final class Images {
         requireSupportedPlatform(RAM_DISK);
         Geometry geometry = Geometries.of(RAM_DISK, sizeBytes, blockBytes, false);
         try {
-            return new StoreDevice(RAM_DISK, geometry, UUID.randomUUID(), new MemoryStore(sizeBytes));
+            return new StoreDevice(RAM_DISK, geometry, UUID.randomUUID(), null, new MemoryStore(sizeBytes));
         } catch (StoreException e) {
             throw new ImageException(
                     RAM_DISK, "this machine cannot promise " + sizeBytes + " bytes; choose less, or use a sparse file");

@@ -13,7 +13,6 @@ import io.nvmeof.block.identity.DiskRecord;
 import io.nvmeof.block.identity.Sidecars;
 import io.nvmeof.block.identity.StoredReservations;
 import io.nvmeof.block.store.FileStore;
-import io.nvmeof.block.store.MappedStore;
 import io.nvmeof.block.store.Store;
 import io.nvmeof.block.system.DurableFiles;
 import io.nvmeof.block.system.Errno;
@@ -35,9 +34,6 @@ import org.slf4j.LoggerFactory;
  * changes nothing, {@link #abandon} can undo {@link #prepare}, and {@link #finish} cannot fail.
  */
 final class PendingImage {
-
-    /** A larger image is unlikely to stay cached, and its page tables would take over 32 MiB that Linux never reclaims. */
-    private static final long LARGEST_AUTOMATIC_MAPPING_BYTES = 16L << 30;
 
     private static final Logger LOG = LoggerFactory.getLogger(PendingImage.class);
 
@@ -169,10 +165,13 @@ final class PendingImage {
             if (reservations == null) {
                 findReservations(opened);
             }
-            FileStore fileStore =
-                    new FileStore(opened, sizeBytes, location.kind() != Kind.BLOCK_DEVICE, findDeallocation(opened));
-            store = chooseStore(fileStore, opened, sizeBytes);
-        } catch (StoreException e) {
+            boolean regularFile = location.kind() != Kind.BLOCK_DEVICE;
+            store = options.backend()
+                    .factory
+                    .open(new FileStore(opened, requireNonNull(geometry), regularFile, findDeallocation(opened)));
+        } catch (ImageException e) {
+            throw e;
+        } catch (IOException | StoreException e) {
             throw new ImageException(path, e.getMessage());
         }
     }
@@ -204,22 +203,6 @@ final class PendingImage {
         return opened.canPunchHoles() ? Deallocation.ZEROES : Deallocation.NONE;
     }
 
-    private Store chooseStore(FileStore fileStore, OpenFile opened, long sizeBytes) throws ImageException {
-        boolean automatic = options.backend() == ImageOptions.Backend.AUTO;
-        boolean suitsMapping = location.kind() != Kind.BLOCK_DEVICE && sizeBytes <= LARGEST_AUTOMATIC_MAPPING_BYTES;
-        if (automatic ? !suitsMapping : options.backend() == ImageOptions.Backend.FILE) {
-            return fileStore;
-        }
-        try {
-            return new MappedStore(fileStore, opened, sizeBytes, readOnly);
-        } catch (IOException | RuntimeException e) {
-            if (automatic) {
-                return fileStore;
-            }
-            throw new ImageException(path, "cannot map it (" + e.getMessage() + "); use the file back end");
-        }
-    }
-
     BlockDevice finish() {
         String name = Text.printable(path);
         Geometry shape = requireNonNull(geometry);
@@ -245,11 +228,10 @@ final class PendingImage {
                 LOG.warn("{}: cannot remove the unused new image: {}", Text.printable(path), Text.reason(e));
             }
         }
-        if (file != null) {
-            file.close();
-        }
         if (store != null) {
-            store.freePages();
+            store.close();
+        } else if (file != null) {
+            file.close();
         }
     }
 }

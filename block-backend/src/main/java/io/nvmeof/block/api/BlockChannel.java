@@ -21,7 +21,8 @@ public interface BlockChannel {
     void flushSubmissions();
 
     /**
-     * Passes completed operations to the handler, which may submit more.
+     * Passes completed operations to the handler, which may submit more. It then throws any Error that the
+     * device has met on a thread of its own.
      *
      * @return how many. If that is {@code limit}, poll again: what is left brings no further wakeup.
      */

@@ -24,10 +24,10 @@ public final class BlockIo {
     private long memoryOffset;
     private boolean fua;
     private boolean deallocates;
-    private boolean leased;
+    private @Nullable Runnable giveBack;
     private long leaseMark;
     private BlockStatus status = BlockStatus.IO_ERROR;
-    private @Nullable Object attachment;
+    private BlockHandler handler = _ -> {};
 
     public BlockIo read(long block, long count, MemorySegment memory, long offset) {
         if (memory.isReadOnly()) {
@@ -124,20 +124,21 @@ public final class BlockIo {
         return status;
     }
 
-    /** The caller's own. It survives reuse, and no device touches it. */
-    public @Nullable Object attachment() {
-        return attachment;
+    /** Whose operation it is, for a caller that polls for several. It survives reuse, and no device calls it. */
+    public BlockHandler handler() {
+        return handler;
     }
 
-    public BlockIo attach(@Nullable Object attachment) {
-        this.attachment = attachment;
+    public BlockIo attach(BlockHandler owner) {
+        handler = owner;
         return this;
     }
 
     /** For devices: throws if the operation is in flight or holds a lease. */
     public void requireIdle() {
-        if (mailbox != null || leased) {
-            throw new IllegalStateException(leased ? "the lease was not released" : "the operation is in flight");
+        if (mailbox != null || giveBack != null) {
+            throw new IllegalStateException(
+                    giveBack != null ? "the lease was not released" : "the operation is in flight");
         }
     }
 
@@ -146,21 +147,26 @@ public final class BlockIo {
         this.status = status;
     }
 
-    /** For devices: records the pages of a successful lease, and a mark of the device's own. */
-    public void beginLease(MemorySegment pages, long offset, long mark) {
+    /** For devices: records the pages of a successful lease, a mark of the device's own, and how to give them back. */
+    public void beginLease(MemorySegment pages, long offset, long mark, Runnable release) {
         leaseMark = mark;
         memory = pages;
         memoryOffset = offset;
-        leased = true;
+        giveBack = release;
     }
 
-    /** For devices: takes the pages back, and returns the mark. */
-    public long endLease() {
-        if (!leased) {
+    /** For devices: what {@link #beginLease} was given. */
+    public long leaseMark() {
+        return leaseMark;
+    }
+
+    /** For devices: gives the pages back. */
+    public void endLease() {
+        if (giveBack == null) {
             throw new IllegalStateException("the operation holds no lease");
         }
         memory = MemorySegment.NULL;
-        leased = false;
-        return leaseMark;
+        giveBack.run();
+        giveBack = null;
     }
 }

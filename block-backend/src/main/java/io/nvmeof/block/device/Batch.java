@@ -5,7 +5,7 @@ import io.nvmeof.block.store.Burst;
 
 /** A worker's reusable queues. All are empty between jobs. */
 final class Batch {
-    /** Taken from a {@link Lane}, and still to be done. */
+    /** Taken from a {@link WorkQueue}, and still to be done. */
     final BlockIoQueue waiting = new BlockIoQueue();
     /** Ready to go back to their channels. */
     final BlockIoQueue completed = new BlockIoQueue();

@@ -1,7 +1,9 @@
 package io.nvmeof.block.device;
 
+import io.nvmeof.block.api.BlockStatus;
 import io.nvmeof.block.system.StoreException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -12,6 +14,7 @@ final class Health {
     private static final long LOG_INTERVAL_NS = TimeUnit.SECONDS.toNanos(10);
 
     private final String name;
+    private final AtomicReference<@Nullable Error> unthrown = new AtomicReference<>();
     private volatile @Nullable StoreException fatal;
     private long nextLineNs = System.nanoTime();
     private long unlogged;
@@ -24,7 +27,7 @@ final class Health {
         return fatal != null;
     }
 
-    synchronized void report(@Nullable String problem) {
+    private synchronized void log(@Nullable String problem) {
         long nowNs = System.nanoTime();
         if (nowNs - nextLineNs < 0) {
             unlogged++;
@@ -35,11 +38,27 @@ final class Health {
         unlogged = 0;
     }
 
-    void report(StoreException failure) {
-        if (failure.lasting()) {
-            failForGood(failure);
-        } else {
-            report(failure.getMessage());
+    /** Returns the status of an operation that has met this failure. */
+    BlockStatus report(Throwable failure) {
+        if (failure instanceof Error error) {
+            unthrown.compareAndSet(null, error);
+        }
+        if (!(failure instanceof StoreException ofStorage)) {
+            log(failure.toString());
+        } else if (ofStorage.lasting()) {
+            failForGood(ofStorage);
+        } else if (!failed()) {
+            log(ofStorage.getMessage());
+            return ofStorage.status();
+        }
+        return BlockStatus.IO_ERROR;
+    }
+
+    /** Passes on, once, an Error that a worker has met. Only the device's user can decide what it means. */
+    void throwError() {
+        Error error = unthrown.get();
+        if (error != null && unthrown.compareAndSet(error, null)) {
+            throw error;
         }
     }
 

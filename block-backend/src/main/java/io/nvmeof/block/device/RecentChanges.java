@@ -1,6 +1,7 @@
 package io.nvmeof.block.device;
 
 import io.nvmeof.block.api.BlockIo;
+import io.nvmeof.block.api.BlockOperation;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
@@ -58,6 +59,11 @@ final class RecentChanges {
 
     long mark() {
         return finished.getAcquire();
+    }
+
+    /** Whether the operation is a read that has to be done again. */
+    boolean haveTorn(BlockIo io, long mark) {
+        return io.operation() == BlockOperation.READ && haveMet(io, mark);
     }
 
     /** Whether any of these blocks may have been changing, at some time since the mark. */

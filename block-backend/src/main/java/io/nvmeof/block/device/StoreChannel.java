@@ -8,32 +8,45 @@ import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockIoQueue;
 import io.nvmeof.block.api.BlockMailbox;
 import io.nvmeof.block.api.BlockOperation;
+import io.nvmeof.block.api.BlockStatus;
+import io.nvmeof.block.api.Geometry;
 import io.nvmeof.block.store.Burst;
+import io.nvmeof.block.store.Store;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 
-/** One thread's channel to a {@link StoreDevice}. It gathers a turn's deferred operations for one hand-off a lane. */
+/** One thread's way to a {@link Store}. It gathers what has to wait, for one hand-off to each queue in a turn. */
 final class StoreChannel implements BlockChannel {
     private static final long CLOSE_POLL_NS = 100_000;
 
     private final StoreDevice device;
+    private final Store store;
+    private final Workers workers;
+    private final RecentChanges recentChanges;
+    private final int blockBytes;
     private final BlockMailbox mailbox;
     private final BlockIoQueue reads = new BlockIoQueue();
     private final BlockIoQueue changes = new BlockIoQueue();
     private final BlockIoQueue syncs = new BlockIoQueue();
     private final BlockIoQueue completed = new BlockIoQueue();
     private final Burst burst = new Burst();
+
     /** Set before the device's closed flag is read, so a close never frees what this thread is using. */
     private final AtomicBoolean insideStore = new AtomicBoolean();
 
     StoreChannel(StoreDevice device, Runnable wakeup) {
         this.device = device;
-        this.mailbox = new BlockMailbox(() -> {
+        store = device.store;
+        workers = device.workers;
+        recentChanges = device.recentChanges;
+        blockBytes = device.geometry().blockBytes();
+        mailbox = new BlockMailbox(() -> {
             try {
                 wakeup.run();
             } catch (RuntimeException e) {
                 // A reactor that has stopped must not cost the other channels their completions.
-                device.health.report("cannot wake a channel's thread: " + e);
+                device.health.report(e);
             }
         });
     }
@@ -44,7 +57,7 @@ final class StoreChannel implements BlockChannel {
         if (io.operation() == BlockOperation.LEASE && !canLease()) {
             throw new IllegalArgumentException("this back end has no pages to lease");
         }
-        if (device.tryWithoutStore(io) || (!device.readsInBursts() && !wouldOvertake(io) && tryAtOnce(io))) {
+        if (tryWithoutStore(io) || (!store.readsInBursts() && tryAtOnce(io))) {
             return true;
         }
         mailbox.expect(io);
@@ -61,58 +74,34 @@ final class StoreChannel implements BlockChannel {
         if (burst.size() > 0) {
             tryBurst();
         }
-        StoreDevice.handOver(reads, device.reads, completed);
-        StoreDevice.handOver(changes, device.changes, completed);
-        StoreDevice.handOver(syncs, device.syncs, completed);
+        Workers.handOver(reads, workers.reads, completed);
+        Workers.handOver(changes, workers.changes, completed);
+        Workers.handOver(syncs, workers.syncs, completed);
         BlockMailbox.deliver(completed);
-    }
-
-    private boolean wouldOvertake(BlockIo io) {
-        return io.operation().modifies() && !(changes.isEmpty() && device.changes.isIdle());
-    }
-
-    private boolean tryAtOnce(BlockIo io) {
-        insideStore.set(true);
-        try {
-            return device.tryAtOnce(io);
-        } finally {
-            insideStore.setRelease(false);
-        }
-    }
-
-    private void addRead(BlockIo io) {
-        if (!device.readsInBursts()) {
-            reads.add(io);
-            return;
-        }
-        burst.add(io, device.geometry().blockBytes());
-        if (burst.isFull()) {
-            tryBurst();
-        }
-    }
-
-    private void tryBurst() {
-        insideStore.set(true);
-        try {
-            device.tryAtOnce(burst, completed, reads);
-        } finally {
-            insideStore.setRelease(false);
-        }
     }
 
     @Override
     public int poll(BlockHandler handler, int limit) {
-        return mailbox.poll(handler, limit);
+        int count = mailbox.poll(handler, limit);
+        device.health.throwError();
+        return count;
     }
 
     @Override
     public boolean canLease() {
-        return device.canLease();
+        return store.pages() != null;
     }
 
     @Override
     public boolean release(BlockIo lease) {
-        return device.release(lease);
+        try {
+            return enterStore()
+                    && !recentChanges.haveMet(lease, lease.leaseMark())
+                    && store.stillHolds(lease.block() * blockBytes, lease.count() * blockBytes);
+        } finally {
+            leaveStore();
+            lease.endLease();
+        }
     }
 
     /** Called by the thread that closes the device. */
@@ -120,5 +109,99 @@ final class StoreChannel implements BlockChannel {
         while (insideStore.get()) {
             LockSupport.parkNanos(CLOSE_POLL_NS);
         }
+    }
+
+    /** Completes an operation that is refused or has nothing to do. */
+    private boolean tryWithoutStore(BlockIo io) {
+        BlockOperation operation = io.operation();
+        Geometry geometry = device.geometry();
+        if (device.isClosed() || device.health.failed()) {
+            io.setStatus(BlockStatus.IO_ERROR);
+        } else if (geometry.readOnly() && operation.modifies()) {
+            io.setStatus(BlockStatus.READ_ONLY);
+        } else if (!geometry.contains(io.block(), io.count())) {
+            io.setStatus(BlockStatus.OUT_OF_RANGE);
+        } else {
+            if (operation == BlockOperation.READ || operation == BlockOperation.WRITE) {
+                Objects.checkFromIndexSize(
+                        io.memoryOffset(), io.count() * blockBytes, io.memory().byteSize());
+            }
+            io.setStatus(BlockStatus.OK);
+            return operation == BlockOperation.FLUSH ? geometry.readOnly() : io.count() == 0;
+        }
+        return true;
+    }
+
+    private boolean tryAtOnce(BlockIo io) {
+        try {
+            boolean done = enterStore() && (io.operation().modifies() ? tryChange(io) : tryRead(io));
+            if (done) {
+                workers.succeed(io);
+            }
+            return done;
+        } finally {
+            leaveStore();
+        }
+    }
+
+    private boolean tryRead(BlockIo io) {
+        long mark = recentChanges.mark();
+        return store.tryAtOnce(io, io.block() * blockBytes, io.count() * blockBytes)
+                && !recentChanges.haveTorn(io, mark);
+    }
+
+    private boolean tryChange(BlockIo io) {
+        boolean wouldOvertake = !changes.isEmpty() || !workers.changes.isIdle();
+        if (!store.changesAtOnce() || wouldOvertake || !recentChanges.tryEnter()) {
+            return false;
+        }
+        try {
+            recentChanges.announce(io);
+            return store.tryAtOnce(io, io.block() * blockBytes, io.count() * blockBytes);
+        } finally {
+            recentChanges.leave();
+        }
+    }
+
+    private void addRead(BlockIo io) {
+        if (!store.readsInBursts()) {
+            reads.add(io);
+            return;
+        }
+        burst.add(io, blockBytes);
+        if (burst.isFull()) {
+            tryBurst();
+        }
+    }
+
+    /** Empties the burst into the reads that are complete and those that need a worker. */
+    private void tryBurst() {
+        long mark = recentChanges.mark();
+        try {
+            if (enterStore()) {
+                store.tryReads(burst);
+            }
+            for (int i = 0; i < burst.size(); i++) {
+                BlockIo io = burst.io(i);
+                boolean done = burst.isDone(i) && !recentChanges.haveTorn(io, mark);
+                if (done) {
+                    workers.succeed(io);
+                }
+                (done ? completed : reads).add(io);
+            }
+        } finally {
+            leaveStore();
+            burst.clear();
+        }
+    }
+
+    /** False if the device is closed. Call {@link #leaveStore} either way. */
+    private boolean enterStore() {
+        insideStore.set(true);
+        return !device.isClosed();
+    }
+
+    private void leaveStore() {
+        insideStore.setRelease(false);
     }
 }

@@ -1,5 +1,5 @@
 /**
- * Makes a store an asynchronous device: the channels, lanes and workers, and the order of changes and syncs.
+ * Makes a store an asynchronous device: the channels, queues and workers, and the order of changes and syncs.
  * Internal.
  */
 @NullMarked

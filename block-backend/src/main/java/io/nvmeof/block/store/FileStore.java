@@ -5,6 +5,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockOperation;
 import io.nvmeof.block.api.Deallocation;
+import io.nvmeof.block.api.Geometry;
 import io.nvmeof.block.system.FileFacts;
 import io.nvmeof.block.system.OpenFile;
 import io.nvmeof.block.system.StoreException;
@@ -12,7 +13,6 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.agrona.BitUtil;
-import org.jspecify.annotations.Nullable;
 
 /** A regular file or a block device, reached through the page cache. */
 public final class FileStore implements Store {
@@ -38,17 +38,19 @@ public final class FileStore implements Store {
         NONE
     }
 
-    private final OpenFile file;
-    private final boolean regularFile;
+    final OpenFile file;
+    final boolean regularFile;
+    final boolean readOnly;
     private final DirectReads directReads;
     private final Deallocation deallocation;
-    private volatile long sizeBytes;
+    volatile long sizeBytes;
 
-    public FileStore(OpenFile file, long sizeBytes, boolean regularFile, Deallocation deallocation)
+    public FileStore(OpenFile file, Geometry geometry, boolean regularFile, Deallocation deallocation)
             throws StoreException {
         this.deallocation = deallocation;
         this.file = file;
-        this.sizeBytes = sizeBytes;
+        sizeBytes = geometry.sizeBytes();
+        readOnly = geometry.readOnly();
         this.regularFile = regularFile;
         file.tryToStopAccessTimes();
         if (regularFile && FileFacts.livesInMemory(file)) {
@@ -156,11 +158,6 @@ public final class FileStore implements Store {
     }
 
     @Override
-    public @Nullable MemorySegment pages() {
-        return null;
-    }
-
-    @Override
     public Deallocation deallocation() {
         return deallocation;
     }
@@ -169,7 +166,4 @@ public final class FileStore implements Store {
     public void close() {
         file.close();
     }
-
-    @Override
-    public void freePages() {}
 }

@@ -1,10 +1,10 @@
 package io.nvmeof.block.store;
 
 import io.nvmeof.block.api.BlockIo;
+import io.nvmeof.block.system.IoVectors;
 import io.nvmeof.block.system.Syscall;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 
 /**
  * Has the kernel copy a burst of writes into a mapping, with one system call. That is several times cheaper than a
@@ -12,13 +12,12 @@ import java.lang.foreign.ValueLayout;
  * or a truncated file with an error, not a signal.
  */
 final class KernelCopy {
-    private static final int VECTOR_LONGS = 2;
-    private static final int LIST_LONGS = Burst.CAPACITY * VECTOR_LONGS;
+    private static final long LIST_BYTES = Burst.CAPACITY * IoVectors.BYTES;
     private static final long OWN_PROCESS = ProcessHandle.current().pid();
 
     /** The destinations, then the sources. */
     private static final ThreadLocal<MemorySegment> VECTORS =
-            ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(ValueLayout.JAVA_LONG, 2L * LIST_LONGS));
+            ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(2 * LIST_BYTES, Long.BYTES));
 
     private KernelCopy() {}
 
@@ -37,15 +36,15 @@ final class KernelCopy {
         int count = 0;
         for (int i = 0; i < writes.size(); i++) {
             if (writes.isDone(i)) {
-                int index = count++ * VECTOR_LONGS;
-                put(vectors, index, mappingAddress + writes.position(i), writes.length(i));
-                put(vectors, LIST_LONGS + index, FileStore.addressOf(writes.io(i)), writes.length(i));
+                IoVectors.put(vectors, count, mappingAddress + writes.position(i), writes.length(i));
+                IoVectors.put(vectors, Burst.CAPACITY + count, FileStore.addressOf(writes.io(i)), writes.length(i));
+                count++;
             }
         }
         if (count == 0) {
             return;
         }
-        long sources = vectors.address() + LIST_LONGS * Long.BYTES;
+        long sources = vectors.address() + LIST_BYTES;
         long copiedBytes = Syscall.PROCESS_VM_READV.attempt(OWN_PROCESS, vectors.address(), count, sources, count, 0);
         for (int i = 0; i < writes.size(); i++) {
             if (writes.isDone(i)) {
@@ -53,10 +52,5 @@ final class KernelCopy {
                 writes.setDone(i, copiedBytes >= 0);
             }
         }
-    }
-
-    private static void put(MemorySegment vectors, int index, long address, long length) {
-        vectors.setAtIndex(ValueLayout.JAVA_LONG, index, address);
-        vectors.setAtIndex(ValueLayout.JAVA_LONG, index + 1L, length);
     }
 }

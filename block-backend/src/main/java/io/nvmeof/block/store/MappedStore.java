@@ -24,9 +24,11 @@ public final class MappedStore implements Store {
     /** The first write to a clean page faults, which for many pages costs more than one pwrite. */
     private static final int LARGEST_MAPPED_WRITE_BYTES = 16 * 1024;
 
+    /** A larger image is unlikely to stay cached, and its page tables would take over 32 MiB that Linux never reclaims. */
+    private static final long LARGEST_AUTOMATIC_MAPPING_BYTES = 16L << 30;
+
     private final FileStore fileStore;
     private final OpenFile file;
-    private final boolean readOnly;
 
     /** Every mapping so far, since a lease or a read may still be using an older, shorter one. */
     private final List<Pages> mappings = new CopyOnWriteArrayList<>();
@@ -34,27 +36,32 @@ public final class MappedStore implements Store {
     // Replaced in this order when the file grows, before any operation on the new part can arrive.
     private volatile Pages pages;
     private volatile @Nullable Residency residency;
-    private volatile MemorySegment leasedView;
 
-    public MappedStore(FileStore fileStore, OpenFile file, long sizeBytes, boolean readOnly) throws IOException {
-        this.readOnly = readOnly;
-        this.fileStore = fileStore;
-        this.file = file;
-        map(sizeBytes);
+public MappedStore(FileStore fileStore) throws IOException { this.fileStore = fileStore; file = fileStore.file; map(fileStore.sizeBytes); }
+
+    /** The file itself, unless it is a small enough regular one that can be mapped. */
+    public static Store whereItSuits(FileStore file) {
+        try {
+            return file.regularFile && file.sizeBytes <= LARGEST_AUTOMATIC_MAPPING_BYTES ? new MappedStore(file) : file;
+        } catch (IOException _) {
+            return file;
+        }
     }
 
     private void map(long sizeBytes) throws IOException {
         boolean tellsResidency = kernelTellsResidency(file.procPath());
         // The kernel refuses to copy into a mapping that is not writable, and those writes then go to the file.
-        pages = Pages.map(file, sizeBytes, !readOnly && sizeBytes % Pages.PAGE_BYTES == 0);
+        pages = mapOrExplain(sizeBytes, !fileStore.readOnly && sizeBytes % Pages.PAGE_BYTES == 0);
         mappings.add(pages);
         // Otherwise a fault on a resident page may start read-ahead, on the reactor.
         pages.advise(Pages.MADV_RANDOM, 0, sizeBytes);
         residency = tellsResidency ? new Residency(pages.memory()) : null;
-        leasedView = pages.memory().asReadOnly();
     }
 
-    /** To anyone who neither owns a file nor may write it, mincore reports every page as resident. */
+    private Pages mapOrExplain(long sizeBytes, boolean writable) throws IOException {
+ try { return Pages.map(file, sizeBytes, writable); } catch (IOException | RuntimeException e) { throw new IOException("cannot map it (" + e.getMessage() + "); use the file back end", e); } }
+
+ /** To anyone who neither owns a file nor may write it, mincore reports every page as resident. */
     private static boolean kernelTellsResidency(Path path) throws IOException {
         return Files.isWritable(path) || Files.getOwner(path).equals(Files.getOwner(Path.of("/proc/self")));
     }
@@ -101,12 +108,13 @@ public final class MappedStore implements Store {
         }
         touchMarked(writes);
         writes.unmarkOvertakers();
-        KernelCopy.copyMarked(writes, leasedView.address());
+        KernelCopy.copyMarked(writes, pages.memory().address());
     }
 
     /** Touching all pages before copying any lets the waits for memory overlap. If one is gone, it unmarks all. */
     private void touchMarked(Burst burst) {
-        if (burst.size() > 1 && !GuardedCopy.tryTouchMarked(burst, leasedView.address())) {
+        if (burst.size() > 1
+                && !GuardedCopy.tryTouchMarked(burst, pages.memory().address())) {
             burst.unmarkAll();
         }
     }
@@ -118,7 +126,7 @@ public final class MappedStore implements Store {
 
     /** Copies resident bytes, and tells whether they are surely still part of the file. */
     private boolean tryCopy(long position, long destination, long length, long nowNs) {
-        MemorySegment view = leasedView;
+        MemorySegment view = pages.memory();
         if (!GuardedCopy.tryCopy(view.address() + position, destination, length)) {
             return false;
         }
@@ -148,9 +156,11 @@ public final class MappedStore implements Store {
     private void populate(long position, long length) throws StoreException {
         // One page more, since tryCopy may want it next time.
         pages.advise(
-                Pages.MADV_WILLNEED, position, Math.min(length + Pages.PAGE_BYTES, leasedView.byteSize() - position));
+                Pages.MADV_WILLNEED,
+                position,
+                Math.min(length + Pages.PAGE_BYTES, pages.memory().byteSize() - position));
         long result = pages.advise(Pages.MADV_POPULATE_READ, position, length);
-        long mappedBytes = leasedView.byteSize();
+        long mappedBytes = pages.memory().byteSize();
         if (file.sizeBytes() < mappedBytes) {
             throw StoreException.truncated();
         }
@@ -186,17 +196,12 @@ public final class MappedStore implements Store {
     @Override
     public void growTo(long sizeBytes) throws IOException, StoreException {
         fileStore.growTo(sizeBytes);
-        try {
-            map(sizeBytes);
-        } catch (IOException | RuntimeException e) {
-            throw new IOException(
-                    "it has grown, but cannot be mapped (" + e.getMessage() + "); use the file back end", e);
-        }
+        try { map(sizeBytes); } catch (IOException e) { throw new IOException("it has grown, but " + e.getMessage(), e); }
     }
 
     @Override
-    public MemorySegment pages() {
-        return leasedView;
+    public Pages pages() {
+        return pages;
     }
 
     @Override
@@ -216,10 +221,6 @@ public final class MappedStore implements Store {
     @Override
     public void close() {
         fileStore.close();
-    }
-
-    @Override
-    public void freePages() {
-        mappings.forEach(Pages::free);
+        mappings.forEach(Pages::release);
     }
 }

@@ -16,12 +16,10 @@ public final class MemoryStore implements Store {
 
     private final Pages pages;
     private final MemorySegment memory;
-    private final MemorySegment leasedView;
 
     public MemoryStore(long sizeBytes) throws StoreException {
         pages = Pages.allocate(sizeBytes);
         memory = pages.memory();
-        leasedView = memory.asReadOnly();
     }
 
     @Override
@@ -82,15 +80,12 @@ public final class MemoryStore implements Store {
     }
 
     @Override
-    public MemorySegment pages() {
-        return leasedView;
+    public Pages pages() {
+        return pages;
     }
 
     @Override
-    public void close() {}
-
-    @Override
-    public void freePages() {
-        pages.free();
+    public void close() {
+        pages.release();
     }
 }

@@ -1,5 +1,6 @@
 package io.nvmeof.block.store;
 
+import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.system.Errno;
 import io.nvmeof.block.system.OpenFile;
 import io.nvmeof.block.system.StoreException;
@@ -13,10 +14,14 @@ import net.openhft.chronicle.bytes.MappedFile;
 import net.openhft.chronicle.bytes.SyncMode;
 import net.openhft.chronicle.core.io.BackgroundResourceReleaser;
 import net.openhft.chronicle.core.io.ReferenceOwner;
+import net.openhft.chronicle.core.io.SingleThreadedChecked;
 import org.agrona.UnsafeApi;
 
-/** Page-aligned memory from Chronicle Bytes. No other class names Chronicle, so only its users pay for loading it. */
-final class Pages {
+/**
+ * A disk's pages, in a mapping or in memory. Chronicle Bytes owns them, and frees them with their last reference: the
+ * store has one, and so has each lease. No other class names Chronicle, so only its users pay for loading it.
+ */
+public final class Pages {
     static final int PAGE_BYTES = UnsafeApi.pageSize();
     static final int MADV_RANDOM = 1;
     static final int MADV_WILLNEED = 3;
@@ -38,11 +43,17 @@ final class Pages {
     private static final ReferenceOwner OWNER = ReferenceOwner.temporary("image");
 
     private final MemorySegment memory;
-    private final Runnable release;
+    private final MemorySegment leasedView;
+    private final BytesStore<?, ?> store;
+    private final Runnable release = this::release;
 
-    private Pages(long address, long sizeBytes, Runnable release) {
+    private Pages(BytesStore<?, ?> store, long address, long sizeBytes) {
+        this.store = store;
         this.memory = MemorySegment.ofAddress(address).reinterpret(sizeBytes);
-        this.release = release;
+        leasedView = memory.asReadOnly();
+        if (store instanceof SingleThreadedChecked checked) {
+            checked.singleThreadedCheckDisabled(true);
+        }
     }
 
     /** Zeroed memory that is committed page by page as it is written. */
@@ -54,7 +65,8 @@ final class Pages {
         } catch (OutOfMemoryError | AssertionError | IllegalArgumentException | ArithmeticException e) {
             throw new StoreException("allocate it", Errno.ENOMEM);
         }
-        Pages pages = new Pages(roundUp(store.addressForWrite(0)), sizeBytes, store::releaseLast);
+        store.reserveTransfer(ReferenceOwner.INIT, OWNER);
+        Pages pages = new Pages(store, roundUp(store.addressForWrite(0)), sizeBytes);
         // The allocator may hand out used memory.
         if (pages.advise(MADV_DONTNEED, 0, alignedBytes) < 0) {
             pages.memory.fill((byte) 0);
@@ -75,10 +87,7 @@ final class Pages {
         if (store.refCount() > 1) {
             store.release(mapped);
         }
-        return new Pages(store.addressForRead(0), sizeBytes, () -> {
-            store.release(OWNER);
-            BackgroundResourceReleaser.releasePendingResources();
-        });
+        return new Pages(store, store.addressForRead(0), sizeBytes);
     }
 
     static long roundDown(long position) {
@@ -99,7 +108,14 @@ final class Pages {
         return Syscall.MADVISE.call(memory.address() + start, position + length - start, advice);
     }
 
-    void free() {
-        release.run();
+    /** Gives the operation a read-only view and a reference, until its lease ends. */
+    public void lend(BlockIo lease, long position, long mark) {
+        store.reserve(OWNER);
+        lease.beginLease(leasedView, position, mark, release);
+    }
+
+    /** Gives up one reference, from any thread. */
+    void release() {
+        store.release(OWNER);
     }
 }

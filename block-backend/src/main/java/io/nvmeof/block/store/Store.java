@@ -5,14 +5,20 @@ import io.nvmeof.block.api.Deallocation;
 import io.nvmeof.block.device.StoreDevice;
 import io.nvmeof.block.system.StoreException;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Where the bytes of a {@link StoreDevice} are. The device has checked each range, given here in bytes, and it does the
- * queueing, the ordering of flushes and the counting of leases. Many threads call at once.
+ * queueing and the ordering of flushes. Many threads call at once.
  */
 public interface Store {
+    /** Makes a kind of store on an open image. */
+    @FunctionalInterface
+    interface Factory {
+        /** The exception's message is for the user. */
+        Store open(FileStore file) throws IOException;
+    }
+
     /**
      * Does the whole operation, FUA included, if that needs no waiting. For a lease it only makes sure of the pages.
      *
@@ -51,9 +57,10 @@ public interface Store {
     /** Serves this many bytes from now on, extending the storage if it has fewer. A {@link #sync} follows. */
     void growTo(long sizeBytes) throws IOException, StoreException;
 
-    /** The read-only view that leases give out, or null if there is none. */
-    @Nullable
-    MemorySegment pages();
+    /** What leases are made from, or null if there is none. */
+    default @Nullable Pages pages() {
+        return null;
+    }
 
     /** Whether leased pages are surely still part of the storage. It must not wait. */
     default boolean stillHolds(long position, long length) {
@@ -64,9 +71,6 @@ public interface Store {
         return Deallocation.ZEROES;
     }
 
-    /** Gives up the image. No operation is running, but leases may be out. */
+    /** Gives up the image, and its own reference to its pages. No operation is running, but leases may be out. */
     void close();
-
-    /** Frees {@link #pages}, after {@link #close} and the last lease. */
-    void freePages();
 }

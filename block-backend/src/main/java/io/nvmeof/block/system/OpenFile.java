@@ -169,8 +169,7 @@ public final class OpenFile implements AutoCloseable {
     }
 
     private static long ioVector(MemorySegment scratch, long address, long length) {
-        scratch.setAtIndex(JAVA_LONG, 0, address);
-        scratch.setAtIndex(JAVA_LONG, 1, length);
+        IoVectors.put(scratch, 0, address, length);
         return scratch.address();
     }
 

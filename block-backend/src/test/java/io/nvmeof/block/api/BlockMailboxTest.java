@@ -16,7 +16,7 @@ final class BlockMailboxTest {
     private void deliver(BlockMailbox... mailboxes) {
         BlockIoQueue queue = new BlockIoQueue();
         for (BlockMailbox mailbox : mailboxes) {
-            BlockIo io = new BlockIo().attach(sequence++);
+            BlockIo io = new BlockIo().deallocate(sequence++, 1);
             mailbox.expect(io);
             queue.add(io);
         }
@@ -25,7 +25,12 @@ final class BlockMailboxTest {
     }
 
     private int poll(BlockMailbox mailbox, int limit) {
-        return mailbox.poll(io -> polled.add(io.flush().attachment()), limit);
+        return mailbox.poll(
+                io -> {
+                    polled.add((int) io.block());
+                    io.requireIdle();
+                },
+                limit);
     }
 
     @Test

@@ -5,7 +5,6 @@ import io.nvmeof.block.api.BlockOperation;
 import io.nvmeof.block.store.Burst;
 import io.nvmeof.block.store.Store;
 import io.nvmeof.block.system.StoreException;
-import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -94,15 +93,7 @@ final class GatedStore implements Store {
     }
 
     @Override
-    public MemorySegment pages() {
-        return null;
-    }
-
-    @Override
     public void close() {
         history.add("close");
     }
-
-    @Override
-    public void freePages() {}
 }

@@ -49,17 +49,17 @@ final class StoreDeviceTest {
         store.openGates();
     }
 
-    @Test
-    void aWorkerThatRunsOutOfMemoryLeavesTheDeviceWorking() throws Exception {
+    @ParameterizedTest
+    @CsvSource({"requireIntact, IO_ERROR", "tryWrites, OK"})
+    void aWorkersErrorReachesTheChannelAndTheDeviceCanStillBeFlushed(String method, BlockStatus status) {
         store.openGates();
-        store.starvedMethod = "requireIntact";
-        assertThat(driver.run(write(1, false))).isEqualTo(BlockStatus.IO_ERROR);
-        assertThat(driver.run(new BlockIo().flush())).isEqualTo(BlockStatus.IO_ERROR);
+        store.starvedMethod = method;
+        BlockIo write = write(1, false);
+        assertThatThrownBy(() -> driver.run(write)).isInstanceOf(OutOfMemoryError.class);
+        assertThat(write.status()).isEqualTo(status);
 
-        store.starvedMethod = "tryWrites";
-        assertThat(driver.run(write(2, false))).isEqualTo(BlockStatus.OK);
+        store.starvedMethod = null;
         assertThat(driver.run(new BlockIo().flush())).isEqualTo(BlockStatus.OK);
-        assertThat(store.history).containsExactly("sync", "WRITE 2", "sync");
     }
 
     @Test
@@ -169,7 +169,7 @@ final class StoreDeviceTest {
             stalled.add(requireNonNull(store.nextStall()));
         }
 
-        assertThat(pool.threads()).isLessThanOrEqualTo(StoreDevice.MAX_WORKERS);
+        assertThat(pool.threads()).isLessThanOrEqualTo(Workers.MAX_THREADS);
         assertThat(new Driver(deviceOn(new GatedStore())).run(write(1, false))).isEqualTo(BlockStatus.OK);
 
         store.openGates();

@@ -14,6 +14,7 @@ import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockStatus;
 import io.nvmeof.block.api.Deallocation;
+import io.nvmeof.block.api.Geometry;
 import io.nvmeof.block.system.OpenFile;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -35,7 +36,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** What the two back ends with a file do to that file, and what they do when somebody else does. */
 @ParameterizedClass
-@EnumSource(Backend.class)
+@EnumSource(names = "MEMORY", mode = EnumSource.Mode.EXCLUDE)
 final class FileBackendsTest {
     private static final int MIB = 1 << 20;
 
@@ -98,7 +99,8 @@ final class FileBackendsTest {
         Files.write(image, pattern(MIB / 2, 1));
         truncate(16 * MIB);
         try (OpenFile file = OpenFile.open(image, OpenFile.O_RDWR)) {
-            new FileStore(file, 16 * MIB, true, Deallocation.NONE).overwriteWithZeros(512, 16 * MIB - 512);
+            new FileStore(file, new Geometry(512, 16 * MIB / 512, false), true, Deallocation.NONE)
+                    .overwriteWithZeros(512, 16 * MIB - 512);
         }
         byte[] expected = Arrays.copyOf(pattern(512, 1), 16 * MIB);
         assertThat(Arrays.mismatch(Files.readAllBytes(image), expected)).isEqualTo(-1);
@@ -109,7 +111,7 @@ final class FileBackendsTest {
     void storageThatCannotBeFreedIsNotOverwrittenInstead() throws Exception {
         Files.write(image, pattern(MIB, 1));
         try (OpenFile file = OpenFile.open(image, OpenFile.O_RDWR)) {
-            FileStore store = new FileStore(file, MIB, true, Deallocation.NONE);
+            FileStore store = new FileStore(file, new Geometry(512, MIB / 512, false), true, Deallocation.NONE);
             store.perform(new BlockIo().deallocate(0, MIB / 512), 0, MIB);
             assertThat(image).hasBinaryContent(pattern(MIB, 1));
             store.perform(new BlockIo().writeZeroes(0, MIB / 512, true, false), 0, MIB);

@@ -10,6 +10,7 @@ import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockStatus;
 import io.nvmeof.block.api.Deallocation;
+import io.nvmeof.block.api.Geometry;
 import io.nvmeof.block.system.OpenFile;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -58,7 +59,7 @@ final class MappingTest {
                 assertThat(copies(end - 512, buffer, 4096, 1)).isZero();
                 assertThat(copies(start, buffer, SIZE, 1)).isZero();
             }
-            pages.free();
+            pages.release();
         }
     }
 
@@ -78,7 +79,7 @@ final class MappingTest {
                 assertThat(touches(twoGone, start, 1)).isZero();
                 assertThat(touches(goneButUnmarked, start, 1)).isOne();
             }
-            pages.free();
+            pages.release();
         }
     }
 
@@ -124,7 +125,7 @@ final class MappingTest {
             resize(0);
             residency.forget(0, 1);
             assertThat(residency.covers(0, 1, laterNs)).isFalse();
-            pages.free();
+            pages.release();
         }
     }
 
@@ -132,7 +133,8 @@ final class MappingTest {
     @CsvSource({"512, 0, true", "512, 3584, true", "512, 3600, false", "4096, 0, true", "4096, 1024, false"})
     void aBlockAcrossTwoSourcePagesIsLeftToPwrite(int blockBytes, long offset, boolean copied) throws Exception {
         OpenFile file = OpenFile.open(image, OpenFile.O_RDWR);
-        MappedStore store = new MappedStore(new FileStore(file, SIZE, true, Deallocation.ZEROES), file, SIZE, false);
+        MappedStore store =
+                new MappedStore(new FileStore(file, new Geometry(512, SIZE / 512, false), true, Deallocation.ZEROES));
         try (Arena arena = Arena.ofConfined()) {
             Burst burst = new Burst();
             burst.add(new BlockIo().write(0, 2, arena.allocate(SIZE, Pages.PAGE_BYTES), offset, false), blockBytes);
@@ -140,7 +142,6 @@ final class MappingTest {
             assertThat(burst.isDone(0)).isEqualTo(copied);
         } finally {
             store.close();
-            store.freePages();
         }
     }
 

@@ -1,6 +1,7 @@
 package io.nvmeof.target.embed;
 
 import io.nvmeof.block.ImageOptions;
+import io.nvmeof.block.ImageOptions.Backend;
 import io.nvmeof.rdma.link.udp.Loopback;
 import io.nvmeof.target.app.api.ApiServer;
 import io.nvmeof.target.app.config.AccessNotChosenException;
@@ -12,7 +13,6 @@ import io.nvmeof.target.app.runtime.ManagedTarget;
 import io.nvmeof.target.server.model.HostAccess;
 import io.nvmeof.target.server.model.Limits;
 import io.nvmeof.target.server.model.NamespaceConfig;
-import io.nvmeof.target.server.model.NamespaceConfig.Backend;
 import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Nqn;
@@ -68,7 +68,7 @@ public final class TargetBuilder {
     public TargetBuilder file(Path image, ImageOptions options) {
         namespaces.add(NamespaceConfig.of(
                         namespaces.size() + 1,
-                        Backend.valueOf(options.backend().name()),
+                        options.backend(),
                         image,
                         options.sizeBytes().isPresent() ? options.sizeBytes().getAsLong() : null,
                         options.blockBytes().isPresent() ? options.blockBytes().getAsInt() : null,

@@ -1,71 +1,68 @@
 package io.nvmeof.target.server;
 
-import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.rdma.loop.Loop;
-import io.nvmeof.target.lab.fault.FaultPlan;
-import io.nvmeof.target.server.model.DerivedNames;
+import io.nvmeof.target.server.command.CommandSet;
+import io.nvmeof.target.server.command.Gate;
+import io.nvmeof.target.server.command.Session;
+import io.nvmeof.target.server.command.admin.AdminCommands;
+import io.nvmeof.target.server.command.fabrics.FabricsCommands;
+import io.nvmeof.target.server.command.io.FusedPair;
+import io.nvmeof.target.server.command.io.IoCommands;
 import io.nvmeof.target.server.model.Limits;
+import io.nvmeof.target.server.model.SubsystemEditor;
 import io.nvmeof.target.server.queue.CapsuleProcessor;
-import io.nvmeof.target.server.queue.Port;
+import io.nvmeof.target.server.queue.CommandQueue;
 import io.nvmeof.target.server.queue.QueueQuota;
-import io.nvmeof.target.server.subsystem.NamespaceOptions;
 import io.nvmeof.target.server.subsystem.Registry;
-import io.nvmeof.target.server.subsystem.Subsystem;
-import io.nvmeof.target.spec.Endpoint;
-import java.util.List;
+import io.nvmeof.target.server.volume.Channels;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 
 /** What all of a target's reactors share. It is made on the control loop. */
 public final class ControlPlane {
-    private final Registry registry;
-    private final CommandSet commands;
+    private final Session.Target target;
     private final QueueQuota quota;
-    private final AtomicInteger lastPortId = new AtomicInteger();
+    private Function<CommandQueue, Gate> gates = _ -> Gate.OPEN;
 
-    public ControlPlane(Loop loop, Limits limits, Executor blockingWork) {
-        registry = new Registry(loop, limits, blockingWork);
-        commands = new CommandSet(registry);
+    /** The executor runs what waits for a disk. */
+    public ControlPlane(Loop loop, Limits limits, Executor blockingWork, SubsystemEditor editor) {
+        CommandSet commands = new CommandSet(
+                FabricsCommands.table(),
+                AdminCommands.ofDiscovery(),
+                AdminCommands.table(),
+                IoCommands.table(),
+                FusedPair::new);
+        target = new Session.Target(new Registry(loop, limits, blockingWork), commands, editor);
         quota = new QueueQuota(limits);
+    }
+
+    /** For a target with no threads and no configuration. */
+    public ControlPlane(Loop loop, Limits limits) {
+        this(loop, limits, Runnable::run, SubsystemEditor.NONE);
+    }
+
+    /** Gives each queue a gate. Call it before the first reactor is added. */
+    public void setGates(Function<CommandQueue, Gate> maker) {
+        gates = maker;
     }
 
     /** Call it on that reactor. */
     public CapsuleProcessor newProcessor(Loop reactor, int index, int reactorCount) {
+        Channels channels = new Channels(reactor, index);
+        Limits limits = registry().limits().forOneOf(reactorCount);
         return new CapsuleProcessor(
-                reactor, index, registry.limits().forOneOf(reactorCount), quota, commands::handlerFor);
-    }
-
-    /** Any thread may call it. */
-    Port newPort(Endpoint endpoint) {
-        return new Port(lastPortId.incrementAndGet(), endpoint, false);
-    }
-
-    /** Call it on the control loop. */
-    void announce(Port port) {
-        registry.addPort(port);
-    }
-
-    /** Call it on the control loop. */
-    void addSubsystem(String nqn, List<BlockDevice> devices) {
-        if (devices.isEmpty()) {
-            throw new IllegalArgumentException("a subsystem needs at least one block device");
-        }
-        Subsystem subsystem = registry.addSubsystem(
-                nqn, DerivedNames.serial(devices.getFirst().identity()));
-        for (int i = 0; i < devices.size(); i++) {
-            subsystem.addNamespace(devices.get(i), NamespaceOptions.of(i + 1, devices.get(i)));
-        }
+                reactor, index, limits, quota, queue -> new Session(target, queue, channels, gates.apply(queue)));
     }
 
     public QueueQuota quota() {
         return quota;
     }
 
-    public FaultPlan faults() {
-        return commands.faults();
+    public CommandSet commands() {
+        return target.commands();
     }
 
     public Registry registry() {
-        return registry;
+        return target.registry();
     }
 }

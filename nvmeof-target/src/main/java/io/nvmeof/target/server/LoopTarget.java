@@ -3,10 +3,12 @@ package io.nvmeof.target.server;
 import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.rdma.cm.ConnectionManager;
 import io.nvmeof.rdma.loop.Loop;
+import io.nvmeof.target.server.model.DerivedNames;
 import io.nvmeof.target.server.model.Limits;
 import io.nvmeof.target.server.queue.CapsuleProcessor;
 import io.nvmeof.target.server.queue.Port;
 import io.nvmeof.target.server.subsystem.Registry;
+import io.nvmeof.target.server.subsystem.Subsystem;
 import io.nvmeof.target.server.transport.rdma.RdmaBinding;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Transport;
@@ -23,25 +25,30 @@ public final class LoopTarget {
     private final ControlPlane control;
     private final CapsuleProcessor processor;
     private final IdentityHashMap<ConnectionManager, RdmaBinding> bindings = new IdentityHashMap<>();
+    private int lastPortId;
 
     public LoopTarget(Loop loop) {
-        control = new ControlPlane(loop, Limits.DEFAULT, Runnable::run);
+        control = new ControlPlane(loop, Limits.DEFAULT);
         processor = control.newProcessor(loop, 0, 1);
     }
 
-    /** Offers the devices as namespaces, numbered from 1. */
+    /** Offers one or more devices as namespaces, numbered from 1. */
     public void addSubsystem(String nqn, List<BlockDevice> devices) {
-        control.addSubsystem(nqn, devices);
+        Subsystem subsystem = registry()
+                .addSubsystem(nqn, DerivedNames.serial(devices.getFirst().identity()));
+        for (int i = 0; i < devices.size(); i++) {
+            subsystem.addNamespace(i + 1, devices.get(i));
+        }
     }
 
     /** Serves NVMe over RDMA on a device of the same loop, and returns where. */
     public Endpoint listen(ConnectionManager connections, int portNumber) {
         Endpoint endpoint =
                 new Endpoint(Transport.RDMA, connections.device().address().toInetAddress(), portNumber);
-        Port port = control.newPort(endpoint);
+        Port port = new Port(++lastPortId, endpoint, false);
         bindings.computeIfAbsent(connections, _ -> new RdmaBinding(processor, connections))
                 .listen(port);
-        control.announce(port);
+        registry().addPort(port);
         return endpoint;
     }
 

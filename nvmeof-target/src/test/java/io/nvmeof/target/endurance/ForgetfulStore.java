@@ -1,10 +1,10 @@
 package io.nvmeof.target.endurance;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.store.Store;
-import java.lang.foreign.MemorySegment;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
 
@@ -84,13 +84,5 @@ final class ForgetfulStore implements Store {
     }
 
     @Override
-    public MemorySegment pages() {
-        return null;
-    }
-
-    @Override
     public void close() {}
-
-    @Override
-    public void freePages() {}
 }

@@ -2,6 +2,7 @@ package io.nvmeof.target.endurance;
 
 import static io.nvmeof.target.endurance.ForgetfulStore.BLOCK_BYTES;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -97,7 +98,7 @@ final class WriteOrderTest {
         ProcessConfig process = new ProcessConfig(2, UdpOptions.DEFAULT, Limits.DEFAULT, ApiConfig.OFF);
         TargetConfig config = TargetConfig.empty(process).listeningOn(List.of(Endpoint.parse("tcp://127.0.0.1:0")));
         Geometry geometry = new Geometry(BLOCK_BYTES, BLOCKS, false);
-        try (StoreDevice device = new StoreDevice("forgetful", geometry, UUID.randomUUID(), store);
+        try (StoreDevice device = new StoreDevice("forgetful", geometry, UUID.randomUUID(), null, store);
                 ManagedTarget target = ManagedTarget.open(config);
                 Initiator initiator = Initiator.open();
                 ExecutorService threads = Executors.newCachedThreadPool()) {

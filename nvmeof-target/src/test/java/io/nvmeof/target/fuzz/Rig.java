@@ -16,7 +16,7 @@ import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.host.Namespace;
-import io.nvmeof.target.server.CommandSet;
+import io.nvmeof.target.server.ControlPlane;
 import io.nvmeof.target.server.VirtualDisk;
 import io.nvmeof.target.server.model.HostRule;
 import io.nvmeof.target.server.model.Limits;
@@ -24,7 +24,6 @@ import io.nvmeof.target.server.queue.CapsuleProcessor;
 import io.nvmeof.target.server.queue.Peer;
 import io.nvmeof.target.server.queue.Port;
 import io.nvmeof.target.server.queue.QueueQuota;
-import io.nvmeof.target.server.subsystem.NamespaceOptions;
 import io.nvmeof.target.server.subsystem.Registry;
 import io.nvmeof.target.server.subsystem.Subsystem;
 import io.nvmeof.target.server.transport.rdma.RdmaBinding;
@@ -73,8 +72,9 @@ final class Rig {
     Subsystem subsystem;
     VirtualDisk disk;
 
-    private final Registry registry = new Registry(time.newLoop(), Limits.DEFAULT, Runnable::run);
-    private final QueueQuota quota = new QueueQuota(Limits.DEFAULT);
+    private final ControlPlane control = new ControlPlane(time.newLoop(), Limits.DEFAULT);
+    private final Registry registry = control.registry();
+    private final QueueQuota quota = control.quota();
     private final MemorySegment bystanderData = Arena.ofAuto().allocate(BYSTANDER_BYTES);
     private final CapsuleProcessor processor;
     private final VirtualSocket.Listener tcp;
@@ -86,7 +86,7 @@ final class Rig {
         tap = firstTap;
         network.dropIf(this::observe);
         Loop loop = time.newLoop();
-        processor = new CapsuleProcessor(loop, 0, Limits.DEFAULT, quota, new CommandSet(registry)::handlerFor);
+        processor = control.newProcessor(loop, 0, 1);
         Endpoint endpoint = new Endpoint(Transport.RDMA, TARGET.toInetAddress(), Endpoint.DEFAULT_PORT);
         Port port = new Port(1, endpoint, false);
         new RdmaBinding(processor, newNode(loop, TARGET)).listen(port);
@@ -148,7 +148,7 @@ final class Rig {
         disk = new VirtualDisk(time);
         disk.resize((long) DISK_BLOCKS * VirtualDisk.BLOCK);
         subsystem = registry.addSubsystem(NQN, "fuzzed");
-        subsystem.addNamespace(disk, NamespaceOptions.of(1, disk));
+        subsystem.addNamespace(1, disk);
         dirtyBuffers();
         Namespace namespace = bystander.namespaces().getFirst();
         CompletableFuture<Command> write = submit(new Command().write(namespace, 0, bystanderData.fill(Secret.BYTE)));
@@ -176,7 +176,7 @@ final class Rig {
         VirtualDisk slow = new VirtualDisk(time);
         slow.writeDelay = Duration.ofMillis(10);
         Subsystem own = registry.addSubsystem(BYSTANDER_NQN, "bystander");
-        own.addNamespace(slow, NamespaceOptions.of(1, slow));
+        own.addNamespace(1, slow);
         await(own.setHosts(false, List.of(new HostRule(BYSTANDER_NQN, KEY, null, null, "null"))));
         HostOptions options = HostOptions.DEFAULT
                 .withHostNqn(BYSTANDER_NQN)

@@ -120,7 +120,7 @@ class ExclusiveCommandsTest {
     void commandsThatWaitForTheNamespaceChangeNothingOnceTheirHostIsDropped() {
         disk.fill(0, 5);
         CompletableFuture<Boolean> gate = new CompletableFuture<>();
-        var _ = rig.subsystem.namespace(1).quiesce(() -> gate);
+        var _ = rig.subsystem.namespace(1).volume().quiesce(() -> gate);
         var _ = a.controller.adminQueue().executeAsync(TestHost.command(AdminOpcode.FORMAT_NVM, 0, 0, 0));
         var _ = a.send(TestHost.withKeys(IoOpcode.RESERVATION_REGISTER, 0, 0, 0xA));
         rig.settle();
@@ -131,7 +131,7 @@ class ExclusiveCommandsTest {
         rig.await(drained);
 
         assertThat(disk.firstByteOf(0)).isEqualTo(5);
-        assertThat(rig.subsystem.namespace(1).reservations().keys()).isEmpty();
+        assertThat(rig.subsystem.namespace(1).volume().reservations().keys()).isEmpty();
     }
 
     @Test

@@ -20,7 +20,6 @@ import io.nvmeof.target.host.RawQueue;
 import io.nvmeof.target.server.model.HostRule;
 import io.nvmeof.target.server.model.Limits;
 import io.nvmeof.target.server.queue.Port;
-import io.nvmeof.target.server.subsystem.NamespaceOptions;
 import io.nvmeof.target.spec.AdminOpcode;
 import io.nvmeof.target.spec.Cns;
 import io.nvmeof.target.spec.ConnectData;
@@ -154,8 +153,8 @@ class FieldCasesTest {
             ImageOptions small = ImageOptions.defaults().withSizeBytes(1 << 20);
             try (BlockDevice first = Images.open(folder.resolve("first"), small);
                     BlockDevice second = Images.open(folder.resolve("second"), small)) {
-                rig.subsystem.addNamespace(first, NamespaceOptions.of(2, first));
-                rig.subsystem.addNamespace(second, NamespaceOptions.of(3, second));
+                rig.subsystem.addNamespace(2, first);
+                rig.subsystem.addNamespace(3, second);
                 seen.add(identifiers(rig.connect("a", 1)));
                 seen.add(identifiers(rig.connect("a", 2)));
             }

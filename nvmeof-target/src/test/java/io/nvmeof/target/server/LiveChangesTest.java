@@ -10,7 +10,6 @@ import io.nvmeof.target.fault.FaultRule;
 import io.nvmeof.target.host.Command;
 import io.nvmeof.target.server.model.HostRule;
 import io.nvmeof.target.server.subsystem.ControllerSnapshot;
-import io.nvmeof.target.server.subsystem.NamespaceOptions;
 import io.nvmeof.target.server.subsystem.Referral;
 import io.nvmeof.target.spec.AnaState;
 import io.nvmeof.target.spec.DiscoveryEntry;
@@ -54,7 +53,7 @@ class LiveChangesTest {
     @CsvSource({"NON_OPTIMIZED,2,0", "INACCESSIBLE,3,0x302", "PERSISTENT_LOSS,4,0x301", "CHANGE,15,0x303"})
     void anAnaStateAppliesToOneGroupOnOnePort(AnaState state, int code, int status) {
         VirtualDisk other = new VirtualDisk(rig.time);
-        rig.subsystem.addNamespace(other, NamespaceOptions.of(7, other)).setAnaGroup(128);
+        rig.subsystem.addNamespace(7, other).setAnaGroup(128);
         a.log(LogPage.ANA, 16);
         CompletableFuture<Long> event = a.nextEvent(1 << 11);
         rig.settle();
@@ -109,7 +108,7 @@ class LiveChangesTest {
         assertThat(rig.await(event)).isEqualTo(0x04_0002);
 
         CompletableFuture<Long> next = b.nextEvent(1 << 8);
-        rig.subsystem.addNamespace(rig.disk, NamespaceOptions.of(3, rig.disk));
+        rig.subsystem.addNamespace(3, rig.disk);
         rig.settle();
         assertThat(next).isNotDone();
         assertThat(IntStream.of(0, 4, 8).map(b.log(LogPage.CHANGED_NAMESPACES, 4096)::getInt))

@@ -42,7 +42,8 @@ class MediaFaultsTest {
         for (int opcode : List.of(IoOpcode.READ, IoOpcode.COMPARE, IoOpcode.VERIFY)) {
             assertThat(run(host, opcode, 0, 11)).isEqualTo(Status.UNRECOVERED_READ_ERROR);
         }
-        assertThat(rig.subsystem.namespace(1).total(Statistic.MEDIA_ERRORS)).isEqualTo(3);
+        assertThat(rig.subsystem.namespace(1).volume().total(Statistic.MEDIA_ERRORS))
+                .isEqualTo(3);
 
         assertThat(run(rig.connect("b", 2), IoOpcode.WRITE, 8, 4)).isZero();
         assertThat(run(host, IoOpcode.READ, 8, 4)).isZero();

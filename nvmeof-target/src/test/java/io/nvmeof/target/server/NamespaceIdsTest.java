@@ -3,12 +3,15 @@ package io.nvmeof.target.server;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.nvmeof.target.server.subsystem.NamespaceOptions;
+import io.nvmeof.block.ImageOptions;
+import io.nvmeof.target.server.model.NamespaceConfig;
+import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.spec.Cns;
 import io.nvmeof.target.spec.IoOpcode;
 import io.nvmeof.target.spec.LogPage;
 import java.io.IOException;
-import java.util.UUID;
+import java.util.List;
+import java.util.stream.IntStream;
 import org.agrona.DirectBuffer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -35,7 +38,10 @@ class NamespaceIdsTest {
         assertThat(host.log(LogPage.CHANGED_NAMESPACES, 4096).getInt(4088)).isEqualTo(idAt(1023));
         assertThat(host.run(TestHost.blocks(IoOpcode.READ, 0, 1, 0).beforeSend(sqe -> sqe.nsid(idAt(1023)))))
                 .isZero();
-        assertThatThrownBy(() -> add(2)).hasMessageContaining("at most 1024 namespaces");
+        List<NamespaceConfig> tooMany = IntStream.rangeClosed(1, 1025)
+                .mapToObj(nsid -> NamespaceConfig.of(nsid, ImageOptions.Backend.MEMORY, null, 512L, null, false))
+                .toList();
+        assertThatThrownBy(() -> SubsystemConfig.of("a", tooMany)).hasMessageContaining("at most 1024 namespaces");
     }
 
     @Test
@@ -58,8 +64,7 @@ class NamespaceIdsTest {
     }
 
     private void add(int nsid) {
-        UUID name = new UUID(1, nsid);
-        rig.subsystem.addNamespace(rig.disk, new NamespaceOptions(nsid, name, name, 1, null));
+        rig.subsystem.addNamespace(nsid, new VirtualDisk(rig.time));
     }
 
     private static int idAt(int index) {

@@ -6,7 +6,6 @@ import io.nvmeof.target.fault.Fault;
 import io.nvmeof.target.fault.FaultAction;
 import io.nvmeof.target.fault.FaultRule;
 import io.nvmeof.target.host.Command;
-import io.nvmeof.target.server.subsystem.NamespaceOptions;
 import io.nvmeof.target.server.subsystem.Subsystem;
 import io.nvmeof.target.server.transport.tcp.VirtualSocket;
 import io.nvmeof.target.spec.AdminOpcode;
@@ -88,7 +87,7 @@ class ReplacedNamespaceTest {
                 host.send(TestHost.withKeys(IoOpcode.RESERVATION_REGISTER, Reservation.REGISTER, 0, 0xA));
         replaceWhileHeldBy(fault);
         assertThat(rig.await(registration)).isEqualTo(Status.INVALID_NAMESPACE);
-        assertThat(rig.subsystem.namespace(1).reservations().keys()).isEmpty();
+        assertThat(rig.subsystem.namespace(1).volume().reservations().keys()).isEmpty();
     }
 
     @Test
@@ -136,6 +135,6 @@ class ReplacedNamespaceTest {
 
     private void replaceIn(Subsystem subsystem) {
         var _ = subsystem.removeNamespace(1);
-        subsystem.addNamespace(newDisk, NamespaceOptions.of(1, newDisk));
+        subsystem.addNamespace(1, newDisk);
     }
 }

@@ -19,9 +19,8 @@ import io.nvmeof.target.fault.Fault;
 import io.nvmeof.target.fault.FaultAction;
 import io.nvmeof.target.fault.FaultRule;
 import io.nvmeof.target.host.Command;
-import io.nvmeof.target.server.reservation.ReservationFile;
 import io.nvmeof.target.server.reservation.ReservationState;
-import io.nvmeof.target.server.subsystem.NamespaceOptions;
+import io.nvmeof.target.server.volume.Volume;
 import io.nvmeof.target.spec.AdminOpcode;
 import io.nvmeof.target.spec.Cns;
 import io.nvmeof.target.spec.Feature;
@@ -280,7 +279,7 @@ class ReservationsTest {
             Files.copy(sample, file);
         }
         Map<UUID, Long> keys = Map.of(new UUID(0, 1), 0xAL, new UUID(0, 2), -2L);
-        assertThat(open(file, SAMPLE_NAMESPACE).atOpening())
+        assertThat(open(file, SAMPLE_NAMESPACE).reservations())
                 .isEqualTo(new ReservationState(7, true, keys, ReservationType.EXCLUSIVE_ACCESS, new UUID(0, 2)));
         assertThatThrownBy(() -> open(file, new UUID(1, 1)))
                 .hasMessageContainingAll(file.toString(), "belongs to the namespace");
@@ -298,16 +297,17 @@ class ReservationsTest {
 
     private void reopenWith(Path file) throws IOException {
         rig.await(rig.subsystem.removeNamespace(1));
-        UUID id = SAMPLE_NAMESPACE;
-        rig.subsystem.addNamespace(rig.disk, new NamespaceOptions(1, id, id, 1, open(file, id)));
+        rig.disk.reservations = open(file, SAMPLE_NAMESPACE).device().reservations();
+        rig.disk.identity = SAMPLE_NAMESPACE;
+        rig.subsystem.addNamespace(1, rig.disk);
     }
 
     /** The file is that of an image beside it. */
-    private ReservationFile open(Path file, UUID disk) throws IOException {
+    private Volume open(Path file, UUID disk) throws IOException {
         closeImage();
         Path path = file.resolveSibling(file.getFileName().toString().replace(".reservations", ""));
         image = Images.open(path, ImageOptions.defaults().withSizeBytes(4096).withIdentity(disk));
-        return new ReservationFile(image.reservations(), disk);
+        return rig.registry.volumes().open(image);
     }
 
     @AfterEach
@@ -318,7 +318,7 @@ class ReservationsTest {
     }
 
     private ReservationState state() {
-        return rig.subsystem.namespace(1).reservations();
+        return rig.subsystem.namespace(1).volume().reservations();
     }
 
     private static String rightsOf(TestHost host) {

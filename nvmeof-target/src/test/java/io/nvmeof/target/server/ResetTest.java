@@ -2,7 +2,6 @@ package io.nvmeof.target.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.nvmeof.block.api.BlockOperation;
 import io.nvmeof.target.host.Command;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
@@ -16,7 +15,6 @@ import io.nvmeof.target.spec.Property;
 import io.nvmeof.target.spec.Status;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
@@ -119,7 +117,7 @@ final class ResetTest {
         rig.disk.fill(0, 5);
         configure(ENABLED);
         CompletableFuture<Boolean> gate = new CompletableFuture<>();
-        var _ = rig.subsystem.namespace(1).quiesce(() -> gate);
+        var _ = rig.subsystem.namespace(1).volume().quiesce(() -> gate);
         CompletableFuture<Command> format = admin.executeAsync(TestHost.command(AdminOpcode.FORMAT_NVM, 0, 0, 0));
 
         configure(0);
@@ -132,10 +130,9 @@ final class ResetTest {
 
     @Test
     void shutdownsShareAFlushThatHasNotStarted() throws IOException {
-        List<BlockOperation> operations = new ArrayList<>();
-        rig.registry.observeOwnOperations((_, io) -> operations.add(io.operation()));
+
         CompletableFuture<Boolean> gate = new CompletableFuture<>();
-        var _ = rig.subsystem.namespace(1).quiesce(() -> gate);
+        var _ = rig.subsystem.namespace(1).volume().quiesce(() -> gate);
         for (int round = 0; round < 10; round++) {
             try (RawQueue passing = initiator.openRawQueue(rig.endpoint(1), 0, ENTRIES, OPTIONS)) {
                 connect(passing, 0, ConnectData.ANY_CONTROLLER).check();
@@ -146,11 +143,11 @@ final class ResetTest {
 
         gate.complete(true);
         rig.time.runFor(Duration.ofSeconds(1));
-        assertThat(operations).containsExactly(BlockOperation.FLUSH);
+        assertThat(rig.disk.flushes).isOne();
 
         configure(SHUT_DOWN);
         rig.settle();
-        assertThat(operations).hasSize(2);
+        assertThat(rig.disk.flushes).isEqualTo(2);
     }
 
     /** Returns when the write is at the disk. */

@@ -8,8 +8,6 @@ import io.nvmeof.target.server.model.Limits;
 import io.nvmeof.target.server.queue.CapsuleProcessor;
 import io.nvmeof.target.server.queue.Peer;
 import io.nvmeof.target.server.queue.Port;
-import io.nvmeof.target.server.queue.QueueQuota;
-import io.nvmeof.target.server.subsystem.NamespaceOptions;
 import io.nvmeof.target.server.subsystem.Registry;
 import io.nvmeof.target.server.subsystem.Subsystem;
 import io.nvmeof.target.server.transport.tcp.VirtualSocket;
@@ -42,13 +40,13 @@ final class StreamRig implements AutoCloseable {
     private final VirtualSocket.Listener listener;
 
     StreamRig() {
-        Registry registry = new Registry(controlLoop, Limits.DEFAULT, Runnable::run);
-        QueueQuota quota = new QueueQuota(Limits.DEFAULT);
-        processor = new CapsuleProcessor(reactor, 0, Limits.DEFAULT, quota, new CommandSet(registry)::handlerFor);
+        ControlPlane control = new ControlPlane(controlLoop, Limits.DEFAULT);
+        Registry registry = control.registry();
+        processor = control.newProcessor(reactor, 0, 1);
         listener = new VirtualSocket.Listener(processor);
         registry.addPort(port);
         subsystem = registry.addSubsystem(TwoPortRig.NQN, "serial");
-        subsystem.addNamespace(disk, NamespaceOptions.of(1, disk));
+        subsystem.addNamespace(1, disk);
     }
 
     static byte[] icRequest() {

@@ -18,8 +18,6 @@ import io.nvmeof.target.lab.fault.PacketFaults;
 import io.nvmeof.target.server.model.Limits;
 import io.nvmeof.target.server.queue.CapsuleProcessor;
 import io.nvmeof.target.server.queue.Port;
-import io.nvmeof.target.server.queue.QueueQuota;
-import io.nvmeof.target.server.subsystem.NamespaceOptions;
 import io.nvmeof.target.server.subsystem.Registry;
 import io.nvmeof.target.server.subsystem.Subsystem;
 import io.nvmeof.target.server.transport.rdma.RdmaBinding;
@@ -38,6 +36,7 @@ final class TwoPortRig implements AutoCloseable {
     final VirtualTime time = new VirtualTime();
     final SimulatedNetwork network = new SimulatedNetwork(time, 1);
     final VirtualDisk disk = new VirtualDisk(time);
+    final ControlPlane control;
     final Registry registry;
     final Subsystem subsystem;
     final FaultPlan faults;
@@ -53,24 +52,24 @@ final class TwoPortRig implements AutoCloseable {
     }
 
     TwoPortRig(Limits limits) {
-        registry = new Registry(time.newLoop(), limits, Runnable::run);
-        CommandSet commands = new CommandSet(registry);
-        faults = commands.faults();
-        QueueQuota quota = new QueueQuota(limits);
+        control = new ControlPlane(time.newLoop(), limits);
+        registry = control.registry();
+        faults = new FaultPlan(control);
+        registry.volumes().setDecorators(List.of(faults.media()));
         for (int index = 0; index < 2; index++) {
             Loop loop = time.newLoop();
             PacketFaults packetFaults = new PacketFaults(faults);
             Link link = new TappedLink(newLink(loop), loop, () -> null, packetFaults);
             ConnectionManager device = new ConnectionManager(SoftDevice.open(loop, link));
             counters.add(link.counters());
-            processors.add(new CapsuleProcessor(loop, index, limits, quota, commands::handlerFor));
+            processors.add(control.newProcessor(loop, index, 1));
             bindings.add(new RdmaBinding(processors.getLast(), device));
             packetFaults.serve(bindings.getLast());
             endpoints.add(new Endpoint(Transport.RDMA, device.device().address().toInetAddress(), 4420));
             listen(index, new Port(index + 1, endpoints.getLast(), false));
         }
         subsystem = registry.addSubsystem(NQN, "serial");
-        subsystem.addNamespace(disk, NamespaceOptions.of(1, disk));
+        subsystem.addNamespace(1, disk);
     }
 
     static HostOptions options(String name) {

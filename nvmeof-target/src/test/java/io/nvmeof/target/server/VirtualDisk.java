@@ -8,6 +8,7 @@ import io.nvmeof.block.api.BlockOperation;
 import io.nvmeof.block.api.BlockStatus;
 import io.nvmeof.block.api.Deallocation;
 import io.nvmeof.block.api.Geometry;
+import io.nvmeof.block.api.StateFile;
 import io.nvmeof.rdma.loop.VirtualTime;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -26,11 +27,13 @@ public final class VirtualDisk implements BlockDevice {
     public Duration readDelay = Duration.ZERO;
     public Duration writeDelay = Duration.ZERO;
     public long badBlock = -1;
+    public StateFile reservations;
     public Deallocation deallocation = Deallocation.ZEROES;
     int inFlight;
+    int flushes;
 
     private final Map<Long, byte[]> blocks = new HashMap<>();
-    private final UUID identity = UUID.randomUUID();
+    public UUID identity = UUID.randomUUID();
     private final VirtualTime time;
     private Geometry geometry = new Geometry(BLOCK, (1L << 30) / BLOCK, false);
 
@@ -64,6 +67,11 @@ public final class VirtualDisk implements BlockDevice {
     }
 
     @Override
+    public StateFile reservations() {
+        return reservations;
+    }
+
+    @Override
     public Deallocation deallocation() {
         return deallocation;
     }
@@ -82,6 +90,9 @@ public final class VirtualDisk implements BlockDevice {
     public void close() {}
 
     private void perform(BlockIo io) {
+        if (io.operation() == BlockOperation.FLUSH) {
+            flushes++;
+        }
         boolean bad = io.block() <= badBlock && badBlock < io.block() + io.count();
         io.setStatus(bad ? BlockStatus.IO_ERROR : BlockStatus.OK);
         if (io.operation() != BlockOperation.READ && io.operation() != BlockOperation.WRITE) {

@@ -9,6 +9,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,6 +30,7 @@ public final class Reactor implements Loop, AutoCloseable {
     private final AtomicBoolean woken = new AtomicBoolean();
     private final long spinNs;
     private volatile boolean sleeping;
+    private volatile Consumer<Error> errorHandler = this::log;
     private long nowNs = clockNs();
     private boolean nowIsStale;
     private long lastWorkNs;
@@ -56,6 +58,11 @@ public final class Reactor implements Loop, AutoCloseable {
         Reactor reactor = new Reactor(threadName, spin);
         reactor.thread.start();
         return reactor;
+    }
+
+    /** Says what to do, on this thread, about an Error in a task or an action. By default it is only logged. */
+    public void onError(Consumer<Error> handler) {
+        errorHandler = handler;
     }
 
     /** Where channels and sockets register to be served by this thread. */
@@ -117,7 +124,7 @@ public final class Reactor implements Loop, AutoCloseable {
 
     @Override
     public void execute(Runnable action) {
-        eventLoop.execute(action);
+        eventLoop.execute(() -> runGuarded(action));
     }
 
     @Override
@@ -152,7 +159,7 @@ public final class Reactor implements Loop, AutoCloseable {
             try {
                 turn();
             } catch (RuntimeException | Error failure) {
-                // Also an Error, as for a fault in mapped memory: if this thread ended, its callers would wait forever.
+                // Also an Error: if this thread ended, nobody could close what it owns.
                 report(failure);
             }
         }
@@ -190,6 +197,18 @@ public final class Reactor implements Loop, AutoCloseable {
     }
 
     private void report(Throwable failure) {
+        if (failure instanceof Error error) {
+            try {
+                errorHandler.accept(error);
+            } catch (RuntimeException | Error another) {
+                log(another);
+            }
+        } else {
+            log(failure);
+        }
+    }
+
+    private void log(Throwable failure) {
         if (nowNs() >= nextFailureLogNs) {
             nextFailureLogNs = nowNs + FAILURE_LOG_INTERVAL_NS;
             LOG.error("internal error on {}", thread.getName(), failure);

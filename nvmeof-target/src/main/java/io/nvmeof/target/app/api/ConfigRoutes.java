@@ -180,7 +180,7 @@ final class ConfigRoutes {
     /** As hosts see it, with what came from the image filled in. */
     private static ObjectNode view(ManagedTarget.Served served) {
         Namespace namespace = served.namespace();
-        Geometry geometry = namespace.geometry();
+        Geometry geometry = namespace.volume().geometry();
         ObjectNode node = Reply.object().put("subsystem", served.nqn());
         node.setAll(VIEW.write(served.config()));
         return node.put("size", geometry.sizeBytes())

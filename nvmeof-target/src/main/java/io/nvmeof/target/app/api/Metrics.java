@@ -63,7 +63,7 @@ final class Metrics {
                     served.nqn(),
                     "nsid",
                     Integer.toUnsignedString(served.config().nsid()));
-            ToLongFunction<Statistic> total = served.namespace()::total;
+            ToLongFunction<Statistic> total = served.namespace().volume()::total;
             count(
                     "read_commands",
                     "Reads and compares that succeeded.",

@@ -47,16 +47,16 @@ final class Statistics {
 
     private static void addIfUsed(ArrayNode used, ManagedTarget.Served served) {
         Namespace namespace = served.namespace();
-        long reads = namespace.total(Statistic.READ_COMMANDS);
-        long writes = namespace.total(Statistic.WRITE_COMMANDS);
+        long reads = namespace.volume().total(Statistic.READ_COMMANDS);
+        long writes = namespace.volume().total(Statistic.WRITE_COMMANDS);
         if (reads + writes > 0) {
             used.addObject()
                     .put("subsystem", served.nqn())
                     .put("nsid", Integer.toUnsignedLong(served.config().nsid()))
                     .put("reads", reads)
                     .put("writes", writes)
-                    .put("read-bytes", namespace.total(Statistic.BYTES_READ))
-                    .put("written-bytes", namespace.total(Statistic.BYTES_WRITTEN));
+                    .put("read-bytes", namespace.volume().total(Statistic.BYTES_READ))
+                    .put("written-bytes", namespace.volume().total(Statistic.BYTES_WRITTEN));
         }
     }
 

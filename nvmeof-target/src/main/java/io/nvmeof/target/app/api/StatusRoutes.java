@@ -112,7 +112,7 @@ final class StatusRoutes {
     }
 
     private static Stream<ObjectNode> registrants(ManagedTarget.Served served) {
-        ReservationState state = served.namespace().reservations();
+        ReservationState state = served.namespace().volume().reservations();
         ReservationType type = state.type();
         return state.keys().entrySet().stream()
                 .map(registrant -> Reply.object()

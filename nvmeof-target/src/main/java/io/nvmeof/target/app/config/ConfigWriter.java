@@ -16,7 +16,6 @@ import io.nvmeof.target.server.model.HostRule;
 import io.nvmeof.target.server.model.Limits;
 import io.nvmeof.target.server.model.NamespaceConfig;
 import io.nvmeof.target.server.model.SubsystemConfig;
-import io.nvmeof.target.server.subsystem.NamespaceOptions;
 import java.math.BigDecimal;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -182,7 +181,7 @@ public final class ConfigWriter {
     }
 
     private static void putIdentifier(ObjectNode node, String key, @Nullable UUID identifier) {
-        putText(node, key, NamespaceOptions.NO_IDENTIFIER.equals(identifier) ? Values.NO_IDENTIFIER : identifier);
+        putText(node, key, NamespaceConfig.NO_IDENTIFIER.equals(identifier) ? Values.NO_IDENTIFIER : identifier);
     }
 
     private static void putText(ObjectNode node, String key, @Nullable Object value) {

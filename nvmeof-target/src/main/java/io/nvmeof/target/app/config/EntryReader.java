@@ -120,14 +120,13 @@ public final class EntryReader {
     private NamespaceConfig namespace(Node node, int defaultNsid) {
         if (!node.isMapping()) {
             return NamespaceConfig.of(
-                    defaultNsid, NamespaceConfig.Backend.AUTO, imagePaths.apply(node), null, null, false);
+                    defaultNsid, ImageOptions.Backend.AUTO, imagePaths.apply(node), null, null, false);
         }
         node.allowKeys(
                 "nsid", "path", "backend", "format", "size", "block-size", "read-only", "uuid", "nguid", "ana-group");
         return new NamespaceConfig(
                 node.get("nsid").or(Values::nsid, defaultNsid),
-                node.get("backend")
-                        .or(kind -> kind.keyword(NamespaceConfig.Backend.class), NamespaceConfig.Backend.AUTO),
+                node.get("backend").or(kind -> kind.keyword(ImageOptions.Backend.class), ImageOptions.Backend.AUTO),
                 node.get("format").or(format -> format.keyword(ImageOptions.Format.class), ImageOptions.Format.AUTO),
                 node.get("path").orNull(imagePaths),
                 node.get("size").orNull(Node::size),

@@ -15,7 +15,6 @@ import io.nvmeof.target.server.model.HostRule;
 import io.nvmeof.target.server.model.Limits;
 import io.nvmeof.target.server.model.NamespaceConfig;
 import io.nvmeof.target.server.model.SubsystemConfig;
-import io.nvmeof.target.server.subsystem.NamespaceOptions;
 import io.nvmeof.target.spec.AnaState;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Transport;
@@ -217,14 +216,14 @@ final class NvmetcliReader {
         ImageOptions.Format format = suspect ? ImageOptions.Format.AUTO : ImageOptions.Format.RAW;
         return subsystem.plus(new NamespaceConfig(
                 Values.nsid(node.get("nsid")),
-                NamespaceConfig.Backend.AUTO,
+                ImageOptions.Backend.AUTO,
                 format,
                 path,
                 null,
                 Files.isRegularFile(path) ? Integer.valueOf(FILE_BLOCK_BYTES) : null,
                 false,
                 ifSet(device.get("uuid"), Values::hex128),
-                requireNonNullElse(ifSet(device.get("nguid"), Values::hex128), NamespaceOptions.NO_IDENTIFIER),
+                requireNonNullElse(ifSet(device.get("nguid"), Values::hex128), NamespaceConfig.NO_IDENTIFIER),
                 group));
     }
 

@@ -7,8 +7,8 @@ import io.nvmeof.target.protocol.auth.DhchapKey;
 import io.nvmeof.target.server.model.AnaStates;
 import io.nvmeof.target.server.model.ControllerOptions;
 import io.nvmeof.target.server.model.HostRule;
-import io.nvmeof.target.server.subsystem.NamespaceOptions;
-import io.nvmeof.target.server.subsystem.Subsystem;
+import io.nvmeof.target.server.model.NamespaceConfig;
+import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.spec.ConnectData;
 import io.nvmeof.target.spec.Nqn;
 import java.util.HexFormat;
@@ -36,11 +36,11 @@ final class Values {
         if (node.text().isBlank()) {
             throw node.error("cannot be blank");
         }
-        return node.as(text -> Subsystem.checkSerial(text.strip()));
+        return node.as(text -> SubsystemConfig.checkSerial(text.strip()));
     }
 
     static String model(Node node) {
-        return node.as(text -> Subsystem.checkModel(text.strip()));
+        return node.as(text -> SubsystemConfig.checkModel(text.strip()));
     }
 
     static String firmware(Node node) {
@@ -64,7 +64,7 @@ final class Values {
     }
 
     static int nsid(Node node) {
-        return (int) node.longInteger(1, Subsystem.MAX_NAMESPACE_ID);
+        return (int) node.longInteger(1, SubsystemConfig.MAX_NAMESPACE_ID);
     }
 
     static int portId(Node node) {
@@ -81,10 +81,10 @@ final class Values {
             return null;
         }
         if (node.text().strip().equalsIgnoreCase(NO_IDENTIFIER)) {
-            return NamespaceOptions.NO_IDENTIFIER;
+            return NamespaceConfig.NO_IDENTIFIER;
         }
         UUID value = hex128(node);
-        return value.equals(NamespaceOptions.NO_IDENTIFIER) ? null : value;
+        return value.equals(NamespaceConfig.NO_IDENTIFIER) ? null : value;
     }
 
     static UUID hex128(Node node) {

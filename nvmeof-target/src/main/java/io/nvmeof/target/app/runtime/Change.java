@@ -2,12 +2,9 @@ package io.nvmeof.target.app.runtime;
 
 import static java.util.Objects.requireNonNull;
 
-import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.target.app.config.PortConfig;
 import io.nvmeof.target.app.config.TargetConfig;
-import io.nvmeof.target.app.runtime.NewDisks.Place;
 import io.nvmeof.target.server.model.AnaStates;
-import io.nvmeof.target.server.model.DerivedNames;
 import io.nvmeof.target.server.model.NamespaceConfig;
 import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.server.queue.Port;
@@ -16,28 +13,24 @@ import io.nvmeof.target.server.subsystem.NamespaceOptions;
 import io.nvmeof.target.server.subsystem.Referral;
 import io.nvmeof.target.server.subsystem.Registry;
 import io.nvmeof.target.server.subsystem.Subsystem;
-import java.nio.charset.StandardCharsets;
+import io.nvmeof.target.server.volume.Volume;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** The part of a step from one model to the next that cannot fail. It runs as one action of the control loop. */
 final class Change {
-    /** A namespace that is ready to be offered. */
-    record Addition(BlockDevice device, NamespaceOptions options) {}
 
     private final TargetConfig before;
     private final TargetConfig after;
     private final List<Port> newPorts;
-    private final Map<Place, Addition> additions;
+    private final Map<Place, Volume> additions;
     private final List<CompletableFuture<?>> draining = new ArrayList<>();
 
-    Change(TargetConfig before, TargetConfig after, List<Port> newPorts, Map<Place, Addition> additions) {
+    Change(TargetConfig before, TargetConfig after, List<Port> newPorts, Map<Place, Volume> additions) {
         this.before = before;
         this.after = after;
         this.newPorts = newPorts;
@@ -79,16 +72,10 @@ final class Change {
         if (old != null && old.equals(wanted) && before.hosts().equals(after.hosts())) {
             return;
         }
-        // From the NQN, so that it stays the same as namespaces come and go.
-        String serial = Objects.requireNonNullElseGet(
-                wanted.serial(),
-                () -> DerivedNames.serial(UUID.nameUUIDFromBytes(wanted.nqn().getBytes(StandardCharsets.UTF_8))));
         Subsystem subsystem = old == null
-                ? registry.addSubsystem(wanted.nqn(), serial)
+                ? registry.addSubsystem(wanted.nqn(), "")
                 : requireNonNull(registry.subsystem(wanted.nqn()));
-        subsystem.setSerial(serial);
-        subsystem.setModel(Objects.requireNonNullElse(wanted.model(), Subsystem.DEFAULT_MODEL));
-        subsystem.setControllerOptions(wanted.controllers());
+        subsystem.describeAs(wanted);
         draining.add(subsystem.setHosts(wanted.allowAnyHost(), after.rulesOf(wanted)));
         draining.add(subsystem.setPorts(setOf(wanted.ports())));
         for (Namespace namespace : subsystem.namespaces()) {
@@ -100,9 +87,9 @@ final class Change {
             }
         }
         for (NamespaceConfig namespace : wanted.namespaces()) {
-            Addition addition = additions.get(new Place(wanted.nqn(), namespace.nsid()));
-            if (addition != null) {
-                subsystem.addNamespace(addition.device(), addition.options());
+            Volume volume = additions.get(new Place(wanted.nqn(), namespace.nsid()));
+            if (volume != null) {
+                subsystem.addNamespace(volume, NamespaceOptions.of(namespace, volume.identity()));
             }
         }
     }

@@ -9,9 +9,12 @@ import io.nvmeof.target.app.config.TargetConfig;
 import io.nvmeof.target.capture.Capture;
 import io.nvmeof.target.fault.Faults;
 import io.nvmeof.target.lab.capture.Recordings;
+import io.nvmeof.target.lab.fault.FaultPlan;
 import io.nvmeof.target.server.ControlPlane;
+import io.nvmeof.target.server.command.CommandSet;
 import io.nvmeof.target.server.model.NamespaceConfig;
 import io.nvmeof.target.server.model.SubsystemConfig;
+import io.nvmeof.target.server.model.SubsystemEditor;
 import io.nvmeof.target.server.queue.CapsuleProcessor;
 import io.nvmeof.target.server.queue.CommandMeter;
 import io.nvmeof.target.server.queue.Port;
@@ -20,6 +23,7 @@ import io.nvmeof.target.server.subsystem.Namespace;
 import io.nvmeof.target.server.subsystem.Registry;
 import io.nvmeof.target.server.subsystem.Subsystem;
 import io.nvmeof.target.server.transport.rdma.QueuePairSnapshot;
+import io.nvmeof.target.server.volume.ChannelDecorator;
 import io.nvmeof.target.spec.Endpoint;
 import java.io.IOException;
 import java.time.Duration;
@@ -27,6 +31,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
@@ -37,11 +42,13 @@ import java.util.function.ToLongFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * A target on threads and sockets of its own, made from a model and changed by editing that. It admits hosts only once
  * it is started: a host that is reconnecting must never find it listening without its subsystem, or it gives up for
- * good. Its methods block, so keep them off a loop. Any other thread may call them.
+ * good. Any thread may call {@link #edit}. Its other methods block, so keep them off a loop.
  */
 public final class ManagedTarget implements AutoCloseable {
     /** A namespace that is being served, and how it was configured. */
@@ -52,30 +59,45 @@ public final class ManagedTarget implements AutoCloseable {
 
     private static final Duration HEALTH_TIMEOUT = Duration.ofSeconds(3);
 
+    /** How long a target that has failed waits for its commands, before it flushes all the same. */
+    private static final Duration DRAIN_AFTER_FAILURE = Duration.ofSeconds(2);
+
+    private static final Logger LOG = LoggerFactory.getLogger("nvmeof");
+
     private final Reactor controlLoop = Reactor.start("nvmeof-control", Duration.ZERO);
     private final ControlPlane control;
+    private final FaultPlan faults;
+    private final Editor editor = new Editor();
+    private final CompletableFuture<Error> failure = new CompletableFuture<>();
     private final List<Worker> workers = new ArrayList<>();
     private final Recordings recordings = new Recordings();
     private final Ports ports;
     private final Reconciler reconciler;
+
+    // The editor's.
     private @Nullable InProcessNetwork inProcess;
     private boolean started;
-    private boolean closed;
+
+    private @Nullable CompletableFuture<?> stopped;
 
     private ManagedTarget(ProcessConfig process, LinkWrapper wrapper) {
         Executor blockingWork = new SideThreads("nvmeof-control-io");
-        control = controlLoop.call(() -> new ControlPlane(controlLoop, process.limits(), blockingWork));
+        SubsystemEditor forHosts = (nqn, change) -> edit(config -> config.editSubsystem(nqn, change));
+        control = controlLoop.call(() -> new ControlPlane(controlLoop, process.limits(), blockingWork, forHosts));
+        faults = controlLoop.call(() -> new FaultPlan(control));
+        control.registry().volumes().setDecorators(decorators());
         for (int i = 0; i < process.reactors(); i++) {
             int index = i;
             Reactor reactor = Reactor.start("nvmeof-reactor-" + index);
             CapsuleProcessor processor = reactor.call(() -> control.newProcessor(reactor, index, process.reactors()));
             recordings.addProducer(reactor);
             reactor.await(() -> processor.setObserver(recordings));
-            workers.add(new Worker(reactor, processor, control.faults()));
+            workers.add(new Worker(reactor, processor, faults));
         }
-        control.faults().observeHits(recordings::onFault);
+        faults.observeHits(recordings::onFault);
         ports = new Ports(workers, process.udp(), wrapper, recordings);
-        reconciler = new Reconciler(controlLoop, control.registry(), ports, process);
+        reconciler = new Reconciler(controlLoop, control.registry(), ports, process, editor);
+        loops().forEach(loop -> loop.onError(this::fail));
     }
 
     /**
@@ -95,32 +117,35 @@ public final class ManagedTarget implements AutoCloseable {
             // Starting up is a change like any other, from the empty model.
             target.update(_ -> config);
             return target;
-        } catch (IOException | RuntimeException failure) {
+        } catch (IOException | RuntimeException refusal) {
             target.close();
-            throw failure;
+            throw refusal;
         }
     }
 
     /** Checks the images, their names and their reservations as {@link #open} would, but creates and binds nothing. */
     public static void check(TargetConfig config) throws IOException {
-        new NamespacePlan(config, Map.of()).check();
+        new NewVolumes(config, Map.of()).check();
     }
 
     public Faults faults() {
-        return control.faults();
+        return faults;
     }
 
     /** Admits hosts from now on. */
-    public synchronized void start() {
-        if (started || closed) {
-            throw new IllegalStateException("a target starts only once");
-        }
-        started = true;
-        reconciler.admitHosts();
+    public void start() {
+        onEditor(() -> {
+            if (started) {
+                throw new IllegalStateException("a target starts only once");
+            }
+            started = true;
+            reconciler.admitHosts();
+            return started;
+        });
     }
 
     /** Where hosts reach the subsystems, with the real number for any port that was given as zero. */
-    public synchronized List<Endpoint> endpoints() {
+    public List<Endpoint> endpoints() {
         return ports.all().stream().map(Port::endpoint).toList();
     }
 
@@ -138,32 +163,42 @@ public final class ManagedTarget implements AutoCloseable {
      * Makes an RDMA device on the first reactor, from which an initiator reaches {@link #IN_PROCESS} with no socket.
      * Close that initiator before the target.
      */
-    public synchronized ConnectionManager newInProcessHost() {
-        if (!started || closed) {
-            throw new IllegalStateException("the target is not running");
-        }
-        if (inProcess == null) {
-            inProcess = new InProcessNetwork(workers.getFirst(), recordings);
-        }
-        return inProcess.newHost();
+    public ConnectionManager newInProcessHost() {
+        return onEditor(() -> {
+            if (!started) {
+                throw new IllegalStateException("the target is not running");
+            }
+            if (inProcess == null) {
+                inProcess = new InProcessNetwork(workers.getFirst(), recordings);
+            }
+            return inProcess.newHost();
+        });
     }
 
     public TargetConfig config() {
         return reconciler.current();
     }
 
-    /** Applies an edit of the model, and returns the result. Changes nothing if it throws. */
-    public synchronized TargetConfig update(UnaryOperator<TargetConfig> edit) throws IOException {
-        checkOpen();
-        reconciler.apply(edit.apply(reconciler.current()));
-        control.quota().countDescriptors();
-        return reconciler.current();
+    /**
+     * The one way to change the target. Edits run one at a time, on a thread of their own. The future has the new model
+     * once all that was removed has been let go. If it fails, nothing has changed.
+     */
+    public CompletableFuture<TargetConfig> edit(UnaryOperator<TargetConfig> change) {
+        return editor.submit(() -> {
+            reconciler.apply(change.apply(reconciler.current()));
+            control.quota().countDescriptors();
+            return reconciler.current();
+        });
+    }
+
+    /** Waits for an {@link #edit}. */
+    public TargetConfig update(UnaryOperator<TargetConfig> change) throws IOException {
+        return Editor.await(edit(change));
     }
 
     /** Takes up the size that something else has given a namespace's image, and tells the hosts. */
-    public synchronized void adoptSize(String nqn, int nsid) throws IOException {
-        checkOpen();
-        reconciler.adoptSize(nqn, nsid);
+    public void adoptSize(String nqn, int nsid) throws IOException {
+        Editor.await(editor.submit(() -> reconciler.adoptSize(nqn, nsid)));
     }
 
     public List<Served> namespaces() {
@@ -224,38 +259,30 @@ public final class ManagedTarget implements AutoCloseable {
         return answered.await(HEALTH_TIMEOUT.toNanos(), TimeUnit.NANOSECONDS);
     }
 
+    /** Returns only if an internal error stops the target. {@link #close} then tells of it. */
+    public void awaitFailure() {
+        var _ = failure.join();
+    }
+
     /**
      * Disconnects every host, waits for their commands, then flushes and closes the devices.
      *
-     * @throws IOException if written data may not have reached the storage
+     * @throws IOException if written data may not have reached the storage, or an internal error has stopped it
      */
     @Override
-    public synchronized void close() throws IOException {
-        if (closed) {
-            return;
+    public void close() throws IOException {
+        Editor.await(stopLater());
+        if (failure.isDone()) {
+            throw new IOException("stopped after an internal error, with every image flushed: " + failure.join());
         }
-        closed = true;
-        ports.all().forEach(port -> ports.stop(port.id()));
-        if (inProcess != null) {
-            inProcess.stop();
-        }
-        for (Worker worker : workers) {
-            worker.reactor().call(worker.processor()::close).join();
-        }
-        ports.all().forEach(port -> ports.release(port.id()));
-        if (inProcess != null) {
-            inProcess.close();
-        }
-        // The control loop and the reactors post to each other, so both must have nothing left to say.
-        controlLoop.await(() -> {});
-        workers.forEach(worker -> worker.reactor().close());
-        controlLoop.close();
-        recordings.close();
-        NewDisks.closeAll(reconciler.devices());
     }
 
     <T> T onControlLoop(Function<Registry, T> action) {
         return controlLoop.call(() -> action.apply(control.registry()));
+    }
+
+    CommandSet commands() {
+        return control.commands();
     }
 
     List<Reactor> loops() {
@@ -263,9 +290,73 @@ public final class ManagedTarget implements AutoCloseable {
                 .toList();
     }
 
-    private void checkOpen() throws IOException {
-        if (closed) {
-            throw new IOException("the target has stopped");
+    /** What stands between commands and a volume's store, from the store outwards. */
+    private List<ChannelDecorator> decorators() {
+        return List.of(faults.media());
+    }
+
+    /** On the loop that has met the error. Carrying on could serve wrong data. */
+    private void fail(Error error) {
+        LOG.error("internal error, so the target stops", error);
+        if (!failure.complete(error)) {
+            return;
+        }
+        controlLoop.schedule(DRAIN_AFTER_FAILURE.toNanos(), editor::giveUp);
+        var _ = stopLater();
+        for (Worker worker : workers) {
+            if (worker.reactor().inLoop()) {
+                worker.processor().dropHosts();
+            } else {
+                worker.reactor().execute(worker.processor()::dropHosts);
+            }
+        }
+    }
+
+    private synchronized CompletableFuture<?> stopLater() {
+        if (stopped == null) {
+            stopped = editor.submit(this::stop);
+            editor.close();
+        }
+        return stopped;
+    }
+
+    /** On the editor, as its last work. */
+    private TargetConfig stop() throws IOException {
+        try {
+            disconnectAll();
+        } finally {
+            loops().reversed().forEach(Reactor::close);
+            recordings.close();
+            NewVolumes.closeAll(reconciler.devices());
+        }
+        return config();
+    }
+
+    private void disconnectAll() {
+        ports.all().forEach(port -> ports.stop(port.id()));
+        if (inProcess != null) {
+            inProcess.stop();
+        }
+        try {
+            for (Worker worker : workers) {
+                editor.awaitLoops(worker.reactor().call(worker.processor()::close));
+            }
+        } catch (IOException _) {
+            // An internal error has lost a command. The sockets and the images must be let go all the same.
+        }
+        ports.all().forEach(port -> ports.release(port.id()));
+        if (inProcess != null) {
+            inProcess.close();
+        }
+        // The control loop and the reactors post to each other, so both must have nothing left to say.
+        controlLoop.await(() -> {});
+    }
+
+    private <T> T onEditor(Callable<T> work) {
+        try {
+            return Editor.await(editor.submit(work));
+        } catch (IOException stoppedAlready) {
+            throw new IllegalStateException(stoppedAlready.getMessage(), stoppedAlready);
         }
     }
 }

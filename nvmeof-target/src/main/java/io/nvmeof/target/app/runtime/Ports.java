@@ -17,6 +17,7 @@ import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Transport;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -37,7 +38,7 @@ final class Ports {
     private final LinkWrapper wrapper;
     private final Recordings recordings;
     private final TcpListener tcp;
-    private final Map<Integer, Bound> bound = new LinkedHashMap<>();
+    private final Map<Integer, Bound> bound = Collections.synchronizedMap(new LinkedHashMap<>());
 
     /** By the endpoint that all its ports share, which has port number zero. */
     private final Map<Endpoint, RdmaListener> rdma = new HashMap<>();
@@ -60,8 +61,9 @@ final class Ports {
         return added.port();
     }
 
+    /** Any thread may ask. */
     List<Port> all() {
-        return bound.values().stream().map(Bound::port).toList();
+        return List.copyOf(bound.values()).stream().map(Bound::port).toList();
     }
 
     void start(int id) {

@@ -3,19 +3,17 @@ package io.nvmeof.target.app.runtime;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.block.api.BlockDevice;
-import io.nvmeof.block.api.Geometry;
 import io.nvmeof.rdma.loop.Reactor;
 import io.nvmeof.target.app.config.PortConfig;
 import io.nvmeof.target.app.config.ProcessConfig;
 import io.nvmeof.target.app.config.TargetConfig;
-import io.nvmeof.target.app.runtime.Change.Addition;
-import io.nvmeof.target.app.runtime.NewDisks.Place;
 import io.nvmeof.target.server.model.DerivedNames;
 import io.nvmeof.target.server.model.NamespaceConfig;
 import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.server.queue.Port;
-import io.nvmeof.target.server.subsystem.Namespace;
 import io.nvmeof.target.server.subsystem.Registry;
+import io.nvmeof.target.server.subsystem.Subsystem;
+import io.nvmeof.target.server.volume.Volume;
 import io.nvmeof.target.spec.Endpoint;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -26,15 +24,13 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * Moves a target from one model to the next, in three steps: prepare all that can fail, commit on the control loop,
- * and release what was removed. It blocks, so it runs on no loop, and for one caller at a time.
+ * and release what was removed. It blocks, so it belongs to a thread of its own.
  */
 final class Reconciler {
     private static final Logger LOG = LoggerFactory.getLogger("nvmeof");
@@ -42,11 +38,13 @@ final class Reconciler {
     private final Reactor controlLoop;
     private final Registry registry;
     private final Ports ports;
-    private final Map<Place, Addition> disks = new HashMap<>();
+    private final Editor editor;
+    private final Map<Place, Volume> volumes = new HashMap<>();
     private volatile TargetConfig current;
     private boolean admitting;
 
-    Reconciler(Reactor controlLoop, Registry registry, Ports ports, ProcessConfig process) {
+    Reconciler(Reactor controlLoop, Registry registry, Ports ports, ProcessConfig process, Editor editor) {
+        this.editor = editor;
         this.controlLoop = controlLoop;
         this.registry = registry;
         this.ports = ports;
@@ -59,7 +57,7 @@ final class Reconciler {
     }
 
     List<BlockDevice> devices() {
-        return disks.values().stream().map(Addition::device).toList();
+        return volumes.values().stream().map(Volume::device).toList();
     }
 
     void admitHosts() {
@@ -70,37 +68,36 @@ final class Reconciler {
     /** Changes nothing if it throws. The message is for the user. */
     void apply(TargetConfig wanted) throws IOException {
         checkPossible(wanted);
-        NamespacePlan plan = new NamespacePlan(wanted, disks);
-        plan.check();
+        NewVolumes newVolumes = new NewVolumes(wanted, volumes);
+        newVolumes.check();
         List<Port> newPorts = new ArrayList<>();
-        NewDisks newDisks = new NewDisks();
         TargetConfig next;
-        Map<Place, Addition> additions;
+        Map<Place, Volume> additions;
         try {
-            next = bind(wanted, newPorts);
-            newDisks.open(plan.added(), wanted);
-            next = next.withSubsystems(next.subsystems().stream()
-                    .map(subsystem -> settle(subsystem, newDisks))
+            TargetConfig bound = bind(wanted, newPorts);
+            additions = newVolumes.open(registry.volumes());
+            next = bound.withSubsystems(bound.subsystems().stream()
+                    .map(subsystem -> settle(subsystem, additions))
                     .toList());
-            additions = describe(next, newDisks);
             // Last, since it cannot be undone.
             grow(next);
         } catch (IOException | RuntimeException failure) {
-            newDisks.abandon();
+            newVolumes.abandon();
             newPorts.forEach(port -> ports.release(port.id()));
             throw failure;
         }
         commit(next, newPorts, additions);
     }
 
-    /** Takes up the size that something else has given a namespace's image. */
-    void adoptSize(String nqn, int nsid) throws IOException {
+    /** Takes up the size that something else has given a namespace's image, and returns it. */
+    long adoptSize(String nqn, int nsid) throws IOException {
         NamespaceConfig namespace = current.subsystem(nqn).namespace(nsid);
-        long sizeBytes = changeSize(new Place(nqn, nsid), Namespace::adoptSize);
+        long sizeBytes = resize(new Place(nqn, nsid), null);
         if (namespace.sizeBytes() != null) {
             current =
                     current.editSubsystem(nqn, old -> old.editNamespace(nsid, _ -> namespace.withSizeBytes(sizeBytes)));
         }
+        return sizeBytes;
     }
 
     private void checkPossible(TargetConfig wanted) {
@@ -151,68 +148,58 @@ final class Reconciler {
         return numbered;
     }
 
-    /** Fills in what only the open images can tell. */
-    private static SubsystemConfig settle(SubsystemConfig subsystem, NewDisks newDisks) {
+    /** Fills in what only the open images can tell. A subsystem's volumes follow it to a name that it takes from them. */
+    private static SubsystemConfig settle(SubsystemConfig subsystem, Map<Place, Volume> additions) {
         List<NamespaceConfig> sized = new ArrayList<>();
         for (NamespaceConfig namespace : subsystem.namespaces()) {
-            BlockDevice device = newDisks.get(new Place(subsystem.nqn(), namespace.nsid()));
+            Volume volume = additions.get(new Place(subsystem.nqn(), namespace.nsid()));
+            boolean keepsSize = volume == null || namespace.sizeBytes() == null;
             sized.add(
-                    device == null || namespace.sizeBytes() == null
+                    keepsSize
                             ? namespace
-                            : namespace.withSizeBytes(device.geometry().sizeBytes()));
+                            : namespace.withSizeBytes(
+                                    requireNonNull(volume).geometry().sizeBytes()));
         }
         SubsystemConfig settled = subsystem.withNamespaces(sized);
         if (!subsystem.isNamedByImage()) {
             return settled;
         }
-        UUID first = requireNonNull(
-                        newDisks.get(new Place(subsystem.nqn(), sized.getFirst().nsid())))
+        UUID first = requireNonNull(additions.get(
+                        new Place(subsystem.nqn(), sized.getFirst().nsid())))
                 .identity();
         String nqn = subsystem.nqn().equals(SubsystemConfig.NAMED_BY_IMAGE)
                 ? DerivedNames.defaultNqn(first)
                 : subsystem.nqn();
-        newDisks.rename(subsystem.nqn(), nqn);
+        for (NamespaceConfig namespace : sized) {
+            Volume volume = requireNonNull(additions.remove(new Place(subsystem.nqn(), namespace.nsid())));
+            additions.put(new Place(nqn, namespace.nsid()), volume);
+        }
         return settled.withName(nqn, DerivedNames.serial(first));
     }
 
-    private Map<Place, Addition> describe(TargetConfig next, NewDisks newDisks) throws IOException {
-        Map<Place, Addition> additions = new HashMap<>();
-        new NamespacePlan(next, disks)
-                .options(place -> requireNonNull(newDisks.get(place)))
-                .forEach((place, options) ->
-                        additions.put(place, new Addition(requireNonNull(newDisks.get(place)), options)));
-        return additions;
-    }
-
     private void grow(TargetConfig next) throws IOException {
-        for (Map.Entry<Place, NamespaceConfig> entry :
-                NamespacePlan.namespacesOf(next).entrySet()) {
-            Addition disk = disks.get(entry.getKey());
+        for (Map.Entry<Place, NamespaceConfig> entry : Place.allIn(next).entrySet()) {
+            Volume volume = volumes.get(entry.getKey());
             Long sizeBytes = entry.getValue().sizeBytes();
-            if (disk != null
+            if (volume != null
                     && sizeBytes != null
-                    && sizeBytes != disk.device().geometry().sizeBytes()) {
-                changeSize(entry.getKey(), namespace -> namespace.resize(sizeBytes));
+                    && sizeBytes != volume.geometry().sizeBytes()) {
+                resize(entry.getKey(), sizeBytes);
             }
         }
     }
 
-    private long changeSize(Place place, Function<Namespace, CompletableFuture<Geometry>> change) throws IOException {
-        try {
-            return controlLoop
-                    .call(() -> change.apply(requireNonNull(
-                            requireNonNull(registry.subsystem(place.nqn())).namespace(place.nsid()))))
-                    .join()
-                    .sizeBytes();
-        } catch (CompletionException failure) {
-            if (failure.getCause() instanceof IOException refusal) {
-                throw refusal;
-            }
-            throw failure;
-        }
+    /** Returns the new size. */
+    private long resize(Place place, @Nullable Long sizeBytes) throws IOException {
+        CompletableFuture<Void> resized = controlLoop.call(() -> {
+            Subsystem subsystem = requireNonNull(registry.subsystem(place.nqn()));
+            return requireNonNull(subsystem.namespace(place.nsid())).resize(sizeBytes);
+        });
+        editor.awaitLoops(resized);
+        return requireNonNull(volumes.get(place)).geometry().sizeBytes();
     }
 
-    private void commit(TargetConfig next, List<Port> newPorts, Map<Place, Addition> additions) {
+    private void commit(TargetConfig next, List<Port> newPorts, Map<Place, Volume> additions) throws IOException {
         TargetConfig before = current;
         List<Integer> oldPorts = before.ports().stream()
                 .map(PortConfig::id)
@@ -222,23 +209,23 @@ final class Reconciler {
         CompletableFuture<Void> drained =
                 controlLoop.call(() -> new Change(before, next, newPorts, additions).commit(registry));
         current = next;
-        disks.putAll(additions);
+        volumes.putAll(additions);
         if (admitting) {
             newPorts.forEach(port -> ports.start(port.id()));
         }
         Set<String> known = Set.copyOf(before.warnings());
         List<String> warnings = admitting ? next.warnings() : next.warningsAtStart();
         warnings.stream().filter(warning -> !known.contains(warning)).forEach(LOG::warn);
-        drained.join();
+        editor.awaitLoops(drained);
         oldPorts.forEach(ports::release);
-        releaseDisks(NamespacePlan.namespacesOf(next).keySet());
+        closeVolumesBesides(Place.allIn(next).keySet());
     }
 
-    private void releaseDisks(Set<Place> kept) {
-        for (Place place : List.copyOf(disks.keySet())) {
+    private void closeVolumesBesides(Set<Place> kept) {
+        for (Place place : List.copyOf(volumes.keySet())) {
             if (!kept.contains(place)) {
                 try {
-                    requireNonNull(disks.remove(place)).device().close();
+                    requireNonNull(volumes.remove(place)).device().close();
                 } catch (IOException failure) {
                     LOG.error("a namespace was removed, but its last writes may be lost: {}", failure.getMessage());
                 }

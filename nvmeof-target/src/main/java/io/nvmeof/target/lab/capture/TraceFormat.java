@@ -8,7 +8,6 @@ import io.nvmeof.target.server.queue.Peer;
 import io.nvmeof.target.server.queue.Request;
 import io.nvmeof.target.server.queue.StageTimes;
 import io.nvmeof.target.server.queue.StageTimes.Stage;
-import io.nvmeof.target.server.subsystem.Controller;
 import io.nvmeof.target.spec.CommandKind;
 import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.Printable;
@@ -184,11 +183,12 @@ final class TraceFormat implements Format {
         String origin =
                 "\"transport\":" + quote(peer.port().endpoint().transport().scheme()) + ",\"address\":"
                         + quote(Gid.of(peer.address()).toString());
-        if (!(queue.owner() instanceof Controller controller)) {
+        CommandQueue.Owner controller = queue.owner();
+        if (controller == null) {
             return origin;
         }
-        return origin + ",\"host\":" + quote(controller.host().nqn())
-                + ",\"subsystem\":" + quote(controller.subsystem().nqn())
+        return origin + ",\"host\":" + quote(controller.hostNqn())
+                + ",\"subsystem\":" + quote(controller.subsystemNqn())
                 + ",\"controller\":" + controller.id()
                 + ",\"queue\":" + queue.id();
     }

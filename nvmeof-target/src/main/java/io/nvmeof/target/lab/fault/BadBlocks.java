@@ -2,30 +2,29 @@ package io.nvmeof.target.lab.fault;
 
 import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.target.fault.BlockRange;
-import io.nvmeof.target.server.subsystem.Namespace;
+import io.nvmeof.target.server.volume.Volume;
 import java.util.BitSet;
 import java.util.Map;
 import java.util.WeakHashMap;
 
-/** Which of a rule's blocks are still bad, in each namespace that it covers. Any thread may use it. */
+/** Which of a rule's blocks are still bad, in each volume that it covers. Any thread may use it. */
 final class BadBlocks {
     private final BlockRange range;
 
     /** Counted from the first block of the range. */
-    private final Map<Namespace, BitSet> healed = new WeakHashMap<>();
+    private final Map<Volume, BitSet> healed = new WeakHashMap<>();
 
     BadBlocks(BlockRange range) {
         this.range = range;
     }
 
-    synchronized boolean touches(Namespace namespace, BlockIo read) {
-        return range.overlaps(read.block(), read.count())
-                && healedIn(namespace).nextClearBit(startOf(read)) < endOf(read);
+    synchronized boolean touches(Volume volume, BlockIo read) {
+        return range.overlaps(read.block(), read.count()) && healedIn(volume).nextClearBit(startOf(read)) < endOf(read);
     }
 
-    synchronized void heal(Namespace namespace, BlockIo change) {
+    synchronized void heal(Volume volume, BlockIo change) {
         if (range.overlaps(change.block(), change.count())) {
-            healedIn(namespace).set(startOf(change), endOf(change));
+            healedIn(volume).set(startOf(change), endOf(change));
         }
     }
 
@@ -33,8 +32,8 @@ final class BadBlocks {
         healed.clear();
     }
 
-    private BitSet healedIn(Namespace namespace) {
-        return healed.computeIfAbsent(namespace, _ -> new BitSet());
+    private BitSet healedIn(Volume volume) {
+        return healed.computeIfAbsent(volume, _ -> new BitSet());
     }
 
     private int startOf(BlockIo io) {

@@ -3,12 +3,10 @@ package io.nvmeof.target.lab.fault;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.target.fault.FaultAction;
+import io.nvmeof.target.server.command.Gate;
 import io.nvmeof.target.server.queue.Closure;
 import io.nvmeof.target.server.queue.CommandQueue;
-import io.nvmeof.target.server.queue.Peer;
 import io.nvmeof.target.server.queue.Request;
-import io.nvmeof.target.server.queue.TransportQueue;
-import io.nvmeof.target.server.subsystem.Controller;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
 import java.time.Duration;
@@ -19,44 +17,29 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Where one queue's commands meet the rules, before anything else has looked at them. It belongs to the reactor. */
-public final class CommandGate {
-    /** A queue's handler that has a gate. */
-    public interface Owner {
-        CommandGate gate();
-    }
+final class CommandGate implements Gate {
 
     private final FaultPlan plan;
     private final CommandQueue queue;
     private final Set<HeldCommand> held = new LinkedHashSet<>();
-    private Origin origin;
-    private @Nullable Controller controller;
 
     /** Set after the first half of a fused command has been hit, whose fate the second half then shares. */
     private @Nullable Predicate<Request> secondHalfFate;
 
-    public CommandGate(FaultPlan plan, CommandQueue queue) {
+    CommandGate(FaultPlan plan, CommandQueue queue) {
         this.plan = plan;
         this.queue = queue;
-        Peer peer = queue.transport().peer();
-        int announcedId = queue.transport().announcedQueueId();
-        int queueId = announcedId == TransportQueue.UNANNOUNCED ? Origin.UNKNOWN_ID : announcedId;
-        origin = Origin.unconnected(peer.address(), peer.port().id(), queueId);
     }
 
-    public void onConnected(Controller joined, int queueId) {
-        controller = joined;
-        origin = origin.named(joined.host().nqn(), joined.subsystem().nqn(), queueId);
-    }
-
-    /** Returns true if a rule has taken the request over. */
+    @Override
     public boolean intercepts(Request request) {
         Rule[] rules = plan.onCommands();
         return (rules.length > 0 || secondHalfFate != null) && apply(rules, request);
     }
 
-    /** The status with which a rule refuses this queue's Connect, or success. Call it on the control loop. */
+    @Override
     public int rejection(String hostNqn, String subsystemNqn, int queueId) {
-        Origin claimed = origin.named(hostNqn, subsystemNqn, queueId);
+        Origin claimed = Origin.of(queue).named(hostNqn, subsystemNqn, queueId);
         for (Rule rule : plan.onCommands()) {
             if (rule.action() == FaultAction.REJECT && rule.match().covers(claimed) && rule.fires()) {
                 queue.processor().loop().execute(() -> plan.reportHit(rule, queue));
@@ -66,6 +49,7 @@ public final class CommandGate {
         return Status.SUCCESS;
     }
 
+    @Override
     public void onClosed() {
         queue.processor().loop().execute(() -> List.copyOf(held).forEach(HeldCommand::abandon));
     }
@@ -78,16 +62,13 @@ public final class CommandGate {
         };
     }
 
-    static Origin originOf(CommandQueue queue) {
-        return ((Owner) queue.handler()).gate().origin;
-    }
-
     private boolean apply(Rule[] rules, Request request) {
         Predicate<Request> fate = secondHalfFate;
         secondHalfFate = null;
         if (request.sqe().fuse() == Sqe.FUSE_SECOND) {
             return fate != null && fate.test(request);
         }
+        Origin origin = Origin.of(queue);
         for (Rule rule : rules) {
             if (rule.match().covers(origin) && hits(rule, request)) {
                 plan.reportHit(rule, queue);
@@ -110,7 +91,7 @@ public final class CommandGate {
         boolean isNamed = rule.match().queues() != null || rule.match().command() != null;
         return switch (rule.action()) {
             case REJECT -> false;
-            case FATAL -> controller != null && !request.sqe().isFabrics();
+            case FATAL -> queue.owner() != null && !request.sqe().isFabrics();
             case DISCONNECT -> isNamed || !request.sqe().isFabrics();
             default -> isNamed || (queue.id() != 0 && !request.sqe().isFabrics());
         };
@@ -148,7 +129,7 @@ public final class CommandGate {
 
     /** An admin command then goes on, and an I/O command is lost with its queue. */
     private void failController(Rule rule, HeldCommand command) {
-        Controller failing = requireNonNull(controller);
+        CommandQueue.Owner failing = requireNonNull(queue.owner());
         plan.registry().loop().execute(() -> {
             failing.failFatally(rule.toString());
             command.resumeLater();

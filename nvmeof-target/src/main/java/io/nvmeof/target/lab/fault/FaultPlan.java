@@ -8,8 +8,10 @@ import io.nvmeof.target.fault.FaultAction;
 import io.nvmeof.target.fault.FaultKey;
 import io.nvmeof.target.fault.FaultRule;
 import io.nvmeof.target.fault.Faults;
+import io.nvmeof.target.server.ControlPlane;
 import io.nvmeof.target.server.queue.CommandQueue;
 import io.nvmeof.target.server.subsystem.Registry;
+import io.nvmeof.target.server.volume.ChannelDecorator;
 import io.nvmeof.target.spec.Printable;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -27,7 +29,7 @@ public final class FaultPlan implements Faults {
     private static final Rule[] NONE = {};
 
     private final Registry registry;
-    private final MediaFaults media = new MediaFaults(this);
+
     private final List<Rule> rules = new ArrayList<>();
     private final Map<Rule, Timer> timers = new HashMap<>();
     private int lastId;
@@ -36,10 +38,10 @@ public final class FaultPlan implements Faults {
     private volatile Rule[] onMedia = NONE;
     private volatile BiConsumer<CommandQueue, String> hitListener = (_, _) -> {};
 
-    /** Call it on the control loop. */
-    public FaultPlan(Registry registry) {
-        this.registry = registry;
-        registry.observeOwnOperations(media::afterOwnOperation);
+    /** Gives the target's queues their gates. Call it on the control loop, before the first reactor is added. */
+    public FaultPlan(ControlPlane control) {
+        registry = control.registry();
+        control.setGates(queue -> new CommandGate(this, queue));
     }
 
     @Override
@@ -71,8 +73,9 @@ public final class FaultPlan implements Faults {
         hitListener = listener;
     }
 
-    public MediaFaults media() {
-        return media;
+    /** Where block operations meet the rules. */
+    public ChannelDecorator media() {
+        return (volume, channel, loop) -> new FaultyChannel(this, volume, channel, loop);
     }
 
     Registry registry() {

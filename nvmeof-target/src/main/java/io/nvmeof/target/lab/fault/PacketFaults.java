@@ -1,5 +1,6 @@
 package io.nvmeof.target.lab.fault;
 
+import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.rdma.Gid;
@@ -83,7 +84,7 @@ public final class PacketFaults implements PacketJudge {
         CommandQueue queue =
                 kind == PacketKind.CM ? null : known.queueOn(incoming ? Bth.destination(frame.header()) : frame.flow());
         if (queue != null) {
-            return CommandGate.originOf(queue);
+            return Origin.of(queue);
         }
         Gid peer = incoming
                 ? new Gid(frame.sourceHigh(), frame.sourceLow())

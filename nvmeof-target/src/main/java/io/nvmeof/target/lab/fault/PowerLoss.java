@@ -7,9 +7,11 @@ import io.nvmeof.target.server.queue.PeerLog;
 import io.nvmeof.target.server.subsystem.Namespace;
 import io.nvmeof.target.server.subsystem.Registry;
 import io.nvmeof.target.server.subsystem.Subsystem;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 
 /** Cuts the power of a rule's namespaces. It comes back at once, so hosts can reconnect. */
 final class PowerLoss {
@@ -32,7 +34,7 @@ final class PowerLoss {
         for (Subsystem subsystem : registry.subsystems()) {
             for (Namespace namespace : subsystem.namespaces()) {
                 if (rule.match().coversNamespace(subsystem.nqn(), namespace.id())) {
-                    struck.add(namespace.quiesce(() -> strikeOne(rule, subsystem, namespace)));
+                    struck.add(namespace.volume().quiesce(() -> strikeOne(rule, subsystem, namespace)));
                 }
             }
         }
@@ -45,18 +47,20 @@ final class PowerLoss {
             return CompletableFuture.allOf();
         }
         subsystem.controllers().forEach(controller -> controller.drop(rule.toString()));
-        namespace.forgetVolatileReservations();
+        namespace.volume().forgetVolatileReservations();
         boolean tears = requireNonNullElse(rule.rule().get(FaultKey.TEAR), false);
-        String name = VolatileCache.nameOf(namespace);
+
         return rule.cache()
-                .discard(namespace, () -> tears && rule.trigger().nextRandom(2) == 0)
-                .thenAccept(count -> PeerLog.warn(name + " lost power, and " + count + " unflushed blocks with it"))
-                .whenComplete((_, failure) -> {
-                    if (failure != null) {
-                        PeerLog.warn(rule + " has failed: "
-                                + requireNonNullElse(failure.getCause(), failure)
-                                        .getMessage());
-                    }
+                .discard(namespace.volume(), () -> tears && rule.trigger().nextRandom(2) == 0)
+                .thenAccept(
+                        count -> PeerLog.warn(namespace + " lost power, and " + count + " unflushed blocks with it"))
+                .exceptionally(failure -> {
+                    String cause =
+                            requireNonNullElse(failure.getCause(), failure).getMessage();
+                    IOException named =
+                            new IOException("cannot undo the unflushed writes to " + namespace + " " + cause);
+                    PeerLog.warn(rule + " has failed: " + named.getMessage());
+                    throw new CompletionException(named);
                 });
     }
 }

@@ -1,17 +1,15 @@
 package io.nvmeof.target.server.command;
 
-import io.nvmeof.target.server.queue.Request;
-
 /** One kind of command. It keeps no state about a request, and is called on the request's reactor. */
 public interface Command {
     /** Checks the entry before any data moves, and declares that data. Returns false after {@link Request#refuse}. */
-    boolean admit(Request request);
+    boolean admit(CommandRequest request);
 
     /** Carries the command out, with the host's data in place. Ends in {@link Request#complete}, now or later. */
-    void execute(Request request);
+    void execute(CommandRequest request);
 
-    /** Goes on after its {@link Request#io}, if that did not complete at once. */
-    default void resume(Request request) {
+    /** Goes on after its {@link CommandRequest#io}, if that did not complete at once. */
+    default void resume(CommandRequest request) {
         throw new IllegalStateException("this command submits no I/O");
     }
 }

@@ -2,11 +2,8 @@ package io.nvmeof.target.server.command;
 
 import static java.util.Objects.requireNonNull;
 
-import io.nvmeof.target.lab.fault.CommandGate;
-import io.nvmeof.target.lab.fault.MediaFaults;
-import io.nvmeof.target.server.CommandSet;
-import io.nvmeof.target.server.command.fabrics.Authentication;
-import io.nvmeof.target.server.command.io.FusedPair;
+import io.nvmeof.target.server.model.SubsystemConfig;
+import io.nvmeof.target.server.model.SubsystemEditor;
 import io.nvmeof.target.server.queue.Closure;
 import io.nvmeof.target.server.queue.CommandQueue;
 import io.nvmeof.target.server.queue.PeerLog;
@@ -16,64 +13,86 @@ import io.nvmeof.target.server.reservation.Access;
 import io.nvmeof.target.server.subsystem.Controller;
 import io.nvmeof.target.server.subsystem.Namespace;
 import io.nvmeof.target.server.subsystem.Registry;
+import io.nvmeof.target.server.volume.Channels;
 import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.FabricsType;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** One queue's tie to its controller, and the checks that every command passes. */
-public final class Session implements QueueHandler, CommandGate.Owner {
+public final class Session implements QueueHandler {
+    /** What all of a target's sessions share. */
+    public record Target(Registry registry, CommandSet commands, SubsystemEditor editor) {}
+
+    /** Takes a queue's commands until its host has proved who it is. */
+    public interface Guard extends Command {
+        boolean intercepts(Sqe sqe);
+
+        /** Returns the closure, or one that tells more. */
+        Closure onClosed(Closure reported);
+    }
+
     /** A queue's place in a controller. */
     record Membership(Controller controller, int queueId) {}
 
     private final CommandSet commands;
     private final Registry registry;
     private final CommandQueue queue;
-    private final CommandGate gate;
+    private final Channels channels;
+    private final Gate gate;
+    private final SubsystemEditor editor;
+    private final CompletableFuture<Closure> closed = new CompletableFuture<>();
 
     // The reactor's.
     private @Nullable Controller controller;
     private @Nullable Request pendingConnect;
-    private @Nullable FusedPair openPair;
-    private @Nullable Authentication authentication;
+    private CommandSet.@Nullable Fusion openPair;
+    private @Nullable Guard guard;
 
     /** The control loop's. It is set first, so a queue that closes during its Connect still leaves its controller. */
     private @Nullable Membership membership;
 
-    public Session(CommandSet commands, Registry registry, CommandQueue queue) {
-        this.commands = commands;
-        this.registry = registry;
+    public Session(Target target, CommandQueue queue, Channels channels, Gate gate) {
+        registry = target.registry();
+        commands = target.commands();
+        editor = target.editor();
         this.queue = queue;
-        gate = new CommandGate(commands.faults(), queue);
+        this.channels = channels;
+        this.gate = gate;
         registry.loop().execute(() -> registry.onQueueOpened(queue));
-    }
-
-    public static Session of(Request request) {
-        return (Session) request.queue().handler();
     }
 
     public Registry registry() {
         return registry;
     }
 
-    @Override
-    public CommandGate gate() {
+    public Gate gate() {
         return gate;
     }
 
-    public MediaFaults mediaFaults() {
-        return commands.faults().media();
+    public CommandSet commands() {
+        return commands;
     }
 
-    /** For any command but Connect. */
-    public Controller controller() {
+    /**
+     * Edits the configuration of the host's subsystem, and completes on the control loop. The edit may drop this very
+     * host and wait for its commands, so the future also completes when the queue closes.
+     */
+    public CompletableFuture<?> edit(UnaryOperator<SubsystemConfig> change) {
+        return CompletableFuture.anyOf(editor.edit(controller().subsystem().nqn(), change), closed)
+                .whenCompleteAsync((_, _) -> {}, registry.loop());
+    }
+
+    Channels channels() {
+        return channels;
+    }
+
+    Controller controller() {
         return requireNonNull(controller);
-    }
-
-    /** What the command table says of a command that has been routed. */
-    Access accessOf(Request request) {
-        return commands.tableFor(controller(), queue.id()).access(request.sqe().opcode());
     }
 
     /** Returns false if the queue is connected, or another Connect is under way. */
@@ -85,14 +104,13 @@ public final class Session implements QueueHandler, CommandGate.Owner {
         return true;
     }
 
-    /** On the control loop. */
-    public void join(Controller joined, int queueId, boolean mustAuthenticate) {
+    /** On the control loop. The guard is made on the reactor, and is null for a host that needs none. */
+    public void join(Controller joined, int queueId, Supplier<@Nullable Guard> guards) {
         membership = new Membership(joined, queueId);
         queue.processor().loop().execute(() -> {
             Sqe sqe = requireNonNull(pendingConnect).sqe();
             controller = joined;
-            gate.onConnected(joined, queueId);
-            authentication = mustAuthenticate ? new Authentication(queue, joined, registry.loop()) : null;
+            guard = guards.get();
             queue.onConnected(
                     queueId, Commands.Connect.sqSize(sqe) + 1, !Commands.Connect.disablesFlowControl(sqe), joined);
         });
@@ -104,18 +122,19 @@ public final class Session implements QueueHandler, CommandGate.Owner {
     }
 
     @Override
-    public boolean intercepts(Request request) {
-        return gate.intercepts(request);
+    public Request newRequest(int index) {
+        return new CommandRequest(this, queue, index);
     }
 
-    @Override
-    public @Nullable Command route(Request request) {
+    /** The command that the request is for, or null after refusing it. */
+    @Nullable
+    Command route(CommandRequest request) {
         Sqe sqe = request.sqe();
         if (openPair != null && !isFusedHalf(sqe, Sqe.FUSE_SECOND)) {
             abandonPair();
         }
-        if (authentication != null && authentication.intercepts(sqe)) {
-            return authentication;
+        if (guard != null && guard.intercepts(sqe)) {
+            return guard;
         }
         if ((sqe.flags() & Sqe.DATA_POINTER_MASK) != Sqe.USES_SGL
                 || (sqe.fuse() != 0 && !isFusedHalf(sqe, Sqe.FUSE_FIRST) && !isFusedHalf(sqe, Sqe.FUSE_SECOND))) {
@@ -126,32 +145,31 @@ public final class Session implements QueueHandler, CommandGate.Owner {
         }
         if (controller == null || !controller.isReady()) {
             abandonPair();
-            return refuse(request, Status.COMMAND_SEQUENCE_ERROR, Request.NO_FIELD);
+            return refuseOutOfSequence(request);
         }
+        CommandTable.Row row = commands.tableFor(controller, queue.id()).find(sqe.opcode());
+        request.setAccess(row == null ? Access.NONE : row.access());
         if (sqe.fuse() != 0) {
             return routeFused(request);
         }
-        Command command = commands.tableFor(controller, queue.id()).find(sqe.opcode());
-        return command != null ? command : refuse(request, Status.INVALID_OPCODE, Sqe.OPCODE);
+        return row != null ? row.command() : refuse(request, Status.INVALID_OPCODE, Sqe.OPCODE);
     }
 
-    @Override
-    public void onError(Request request) {
+    void onError(Request request) {
         if (controller != null) {
             controller.errors().record(request);
-        } else if (request == pendingConnect) {
+        } else if (request.equals(pendingConnect)) {
             pendingConnect = null;
         }
     }
 
     @Override
     public void onClosed(Closure reported) {
-        Closure closure = authentication == null ? reported : authentication.explain(reported);
+        Closure closure = guard == null ? reported : guard.onClosed(reported);
+        closed.complete(closure);
         queue.processor().loop().execute(this::abandonPair);
         gate.onClosed();
-        if (authentication != null) {
-            authentication.onClosed();
-        }
+
         registry.loop().execute(() -> {
             if (membership != null) {
                 membership.controller().onQueueClosed(membership.queueId(), closure);
@@ -177,10 +195,10 @@ public final class Session implements QueueHandler, CommandGate.Owner {
 
     private @Nullable Command routeFused(Request request) {
         if (request.sqe().fuse() == Sqe.FUSE_FIRST) {
-            openPair = new FusedPair(queue.processor().loop());
+            openPair = commands.fusions().apply(queue.processor().loop());
             return openPair;
         }
-        FusedPair pair = openPair;
+        Command pair = openPair;
         openPair = null;
         return pair != null ? pair : refuse(request, Status.FUSED_COMMAND_MISSING, Sqe.FLAGS);
     }
@@ -194,14 +212,20 @@ public final class Session implements QueueHandler, CommandGate.Owner {
 
     private @Nullable Command routeFabrics(Request request) {
         int type = request.sqe().fabricsType();
-        Command command = commands.fabrics().find(type);
+        CommandTable.Row row = commands.fabrics().find(type);
+        Command command = row == null ? null : row.command();
         if (type == FabricsType.CONNECT) {
             return command;
         }
         if (controller == null) {
-            return refuse(request, Status.COMMAND_SEQUENCE_ERROR, Request.NO_FIELD);
+            return refuseOutOfSequence(request);
         }
         return command != null && queue.id() == 0 ? command : refuse(request, Status.INVALID_OPCODE, Sqe.FABRICS_TYPE);
+    }
+
+    private static @Nullable Command refuseOutOfSequence(Request request) {
+        request.refuse(Status.COMMAND_SEQUENCE_ERROR);
+        return null;
     }
 
     private static @Nullable Command refuse(Request request, int status, int field) {

@@ -1,6 +1,5 @@
 package io.nvmeof.target.server.model;
 
-import io.nvmeof.target.server.subsystem.Subsystem;
 import io.nvmeof.target.spec.ConnectData;
 import io.nvmeof.target.spec.IdentifyController;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +36,6 @@ public record ControllerOptions(
 
     /** Returns the revision, or throws with a message for the user. */
     public static String checkFirmware(String firmware) {
-        return Subsystem.checkText("firmware revision", firmware, IdentifyController.FR_BYTES);
+        return SubsystemConfig.checkText("firmware revision", firmware, IdentifyController.FR_BYTES);
     }
 }

@@ -3,13 +3,14 @@ package io.nvmeof.target.server.model;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.block.ImageOptions;
+import io.nvmeof.block.ImageOptions.Backend;
 import io.nvmeof.block.ImageSpec;
 import io.nvmeof.block.Images;
 import io.nvmeof.block.api.Geometry;
-import io.nvmeof.target.server.subsystem.NamespaceOptions;
-import io.nvmeof.target.server.subsystem.Subsystem;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,17 +31,13 @@ public record NamespaceConfig(
         @Nullable UUID nguid,
         int anaGroup) {
 
-    public enum Backend {
-        AUTO,
-        FILE,
-        MAPPED,
-        MEMORY
-    }
+    /** As the UUID or the NGUID, says that hosts are shown none. */
+    public static final UUID NO_IDENTIFIER = new UUID(0, 0);
 
     public static final int DEFAULT_BLOCK_BYTES = Images.DEFAULT_BLOCK_BYTES;
 
     public NamespaceConfig {
-        Subsystem.checkNamespaceId(nsid);
+        SubsystemConfig.checkNamespaceId(nsid);
         AnaStates.checkGroup(anaGroup);
         if (backend == Backend.MEMORY && (path != null || sizeBytes == null || readOnly)) {
             throw new IllegalArgumentException("the memory backend takes a size, and neither a path nor read-only");
@@ -92,20 +89,22 @@ public record NamespaceConfig(
         return new NamespaceConfig(nsid, backend, format, path, sizeBytes, blockBytes, readOnly, uuid, nguid, group);
     }
 
+    /** The identity of its volume, where the configuration sets that. A disk that shows no UUID keeps its own. */
+    public Optional<UUID> identity() {
+        return Optional.ofNullable(uuid).filter(Predicate.not(NO_IDENTIFIER::equals));
+    }
+
     /** How to open it. Not for a RAM disk. */
     public ImageSpec imageSpec(@Nullable Path dataFolder) {
         ImageOptions options = ImageOptions.defaults().withReadOnly(readOnly).withFormat(format);
-        options = options.withBackend(ImageOptions.Backend.valueOf(backend.name()));
+        options = options.withBackend(backend);
         if (sizeBytes != null) {
             options = options.withSizeBytes(sizeBytes);
         }
         if (blockBytes != null) {
             options = options.withBlockBytes(blockBytes);
         }
-        // A disk that shows hosts no UUID still needs a name of its own.
-        if (uuid != null && !uuid.equals(NamespaceOptions.NO_IDENTIFIER)) {
-            options = options.withIdentity(uuid);
-        }
+        options = identity().map(options::withIdentity).orElse(options);
         if (dataFolder != null) {
             options = options.withStateFolder(dataFolder);
         }

@@ -1,8 +1,8 @@
 package io.nvmeof.target.server.model;
 
-import io.nvmeof.target.server.subsystem.NamespaceOptions;
-import io.nvmeof.target.server.subsystem.Subsystem;
+import io.nvmeof.target.spec.IdentifyController;
 import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Printable;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
@@ -29,6 +29,14 @@ public record SubsystemConfig(
         @Nullable List<Integer> ports,
         List<NamespaceConfig> namespaces) {
 
+    /** The most namespaces at one time. One Identify lists that many. */
+    public static final int MAX_NAMESPACES = 1024;
+
+    /** An {@code int} holds a namespace's ID without a sign. */
+    public static final long MAX_NAMESPACE_ID = 0xFFFF_FFFEL;
+
+    public static final String DEFAULT_MODEL = "nvmeof";
+
     /** Stands for a name that is derived from the first image, until that is open. */
     public static final String NAMED_BY_IMAGE = "";
 
@@ -41,14 +49,47 @@ public record SubsystemConfig(
                 && Nqn.check(nqn).equals(Nqn.DISCOVERY)) {
             throw new IllegalArgumentException("a subsystem cannot have the discovery service's name");
         }
-        serial = serial == null ? null : Subsystem.checkSerial(serial);
-        model = model == null ? null : Subsystem.checkModel(model);
+        serial = serial == null ? null : checkSerial(serial);
+        model = model == null ? null : checkModel(model);
         allowedHosts = allowedHosts.stream().map(Nqn::check).distinct().toList();
         ports = ports == null ? null : ports.stream().distinct().toList();
-        Subsystem.checkNamespaceCount(namespaces.size());
+        checkNamespaceCount(namespaces.size());
         namespaces = NAMESPACES.checked(namespaces);
         requireDistinct(namespaces, NamespaceConfig::uuid, "UUID");
         requireDistinct(namespaces, NamespaceConfig::nguid, "NGUID");
+    }
+
+    /** Throws with a message for the user, unless the ID can name a namespace. */
+    public static void checkNamespaceId(int nsid) {
+        if (nsid == 0 || Integer.toUnsignedLong(nsid) > MAX_NAMESPACE_ID) {
+            throw new IllegalArgumentException("namespace IDs go from 1 to " + MAX_NAMESPACE_ID);
+        }
+    }
+
+    /** Throws with a message for the user, unless a subsystem can have so many namespaces. */
+    private static void checkNamespaceCount(int count) {
+        if (count > MAX_NAMESPACES) {
+            throw new IllegalArgumentException(
+                    "a subsystem has at most " + MAX_NAMESPACES + " namespaces; put the others in another");
+        }
+    }
+
+    /** Returns the serial number, or throws with a message for the user. */
+    public static String checkSerial(String serial) {
+        return checkText("serial number", serial, IdentifyController.SN_BYTES);
+    }
+
+    /** Returns the model name, or throws with a message for the user. */
+    public static String checkModel(String model) {
+        return checkText("model name", model, IdentifyController.MN_BYTES);
+    }
+
+    static String checkText(String what, String text, int maxLength) {
+        if (text.length() > maxLength || !text.chars().allMatch(c -> c >= ' ' && c <= '~')) {
+            throw new IllegalArgumentException("a " + what + " has at most " + maxLength
+                    + " printable ASCII characters, unlike '" + Printable.of(text) + "'");
+        }
+        return text;
     }
 
     /** On every port, with its access not yet chosen. */
@@ -93,7 +134,7 @@ public record SubsystemConfig(
         BitSet taken = new BitSet();
         namespaces.stream()
                 .mapToInt(NamespaceConfig::nsid)
-                .filter(nsid -> key(nsid) <= Subsystem.MAX_NAMESPACES)
+                .filter(nsid -> key(nsid) <= MAX_NAMESPACES)
                 .forEach(taken::set);
         return taken.nextClearBit(1);
     }
@@ -150,7 +191,7 @@ public record SubsystemConfig(
         Map<UUID, Long> owners = new HashMap<>();
         for (NamespaceConfig namespace : namespaces) {
             UUID value = name.apply(namespace);
-            boolean isShown = value != null && !value.equals(NamespaceOptions.NO_IDENTIFIER);
+            boolean isShown = value != null && !value.equals(NamespaceConfig.NO_IDENTIFIER);
             Long owner = isShown ? owners.put(value, key(namespace.nsid())) : null;
             if (owner != null) {
                 throw new IllegalArgumentException(

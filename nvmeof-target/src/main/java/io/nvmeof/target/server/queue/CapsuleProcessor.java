@@ -4,7 +4,6 @@ import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.loop.Task;
 import io.nvmeof.target.server.model.Limits;
 import io.nvmeof.target.server.model.Machine;
-import io.nvmeof.target.server.volume.Channels;
 import java.lang.foreign.MemorySegment;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -13,8 +12,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** One reactor's part of the target: its queues, their buffers and its ways into the block devices. */
+/** One reactor's part of the target: its queues and their buffers. */
 public final class CapsuleProcessor {
+    private static final Closure STOPPING = new Closure(true, "the target is stopping");
+
     private final Loop loop;
     private final int index;
     private final Limits limits;
@@ -24,7 +25,7 @@ public final class CapsuleProcessor {
     private final StalledQueues stalledQueues;
     private final Set<CommandQueue> queues = new LinkedHashSet<>();
     private final CommandMeter meter;
-    private final Channels blockLanes;
+    private boolean refusing;
     private Observer observer = Observer.NONE;
     private @Nullable CompletableFuture<@Nullable Void> closed;
 
@@ -41,7 +42,7 @@ public final class CapsuleProcessor {
         this.handlers = handlers;
         buffers = new BufferAccounts(limits.bufferBytesPerReactor(1, Machine.MEMORY_BYTES));
         stalledQueues = new StalledQueues(loop, buffers, queues);
-        blockLanes = new Channels(loop);
+
         meter = new CommandMeter(loop);
         loop.add(new ParkedRequests());
     }
@@ -77,10 +78,6 @@ public final class CapsuleProcessor {
         observer = newObserver;
     }
 
-    public Channels blockLanes() {
-        return blockLanes;
-    }
-
     /** Holds the data of every request, except what came in a capsule or is leased from a device. */
     public MemorySegment bufferMemory() {
         return buffers.pool().memory();
@@ -94,6 +91,9 @@ public final class CapsuleProcessor {
     public CommandQueue openQueue(TransportQueue transport) {
         CommandQueue queue = new CommandQueue(this, transport, handlers);
         queues.add(queue);
+        if (refusing) {
+            queue.abandon(STOPPING);
+        }
         return queue;
     }
 
@@ -101,10 +101,16 @@ public final class CapsuleProcessor {
     public CompletableFuture<@Nullable Void> close() {
         if (closed == null) {
             closed = new CompletableFuture<>();
-            List.copyOf(queues).forEach(queue -> queue.close(new Closure(true, "the target is stopping")));
+            dropHosts();
             finishClosing();
         }
         return closed;
+    }
+
+    /** Closes every queue, and answers no later one. */
+    public void dropHosts() {
+        refusing = true;
+        List.copyOf(queues).forEach(queue -> queue.close(STOPPING));
     }
 
     BufferAccounts buffers() {

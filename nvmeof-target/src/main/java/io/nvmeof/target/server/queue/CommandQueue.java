@@ -15,6 +15,18 @@ import org.jspecify.annotations.Nullable;
  * A submission queue with its completion queue, on one connection. It belongs to its reactor, unless a method says not.
  */
 public final class CommandQueue {
+    /** The controller that a queue has joined. Its I/O queues have one share of the buffers. */
+    public interface Owner {
+        int id();
+
+        String hostNqn();
+
+        String subsystemNqn();
+
+        /** Reports a fatal status until the host resets it. Call it on the control loop. */
+        void failFatally(String cause);
+    }
+
     /** Generous, because Linux opens all its connections before it sends Connect on any. */
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(30);
 
@@ -31,7 +43,7 @@ public final class CommandQueue {
 
     private final Timer connectTimer;
     private BufferAccount account;
-    private @Nullable Object owner;
+    private @Nullable Owner owner;
     private byte @Nullable [] label;
     private int requestLimit;
     private int id;
@@ -68,16 +80,12 @@ public final class CommandQueue {
         return transport;
     }
 
-    public QueueHandler handler() {
-        return handler;
-    }
-
     public int id() {
         return id;
     }
 
-    /** What {@link #onConnected} was given for its host, or null before that. */
-    public @Nullable Object owner() {
+    /** Null until Connect has succeeded. */
+    public @Nullable Owner owner() {
         return owner;
     }
 
@@ -125,7 +133,7 @@ public final class CommandQueue {
             return null;
         }
         if (idle.isEmpty()) {
-            requests.add(new Request(this, requests.size()));
+            requests.add(handler.newRequest(requests.size()));
             idle.push(requests.getLast());
         }
         head = head + 1 >= entries ? 0 : head + 1;
@@ -142,12 +150,8 @@ public final class CommandQueue {
         return requests.get(index);
     }
 
-    /**
-     * Connect has succeeded, and is about to be answered.
-     *
-     * @param host what stands for its host: I/O queues with the same one have one share of the buffers
-     */
-    public void onConnected(int queueId, int queueEntries, boolean flowControl, Object host) {
+    /** Connect has succeeded, and is about to be answered. */
+    public void onConnected(int queueId, int queueEntries, boolean flowControl, Owner host) {
         connectTimer.cancel();
         owner = host;
         label = null;

@@ -1,12 +1,6 @@
 package io.nvmeof.target.server.queue;
 
-import static java.util.Objects.requireNonNull;
-
-import io.nvmeof.block.api.BlockHandler;
-import io.nvmeof.block.api.BlockIo;
-import io.nvmeof.target.server.command.Command;
 import io.nvmeof.target.server.queue.StageTimes.Stage;
-import io.nvmeof.target.server.volume.Channels;
 import io.nvmeof.target.spec.Cqe;
 import io.nvmeof.target.spec.LogPage;
 import io.nvmeof.target.spec.Sqe;
@@ -15,35 +9,22 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One command on its way through the target. Requests are reused. One belongs to its queue's reactor, except that an
- * executing command may lend it to another thread until {@link #completeLater}.
+ * One command on its way through the target: its entry, its data and its answer. What it means is up to the subclass.
+ * Requests are reused. One belongs to its queue's reactor, except that its command may lend it to another thread until
+ * {@link #completeLater}.
  */
-public final class Request {
-    /** For {@link #refuse}, when no one field is at fault. */
-    public static final int NO_FIELD = LogPage.ErrorEntry.NO_PARAMETER_LOCATION;
-
-    private enum State {
-        IDLE,
-        ADMITTING,
-        AWAITING_BUFFER,
-        /** The transport holds it, and is getting the host's data. */
-        FETCHING,
-        /** The command holds it. */
-        EXECUTING,
-        /** The transport holds it, and is sending data and completion. */
-        RESPONDING
-    }
+public abstract class Request {
+    private static final int NO_FIELD = LogPage.ErrorEntry.NO_PARAMETER_LOCATION;
 
     private final CommandQueue queue;
     private final int index;
     private final Sqe sqe = Sqe.allocate();
-    private final BlockIo io =
-            new BlockIo().attach((BlockHandler) _ -> command().resume(this));
     private final StageTimes times = new StageTimes();
+    private RequestState state = RequestState.IDLE;
     private boolean traced;
     private boolean repeated;
-    private State state = State.IDLE;
-    private @Nullable Command command;
+    private long arrivedNs;
+    private long epoch;
 
     // What the host's SGL offers.
     private int sglStatus;
@@ -58,21 +39,13 @@ public final class Request {
     private long dataOffset;
     private @Nullable BufferAccount account;
     private int bufferOffset;
-    private Channels.@Nullable Lane lender;
 
-    // The command's own.
-    private @Nullable Object subject;
-    private int step;
-    private @Nullable Runnable onHeld;
-    private @Nullable Runnable onReleased;
-
-    private long arrivedNs;
-    private long epoch;
+    // The answer.
     private int status;
     private int faultyField;
     private long result;
 
-    Request(CommandQueue queue, int index) {
+    protected Request(CommandQueue queue, int index) {
         this.queue = queue;
         this.index = index;
     }
@@ -109,6 +82,27 @@ public final class Request {
         return epoch;
     }
 
+    public RequestState state() {
+        return state;
+    }
+
+    // For the subclass.
+
+    /** Returns true if something takes the new request over, to {@link #admit}, turn away or release it later. */
+    protected abstract boolean isIntercepted();
+
+    /** Finds the command, which checks the entry and declares its data. Returns false after {@link #refuse}. */
+    protected abstract boolean check();
+
+    /** Carries the command out, with the host's data in place. Ends in {@link #complete}, now or later. */
+    protected abstract void run();
+
+    /** It is about to be answered, with its status as it stands. */
+    protected abstract void onAnswering();
+
+    /** It has ended, in whatever way. */
+    protected abstract void onReleased();
+
     // For transports.
 
     /** Says that the SGL names this many bytes at the host, which the transport can move. */
@@ -118,8 +112,8 @@ public final class Request {
     }
 
     /**
-     * Says that a command that sends data has it in the capsule, whose data is at this place until the response. A request whose SGL the
-     * transport does not understand gets neither offer.
+     * Says that a command that sends data has it in the capsule, whose data is at this place until the response.
+     * A request whose SGL the transport does not understand gets neither offer.
      */
     public void offerCapsuleData(MemorySegment memory, long offset, int capsuleDataBytes) {
         long skip = sqe.sglAddress();
@@ -143,41 +137,21 @@ public final class Request {
 
     /** Starts the command, whose entry is filled in. The transport may be asked to fetch or respond within this call. */
     public void submit() {
-        if (!queue.handler().intercepts(this)) {
+        enter(RequestState.INTERCEPTED);
+        if (!isIntercepted()) {
             admit();
         }
     }
 
-    /** Answers a request that was intercepted, with exactly this status. */
-    public void turnAway(int failure) {
-        fail(failure);
-        respond();
-    }
-
-    /** Routes and checks the command, and gets it under way. */
-    public void admit() {
-        command = queue.handler().route(this);
-        if (command == null || !command.admit(this) || !checkSgl()) {
-            respond();
-            return;
-        }
-        if (onHeld != null) {
-            enter(State.EXECUTING, Stage.EXECUTE);
-            onHeld.run();
-            return;
-        }
-        awaitBuffer();
-    }
-
     /** The host's data is all there, and has passed the transport's checks. */
     public void onDataFetched() {
-        leave(State.FETCHING);
+        require(state == RequestState.FETCHING);
         execute();
     }
 
     /** The data did not arrive intact, but the connection lives. The command is answered without being executed. */
     public void onFetchFailed(int failure) {
-        leave(State.FETCHING);
+        require(state == RequestState.FETCHING);
         fail(failure);
         respond();
     }
@@ -188,24 +162,13 @@ public final class Request {
     }
 
     /** Whether the data is a device's own pages. Its completion must then wait for {@link #endLease}. */
-    public boolean holdsLease() {
-        return lender != null;
-    }
+    public abstract boolean holdsLease();
 
     /**
      * The leased pages have reached the host. Returns false if they changed on the way: the command then runs again,
      * with a buffer, and responds anew.
      */
-    public boolean endLease() {
-        boolean intact = requireNonNull(lender).release(io);
-        lender = null;
-        if (!intact) {
-            repeated = true;
-            bufferBytes = dataBytes;
-            awaitBuffer();
-        }
-        return intact;
-    }
+    public abstract boolean endLease();
 
     public void writeCompletion(Cqe cqe) {
         cqe.result(result).sqHead(queue.reportedHead()).sqId(queue.id());
@@ -214,27 +177,42 @@ public final class Request {
 
     /** Ends the request, answered or not, and gives back what it holds. */
     public void release() {
-        if (state == State.IDLE) {
-            throw new IllegalStateException("the request was released twice");
-        }
+        require(state != RequestState.IDLE);
         if (traced) {
             times.enter(Stage.RESPOND, queue.processor().loop().preciseNowNs());
-            queue.processor().observer().onTraced(this, times, state == State.RESPONDING);
+            queue.processor().observer().onTraced(this, times, state == RequestState.RESPONDING);
         }
-        state = State.IDLE;
+        state = RequestState.IDLE;
         if (account != null) {
             account.release(bufferOffset, bufferBytes);
             account = null;
         }
-        if (lender != null) {
-            lender.release(io);
-            lender = null;
-        }
-        if (onReleased != null) {
-            onReleased.run();
-            onReleased = null;
-        }
+        onReleased();
         queue.recycle(this);
+    }
+
+    // For what intercepts it.
+
+    /** Answers with exactly this status. */
+    public void turnAway(int failure) {
+        require(state == RequestState.INTERCEPTED);
+        fail(failure);
+        respond();
+    }
+
+    /** Routes and checks the command, and gets it under way. */
+    public void admit() {
+        require(state == RequestState.INTERCEPTED);
+        enter(RequestState.ADMITTING);
+        try {
+            if (check() && checkSgl()) {
+                onAdmitted();
+            } else {
+                respond();
+            }
+        } catch (RuntimeException bug) {
+            abort(bug);
+        }
     }
 
     // For commands, while they admit.
@@ -250,7 +228,7 @@ public final class Request {
         bufferBytes = scratchBytes + (inCapsule ? 0 : bytes);
     }
 
-    /** Declares data for the host that will come from {@link #useLease}, and so needs no buffer. */
+    /** Declares data for the host that will come from a lease, and so needs no buffer. */
     public void expectLeasedData(int bytes) {
         dataBytes = bytes;
     }
@@ -259,26 +237,13 @@ public final class Request {
         return dataBytes > 0 && bufferBytes == 0 && !inCapsule;
     }
 
-    /** Whether it runs for the second time, after a lease that did not hold. */
-    public boolean isRepeated() {
-        return repeated;
-    }
-
     public void acceptLongerSgl() {
         acceptsLongerSgl = true;
     }
 
-    /**
-     * Takes no buffer and fetches nothing. If the SGL passes its checks, the action runs and the command holds the
-     * request, until it calls {@link #fetchInto} or {@link #complete}.
-     */
-    public void holdBack(Runnable action) {
-        onHeld = action;
-    }
-
-    /** Runs the action when the request ends, in whatever way. */
-    public void whenReleased(Runnable action) {
-        onReleased = action;
+    /** Sets an error that a retry would only repeat, and that no one field causes. Returns false. */
+    public boolean refuse(int failure) {
+        return refuse(failure, NO_FIELD);
     }
 
     /** Sets an error that a retry would only repeat, and the entry's offset that causes it. Returns false. */
@@ -290,18 +255,40 @@ public final class Request {
 
     // For commands, while they execute.
 
-    /** Goes on with a request that was held back, in room that the command owns in the reactor's buffer memory. */
+    /** Names what the command is about to wait for. */
+    public void await(RequestState waiting) {
+        require(state != RequestState.IDLE && waiting.belongsToCommand());
+        enter(waiting);
+    }
+
+    /** Goes on with a request that has waited for its partner, in room that the command owns in the buffer memory. */
     public void fetchInto(long offset) {
-        leave(State.EXECUTING);
+        require(state == RequestState.AWAITING_PARTNER);
         if (queue.isClosed()) {
             release();
             return;
         }
-        if (!inCapsule) {
-            data = queue.processor().bufferMemory();
-            dataOffset = offset;
-        }
+        useData(queue.processor().bufferMemory(), offset);
         fetchOrExecute();
+    }
+
+    /** Hands the request to its command, unless its queue has closed. A command that put it off calls this again. */
+    public void execute() {
+        if (queue.isClosed()) {
+            release();
+            return;
+        }
+        enter(RequestState.EXECUTING);
+        try {
+            run();
+        } catch (RuntimeException bug) {
+            abort(bug);
+        }
+    }
+
+    /** Whether it runs for the second time, after a lease that did not hold. */
+    public boolean isRepeated() {
+        return repeated;
     }
 
     /** Sets an error that a retry might not meet. */
@@ -326,35 +313,9 @@ public final class Request {
         return bufferOffset + (inCapsule ? 0L : dataBytes);
     }
 
-    /** The request's one block operation. */
-    public BlockIo io() {
-        return io;
-    }
-
-    /** Makes the pages that {@link #io} has leased the data, until the request is released. */
-    public void useLease(Channels.Lane lane) {
-        lender = lane;
-        data = io.memory();
-        dataOffset = io.memoryOffset();
-    }
-
-    /** What the command found while it admitted, and works on. */
-    public Object subject() {
-        return requireNonNull(subject);
-    }
-
-    public void setSubject(Object newSubject) {
-        subject = newSubject;
-    }
-
-    /** Counts from zero, for a command that takes several block operations. */
-    public int nextStep() {
-        return step++;
-    }
-
     /** Answers with the status and result as they stand. */
     public void complete() {
-        leave(State.EXECUTING);
+        require(state.belongsToCommand());
         respond();
     }
 
@@ -363,8 +324,41 @@ public final class Request {
         queue.processor().loop().execute(this::complete);
     }
 
+    /** The command has passed its checks. */
+    protected void onAdmitted() {
+        enter(RequestState.AWAITING_BUFFER);
+        if (bufferBytes == 0 || queue.account().grantOrPark(this)) {
+            fetchOrExecute();
+        }
+    }
+
+    /** Runs a command whose data was leased once more, with a buffer. */
+    protected void repeatWithBuffer() {
+        repeated = true;
+        bufferBytes = dataBytes;
+        onAdmitted();
+    }
+
+    /** Says where the data is, unless it came in the capsule. */
+    protected void useData(MemorySegment memory, long offset) {
+        if (!inCapsule) {
+            data = memory;
+            dataOffset = offset;
+        }
+    }
+
+    /** The command has thrown. Its host sends it again on a new connection, and the old one must be able to drain. */
+    protected void abort(RuntimeException bug) {
+        PeerLog.error("internal error in a command of " + queue.transport().peer(), bug);
+        boolean unclaimed = state == RequestState.ADMITTING || state == RequestState.EXECUTING;
+        queue.close(Closure.fault("the target met an internal error"));
+        if (unclaimed) {
+            release();
+        }
+    }
+
     Request begin(long arrivalNs, long arrivalEpoch) {
-        state = State.ADMITTING;
+        state = RequestState.ADMITTING;
         arrivedNs = arrivalNs;
         epoch = arrivalEpoch;
         traced = queue.processor().observer().isTracing();
@@ -376,9 +370,7 @@ public final class Request {
         dataBytes = 0;
         acceptsLongerSgl = false;
         bufferBytes = 0;
-        step = 0;
         repeated = false;
-        onHeld = null;
         status = Status.SUCCESS;
         faultyField = NO_FIELD;
         result = 0;
@@ -392,25 +384,15 @@ public final class Request {
     void useBuffer(BufferAccount from, MemorySegment memory, int offset) {
         account = from;
         bufferOffset = offset;
-        if (!inCapsule) {
-            data = memory;
-            dataOffset = offset;
-        }
+        useData(memory, offset);
     }
 
     void fetchOrExecute() {
         if (dataBytes > 0 && !inCapsule && sqe.sendsData()) {
-            enter(State.FETCHING, Stage.FETCH);
+            enter(RequestState.FETCHING);
             queue.transport().fetchData(this);
         } else {
             execute();
-        }
-    }
-
-    private void awaitBuffer() {
-        enter(State.AWAITING_BUFFER, Stage.BUFFER);
-        if (bufferBytes == 0 || queue.account().grantOrPark(this)) {
-            fetchOrExecute();
         }
     }
 
@@ -429,47 +411,34 @@ public final class Request {
         return fits || refuse(Status.INVALID_SGL_LENGTH, Sqe.SGL_LENGTH);
     }
 
-    /** Hands the request to its command, unless its queue has closed. A command that put it off calls this again. */
-    public void execute() {
-        if (queue.isClosed()) {
-            release();
-            return;
-        }
-        enter(State.EXECUTING, Stage.EXECUTE);
-        command().execute(this);
-    }
-
     private void respond() {
         if (!queue.isAnswering()) {
             release();
             return;
         }
-        CapsuleProcessor processor = queue.processor();
+        CommandMeter meter = queue.processor().meter();
         if (queue.id() != 0 && !sqe.isFabrics() && !repeated) {
-            processor.meter().onAnswered(arrivedNs);
+            meter.onAnswered(arrivedNs);
         }
         if (status != Status.SUCCESS) {
-            processor.meter().countFailure(status);
-            queue.handler().onError(this);
+            meter.countFailure(status);
         }
-        enter(State.RESPONDING, Stage.RESPOND);
+        onAnswering();
+        enter(RequestState.RESPONDING);
         queue.transport().respond(this);
     }
 
-    private Command command() {
-        return requireNonNull(command);
-    }
-
-    private void enter(State next, Stage stage) {
-        state = next;
-        if (traced) {
-            times.enter(stage, queue.processor().loop().preciseNowNs());
+    private void enter(RequestState next) {
+        if (traced && next.stage != state.stage) {
+            times.enter(next.stage, queue.processor().loop().preciseNowNs());
         }
+        state = next;
     }
 
-    private void leave(State expected) {
-        if (state != expected) {
-            throw new IllegalStateException("the request is " + state + ", not " + expected);
+    /** Two owners of one request could serve wrong data, so this stops the target. */
+    private void require(boolean invariant) {
+        if (!invariant) {
+            throw new AssertionError("a request is " + state + ", where it cannot be");
         }
     }
 }

@@ -11,30 +11,20 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps one namespace's reservations through a power loss. The file exists only while a host has asked for that. Every
+ * Keeps one volume's reservations through a power loss. The file exists only while a host has asked for that. Every
  * method that can throw waits for a disk, so keep them off a loop.
  */
 public final class ReservationFile {
     private final StateFile file;
     private final UUID disk;
-    private final ReservationState atOpening;
 
-    /**
-     * Reads the file of the disk with this UUID, if it exists. It creates and changes nothing.
-     *
-     * @throws IOException with a message for the user, if it is unreadable, damaged, too new or another disk's
-     */
-    public ReservationFile(StateFile file, UUID disk) throws IOException {
+    /** For the disk with this identity. */
+    public ReservationFile(StateFile file, UUID disk) {
         this.file = file;
         this.disk = disk;
-        try {
-            atOpening = decode(disk, file.read());
-        } catch (IOException e) {
-            throw named(file.path(), e);
-        }
     }
 
-    /** Throws as the constructor would for this content. */
+    /** Throws as {@link #read} would for this content. */
     public static void check(Path path, byte @Nullable [] content, UUID disk) throws IOException {
         try {
             decode(disk, content);
@@ -43,8 +33,13 @@ public final class ReservationFile {
         }
     }
 
-    public ReservationState atOpening() {
-        return atOpening;
+    /** Throws, with a message for the user, if the file is unreadable, damaged, too new or another disk's. */
+    public ReservationState read() throws IOException {
+        try {
+            return decode(disk, file.read());
+        } catch (IOException e) {
+            throw named(file.path(), e);
+        }
     }
 
     /** Makes a persistent state durable, and for any other removes the file. A crash leaves the old or the new. */

@@ -2,6 +2,7 @@ package io.nvmeof.target.server.subsystem;
 
 import io.nvmeof.block.api.BlockStatus;
 import io.nvmeof.target.server.model.AnaStates;
+import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.server.queue.Closure;
 import io.nvmeof.target.server.queue.CommandQueue;
 import io.nvmeof.target.server.queue.Peer;
@@ -17,7 +18,7 @@ import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 
 /** One host's association with a subsystem: its queues, and its life from enable through reset to shutdown. */
-public final class Controller {
+public final class Controller implements CommandQueue.Owner {
     private final Registry registry;
     private final Subsystem subsystem;
     private final int id;
@@ -73,6 +74,17 @@ public final class Controller {
         return subsystem;
     }
 
+    @Override
+    public String hostNqn() {
+        return host.nqn();
+    }
+
+    @Override
+    public String subsystemNqn() {
+        return subsystem.nqn();
+    }
+
+    @Override
     public int id() {
         return id;
     }
@@ -174,7 +186,8 @@ public final class Controller {
         advanceIfDrained();
     }
 
-    /** Reports a fatal status until the host resets it. The admin queue stays, so that the host can read that. */
+    /** The admin queue stays, so that the host can read the status. */
+    @Override
     public void failFatally(String cause) {
         if (!fatal && !ended) {
             fatal = true;
@@ -247,7 +260,7 @@ public final class Controller {
 
     void onNamespaceChanged(int nsid) {
         // One more than the log holds is enough to tell that it has overflowed.
-        if (changedNamespaces.size() <= Subsystem.MAX_NAMESPACES) {
+        if (changedNamespaces.size() <= SubsystemConfig.MAX_NAMESPACES) {
             changedNamespaces.add(nsid);
         }
         // The ANA log lists namespaces too, but adding or removing one is not an ANA event.
@@ -330,7 +343,8 @@ public final class Controller {
             flushIsCurrent = true;
             CompletableFuture<Boolean> allFlushed = CompletableFuture.completedFuture(true);
             for (Namespace namespace : subsystem.namespaces()) {
-                allFlushed = allFlushed.thenCombine(namespace.flush(), (ok, status) -> ok && status == BlockStatus.OK);
+                allFlushed = allFlushed.thenCombine(
+                        namespace.volume().flush(), (ok, status) -> ok && status == BlockStatus.OK);
             }
             var _ = allFlushed.whenComplete((succeeded, failure) -> onFlushed(failure == null && succeeded));
         }

@@ -1,34 +1,20 @@
 package io.nvmeof.target.server.subsystem;
 
-import io.nvmeof.block.api.BlockDevice;
-import io.nvmeof.target.server.model.AnaStates;
+import static java.util.Objects.requireNonNullElse;
+
 import io.nvmeof.target.server.model.DerivedNames;
-import io.nvmeof.target.server.reservation.ReservationFile;
+import io.nvmeof.target.server.model.NamespaceConfig;
 import java.util.UUID;
-import org.jspecify.annotations.Nullable;
 
-/**
- * How a device appears in a subsystem.
- *
- * @param reservationFile where reservations outlast the target; without one, hosts cannot ask for that
- */
-public record NamespaceOptions(
-        int id,
-        UUID uuid,
-        UUID nguid,
-        int anaGroup,
-        @Nullable ReservationFile reservationFile) {
-    /** As the UUID or the NGUID, says that hosts are shown none. */
-    public static final UUID NO_IDENTIFIER = new UUID(0, 0);
-
-    public NamespaceOptions {
-        Subsystem.checkNamespaceId(id);
-        AnaStates.checkGroup(anaGroup);
-    }
-
-    /** Names the namespace after the device's own identity. */
-    public static NamespaceOptions of(int id, BlockDevice device) {
-        UUID uuid = device.identity();
-        return new NamespaceOptions(id, uuid, DerivedNames.nguid(uuid), AnaStates.DEFAULT_GROUP, null);
+/** How a volume appears in a subsystem. */
+public record NamespaceOptions(int id, UUID uuid, UUID nguid, int anaGroup) {
+    /** What the configuration leaves open follows from the volume's identity. */
+    public static NamespaceOptions of(NamespaceConfig config, UUID identity) {
+        return new NamespaceOptions(
+                config.nsid(),
+                requireNonNullElse(config.uuid(), identity),
+                requireNonNullElse(
+                        config.nguid(), DerivedNames.nguid(config.identity().orElse(identity))),
+                config.anaGroup());
     }
 }

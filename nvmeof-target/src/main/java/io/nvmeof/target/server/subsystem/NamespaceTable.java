@@ -1,5 +1,6 @@
 package io.nvmeof.target.server.subsystem;
 
+import io.nvmeof.target.server.model.SubsystemConfig;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
@@ -23,7 +24,7 @@ final class NamespaceTable {
                 .toList();
         int highestLowId = inOrder.stream()
                 .mapToInt(Namespace::id)
-                .filter(id -> id > 0 && id <= Subsystem.MAX_NAMESPACES)
+                .filter(id -> id > 0 && id <= SubsystemConfig.MAX_NAMESPACES)
                 .max()
                 .orElse(0);
         byLowId = new Namespace[highestLowId + 1];

@@ -1,6 +1,5 @@
 package io.nvmeof.target.server.subsystem;
 
-import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.target.server.model.AnaStates;
 import io.nvmeof.target.server.model.DiscoveryScope;
@@ -9,7 +8,7 @@ import io.nvmeof.target.server.queue.Closure;
 import io.nvmeof.target.server.queue.CommandQueue;
 import io.nvmeof.target.server.queue.Peer;
 import io.nvmeof.target.server.queue.Port;
-import io.nvmeof.target.server.volume.Channels;
+import io.nvmeof.target.server.volume.Volumes;
 import io.nvmeof.target.spec.AnaState;
 import io.nvmeof.target.spec.AsyncEvent;
 import io.nvmeof.target.spec.DiscoveryEntry;
@@ -26,10 +25,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -52,19 +49,16 @@ public final class Registry {
     private final Subsystem discovery;
     private final Loop loop;
     private final Limits limits;
-    private final Executor blockingWork;
-    private final Channels blockLanes;
+    private final Volumes volumes;
     private final long startNs;
     private List<Referral> referrals = List.of();
     private long generation;
-    private BiConsumer<Namespace, BlockIo> ownOperationListener = (_, _) -> {};
 
     /** The executor runs what waits for a disk: resizing, and saving reservations. */
     public Registry(Loop loop, Limits limits, Executor blockingWork) {
         this.loop = loop;
         this.limits = limits;
-        this.blockingWork = blockingWork;
-        blockLanes = new Channels(loop);
+        volumes = new Volumes(loop, blockingWork);
         startNs = loop.nowNs();
         discovery = new Subsystem(this, Nqn.DISCOVERY, "");
     }
@@ -77,6 +71,11 @@ public final class Registry {
     /** Any thread may ask. */
     public Limits limits() {
         return limits;
+    }
+
+    /** Any thread may ask. */
+    public Volumes volumes() {
+        return volumes;
     }
 
     public Duration uptime() {
@@ -241,11 +240,6 @@ public final class Registry {
         return log.result();
     }
 
-    /** The listener hears when a shutdown has flushed a namespace, or a format has erased one. */
-    public void observeOwnOperations(BiConsumer<Namespace, BlockIo> listener) {
-        ownOperationListener = listener;
-    }
-
     public void onQueueOpened(CommandQueue queue) {
         queues.put(queue, new CompletableFuture<>());
     }
@@ -262,28 +256,6 @@ public final class Registry {
     void onDiscoveryChanged() {
         generation++;
         discovery.controllers().forEach(controller -> controller.events().raise(AsyncEvent.DISCOVERY_CHANGED));
-    }
-
-    void onOwnOperation(Namespace namespace, BlockIo io) {
-        ownOperationListener.accept(namespace, io);
-    }
-
-    Channels blockLanes() {
-        return blockLanes;
-    }
-
-    /** Runs work that blocks, and completes on the control loop. */
-    <T> CompletableFuture<T> offLoop(Callable<T> work) {
-        CompletableFuture<T> outcome = new CompletableFuture<>();
-        blockingWork.execute(() -> {
-            try {
-                T result = work.call();
-                loop.execute(() -> outcome.complete(result));
-            } catch (Exception failure) {
-                loop.execute(() -> outcome.completeExceptionally(failure));
-            }
-        });
-        return outcome;
     }
 
     private DiscoveryScope scopeOf(int portId) {

@@ -1,13 +1,19 @@
 package io.nvmeof.target.server.subsystem;
 
 import io.nvmeof.block.api.BlockDevice;
+import io.nvmeof.target.server.model.AnaStates;
 import io.nvmeof.target.server.model.ControllerOptions;
+import io.nvmeof.target.server.model.DerivedNames;
 import io.nvmeof.target.server.model.HostRule;
+import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.server.queue.CommandQueue;
 import io.nvmeof.target.server.queue.Port;
-import io.nvmeof.target.spec.IdentifyController;
+import io.nvmeof.target.server.volume.Volume;
 import io.nvmeof.target.spec.Nqn;
 import io.nvmeof.target.spec.Printable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -21,56 +27,24 @@ import org.jspecify.annotations.Nullable;
 
 /** A named set of namespaces, and the controllers through which hosts use it. Hosts hear of every change. */
 public final class Subsystem {
-    /** The most namespaces at one time. One Identify lists that many. */
-    public static final int MAX_NAMESPACES = 1024;
-
-    /** An {@code int} holds a namespace's ID without a sign. */
-    public static final long MAX_NAMESPACE_ID = 0xFFFF_FFFEL;
-
-    public static final String DEFAULT_MODEL = "nvmeof";
 
     private final Registry registry;
     private final String nqn;
     private final Map<Integer, Controller> controllers = new LinkedHashMap<>();
     private String serial;
-    private String model = DEFAULT_MODEL;
+    private String model = SubsystemConfig.DEFAULT_MODEL;
     private boolean allowsAnyHost = true;
     private Map<String, HostRule> hostRules = Map.of();
     private @Nullable Set<Integer> portIds;
     private ControllerOptions controllerOptions = ControllerOptions.DEFAULT;
     private int lastControllerId;
-    private long highestNamespaceId = MAX_NAMESPACES;
+    private long highestNamespaceId = SubsystemConfig.MAX_NAMESPACES;
     private volatile NamespaceTable namespaces = NamespaceTable.EMPTY;
 
     Subsystem(Registry registry, String nqn, String serial) {
         this.registry = registry;
         this.nqn = Nqn.check(nqn);
-        this.serial = checkSerial(serial);
-    }
-
-    /** Throws with a message for the user, unless the ID can name a namespace. */
-    public static void checkNamespaceId(int nsid) {
-        if (nsid == 0 || Integer.toUnsignedLong(nsid) > MAX_NAMESPACE_ID) {
-            throw new IllegalArgumentException("namespace IDs go from 1 to " + MAX_NAMESPACE_ID);
-        }
-    }
-
-    /** Throws with a message for the user, unless a subsystem can have so many namespaces. */
-    public static void checkNamespaceCount(int count) {
-        if (count > MAX_NAMESPACES) {
-            throw new IllegalArgumentException(
-                    "a subsystem has at most " + MAX_NAMESPACES + " namespaces; put the others in another");
-        }
-    }
-
-    /** Returns the serial number, or throws with a message for the user. */
-    public static String checkSerial(String serial) {
-        return checkText("serial number", serial, IdentifyController.SN_BYTES);
-    }
-
-    /** Returns the model name, or throws with a message for the user. */
-    public static String checkModel(String model) {
-        return checkText("model name", model, IdentifyController.MN_BYTES);
+        this.serial = serial;
     }
 
     public String nqn() {
@@ -85,27 +59,22 @@ public final class Subsystem {
         return serial;
     }
 
-    /** Hosts see it when they next identify a controller. */
-    public void setSerial(String newSerial) {
-        serial = checkSerial(newSerial);
-    }
-
     public String model() {
         return model;
-    }
-
-    /** Hosts see it when they next identify a controller. */
-    public void setModel(String newModel) {
-        model = checkModel(newModel);
     }
 
     public ControllerOptions controllerOptions() {
         return controllerOptions;
     }
 
-    /** Controllers that exist keep their IDs and queues. */
-    public void setControllerOptions(ControllerOptions options) {
-        controllerOptions = options;
+    /** Hosts see the names when they next identify a controller. Controllers that exist keep their IDs and queues. */
+    public void describeAs(SubsystemConfig config) {
+        // From the NQN, so that it stays the same as namespaces come and go.
+        serial = Objects.requireNonNullElseGet(
+                config.serial(),
+                () -> DerivedNames.serial(UUID.nameUUIDFromBytes(nqn.getBytes(StandardCharsets.UTF_8))));
+        model = Objects.requireNonNullElse(config.model(), SubsystemConfig.DEFAULT_MODEL);
+        controllerOptions = config.controllers();
     }
 
     /** Some hosts keep a table of this size, so it is no higher than the IDs so far have needed. It never falls. */
@@ -151,26 +120,27 @@ public final class Subsystem {
         return disconnect(controller -> !isExportedOn(controller.peer().port()), "the subsystem has left its port");
     }
 
-    /** Offers a device, which stays the caller's to close. Throws if the ID, the UUID or the NGUID is taken. */
-    public Namespace addNamespace(BlockDevice device, NamespaceOptions options) {
-        checkNamespaceCount(namespaces().size() + 1);
-        for (Namespace other : namespaces()) {
-            if (other.id() == options.id()) {
-                throw new IllegalArgumentException("there is a namespace " + other.id() + " already");
-            }
-            if (isSame(other.uuid(), options.uuid()) || isSame(other.nguid(), options.nguid())) {
-                throw new IllegalArgumentException(
-                        "namespaces " + other.id() + " and " + options.id() + " have the same UUID or NGUID");
-            }
+    /** Offers a device under its own identity. It stays the caller's to close. */
+    public Namespace addNamespace(int nsid, BlockDevice device) {
+        UUID uuid = device.identity();
+        NamespaceOptions options = new NamespaceOptions(nsid, uuid, DerivedNames.nguid(uuid), AnaStates.DEFAULT_GROUP);
+        try {
+            return addNamespace(registry.volumes().open(device), options);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
-        Namespace namespace = new Namespace(registry, this, device, options);
+    }
+
+    /** The ID, the UUID and the NGUID must be free. */
+    public Namespace addNamespace(Volume volume, NamespaceOptions options) {
+        Namespace namespace = new Namespace(this, volume, options);
         highestNamespaceId = Math.max(highestNamespaceId, Integer.toUnsignedLong(options.id()));
         namespaces = namespaces.plus(namespace);
         onNamespaceChanged(options.id());
         return namespace;
     }
 
-    /** Takes a namespace away at once. Completes when its commands have ended, so that its device may be closed. */
+    /** Takes a namespace away at once. Completes when its commands have ended, so that its volume is free. */
     public CompletableFuture<Void> removeNamespace(int nsid) {
         Namespace namespace = namespace(nsid);
         if (namespace == null) {
@@ -242,17 +212,5 @@ public final class Subsystem {
                 .filter(which)
                 .map(controller -> controller.disconnect(cause))
                 .toArray(CompletableFuture<?>[]::new));
-    }
-
-    private static boolean isSame(UUID one, UUID other) {
-        return one.equals(other) && !one.equals(NamespaceOptions.NO_IDENTIFIER);
-    }
-
-    public static String checkText(String what, String text, int maxLength) {
-        if (text.length() > maxLength || !text.chars().allMatch(c -> c >= ' ' && c <= '~')) {
-            throw new IllegalArgumentException("a " + what + " has at most " + maxLength
-                    + " printable ASCII characters, unlike '" + Printable.of(text) + "'");
-        }
-        return text;
     }
 }

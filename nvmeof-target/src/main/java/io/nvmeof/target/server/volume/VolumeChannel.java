@@ -1,43 +1,39 @@
 package io.nvmeof.target.server.volume;
 
-import io.nvmeof.block.api.Geometry;
-import io.nvmeof.rdma.loop.Loop;
+import io.nvmeof.block.api.BlockChannel;
+import io.nvmeof.block.api.BlockHandler;
+import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.target.server.queue.Request;
-import io.nvmeof.target.server.subsystem.Namespace;
 import java.util.ArrayDeque;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLongArray;
 import org.jspecify.annotations.Nullable;
 
-/** A namespace as one reactor sees it. Only that reactor uses it and counts; any thread may read the counts. */
+/** One loop's way into a volume. Only that loop uses it and counts; any thread may read the counts. */
 @SuppressWarnings("EnumOrdinal") // array indexes that never leave this class
 public final class VolumeChannel {
+    private static final int COMPLETIONS_PER_TURN = 64;
+
     private final AtomicLongArray counts = new AtomicLongArray(Statistic.values().length);
     private final ArrayDeque<Request> parked = new ArrayDeque<>(0);
-    private final Namespace namespace;
-    private final Loop loop;
-    private final Channels.Lane blocks;
+    private final BlockHandler onComplete = this::onComplete;
+    private final Channels channels;
+    private final BlockChannel blocks;
+
+    // Commands.
     private int running;
     private boolean paused;
     private @Nullable CompletableFuture<@Nullable Void> drained;
 
-    public VolumeChannel(Namespace namespace, Loop loop, Channels.Lane blocks, boolean paused) {
-        this.namespace = namespace;
-        this.loop = loop;
+    // Block operations.
+    private int inFlight;
+    private boolean busy;
+    private boolean owesFlush;
+
+    VolumeChannel(Channels channels, BlockChannel blocks, boolean paused) {
+        this.channels = channels;
         this.blocks = blocks;
         this.paused = paused;
-    }
-
-    public Namespace namespace() {
-        return namespace;
-    }
-
-    public Geometry geometry() {
-        return namespace.geometry();
-    }
-
-    public Channels.Lane blocks() {
-        return blocks;
     }
 
     /**
@@ -59,18 +55,41 @@ public final class VolumeChannel {
         }
     }
 
+    /** Returns true if the operation has completed. Otherwise its {@link BlockIo#handler} hears when it has. */
+    public boolean submit(BlockIo io) {
+        if (blocks.submit(io)) {
+            return true;
+        }
+        inFlight++;
+        owesFlush = true;
+        if (!busy) {
+            busy = true;
+            channels.addBusy(this);
+        }
+        return false;
+    }
+
+    public boolean canLease() {
+        return blocks.canLease();
+    }
+
+    /** As {@link BlockChannel#release}. */
+    public boolean release(BlockIo lease) {
+        return blocks.release(lease);
+    }
+
     public void count(Statistic statistic, long amount) {
         counts.setOpaque(statistic.ordinal(), counts.getPlain(statistic.ordinal()) + amount);
     }
 
-    public long get(Statistic statistic) {
+    long get(Statistic statistic) {
         return counts.getOpaque(statistic.ordinal());
     }
 
     /** From any thread. Completes on the reactor, once no command is running. */
-    public CompletableFuture<@Nullable Void> pauseLater() {
+    CompletableFuture<@Nullable Void> pauseLater() {
         CompletableFuture<@Nullable Void> done = new CompletableFuture<>();
-        loop.execute(() -> {
+        channels.loop.execute(() -> {
             paused = true;
             if (running == 0) {
                 done.complete(null);
@@ -82,12 +101,37 @@ public final class VolumeChannel {
     }
 
     /** From any thread. */
-    public void resumeLater() {
-        loop.execute(() -> {
+    void resumeLater() {
+        channels.loop.execute(() -> {
             paused = false;
             while (!parked.isEmpty()) {
                 parked.remove().execute();
             }
         });
+    }
+
+    /** Returns whether there were any. */
+    boolean flushSubmissions() {
+        if (!owesFlush) {
+            return false;
+        }
+        owesFlush = false;
+        blocks.flushSubmissions();
+        return true;
+    }
+
+    int poll() {
+        return blocks.poll(onComplete, COMPLETIONS_PER_TURN);
+    }
+
+    /** Returns true if nothing is in flight. It then asks for turns again with its next operation. */
+    boolean retireIfIdle() {
+        busy = inFlight > 0;
+        return !busy;
+    }
+
+    private void onComplete(BlockIo io) {
+        inFlight--;
+        io.handler().onComplete(io);
     }
 }

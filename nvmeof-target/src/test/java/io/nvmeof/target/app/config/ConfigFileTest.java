@@ -108,7 +108,7 @@ class ConfigFileTest {
         assertThat(subsystem.namespaces())
                 .containsExactly(new NamespaceConfig(
                         1,
-                        NamespaceConfig.Backend.AUTO,
+                        ImageOptions.Backend.AUTO,
                         ImageOptions.Format.RAW,
                         image,
                         null,

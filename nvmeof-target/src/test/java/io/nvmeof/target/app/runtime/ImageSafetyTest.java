@@ -90,7 +90,12 @@ class ImageSafetyTest {
     void aFileOfNvmetcliServesWholeBlocksAsLinuxDoesButNoContainer() throws IOException {
         Path image = Files.write(folder.resolve("disk.img"), new byte[8192 + 512]);
         try (ManagedTarget target = ManagedTarget.open(nvmetcli())) {
-            assertThat(target.namespaces().getFirst().namespace().geometry().sizeBytes())
+            assertThat(target.namespaces()
+                            .getFirst()
+                            .namespace()
+                            .volume()
+                            .geometry()
+                            .sizeBytes())
                     .isEqualTo(8192);
         }
         Files.write(image, Arrays.copyOf(HexFormat.of().parseHex("514649fb00000003"), 4096));
@@ -101,7 +106,7 @@ class ImageSafetyTest {
     void aThousandCyclesLeaveNoMappingDescriptorOrSpace() throws IOException {
         Path image = folder.resolve("cycle.img");
         MemorySegment data = Arena.ofAuto().allocate(64 << 10).fill((byte) 1);
-        NamespaceConfig added = NamespaceConfig.of(2, NamespaceConfig.Backend.AUTO, image, (long) MIB, null, false);
+        NamespaceConfig added = NamespaceConfig.of(2, ImageOptions.Backend.AUTO, image, (long) MIB, null, false);
         try (ManagedTarget target = ManagedTarget.open(read("{backend: memory, size: 1M}"))) {
             target.start();
             try (Initiator initiator = Initiator.on(target.newInProcessHost())) {

@@ -115,7 +115,7 @@ class ManagedTargetTest {
         TargetConfig config = read("ports: []\nsubsystems: {nqn: a, namespaces: {path: a.img, read-only: true}}");
         try (ManagedTarget target = ManagedTarget.open(config)) {
             for (Path name : List.of(image, symbolic, hard)) {
-                NamespaceConfig again = NamespaceConfig.of(1, NamespaceConfig.Backend.AUTO, name, null, null, true);
+                NamespaceConfig again = NamespaceConfig.of(1, ImageOptions.Backend.AUTO, name, null, null, true);
                 assertThatThrownBy(() -> target.update(old -> old.plus(SubsystemConfig.of("b", List.of(again)))))
                         .hasMessageContaining("namespace 1 of a serves this image already");
             }

@@ -1,7 +1,6 @@
 package io.nvmeof.target.app.runtime;
 
 import io.nvmeof.block.api.BlockDevice;
-import io.nvmeof.target.server.subsystem.NamespaceOptions;
 
 /** Lets a test serve a device that no model can describe. */
 public final class OwnDevices {
@@ -9,7 +8,6 @@ public final class OwnDevices {
 
     /** Makes it namespace 1 of a new subsystem. Close it after the target. */
     public static void offer(ManagedTarget target, String nqn, BlockDevice device) {
-        target.onControlLoop(
-                registry -> registry.addSubsystem(nqn, "serial").addNamespace(device, NamespaceOptions.of(1, device)));
+        target.onControlLoop(registry -> registry.addSubsystem(nqn, "serial").addNamespace(1, device));
     }
 }

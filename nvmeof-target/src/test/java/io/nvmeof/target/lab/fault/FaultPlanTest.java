@@ -10,12 +10,12 @@ import io.nvmeof.target.app.config.TargetConfig;
 import io.nvmeof.target.fault.FaultAction;
 import io.nvmeof.target.fault.FaultRule;
 import io.nvmeof.target.fault.Faults;
+import io.nvmeof.target.server.ControlPlane;
 import io.nvmeof.target.server.VirtualDisk;
 import io.nvmeof.target.server.model.Limits;
-import io.nvmeof.target.server.subsystem.Namespace;
-import io.nvmeof.target.server.subsystem.NamespaceOptions;
 import io.nvmeof.target.server.subsystem.Registry;
 import io.nvmeof.target.server.subsystem.Subsystem;
+import io.nvmeof.target.server.volume.Volume;
 import java.lang.foreign.Arena;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -25,26 +25,27 @@ class FaultPlanTest {
     private static final Duration SECOND = Duration.ofSeconds(1);
 
     private final VirtualTime time = new VirtualTime();
-    private final Registry registry = new Registry(time.newLoop(), Limits.DEFAULT, Runnable::run);
-    private final FaultPlan plan = new FaultPlan(registry);
+    private final ControlPlane control = new ControlPlane(time.newLoop(), Limits.DEFAULT);
+    private final Registry registry = control.registry();
+    private final FaultPlan plan = new FaultPlan(control);
 
     @Test
     void aPowerLossThatHasEndedKeepsNoBlocks() {
         VirtualDisk disk = new VirtualDisk(time);
         Subsystem subsystem = registry.addSubsystem("nqn.2026-01.io.example:disks", "serial");
-        subsystem.addNamespace(disk, NamespaceOptions.of(1, disk));
-        Namespace namespace = subsystem.namespace(1);
+        subsystem.addNamespace(1, disk);
+        Volume volume = subsystem.namespace(1).volume();
         Rule rule = (Rule) plan.add(FaultRule.of(FaultAction.POWER_LOSS).duration(SECOND));
         // One write before the end, and one that a reactor hands over just too late.
         for (int block = 0; block < 2; block++) {
             BlockIo write = new BlockIo().write(block, 1, Arena.ofAuto().allocate(VirtualDisk.BLOCK), 0, false);
-            rule.cache().perform(namespace, write, () -> {});
+            rule.cache().perform(volume, write, () -> {});
             time.runFor(SECOND.multipliedBy(2));
         }
         assertThat(disk.writtenBlocks()).hasSize(2);
         assertThat(plan.list()).containsExactly(rule);
 
-        CompletableFuture<Integer> kept = rule.cache().discard(namespace, () -> false);
+        CompletableFuture<Integer> kept = rule.cache().discard(volume, () -> false);
         time.runFor(SECOND);
         assertThat(kept).isCompletedWithValue(0);
     }

@@ -6,7 +6,7 @@ import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.host.Namespace;
-import io.nvmeof.target.server.subsystem.Subsystem;
+import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.time.Duration;
@@ -57,8 +57,8 @@ final class NamespaceMixin {
     HostMixin host;
 
     HostOptions options() {
-        if (nsid != null && (nsid < 1 || nsid > Subsystem.MAX_NAMESPACE_ID)) {
-            throw new UsageException("--namespace goes from 1 to " + Subsystem.MAX_NAMESPACE_ID);
+        if (nsid != null && (nsid < 1 || nsid > SubsystemConfig.MAX_NAMESPACE_ID)) {
+            throw new UsageException("--namespace goes from 1 to " + SubsystemConfig.MAX_NAMESPACE_ID);
         }
         HostOptions options = UsageException.checked(() -> host.options().withCommandTimeout(commandTimeout));
         return reconnectTimeout.isZero() ? options : options.withReconnect(RECONNECT_DELAY, reconnectTimeout);

@@ -64,7 +64,7 @@ final class ServeBanner {
     }
 
     private void printNamespace(ManagedTarget.Served served) {
-        Geometry geometry = served.namespace().geometry();
+        Geometry geometry = served.namespace().volume().geometry();
         Path path = served.config().path();
         out.printf(
                 Locale.ROOT,

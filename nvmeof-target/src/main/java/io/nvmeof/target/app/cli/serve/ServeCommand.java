@@ -1,6 +1,7 @@
 package io.nvmeof.target.app.cli.serve;
 
 import io.nvmeof.block.ImageOptions;
+import io.nvmeof.block.ImageOptions.Backend;
 import io.nvmeof.block.api.Geometry;
 import io.nvmeof.rdma.link.udp.UdpOptions;
 import io.nvmeof.target.app.api.ApiServer;
@@ -16,16 +17,13 @@ import io.nvmeof.target.app.config.TargetConfig;
 import io.nvmeof.target.app.runtime.LinkWrapper;
 import io.nvmeof.target.app.runtime.ManagedTarget;
 import io.nvmeof.target.server.model.NamespaceConfig;
-import io.nvmeof.target.server.model.NamespaceConfig.Backend;
 import io.nvmeof.target.server.model.SubsystemConfig;
-import io.nvmeof.target.server.subsystem.Subsystem;
 import io.nvmeof.target.spec.Endpoint;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CountDownLatch;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -195,7 +193,7 @@ public final class ServeCommand extends Subcommand {
                     api.start(target);
                 }
                 new ServeBanner(out()).print(target, api == null ? null : api.address());
-                new CountDownLatch(1).await();
+                target.awaitFailure();
             } finally {
                 withdraw(hook);
             }
@@ -246,8 +244,8 @@ public final class ServeCommand extends Subcommand {
         if (backend != Backend.MEMORY && files.isEmpty()) {
             throw new UsageException("name a FILE to serve, as in: nvmeof serve disk.img --size 1G");
         }
-        if (files.size() > Subsystem.MAX_NAMESPACES) {
-            throw new UsageException("a subsystem has at most " + Subsystem.MAX_NAMESPACES + " namespaces");
+        if (files.size() > SubsystemConfig.MAX_NAMESPACES) {
+            throw new UsageException("a subsystem has at most " + SubsystemConfig.MAX_NAMESPACES + " namespaces");
         }
         if (blockBytes != null && !Geometry.supportsBlockBytes(blockBytes)) {
             throw new UsageException("--block-size is 512 or 4096, not " + blockBytes);

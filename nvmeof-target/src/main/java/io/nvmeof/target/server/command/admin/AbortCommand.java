@@ -1,17 +1,16 @@
 package io.nvmeof.target.server.command.admin;
 
+import io.nvmeof.target.server.command.CommandRequest;
 import io.nvmeof.target.server.command.ControlCommand;
-import io.nvmeof.target.server.command.Session;
-import io.nvmeof.target.server.queue.Request;
 import io.nvmeof.target.spec.Commands.Abort;
 import io.nvmeof.target.spec.Sqe;
 
 /** Abort. Only a waiting Asynchronous Event Request can be stopped; any other command is left to finish. */
-public final class AbortCommand extends ControlCommand {
+final class AbortCommand extends ControlCommand {
     @Override
-    protected void run(Session session, Request request) {
+    protected void run(CommandRequest request) {
         Sqe sqe = request.sqe();
-        boolean aborted = Abort.sqId(sqe) == 0 && session.controller().events().abort(Abort.commandId(sqe));
+        boolean aborted = Abort.sqId(sqe) == 0 && request.controller().events().abort(Abort.commandId(sqe));
         request.setResult(aborted ? 0 : Abort.NOT_ABORTED);
     }
 }

@@ -1,9 +1,9 @@
 package io.nvmeof.target.server.command.admin;
 
 import io.nvmeof.target.server.model.AnaStates;
+import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.server.subsystem.Controller;
 import io.nvmeof.target.server.subsystem.Namespace;
-import io.nvmeof.target.server.subsystem.Subsystem;
 import io.nvmeof.target.spec.LogPage.Ana;
 import java.util.List;
 import java.util.Map;
@@ -16,7 +16,7 @@ import org.agrona.concurrent.UnsafeBuffer;
 final class AnaLog {
     /** The most that Identify promises. nvme-cli reads that much in pieces, so no offset within it may be refused. */
     private static final int BYTES =
-            Ana.HEADER_BYTES + AnaStates.MAX_GROUPS * Ana.GROUP_BYTES + Subsystem.MAX_NAMESPACES * Integer.BYTES;
+            Ana.HEADER_BYTES + AnaStates.MAX_GROUPS * Ana.GROUP_BYTES + SubsystemConfig.MAX_NAMESPACES * Integer.BYTES;
 
     private AnaLog() {}
 

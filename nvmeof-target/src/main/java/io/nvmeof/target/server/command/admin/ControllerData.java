@@ -1,11 +1,12 @@
 package io.nvmeof.target.server.command.admin;
 
 import io.nvmeof.block.api.Deallocation;
-import io.nvmeof.target.server.command.fabrics.PropertyCommand;
+import io.nvmeof.target.server.command.CommandSet;
 import io.nvmeof.target.server.command.io.FusedPair;
 import io.nvmeof.target.server.model.AnaStates;
 import io.nvmeof.target.server.model.ControllerOptions;
 import io.nvmeof.target.server.model.Limits;
+import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.server.subsystem.AsyncEvents;
 import io.nvmeof.target.server.subsystem.Controller;
 import io.nvmeof.target.server.subsystem.ErrorLog;
@@ -48,13 +49,13 @@ final class ControllerData {
         return Objects.requireNonNullElse(subsystem.controllerOptions().firmware(), RELEASE);
     }
 
-    static void write(MutableDirectBuffer data, Controller controller, Limits limits) {
+    static void write(MutableDirectBuffer data, Controller controller, CommandSet commands, Limits limits) {
         Subsystem subsystem = controller.subsystem();
         writeNames(data, subsystem);
         int transferPages = Limits.MAX_TRANSFER_BYTES / Property.BASE_PAGE_BYTES;
         data.putByte(IdentifyController.MDTS, (byte) Integer.numberOfTrailingZeros(transferPages));
         data.putShort(IdentifyController.CNTLID, (short) controller.id());
-        data.putInt(IdentifyController.VER, PropertyCommand.VERSION);
+        data.putInt(IdentifyController.VER, Property.VERSION_1_4);
         data.putInt(IdentifyController.OAES, optionalEvents(controller));
         data.putByte(IdentifyController.AERL, (byte) (AsyncEvents.MAX_REQUESTS - 1));
         data.putShort(IdentifyController.KAS, (short) (KeepAlive.GRANULARITY_MS / IdentifyController.KAS_UNIT_MS));
@@ -68,8 +69,11 @@ final class ControllerData {
             data.putByte(IdentifyController.LPA, (byte) IdentifyController.LPA_EXTENDED_DATA);
         } else {
             data.putInt(IdentifyController.NN, (int) subsystem.highestNamespaceId());
+            int unoffered = offersDiscard(subsystem) ? 0 : IdentifyController.ONCS_DATASET_MANAGEMENT;
+            data.putShort(IdentifyController.OACS, (short) commands.admin().capabilities());
+            data.putShort(IdentifyController.ONCS, (short) (commands.io().capabilities() & ~unoffered));
             writeAdminCapabilities(data);
-            writeIoCapabilities(data, subsystem, controller.offeredInCapsuleBytes());
+            writeIoCapabilities(data, controller.offeredInCapsuleBytes());
         }
     }
 
@@ -110,27 +114,22 @@ final class ControllerData {
         data.putByte(IdentifyController.ELPE, (byte) (ErrorLog.ENTRIES - 1));
         data.putShort(IdentifyController.WCTEMP, (short) Settings.WARNING_KELVIN);
         data.putShort(IdentifyController.CCTEMP, (short) Settings.CRITICAL_KELVIN);
-        data.putShort(IdentifyController.OACS, (short) IdentifyController.OACS_FORMAT);
+
         data.putByte(IdentifyController.FNA, (byte) IdentifyController.FNA_FORMAT_ALL_UNSUPPORTED);
         data.putByte(IdentifyController.ANATT, (byte) ANA_TRANSITION_SECONDS);
         data.putByte(IdentifyController.ANACAP, (byte) IdentifyController.ANACAP_ALL_STATES);
         // Linux sizes its one read of the ANA log by the next two.
         data.putInt(IdentifyController.NANAGRPID, AnaStates.MAX_GROUPS);
-        data.putInt(IdentifyController.MNAN, Subsystem.MAX_NAMESPACES);
+        data.putInt(IdentifyController.MNAN, SubsystemConfig.MAX_NAMESPACES);
         data.putInt(IdentifyController.ANAGRPMAX, AnaStates.MAX_GROUPS);
     }
 
-    private static void writeIoCapabilities(MutableDirectBuffer data, Subsystem subsystem, int inCapsuleBytes) {
-        int commands = IdentifyController.ONCS_COMPARE
-                | (offersDiscard(subsystem) ? IdentifyController.ONCS_DATASET_MANAGEMENT : 0)
-                | IdentifyController.ONCS_WRITE_ZEROES
-                | IdentifyController.ONCS_RESERVATIONS
-                | IdentifyController.ONCS_VERIFY
-                | IdentifyController.ONCS_COPY;
+    private static void writeIoCapabilities(MutableDirectBuffer data, int inCapsuleBytes) {
+
         int cache = IdentifyController.VWC_PRESENT | IdentifyController.VWC_FLUSH_ALL_UNSUPPORTED;
         data.putByte(IdentifyController.SQES, (byte) IdentifyController.SQES_64_BYTES);
         data.putByte(IdentifyController.CQES, (byte) IdentifyController.CQES_16_BYTES);
-        data.putShort(IdentifyController.ONCS, (short) commands);
+
         data.putShort(IdentifyController.FUSES, (short) IdentifyController.FUSES_COMPARE_AND_WRITE);
         data.putShort(IdentifyController.ACWU, (short) (FusedPair.MAX_BLOCKS - 1));
         data.putShort(IdentifyController.OCFS, (short) IdentifyController.OCFS_FORMAT_0);
@@ -142,8 +141,9 @@ final class ControllerData {
     /** The bit covers every namespace, those that are added later too, so only storage that surely cannot clears it. */
     private static boolean offersDiscard(Subsystem subsystem) {
         List<Namespace> writable = subsystem.namespaces().stream()
-                .filter(each -> !each.geometry().readOnly())
+                .filter(each -> !each.volume().geometry().readOnly())
                 .toList();
-        return writable.isEmpty() || writable.stream().anyMatch(each -> each.deallocation() != Deallocation.NONE);
+        return writable.isEmpty()
+                || writable.stream().anyMatch(each -> each.volume().device().deallocation() != Deallocation.NONE);
     }
 }

@@ -1,7 +1,6 @@
 package io.nvmeof.target.server.command.admin;
 
-import io.nvmeof.target.server.command.Session;
-import io.nvmeof.target.server.queue.Request;
+import io.nvmeof.target.server.command.CommandRequest;
 import io.nvmeof.target.spec.Commands.Features;
 import io.nvmeof.target.spec.Feature;
 import io.nvmeof.target.spec.Status;
@@ -11,11 +10,11 @@ final class FeatureRules {
     private FeatureRules() {}
 
     /** A discovery controller has only two features. Returns false after refusing the request. */
-    static boolean checkOffered(Request request) {
+    static boolean checkOffered(CommandRequest request) {
         int feature = Features.featureId(request.sqe());
         boolean common = feature == Feature.KEEP_ALIVE_TIMER || feature == Feature.ASYNC_EVENT_CONFIGURATION;
         return common
-                || !Session.of(request).controller().subsystem().isDiscovery()
+                || !request.controller().subsystem().isDiscovery()
                 || request.refuse(Status.INVALID_FIELD, Features.FEATURE_ID);
     }
 }

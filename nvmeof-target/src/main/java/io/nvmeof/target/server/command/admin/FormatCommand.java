@@ -1,9 +1,7 @@
 package io.nvmeof.target.server.command.admin;
 
-import io.nvmeof.target.server.command.NamespaceAccess;
-import io.nvmeof.target.server.command.Session;
+import io.nvmeof.target.server.command.CommandRequest;
 import io.nvmeof.target.server.command.WaitingCommand;
-import io.nvmeof.target.server.queue.Request;
 import io.nvmeof.target.server.subsystem.Namespace;
 import io.nvmeof.target.spec.FormatNvm;
 import io.nvmeof.target.spec.Sqe;
@@ -12,9 +10,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 
 /** Format NVM, for one namespace. It keeps the block size, and erases by zeroing every block. */
-public final class FormatCommand extends WaitingCommand {
+final class FormatCommand extends WaitingCommand {
     @Override
-    public boolean admit(Request request) {
+    public boolean admit(CommandRequest request) {
         if (FormatNvm.erase(request.sqe()) > FormatNvm.ERASE_USER_DATA) {
             return request.refuse(Status.INVALID_FIELD, FormatNvm.ERASE);
         }
@@ -22,25 +20,26 @@ public final class FormatCommand extends WaitingCommand {
     }
 
     @Override
-    protected CompletableFuture<?> start(Session session, Request request) {
-        Namespace namespace = NamespaceAccess.find(request);
+    protected CompletableFuture<?> start(CommandRequest request) {
+        Namespace namespace = request.findUsableNamespace();
         BooleanSupplier abandoned = watchForAbandonment(request);
-        return namespace == null ? DONE : namespace.quiesce(() -> format(request, namespace, abandoned));
+        return namespace == null ? DONE : namespace.volume().quiesce(() -> format(request, namespace, abandoned));
     }
 
-    private static CompletableFuture<Void> format(Request request, Namespace namespace, BooleanSupplier abandoned) {
+    private static CompletableFuture<Void> format(
+            CommandRequest request, Namespace namespace, BooleanSupplier abandoned) {
         if (abandoned.getAsBoolean()) {
-            request.refuse(Status.ABORT_REQUESTED, Request.NO_FIELD);
+            request.refuse(Status.ABORT_REQUESTED);
             return CompletableFuture.allOf();
         }
-        if (!NamespaceAccess.check(request, namespace)) {
+        if (!request.mayUse(namespace)) {
             return CompletableFuture.allOf();
         }
-        return namespace.erase().thenAccept(status -> {
+        return namespace.volume().erase().thenAccept(status -> {
             switch (status) {
                 case OK -> {}
                 case READ_ONLY -> request.refuse(Status.WRITE_PROTECTED, Sqe.NSID);
-                case OUT_OF_RANGE, NO_SPACE, IO_ERROR -> request.refuse(Status.INTERNAL_ERROR, Request.NO_FIELD);
+                case OUT_OF_RANGE, NO_SPACE, IO_ERROR -> request.refuse(Status.INTERNAL_ERROR);
             }
         });
     }

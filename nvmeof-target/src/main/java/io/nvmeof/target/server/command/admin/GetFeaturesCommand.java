@@ -1,9 +1,7 @@
 package io.nvmeof.target.server.command.admin;
 
+import io.nvmeof.target.server.command.CommandRequest;
 import io.nvmeof.target.server.command.ControlCommand;
-import io.nvmeof.target.server.command.NamespaceAccess;
-import io.nvmeof.target.server.command.Session;
-import io.nvmeof.target.server.queue.Request;
 import io.nvmeof.target.server.subsystem.Controller;
 import io.nvmeof.target.server.subsystem.Namespace;
 import io.nvmeof.target.server.subsystem.Settings;
@@ -14,10 +12,10 @@ import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
 
 /** Get Features. Only current values are kept. */
-public final class GetFeaturesCommand extends ControlCommand {
+final class GetFeaturesCommand extends ControlCommand {
 
     @Override
-    public boolean admit(Request request) {
+    public boolean admit(CommandRequest request) {
         Sqe sqe = request.sqe();
         if (Features.select(sqe) != Features.SELECT_CURRENT) {
             return request.refuse(Status.INVALID_FIELD, Features.SELECT);
@@ -32,8 +30,8 @@ public final class GetFeaturesCommand extends ControlCommand {
     }
 
     @Override
-    protected void run(Session session, Request request) {
-        Controller controller = session.controller();
+    protected void run(CommandRequest request) {
+        Controller controller = request.controller();
         Settings settings = controller.settings();
         int feature = Features.featureId(request.sqe());
         switch (feature) {
@@ -49,26 +47,26 @@ public final class GetFeaturesCommand extends ControlCommand {
             case Feature.KEEP_ALIVE_TIMER ->
                 request.setResult(controller.keepAlive().timeoutMs());
             case Feature.HOST_IDENTIFIER ->
-                Fields.putUuid(dataOf(request), 0, controller.host().id());
+                Fields.putUuid(request.dataBuffer(), 0, controller.host().id());
             case Feature.RESERVATION_NOTIFICATION_MASK, Feature.RESERVATION_PERSISTENCE ->
                 getForNamespace(request, controller, feature);
             default -> request.refuse(Status.INVALID_FIELD, Features.FEATURE_ID);
         }
     }
 
-    private static void getForNamespace(Request request, Controller controller, int feature) {
-        Namespace namespace = NamespaceAccess.find(request);
+    private static void getForNamespace(CommandRequest request, Controller controller, int feature) {
+        Namespace namespace = request.findUsableNamespace();
         if (namespace == null) {
             return;
         }
         if (feature == Feature.RESERVATION_PERSISTENCE) {
-            request.setResult(namespace.reservations().persistent() ? Feature.PERSIST_THROUGH_POWER_LOSS : 0);
+            request.setResult(namespace.volume().reservations().persistent() ? Feature.PERSIST_THROUGH_POWER_LOSS : 0);
         } else {
             request.setResult(controller.reservationLog().mask(namespace.id()));
         }
     }
 
-    private static void getThreshold(Request request, Settings settings) {
+    private static void getThreshold(CommandRequest request, Settings settings) {
         int selector = Features.value(request.sqe());
         if (Feature.isCompositeThreshold(selector)) {
             request.setResult(settings.temperatureThreshold(Feature.isUnderThreshold(selector)));

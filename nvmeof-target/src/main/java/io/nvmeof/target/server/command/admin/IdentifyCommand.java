@@ -2,14 +2,12 @@ package io.nvmeof.target.server.command.admin;
 
 import io.nvmeof.block.api.Deallocation;
 import io.nvmeof.block.api.Geometry;
+import io.nvmeof.target.server.command.CommandRequest;
 import io.nvmeof.target.server.command.ControlCommand;
-import io.nvmeof.target.server.command.NamespaceAccess;
-import io.nvmeof.target.server.command.Session;
 import io.nvmeof.target.server.command.io.CopyCommand;
-import io.nvmeof.target.server.queue.Request;
+import io.nvmeof.target.server.model.NamespaceConfig;
 import io.nvmeof.target.server.subsystem.Controller;
 import io.nvmeof.target.server.subsystem.Namespace;
-import io.nvmeof.target.server.subsystem.NamespaceOptions;
 import io.nvmeof.target.server.subsystem.Subsystem;
 import io.nvmeof.target.spec.AnaState;
 import io.nvmeof.target.spec.Cns;
@@ -24,30 +22,33 @@ import java.util.UUID;
 import org.agrona.MutableDirectBuffer;
 
 /** Identify. */
-public final class IdentifyCommand extends ControlCommand {
+final class IdentifyCommand extends ControlCommand {
     /** The page cache works in these, so a smaller write costs a read and a smaller hole frees nothing. */
     private static final int PREFERRED_BYTES = 4096;
 
     @Override
-    public boolean admit(Request request) {
+    public boolean admit(CommandRequest request) {
         request.expectData(Identify.DATA_BYTES);
         return true;
     }
 
     @Override
-    protected void run(Session session, Request request) {
-        Subsystem subsystem = session.controller().subsystem();
+    protected void run(CommandRequest request) {
+        Subsystem subsystem = request.controller().subsystem();
         // A host that goes on without its I/O queues, as SPDK does, asked for a ceiling and will open few.
-        session.controller().queueGrant().stopKeepingRoom();
+        request.controller().queueGrant().stopKeepingRoom();
         int cns = Identify.cns(request.sqe());
         if (cns == Cns.CONTROLLER) {
             ControllerData.write(
-                    dataOf(request), session.controller(), session.registry().limits());
+                    request.dataBuffer(),
+                    request.controller(),
+                    request.session().commands(),
+                    request.session().registry().limits());
         } else if (subsystem.isDiscovery()) {
             request.refuse(Status.INVALID_FIELD, Identify.CNS);
         } else {
             switch (cns) {
-                case Cns.NAMESPACE -> identifyNamespace(request, session.controller());
+                case Cns.NAMESPACE -> identifyNamespace(request, request.controller());
                 case Cns.ACTIVE_NAMESPACES -> listNamespaces(request, subsystem);
                 case Cns.NAMESPACE_DESCRIPTORS -> listDescriptors(request);
                 // Linux asks every controller from version 1.2 on. Zeros say that there are no further limits.
@@ -58,13 +59,13 @@ public final class IdentifyCommand extends ControlCommand {
     }
 
     /** An ID that is valid but not in use gets zeros. */
-    private static void identifyNamespace(Request request, Controller controller) {
+    private static void identifyNamespace(CommandRequest request, Controller controller) {
         int nsid = request.sqe().nsid();
         if (nsid == 0 || Integer.toUnsignedLong(nsid) > controller.subsystem().highestNamespaceId()) {
             request.refuse(Status.INVALID_NAMESPACE, Sqe.NSID);
             return;
         }
-        MutableDirectBuffer data = dataOf(request);
+        MutableDirectBuffer data = request.dataBuffer();
         Namespace namespace = controller.subsystem().namespace(nsid);
         if (namespace != null) {
             describe(data, namespace);
@@ -73,14 +74,14 @@ public final class IdentifyCommand extends ControlCommand {
     }
 
     private static void describe(MutableDirectBuffer data, Namespace namespace) {
-        Geometry geometry = namespace.geometry();
+        Geometry geometry = namespace.volume().geometry();
         data.putLong(IdentifyNamespace.NSZE, geometry.blockCount());
         data.putLong(IdentifyNamespace.NCAP, geometry.blockCount());
         int copyBlocks = CopyCommand.MAX_BYTES / geometry.blockBytes();
         data.putShort(IdentifyNamespace.MSSRL, (short) copyBlocks);
         data.putInt(IdentifyNamespace.MCL, copyBlocks);
         data.putByte(IdentifyNamespace.MSRC, (byte) (Copy.MAX_RANGES - 1));
-        if (namespace.deallocation() == Deallocation.ZEROES) {
+        if (namespace.volume().device().deallocation() == Deallocation.ZEROES) {
             data.putByte(IdentifyNamespace.DLFEAT, (byte)
                     (IdentifyNamespace.DLFEAT_READS_ZEROES | IdentifyNamespace.DLFEAT_WRITE_ZEROES_DEALLOCATES));
         }
@@ -103,8 +104,8 @@ public final class IdentifyCommand extends ControlCommand {
         data.putByte(IdentifyNamespace.NMIC, (byte) IdentifyNamespace.NMIC_SHARED);
         data.putInt(IdentifyNamespace.ANAGRPID, namespace.anaGroup());
         if (state != AnaState.INACCESSIBLE && state != AnaState.PERSISTENT_LOSS) {
-            data.putLong(IdentifyNamespace.NUSE, namespace.geometry().blockCount());
-            data.putLong(IdentifyNamespace.NVMCAP, namespace.geometry().sizeBytes());
+            data.putLong(IdentifyNamespace.NUSE, namespace.volume().geometry().blockCount());
+            data.putLong(IdentifyNamespace.NVMCAP, namespace.volume().geometry().sizeBytes());
         }
         int reservations = IdentifyNamespace.RESCAP_ALL_TYPES
                 | IdentifyNamespace.RESCAP_IGNORE_KEY_AS_OF_1_3
@@ -112,13 +113,13 @@ public final class IdentifyCommand extends ControlCommand {
         data.putByte(IdentifyNamespace.RESCAP, (byte) reservations);
     }
 
-    private static void listNamespaces(Request request, Subsystem subsystem) {
+    private static void listNamespaces(CommandRequest request, Subsystem subsystem) {
         int after = request.sqe().nsid();
         if (after == Sqe.ALL_NAMESPACES || after == Sqe.ALL_NAMESPACES - 1) {
             request.refuse(Status.INVALID_NAMESPACE, Sqe.NSID);
             return;
         }
-        MutableDirectBuffer data = dataOf(request);
+        MutableDirectBuffer data = request.dataBuffer();
         int offset = 0;
         for (Namespace namespace : subsystem.namespaces()) {
             if (Integer.compareUnsigned(namespace.id(), after) > 0) {
@@ -128,10 +129,10 @@ public final class IdentifyCommand extends ControlCommand {
         }
     }
 
-    private static void listDescriptors(Request request) {
-        Namespace namespace = NamespaceAccess.findUnchecked(request);
+    private static void listDescriptors(CommandRequest request) {
+        Namespace namespace = request.findNamespace();
         if (namespace != null) {
-            MutableDirectBuffer data = dataOf(request);
+            MutableDirectBuffer data = request.dataBuffer();
             int next = putIfAny(data, 0, Descriptor.TYPE_NGUID, namespace.nguid());
             putIfAny(data, next, Descriptor.TYPE_UUID, namespace.uuid());
         }
@@ -139,14 +140,15 @@ public final class IdentifyCommand extends ControlCommand {
 
     /** Returns where the next descriptor goes. */
     private static int putIfAny(MutableDirectBuffer data, int offset, int type, UUID identifier) {
-        return identifier.equals(NamespaceOptions.NO_IDENTIFIER)
+        return identifier.equals(NamespaceConfig.NO_IDENTIFIER)
                 ? offset
                 : Descriptor.put(data, offset, type, identifier);
     }
 
-    private static void identifyCommandSet(Request request) {
+    private static void identifyCommandSet(CommandRequest request) {
         if (Identify.commandSet(request.sqe()) == Identify.NVM_COMMAND_SET) {
-            replyWithZeros(request);
+            // It is all zeros.
+            request.dataBuffer();
         } else {
             request.refuse(Status.INVALID_FIELD, Identify.COMMAND_SET);
         }

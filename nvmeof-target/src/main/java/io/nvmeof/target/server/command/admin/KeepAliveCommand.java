@@ -1,17 +1,17 @@
 package io.nvmeof.target.server.command.admin;
 
 import io.nvmeof.target.server.command.Command;
-import io.nvmeof.target.server.queue.Request;
+import io.nvmeof.target.server.command.CommandRequest;
 
 /** Keep Alive. Its arrival is all that counts, so it is answered on the reactor, and nothing can delay it. */
-public final class KeepAliveCommand implements Command {
+final class KeepAliveCommand implements Command {
     @Override
-    public boolean admit(Request request) {
+    public boolean admit(CommandRequest request) {
         return true;
     }
 
     @Override
-    public void execute(Request request) {
+    public void execute(CommandRequest request) {
         request.complete();
     }
 }

@@ -1,11 +1,10 @@
 package io.nvmeof.target.server.command.admin;
 
-import io.nvmeof.target.server.command.CommandTable;
+import io.nvmeof.target.server.command.CommandRequest;
+import io.nvmeof.target.server.command.CommandSet;
 import io.nvmeof.target.server.command.ControlCommand;
-import io.nvmeof.target.server.command.NamespaceAccess;
-import io.nvmeof.target.server.command.Session;
 import io.nvmeof.target.server.model.Limits;
-import io.nvmeof.target.server.queue.Request;
+import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.server.subsystem.Controller;
 import io.nvmeof.target.server.subsystem.Namespace;
 import io.nvmeof.target.server.subsystem.Settings;
@@ -27,19 +26,11 @@ import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** Get Log Page. The host gets the part that it asked for, with zeros past the end. */
-public final class LogPageCommand extends ControlCommand {
+final class LogPageCommand extends ControlCommand {
     private static final int ALL_SPARE_PERCENT = 100;
 
-    private final CommandTable adminCommands;
-    private final CommandTable ioCommands;
-
-    public LogPageCommand(CommandTable adminCommands, CommandTable ioCommands) {
-        this.adminCommands = adminCommands;
-        this.ioCommands = ioCommands;
-    }
-
     @Override
-    public boolean admit(Request request) {
+    public boolean admit(CommandRequest request) {
         Sqe sqe = request.sqe();
         if (GetLog.lengthBytes(sqe) > Limits.MAX_TRANSFER_BYTES) {
             return request.refuse(Status.INVALID_FIELD, GetLog.DWORD_COUNT);
@@ -52,12 +43,10 @@ public final class LogPageCommand extends ControlCommand {
     }
 
     @Override
-    protected void run(Session session, Request request) {
-        Controller controller = session.controller();
+    protected void run(CommandRequest request) {
+        Controller controller = request.controller();
         int logId = GetLog.logId(request.sqe());
-        boolean read = controller.subsystem().isDiscovery()
-                ? readDiscovery(session, request)
-                : readWholePage(session, request);
+        boolean read = controller.subsystem().isDiscovery() ? readDiscovery(request) : readWholePage(request);
         if (!read) {
             return;
         }
@@ -72,17 +61,20 @@ public final class LogPageCommand extends ControlCommand {
     }
 
     /** Takes any offset: the log may shrink between a host's reads, which the host notices by its generation. */
-    private static boolean readDiscovery(Session session, Request request) {
+    private static boolean readDiscovery(CommandRequest request) {
         if (GetLog.logId(request.sqe()) != LogPage.DISCOVERY) {
             return request.refuse(Status.INVALID_LOG_PAGE, GetLog.LOG_ID);
         }
         DiscoveryPage.read(
-                session.registry(), session.controller(), GetLog.offsetBytes(request.sqe()), dataOf(request));
+                request.session().registry(),
+                request.controller(),
+                GetLog.offsetBytes(request.sqe()),
+                request.dataBuffer());
         return true;
     }
 
-    private boolean readWholePage(Session session, Request request) {
-        DirectBuffer page = build(session, request);
+    private static boolean readWholePage(CommandRequest request) {
+        DirectBuffer page = build(request);
         if (page == null) {
             return false;
         }
@@ -91,7 +83,7 @@ public final class LogPageCommand extends ControlCommand {
         if (leftBytes < 0) {
             return request.refuse(Status.INVALID_FIELD, GetLog.OFFSET);
         }
-        MutableDirectBuffer data = dataOf(request);
+        MutableDirectBuffer data = request.dataBuffer();
         if (leftBytes > 0) {
             data.putBytes(0, page, (int) offsetBytes, (int) Math.min(leftBytes, data.capacity()));
         }
@@ -99,13 +91,13 @@ public final class LogPageCommand extends ControlCommand {
     }
 
     /** Null after refusing the request. */
-    private @Nullable DirectBuffer build(Session session, Request request) {
-        Controller controller = session.controller();
+    private static @Nullable DirectBuffer build(CommandRequest request) {
+        Controller controller = request.controller();
         return switch (GetLog.logId(request.sqe())) {
             case LogPage.ERROR -> controller.errors().page();
-            case LogPage.SMART -> smart(session, request);
+            case LogPage.SMART -> smart(request);
             case LogPage.FIRMWARE_SLOT -> firmwareSlots(controller.subsystem());
-            case LogPage.COMMAND_EFFECTS -> effects();
+            case LogPage.COMMAND_EFFECTS -> effects(request.session().commands());
             case LogPage.CHANGED_NAMESPACES -> changedNamespaces(controller);
             case LogPage.ANA -> AnaLog.page(controller, GetLog.groupsOnly(request.sqe()));
             case LogPage.RESERVATION_NOTIFICATION -> controller.reservationLog().page();
@@ -116,12 +108,12 @@ public final class LogPageCommand extends ControlCommand {
         };
     }
 
-    private static @Nullable DirectBuffer smart(Session session, Request request) {
-        Controller controller = session.controller();
+    private static @Nullable DirectBuffer smart(CommandRequest request) {
+        Controller controller = request.controller();
         List<Namespace> covered = controller.subsystem().namespaces();
         int nsid = request.sqe().nsid();
         if (nsid != Sqe.ALL_NAMESPACES && nsid != 0) {
-            Namespace namespace = NamespaceAccess.findUnchecked(request);
+            Namespace namespace = request.findNamespace();
             if (namespace == null) {
                 return null;
             }
@@ -138,7 +130,7 @@ public final class LogPageCommand extends ControlCommand {
                 Smart.DATA_UNITS_WRITTEN, Math.ceilDiv(sum(covered, Statistic.BYTES_WRITTEN), Smart.DATA_UNIT_BYTES));
         page.putLong(Smart.HOST_READS, sum(covered, Statistic.READ_COMMANDS));
         page.putLong(Smart.HOST_WRITES, sum(covered, Statistic.WRITE_COMMANDS));
-        page.putLong(Smart.POWER_ON_HOURS, session.registry().uptime().toHours());
+        page.putLong(Smart.POWER_ON_HOURS, request.session().registry().uptime().toHours());
         page.putLong(Smart.MEDIA_ERRORS, sum(covered, Statistic.MEDIA_ERRORS));
         page.putLong(Smart.ERROR_LOG_ENTRIES, controller.errors().count());
         return page;
@@ -146,15 +138,15 @@ public final class LogPageCommand extends ControlCommand {
 
     private static long sum(List<Namespace> namespaces, Statistic statistic) {
         return namespaces.stream()
-                .mapToLong(namespace -> namespace.total(statistic))
+                .mapToLong(namespace -> namespace.volume().total(statistic))
                 .sum();
     }
 
     /** When more have changed than the page holds, it says that all have. */
     private static DirectBuffer changedNamespaces(Controller controller) {
-        UnsafeBuffer page = blank(Subsystem.MAX_NAMESPACES * Integer.BYTES);
+        UnsafeBuffer page = blank(SubsystemConfig.MAX_NAMESPACES * Integer.BYTES);
         List<Integer> changed = controller.changedNamespaces();
-        if (changed.size() > Subsystem.MAX_NAMESPACES) {
+        if (changed.size() > SubsystemConfig.MAX_NAMESPACES) {
             changed = List.of(Sqe.ALL_NAMESPACES);
         }
         for (int i = 0; i < changed.size(); i++) {
@@ -171,10 +163,10 @@ public final class LogPageCommand extends ControlCommand {
         return page;
     }
 
-    private DirectBuffer effects() {
+    private static DirectBuffer effects(CommandSet commands) {
         UnsafeBuffer page = blank(Effects.BYTES);
-        adminCommands.writeEffects(page, Effects.ADMIN_COMMANDS);
-        ioCommands.writeEffects(page, Effects.IO_COMMANDS);
+        commands.admin().writeEffects(page, Effects.ADMIN_COMMANDS);
+        commands.io().writeEffects(page, Effects.IO_COMMANDS);
         return page;
     }
 

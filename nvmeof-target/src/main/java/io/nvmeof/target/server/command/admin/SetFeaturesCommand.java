@@ -1,10 +1,8 @@
 package io.nvmeof.target.server.command.admin;
 
+import io.nvmeof.target.server.command.CommandRequest;
 import io.nvmeof.target.server.command.ControlCommand;
-import io.nvmeof.target.server.command.NamespaceAccess;
-import io.nvmeof.target.server.command.Session;
 import io.nvmeof.target.server.command.io.ReservationCommand;
-import io.nvmeof.target.server.queue.Request;
 import io.nvmeof.target.server.subsystem.Controller;
 import io.nvmeof.target.server.subsystem.Settings;
 import io.nvmeof.target.spec.AsyncEvent;
@@ -16,9 +14,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 
 /** Set Features. Values last until the controller's next reset. */
-public final class SetFeaturesCommand extends ControlCommand {
+final class SetFeaturesCommand extends ControlCommand {
     @Override
-    public boolean admit(Request request) {
+    public boolean admit(CommandRequest request) {
         if (Features.save(request.sqe())) {
             return request.refuse(Status.FEATURE_NOT_SAVEABLE, Features.SAVE);
         }
@@ -26,37 +24,37 @@ public final class SetFeaturesCommand extends ControlCommand {
     }
 
     @Override
-    protected CompletableFuture<?> start(Session session, Request request) {
+    protected CompletableFuture<?> start(CommandRequest request) {
         return switch (Features.featureId(request.sqe())) {
             case Feature.RESERVATION_PERSISTENCE -> setPersistence(request);
-            case Feature.NUMBER_OF_QUEUES -> runAfterOtherGrants(session, request);
-            default -> super.start(session, request);
+            case Feature.NUMBER_OF_QUEUES -> runAfterOtherGrants(request);
+            default -> super.start(request);
         };
     }
 
-    private CompletableFuture<?> runAfterOtherGrants(Session session, Request request) {
+    private CompletableFuture<?> runAfterOtherGrants(CommandRequest request) {
         BooleanSupplier isAbandoned = watchForAbandonment(request);
-        return session.controller()
+        return request.controller()
                 .queueGrant()
                 .whenOthersHaveConnected(wantedQueues(Features.value(request.sqe())))
                 .thenRun(() -> {
                     if (isAbandoned.getAsBoolean()) {
                         request.fail(Status.COMMAND_SEQUENCE_ERROR);
                     } else {
-                        run(session, request);
+                        run(request);
                     }
                 });
     }
 
     /** Persistence belongs to the namespace, not the controller, and waits for a disk. */
-    private static CompletableFuture<?> setPersistence(Request request) {
+    private static CompletableFuture<?> setPersistence(CommandRequest request) {
         boolean persistent = (Features.value(request.sqe()) & Feature.PERSIST_THROUGH_POWER_LOSS) != 0;
         return ReservationCommand.change(request, false, change -> change.setPersistent(persistent));
     }
 
     @Override
-    protected void run(Session session, Request request) {
-        Controller controller = session.controller();
+    protected void run(CommandRequest request) {
+        Controller controller = request.controller();
         Settings settings = controller.settings();
         int feature = Features.featureId(request.sqe());
         int value = Features.value(request.sqe());
@@ -96,18 +94,18 @@ public final class SetFeaturesCommand extends ControlCommand {
         };
     }
 
-    private static void setNotificationMask(Request request, Controller controller, int bits) {
+    private static void setNotificationMask(CommandRequest request, Controller controller, int bits) {
         if (request.sqe().nsid() == Sqe.ALL_NAMESPACES) {
             controller
                     .subsystem()
                     .namespaces()
                     .forEach(each -> controller.reservationLog().setMask(each.id(), bits));
-        } else if (NamespaceAccess.find(request) != null) {
+        } else if (request.findUsableNamespace() != null) {
             controller.reservationLog().setMask(request.sqe().nsid(), bits);
         }
     }
 
-    private static void setQueueCount(Request request, Controller controller, int value) {
+    private static void setQueueCount(CommandRequest request, Controller controller, int value) {
         if (controller.hasIoQueues()) {
             request.refuse(Status.COMMAND_SEQUENCE_ERROR, Features.FEATURE_ID);
         } else if (controller.queueGrant().askFor(wantedQueues(value))) {

@@ -8,13 +8,13 @@ import io.nvmeof.target.protocol.auth.Credentials;
 import io.nvmeof.target.protocol.auth.DhchapGroup;
 import io.nvmeof.target.protocol.auth.DhchapHash;
 import io.nvmeof.target.protocol.auth.DhchapKey;
-import io.nvmeof.target.server.command.Command;
-import io.nvmeof.target.server.command.ControlCommand;
+import io.nvmeof.target.server.command.CommandRequest;
+import io.nvmeof.target.server.command.Session;
 import io.nvmeof.target.server.model.HostRule;
 import io.nvmeof.target.server.queue.Closure;
 import io.nvmeof.target.server.queue.CommandQueue;
 import io.nvmeof.target.server.queue.PeerLog;
-import io.nvmeof.target.server.queue.Request;
+import io.nvmeof.target.server.queue.RequestState;
 import io.nvmeof.target.server.subsystem.Controller;
 import io.nvmeof.target.spec.AuthenticationCommands;
 import io.nvmeof.target.spec.Sqe;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * Guards one queue of a host that has a key. It takes the authentication commands, and until those have succeeded all
  * others too, which it refuses. It belongs to the queue's reactor, and lends its exchange to the worker.
  */
-public final class Authentication implements Command {
+final class Authentication implements Session.Guard {
     private static final Duration TIME_LIMIT = Duration.ofSeconds(30);
 
     /** For the host to collect the failure message, before its connection closes. */
@@ -47,7 +47,7 @@ public final class Authentication implements Command {
     private boolean busy;
     private volatile boolean closed;
 
-    public Authentication(CommandQueue queue, Controller controller, Loop controlLoop) {
+    Authentication(CommandQueue queue, Controller controller, Loop controlLoop) {
         this.queue = queue;
         this.controller = controller;
         this.controlLoop = controlLoop;
@@ -60,28 +60,27 @@ public final class Authentication implements Command {
         return rule != null && rule.hostKey() != null;
     }
 
+    @Override
     public boolean intercepts(Sqe sqe) {
         return !authenticated || AuthenticationCommands.isOne(sqe);
     }
 
     /** Says so if the host has left before it got in. A failed exchange has been logged already. */
-    public Closure explain(Closure closure) {
+    @Override
+    public Closure onClosed(Closure closure) {
+        closed = true;
+        stopClock();
         if (authenticated || failed || !closure.equals(Closure.BY_HOST)) {
             return closure;
         }
         return unproven("it disconnected before it had authenticated");
     }
 
-    public void onClosed() {
-        closed = true;
-        stopClock();
-    }
-
     @Override
-    public boolean admit(Request request) {
+    public boolean admit(CommandRequest request) {
         Sqe sqe = request.sqe();
         if (!AuthenticationCommands.isOne(sqe)) {
-            return request.refuse(Status.AUTHENTICATION_REQUIRED, Request.NO_FIELD);
+            return request.refuse(Status.AUTHENTICATION_REQUIRED);
         }
         if (!AuthenticationCommands.hasKnownProtocol(sqe)) {
             return request.refuse(Status.INVALID_FIELD, AuthenticationCommands.PROTOCOL);
@@ -95,17 +94,17 @@ public final class Authentication implements Command {
     }
 
     @Override
-    public void execute(Request request) {
+    public void execute(CommandRequest request) {
         boolean isSend = request.sqe().sendsData();
         if (busy || (isSend ? exchange.failure() != null : exchange.pendingBytes() == 0)) {
-            request.refuse(Status.COMMAND_SEQUENCE_ERROR, Request.NO_FIELD);
+            request.refuse(Status.COMMAND_SEQUENCE_ERROR);
         } else if (isSend) {
             takeMessage(request);
             return;
         } else if (request.dataBytes() < exchange.pendingBytes()) {
             request.refuse(Status.INVALID_FIELD, AuthenticationCommands.LENGTH);
         } else {
-            ControlCommand.dataOf(request).putBytes(0, exchange.takePending());
+            request.dataBuffer().putBytes(0, exchange.takePending());
             admitHostIfProven();
         }
         request.complete();
@@ -113,11 +112,12 @@ public final class Authentication implements Command {
 
     /** The rule is looked up for each message, so that a host can authenticate again with a key that has changed. */
     @SuppressWarnings("FutureReturnValueIgnored") // The last stage takes every outcome.
-    private void takeMessage(Request request) {
+    private void takeMessage(CommandRequest request) {
         byte[] message = new byte[request.dataBytes()];
-        ControlCommand.dataOf(request).getBytes(0, message);
+        request.dataBuffer().getBytes(0, message);
         begun = true;
         busy = true;
+        request.await(RequestState.AWAITING_AUTHENTICATION);
         startClock();
         Loop reactor = queue.processor().loop();
         InetAddress client = queue.transport().peer().address();
@@ -151,7 +151,7 @@ public final class Authentication implements Command {
         return exchange;
     }
 
-    private void finishMessage(Request request, @Nullable Throwable bug) {
+    private void finishMessage(CommandRequest request, @Nullable Throwable bug) {
         busy = false;
         String failure = exchange.failure();
         if (bug != null) {

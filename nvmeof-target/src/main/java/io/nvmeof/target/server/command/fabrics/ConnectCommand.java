@@ -1,9 +1,9 @@
 package io.nvmeof.target.server.command.fabrics;
 
+import io.nvmeof.rdma.loop.Loop;
+import io.nvmeof.target.server.command.CommandRequest;
 import io.nvmeof.target.server.command.ControlCommand;
-import io.nvmeof.target.server.command.Session;
 import io.nvmeof.target.server.queue.PeerLog;
-import io.nvmeof.target.server.queue.Request;
 import io.nvmeof.target.server.queue.TransportQueue;
 import io.nvmeof.target.server.subsystem.Controller;
 import io.nvmeof.target.server.subsystem.Host;
@@ -16,13 +16,13 @@ import io.nvmeof.target.spec.Status;
 import org.jspecify.annotations.Nullable;
 
 /** Connect: makes a controller for an admin queue, or adds an I/O queue to one. */
-public final class ConnectCommand extends ControlCommand {
+final class ConnectCommand extends ControlCommand {
     @Override
-    public boolean admit(Request request) {
+    public boolean admit(CommandRequest request) {
         Sqe sqe = request.sqe();
         TransportQueue transport = request.queue().transport();
         int announcedId = transport.announcedQueueId();
-        if (!Session.of(request).beginConnect(request)) {
+        if (!request.session().beginConnect(request)) {
             return refuse(request, Status.COMMAND_SEQUENCE_ERROR, "it sent a second Connect on one queue");
         }
         if (Connect.recordFormat(sqe) != 0) {
@@ -41,12 +41,14 @@ public final class ConnectCommand extends ControlCommand {
     }
 
     @Override
-    protected void run(Session session, Request request) {
-        ConnectData data = ConnectData.decode(dataOf(request), 0);
-        Subsystem subsystem = session.registry()
+    protected void run(CommandRequest request) {
+        ConnectData data = ConnectData.decode(request.dataBuffer(), 0);
+        Subsystem subsystem = request.session()
+                .registry()
                 .find(data.subsystemNqn(), request.queue().transport().peer().port());
         Host host = new Host(data.hostNqn(), data.hostId());
-        int rejection = session.gate().rejection(host.nqn(), data.subsystemNqn(), Connect.queueId(request.sqe()));
+        int rejection =
+                request.session().gate().rejection(host.nqn(), data.subsystemNqn(), Connect.queueId(request.sqe()));
         if (rejection != Status.SUCCESS) {
             request.fail(rejection);
         } else if (subsystem == null) {
@@ -58,25 +60,25 @@ public final class ConnectCommand extends ControlCommand {
             String cause = "host '" + host.nqn() + "' is not among the allowed hosts of " + subsystem.nqn();
             refuse(request, Status.CONNECT_INVALID_HOST, cause);
         } else if (Connect.queueId(request.sqe()) != 0) {
-            connectIoQueue(session, request, subsystem.controller(data.controllerId()), host);
+            connectIoQueue(request, subsystem.controller(data.controllerId()), host);
         } else if (data.controllerId() != ConnectData.ANY_CONTROLLER) {
             refuseData(request, ConnectData.CONTROLLER_ID, "it asked for a static controller, and all are dynamic");
         } else {
-            connectAdminQueue(session, request, subsystem, host);
+            connectAdminQueue(request, subsystem, host);
         }
     }
 
-    private static void connectAdminQueue(Session session, Request request, Subsystem subsystem, Host host) {
+    private static void connectAdminQueue(CommandRequest request, Subsystem subsystem, Host host) {
         Controller controller = subsystem.createController(host, request.queue(), Connect.keepAliveMs(request.sqe()));
         if (controller == null) {
             String cause = "every controller ID of " + subsystem.nqn() + " is in use; widen its range";
             refuse(request, Status.CONNECT_CONTROLLER_BUSY, cause);
         } else {
-            accept(session, request, controller);
+            accept(request, controller);
         }
     }
 
-    private static void connectIoQueue(Session session, Request request, @Nullable Controller controller, Host host) {
+    private static void connectIoQueue(CommandRequest request, @Nullable Controller controller, Host host) {
         int queueId = Connect.queueId(request.sqe());
         if (controller == null) {
             refuseData(request, ConnectData.CONTROLLER_ID, "its I/O queue names a controller that does not exist");
@@ -96,28 +98,33 @@ public final class ConnectCommand extends ControlCommand {
         } else if (!controller.addIoQueue(queueId, request.queue())) {
             refuse(request, Status.COMMAND_SEQUENCE_ERROR, "its I/O queue " + queueId + " exists already");
         } else {
-            accept(session, request, controller);
+            accept(request, controller);
         }
     }
 
-    private static void accept(Session session, Request request, Controller controller) {
+    private static void accept(CommandRequest request, Controller controller) {
+        Loop controlLoop = request.session().registry().loop();
         boolean mustAuthenticate = Authentication.isRequiredOf(controller);
-        session.join(controller, Connect.queueId(request.sqe()), mustAuthenticate);
+        request.session()
+                .join(
+                        controller,
+                        Connect.queueId(request.sqe()),
+                        () -> mustAuthenticate ? new Authentication(request.queue(), controller, controlLoop) : null);
         request.setResult(controller.id() | (mustAuthenticate ? Connect.AUTHENTICATION_REQUIRED : 0));
     }
 
-    private static void refuseData(Request request, int field, String cause) {
+    private static void refuseData(CommandRequest request, int field, String cause) {
         request.setResult(ConnectData.invalidInData(field));
         refuse(request, Status.CONNECT_INVALID_PARAMETERS, cause);
     }
 
-    private static boolean refuseField(Request request, int field, String cause) {
+    private static boolean refuseField(CommandRequest request, int field, String cause) {
         request.setResult(ConnectData.invalidInCommand(field));
         return refuse(request, Status.CONNECT_INVALID_PARAMETERS, cause);
     }
 
-    private static boolean refuse(Request request, int status, String cause) {
+    private static boolean refuse(CommandRequest request, int status, String cause) {
         PeerLog.warn("refused " + request.queue().transport().peer() + ": " + cause);
-        return request.refuse(status, Request.NO_FIELD);
+        return request.refuse(status);
     }
 }

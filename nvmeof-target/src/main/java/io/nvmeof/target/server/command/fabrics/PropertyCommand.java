@@ -1,9 +1,8 @@
 package io.nvmeof.target.server.command.fabrics;
 
+import io.nvmeof.target.server.command.CommandRequest;
 import io.nvmeof.target.server.command.ControlCommand;
-import io.nvmeof.target.server.command.Session;
 import io.nvmeof.target.server.model.Limits;
-import io.nvmeof.target.server.queue.Request;
 import io.nvmeof.target.server.subsystem.Controller;
 import io.nvmeof.target.spec.Commands.Properties;
 import io.nvmeof.target.spec.FabricsType;
@@ -12,24 +11,23 @@ import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
 
 /** Property Get and Property Set, which stand in for a controller's registers. */
-public final class PropertyCommand extends ControlCommand {
-    public static final int VERSION = Property.VERSION_1_4;
+final class PropertyCommand extends ControlCommand {
 
     /** How long a host should wait for a reset, which in turn waits for the disk. */
     private static final long READY_TIMEOUT_MS = 15_000;
 
     @Override
-    protected void run(Session session, Request request) {
+    protected void run(CommandRequest request) {
         Sqe sqe = request.sqe();
-        Controller controller = session.controller();
+        Controller controller = request.controller();
         int property = Properties.property(sqe);
         if (Properties.sizeBytes(sqe) != (property == Property.CAP ? Long.BYTES : Integer.BYTES)) {
             request.refuse(Status.INVALID_FIELD, Properties.SIZE);
         } else if (sqe.fabricsType() == FabricsType.PROPERTY_GET) {
             switch (property) {
                 case Property.CAP ->
-                    request.setResult(capabilities(session.registry().limits()));
-                case Property.VS -> request.setResult(VERSION);
+                    request.setResult(capabilities(request.session().registry().limits()));
+                case Property.VS -> request.setResult(Property.VERSION_1_4);
                 case Property.CC -> request.setResult(Integer.toUnsignedLong(controller.configuration()));
                 case Property.CSTS -> request.setResult(controller.status());
                 default -> request.refuse(Status.INVALID_FIELD, Properties.OFFSET);

@@ -1,53 +1,52 @@
 package io.nvmeof.target.server.command.io;
 
 import io.nvmeof.block.api.BlockIo;
-import io.nvmeof.target.server.queue.Request;
-import io.nvmeof.target.server.volume.VolumeChannel;
+import io.nvmeof.target.server.command.CommandRequest;
 import io.nvmeof.target.spec.Commands.ReadWrite;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
 import java.lang.foreign.MemorySegment;
 
 /** Compare: reads the blocks beside the host's data. */
-public final class CompareCommand extends NvmCommand {
+final class CompareCommand extends NvmCommand {
     private static final long NO_MISMATCH = -1;
 
     @Override
-    boolean check(Request request, VolumeChannel lane) {
-        if (!checkTransfer(request, lane)) {
+    boolean check(CommandRequest request) {
+        if (!checkTransfer(request)) {
             return false;
         }
-        request.expectData(transferBytes(request, lane), transferBytes(request, lane));
+        request.expectData(transferBytes(request), transferBytes(request));
         return true;
     }
 
     @Override
-    void start(Request request, VolumeChannel lane) {
+    void start(CommandRequest request) {
         prepare(request);
-        submit(request, lane);
+        submit(request);
     }
 
     @Override
-    void onSuccess(Request request, VolumeChannel lane) {
-        checkMatch(request, request.io(), lane);
-        finish(request, lane);
+    void onSuccess(CommandRequest request) {
+        checkMatch(request, request.io());
+        request.complete();
     }
 
     /** Sets the request's block operation up to read its blocks into its scratch room. */
-    static void prepare(Request request) {
+    static void prepare(CommandRequest request) {
         Sqe sqe = request.sqe();
         MemorySegment scratch = request.queue().processor().bufferMemory();
         request.io().read(ReadWrite.startLba(sqe), ReadWrite.blockCount(sqe), scratch, request.scratchOffset());
     }
 
     /** Compares the host's data with what was read. Returns false after refusing the request. */
-    static boolean checkMatch(Request request, BlockIo read, VolumeChannel lane) {
+    static boolean checkMatch(CommandRequest request, BlockIo read) {
         long given = request.dataOffset();
         long stored = read.memoryOffset();
         int bytes = request.dataBytes();
-        countRead(request, lane);
+        countRead(request);
         return MemorySegment.mismatch(request.data(), given, given + bytes, read.memory(), stored, stored + bytes)
                         == NO_MISMATCH
-                || request.refuse(Status.COMPARE_FAILURE, Request.NO_FIELD);
+                || request.refuse(Status.COMPARE_FAILURE);
     }
 }

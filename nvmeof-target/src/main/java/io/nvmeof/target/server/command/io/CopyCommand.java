@@ -3,10 +3,9 @@ package io.nvmeof.target.server.command.io;
 import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockOperation;
 import io.nvmeof.block.api.Geometry;
+import io.nvmeof.target.server.command.CommandRequest;
 import io.nvmeof.target.server.model.Limits;
-import io.nvmeof.target.server.queue.Request;
 import io.nvmeof.target.server.volume.Statistic;
-import io.nvmeof.target.server.volume.VolumeChannel;
 import io.nvmeof.target.spec.Commands.ReadWrite;
 import io.nvmeof.target.spec.Copy;
 import io.nvmeof.target.spec.Status;
@@ -17,73 +16,73 @@ public final class CopyCommand extends NvmCommand {
     public static final int MAX_BYTES = Limits.MAX_TRANSFER_BYTES;
 
     @Override
-    boolean check(Request request, VolumeChannel lane) {
+    boolean check(CommandRequest request) {
         if (Copy.format(request.sqe()) != 0) {
             return request.refuse(Status.INVALID_FIELD, Copy.FORMAT);
         }
         request.expectData(Copy.rangeCount(request.sqe()) * Copy.RANGE_BYTES, MAX_BYTES);
         // nvme-cli offers room for more ranges than it uses.
         request.acceptLongerSgl();
-        return checkWritable(request, lane);
+        return checkWritable(request);
     }
 
     @Override
-    void start(Request request, VolumeChannel lane) {
-        if (checkRanges(request, lane.geometry())) {
-            read(request, lane, request.nextStep(), request.scratchOffset());
+    void start(CommandRequest request) {
+        if (checkRanges(request, request.geometry())) {
+            read(request, request.nextPiece(), request.scratchOffset());
         } else {
-            finish(request, lane);
+            request.complete();
         }
     }
 
     @Override
-    void onSuccess(Request request, VolumeChannel lane) {
+    void onSuccess(CommandRequest request) {
         BlockIo io = request.io();
-        int blockBytes = lane.geometry().blockBytes();
+        int blockBytes = request.geometry().blockBytes();
         if (io.operation() == BlockOperation.WRITE) {
-            lane.count(Statistic.READ_COMMANDS, 1);
-            lane.count(Statistic.WRITE_COMMANDS, 1);
-            finish(request, lane);
+            request.channel().count(Statistic.READ_COMMANDS, 1);
+            request.channel().count(Statistic.WRITE_COMMANDS, 1);
+            request.complete();
             return;
         }
         long end = io.memoryOffset() + io.count() * blockBytes;
-        int range = request.nextStep();
+        int range = request.nextPiece();
         if (range < Copy.rangeCount(request.sqe())) {
-            read(request, lane, range, end);
+            read(request, range, end);
         } else {
             long start = request.scratchOffset();
             long destination = ReadWrite.startLba(request.sqe());
             io.write(destination, (end - start) / blockBytes, io.memory(), start, writesThrough(request));
-            submit(request, lane);
+            submit(request);
         }
     }
 
-    private void read(Request request, VolumeChannel lane, int range, long offset) {
+    private void read(CommandRequest request, int range, long offset) {
         MemorySegment scratch = request.queue().processor().bufferMemory();
         request.io().read(startOf(request, range), lengthOf(request, range), scratch, offset);
-        submit(request, lane);
+        submit(request);
     }
 
-    private static boolean checkRanges(Request request, Geometry geometry) {
+    private static boolean checkRanges(CommandRequest request, Geometry geometry) {
         long blocks = 0;
         for (int range = 0; range < Copy.rangeCount(request.sqe()); range++) {
             if (!geometry.contains(startOf(request, range), lengthOf(request, range))) {
-                return request.refuse(Status.LBA_OUT_OF_RANGE, Request.NO_FIELD);
+                return request.refuse(Status.LBA_OUT_OF_RANGE);
             }
             blocks += lengthOf(request, range);
         }
         if (blocks * geometry.blockBytes() > MAX_BYTES) {
-            return request.refuse(Status.COMMAND_SIZE_LIMIT_EXCEEDED, Request.NO_FIELD);
+            return request.refuse(Status.COMMAND_SIZE_LIMIT_EXCEEDED);
         }
         return geometry.contains(ReadWrite.startLba(request.sqe()), blocks)
                 || request.refuse(Status.LBA_OUT_OF_RANGE, ReadWrite.START_LBA);
     }
 
-    private static long startOf(Request request, int range) {
+    private static long startOf(CommandRequest request, int range) {
         return Copy.rangeStartLba(request.data(), request.dataOffset(), range);
     }
 
-    private static int lengthOf(Request request, int range) {
+    private static int lengthOf(CommandRequest request, int range) {
         return Copy.rangeBlockCount(request.data(), request.dataOffset(), range);
     }
 }

@@ -1,55 +1,52 @@
 package io.nvmeof.target.server.command.io;
 
-import io.nvmeof.target.server.queue.Request;
-import io.nvmeof.target.server.volume.VolumeChannel;
+import io.nvmeof.target.server.command.CommandRequest;
 import io.nvmeof.target.spec.Commands.Dsm;
 import io.nvmeof.target.spec.Status;
 
 /** Dataset Management. It deallocates range by range, once all have been found valid; other attributes are hints. */
-public final class DatasetManagementCommand extends NvmCommand {
+final class DatasetManagementCommand extends NvmCommand {
 
     @Override
-    boolean check(Request request, VolumeChannel lane) {
+    boolean check(CommandRequest request) {
         request.expectData(Dsm.rangeCount(request.sqe()) * Dsm.RANGE_BYTES);
         // Linux offers room for 256 ranges, however few it uses.
         request.acceptLongerSgl();
-        return !Dsm.deallocate(request.sqe()) || checkWritable(request, lane);
+        return !Dsm.deallocate(request.sqe()) || checkWritable(request);
     }
 
     @Override
-    void start(Request request, VolumeChannel lane) {
+    void start(CommandRequest request) {
         for (int range = 0; range < Dsm.rangeCount(request.sqe()); range++) {
-            if (!lane.geometry().contains(startOf(request, range), lengthOf(request, range))) {
-                request.refuse(Status.LBA_OUT_OF_RANGE, Request.NO_FIELD);
-                finish(request, lane);
+            if (!request.geometry().contains(startOf(request, range), lengthOf(request, range))) {
+                request.refuse(Status.LBA_OUT_OF_RANGE);
+                request.complete();
                 return;
             }
         }
-        onSuccess(request, lane);
+        onSuccess(request);
     }
 
     @Override
-    void onSuccess(Request request, VolumeChannel lane) {
-        int step = request.nextStep();
-        int ranges = Dsm.rangeCount(request.sqe());
-        int steps = usesWriteCache(request) ? ranges : ranges + 1;
-        if (step >= steps || !Dsm.deallocate(request.sqe())) {
-            finish(request, lane);
-            return;
-        }
-        if (step < ranges) {
-            request.io().deallocate(startOf(request, step), lengthOf(request, step));
-        } else {
+    void onSuccess(CommandRequest request) {
+        int range = request.nextPiece();
+        int ranges = Dsm.deallocate(request.sqe()) ? Dsm.rangeCount(request.sqe()) : 0;
+        if (range < ranges) {
+            request.io().deallocate(startOf(request, range), lengthOf(request, range));
+            submit(request);
+        } else if (range == ranges && ranges > 0 && !usesWriteCache(request)) {
             request.io().flush();
+            submit(request);
+        } else {
+            request.complete();
         }
-        submit(request, lane);
     }
 
-    private static long startOf(Request request, int range) {
+    private static long startOf(CommandRequest request, int range) {
         return Dsm.rangeStartLba(request.data(), request.dataOffset(), range);
     }
 
-    private static long lengthOf(Request request, int range) {
+    private static long lengthOf(CommandRequest request, int range) {
         return Dsm.rangeBlockCount(request.data(), request.dataOffset(), range);
     }
 }

@@ -1,18 +1,17 @@
 package io.nvmeof.target.server.command.io;
 
-import io.nvmeof.target.server.queue.Request;
-import io.nvmeof.target.server.volume.VolumeChannel;
+import io.nvmeof.target.server.command.CommandRequest;
 
 /** Flush. */
-public final class FlushCommand extends NvmCommand {
+final class FlushCommand extends NvmCommand {
     @Override
-    boolean check(Request request, VolumeChannel lane) {
+    boolean check(CommandRequest request) {
         return true;
     }
 
     @Override
-    void start(Request request, VolumeChannel lane) {
+    void start(CommandRequest request) {
         request.io().flush();
-        submit(request, lane);
+        submit(request);
     }
 }

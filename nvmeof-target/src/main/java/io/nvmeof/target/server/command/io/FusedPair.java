@@ -5,12 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.nvmeof.block.api.BlockOperation;
 import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.loop.Timer;
-import io.nvmeof.target.server.command.Command;
-import io.nvmeof.target.server.command.NamespaceAccess;
-import io.nvmeof.target.server.command.Session;
-import io.nvmeof.target.server.queue.Request;
-import io.nvmeof.target.server.subsystem.Namespace;
-import io.nvmeof.target.server.volume.VolumeChannel;
+import io.nvmeof.target.server.command.CommandRequest;
+import io.nvmeof.target.server.command.CommandSet;
+import io.nvmeof.target.server.queue.RequestState;
+import io.nvmeof.target.server.volume.Volume;
 import io.nvmeof.target.spec.Commands.ReadWrite;
 import io.nvmeof.target.spec.IoOpcode;
 import io.nvmeof.target.spec.Sqe;
@@ -21,9 +19,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A fused Compare and Write, on its queue's reactor. The Compare is held back until the Write has one buffer for both,
- * so no pair holds a buffer while it waits for another. Only with both halves' data does it take the namespace.
+ * so no pair holds a buffer while it waits for another. Only with both halves' data does it take the volume.
  */
-public final class FusedPair implements Command {
+public final class FusedPair implements CommandSet.Fusion {
     /** The Write's buffer holds this three times: its own data, the stored blocks, and the Compare's data. */
     public static final int MAX_BLOCKS = 128;
 
@@ -36,14 +34,14 @@ public final class FusedPair implements Command {
     private boolean awaitsPartner = true;
 
     // Each is set while this pair has to answer it, or will have to once its data has come.
-    private @Nullable Request compare;
-    private @Nullable Request write;
+    private @Nullable CommandRequest compare;
+    private @Nullable CommandRequest write;
 
     public FusedPair(Loop loop) {
         this.loop = loop;
     }
 
-    /** Something other than a second half has followed the first. */
+    @Override
     public void abandon() {
         partnerTimer.cancel();
         awaitsPartner = false;
@@ -51,47 +49,47 @@ public final class FusedPair implements Command {
     }
 
     @Override
-    public boolean admit(Request request) {
+    public boolean admit(CommandRequest request) {
         boolean first = request.sqe().fuse() == Sqe.FUSE_FIRST;
         return first ? admitCompare(request) : admitWrite(request);
     }
 
     @Override
-    public void execute(Request request) {
+    public void execute(CommandRequest request) {
         if (request.sqe().fuse() == Sqe.FUSE_FIRST) {
-            takeNamespace(requireNonNull(write));
+            request.await(RequestState.AWAITING_PARTNER);
+            takeVolume(requireNonNull(write));
             return;
         }
         write = request;
+        request.await(RequestState.AWAITING_PARTNER);
         requireNonNull(compare).fetchInto(request.scratchOffset() + request.dataBytes());
     }
 
     /** Both block operations are the Write's, since it owns the buffer. */
     @Override
-    public void resume(Request request) {
-        VolumeChannel lane = NvmCommand.laneOf(request);
-        Request first = requireNonNull(compare);
+    public void resume(CommandRequest request) {
+
+        CommandRequest first = requireNonNull(compare);
         if (request.io().operation() == BlockOperation.WRITE) {
-            if (NvmCommand.checkOutcome(request, request.io(), lane)) {
-                NvmCommand.countWrite(request, lane);
+            if (NvmCommand.checkOutcome(request, request.io())) {
+                NvmCommand.countWrite(request);
             }
             finish();
-        } else if (NvmCommand.checkOutcome(first, request.io(), lane)
-                && CompareCommand.checkMatch(first, request.io(), lane)) {
+        } else if (NvmCommand.checkOutcome(first, request.io()) && CompareCommand.checkMatch(first, request.io())) {
             WriteCommand.prepare(request);
             submit(request);
         } else {
-            request.refuse(Status.FUSED_COMMAND_FAILED, Request.NO_FIELD);
+            request.refuse(Status.FUSED_COMMAND_FAILED);
             finish();
         }
     }
 
-    private boolean admitCompare(Request request) {
-        VolumeChannel lane = admitHalf(request, IoOpcode.COMPARE);
-        if (lane == null) {
+    private boolean admitCompare(CommandRequest request) {
+        if (!admitHalf(request, IoOpcode.COMPARE)) {
             return false;
         }
-        request.expectData(NvmCommand.transferBytes(request, lane));
+        request.expectData(NvmCommand.transferBytes(request));
         request.holdBack(() -> {
             compare = request;
             partnerTimer = loop.scheduleTimeout(PARTNER_TIMEOUT.toNanos(), this::abandon);
@@ -103,18 +101,22 @@ public final class FusedPair implements Command {
         return true;
     }
 
-    private boolean admitWrite(Request request) {
+    private boolean admitWrite(CommandRequest request) {
         partnerTimer.cancel();
         if (compare == null) {
             return request.refuse(
                     awaitsPartner ? Status.FUSED_COMMAND_FAILED : Status.FUSED_COMMAND_MISSING, Sqe.FLAGS);
         }
-        request.whenReleased(() -> loop.execute(() -> endCompare(Status.FUSED_COMMAND_FAILED)));
-        VolumeChannel lane = admitHalf(request, IoOpcode.WRITE);
-        if (lane == null || !NvmCommand.checkWritable(request, lane)) {
+        request.whenReleased(() -> {
+            write = null;
+            // Even if its command threw, the volume must not stay quiesced.
+            finished.complete(true);
+            loop.execute(() -> endCompare(Status.FUSED_COMMAND_FAILED));
+        });
+        if (!admitHalf(request, IoOpcode.WRITE) || !NvmCommand.checkWritable(request)) {
             return false;
         }
-        if (!compare.subject().equals(lane)
+        if (!compare.namespace().equals(request.namespace())
                 || ReadWrite.startLba(compare.sqe()) != ReadWrite.startLba(request.sqe())
                 || ReadWrite.blockCount(compare.sqe()) != ReadWrite.blockCount(request.sqe())) {
             return request.refuse(Status.INVALID_FIELD, ReadWrite.START_LBA);
@@ -123,37 +125,32 @@ public final class FusedPair implements Command {
         return true;
     }
 
-    private static @Nullable VolumeChannel admitHalf(Request request, int opcode) {
+    private static boolean admitHalf(CommandRequest request, int opcode) {
         if (request.sqe().opcode() != opcode) {
-            request.refuse(Status.INVALID_FIELD, Sqe.FLAGS);
-            return null;
+            return request.refuse(Status.INVALID_FIELD, Sqe.FLAGS);
         }
         if (ReadWrite.blockCount(request.sqe()) > MAX_BLOCKS) {
-            request.refuse(Status.ATOMIC_WRITE_UNIT_EXCEEDED, ReadWrite.BLOCK_COUNT);
-            return null;
+            return request.refuse(Status.ATOMIC_WRITE_UNIT_EXCEEDED, ReadWrite.BLOCK_COUNT);
         }
-        VolumeChannel lane = NvmCommand.findLane(request);
-        // Checked here too, so that a host which is shut out cannot pause the namespace.
-        boolean valid = lane != null
-                && NvmCommand.checkRange(request, lane)
-                && NamespaceAccess.check(request, lane.namespace());
-        return valid ? lane : null;
+        // Access is checked here too, so that a host which is shut out cannot pause the volume.
+        return request.bindToNamespace() && NvmCommand.checkRange(request) && request.mayUse(request.namespace());
     }
 
-    private void takeNamespace(Request second) {
-        Namespace namespace = NvmCommand.laneOf(second).namespace();
-        Session.of(second).registry().loop().execute(() -> {
-            var _ = namespace.quiesce(() -> {
-                loop.execute(() -> readStoredBlocks(second, namespace));
+    private void takeVolume(CommandRequest second) {
+        Volume volume = second.namespace().volume();
+        second.await(RequestState.AWAITING_VOLUME);
+        second.session().registry().loop().execute(() -> {
+            var _ = volume.quiesce(() -> {
+                second.continueLater(() -> readStoredBlocks(second));
                 return finished;
             });
         });
     }
 
-    private void readStoredBlocks(Request second, Namespace namespace) {
+    private void readStoredBlocks(CommandRequest second) {
         if (second.queue().isClosed()) {
             finish();
-        } else if (NamespaceAccess.check(second, namespace)) {
+        } else if (second.mayUse(second.namespace())) {
             CompareCommand.prepare(second);
             submit(second);
         } else {
@@ -163,10 +160,10 @@ public final class FusedPair implements Command {
         }
     }
 
-    private void submit(Request second) {
+    private void submit(CommandRequest second) {
         if (second.queue().isClosed()) {
             finish();
-        } else if (NvmCommand.submitIo(second, NvmCommand.laneOf(second))) {
+        } else if (second.submitIo()) {
             resume(second);
         }
     }
@@ -178,23 +175,23 @@ public final class FusedPair implements Command {
     }
 
     private void endCompare(int failure) {
-        Request half = compare;
+        CommandRequest half = compare;
         compare = null;
         end(half, failure);
     }
 
     private void endWrite(int failure) {
-        Request half = write;
+        CommandRequest half = write;
         write = null;
         end(half, failure);
     }
 
-    private static void end(@Nullable Request half, int failure) {
+    private static void end(@Nullable CommandRequest half, int failure) {
         if (half == null) {
             return;
         }
         if (failure != Status.SUCCESS) {
-            half.refuse(failure, Request.NO_FIELD);
+            half.refuse(failure);
         }
         half.complete();
     }

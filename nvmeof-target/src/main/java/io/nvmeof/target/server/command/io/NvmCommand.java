@@ -2,167 +2,128 @@ package io.nvmeof.target.server.command.io;
 
 import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockOperation;
-import io.nvmeof.target.lab.fault.MediaFaults;
 import io.nvmeof.target.server.command.Command;
-import io.nvmeof.target.server.command.NamespaceAccess;
-import io.nvmeof.target.server.command.Session;
+import io.nvmeof.target.server.command.CommandRequest;
 import io.nvmeof.target.server.model.Limits;
-import io.nvmeof.target.server.queue.Request;
-import io.nvmeof.target.server.subsystem.Namespace;
 import io.nvmeof.target.server.volume.Statistic;
-import io.nvmeof.target.server.volume.VolumeChannel;
 import io.nvmeof.target.spec.Commands.ReadWrite;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
-import org.jspecify.annotations.Nullable;
 
 /** A command on a namespace's blocks. Nothing on its way takes a lock, and only Verify allocates. */
 abstract class NvmCommand implements Command {
     @Override
-    public final boolean admit(Request request) {
-        VolumeChannel lane = findLane(request);
-        return lane != null && check(request, lane);
+    public final boolean admit(CommandRequest request) {
+        return request.bindToNamespace() && check(request);
     }
 
     @Override
-    public final void execute(Request request) {
-        VolumeChannel lane = laneOf(request);
-        if (!lane.enterOrPark(request)) {
+    public final void execute(CommandRequest request) {
+        if (!request.enterVolume()) {
             return;
         }
-        if (NamespaceAccess.check(request, lane.namespace())) {
-            start(request, lane);
+        if (request.mayUse(request.namespace())) {
+            start(request);
         } else {
-            finish(request, lane);
+            request.complete();
         }
     }
 
     @Override
-    public final void resume(Request request) {
-        VolumeChannel lane = laneOf(request);
-        if (checkOutcome(request, request.io(), lane)) {
-            onSuccess(request, lane);
-        } else {
-            finish(request, lane);
-        }
-    }
+    public final void resume(CommandRequest request) {
 
-    /** Makes the lane of the namespace that the command names its subject. Null after refusing the request. */
-    static @Nullable VolumeChannel findLane(Request request) {
-        Namespace namespace = NamespaceAccess.findUnchecked(request);
-        if (namespace == null) {
-            return null;
+        if (checkOutcome(request, request.io())) {
+            onSuccess(request);
+        } else {
+            request.complete();
         }
-        VolumeChannel lane = namespace.lane(request.queue().processor());
-        request.setSubject(lane);
-        return lane;
     }
 
     /** Returns false after refusing the request, if the block operation has failed. */
-    static boolean checkOutcome(Request request, BlockIo io, VolumeChannel lane) {
+    static boolean checkOutcome(CommandRequest request, BlockIo io) {
         switch (io.status()) {
             case OK -> {
                 return true;
             }
             case OUT_OF_RANGE -> request.refuse(Status.LBA_OUT_OF_RANGE, ReadWrite.START_LBA);
             case READ_ONLY -> request.refuse(Status.WRITE_PROTECTED, Sqe.NSID);
-            case NO_SPACE -> request.refuse(Status.CAPACITY_EXCEEDED, Request.NO_FIELD);
+            case NO_SPACE -> request.refuse(Status.CAPACITY_EXCEEDED);
             case IO_ERROR -> {
                 boolean reading = io.operation() == BlockOperation.READ || io.operation() == BlockOperation.LEASE;
-                request.refuse(reading ? Status.UNRECOVERED_READ_ERROR : Status.WRITE_FAULT, Request.NO_FIELD);
-                lane.count(Statistic.MEDIA_ERRORS, 1);
+                request.refuse(reading ? Status.UNRECOVERED_READ_ERROR : Status.WRITE_FAULT);
+                request.channel().count(Statistic.MEDIA_ERRORS, 1);
             }
         }
         return false;
     }
 
     /** Checks the entry and declares its data. Returns false after refusing the request. */
-    abstract boolean check(Request request, VolumeChannel lane);
+    abstract boolean check(CommandRequest request);
 
     /** Sets up the request's block operation, and {@link #submit}s it. */
-    abstract void start(Request request, VolumeChannel lane);
+    abstract void start(CommandRequest request);
 
-    void onSuccess(Request request, VolumeChannel lane) {
-        finish(request, lane);
-    }
-
-    /** The one way for a command that has started to end. */
-    static void finish(Request request, VolumeChannel lane) {
-        lane.leave();
+    void onSuccess(CommandRequest request) {
         request.complete();
     }
 
-    final void submit(Request request, VolumeChannel lane) {
+    final void submit(CommandRequest request) {
         if (request.queue().isClosed()) {
             // A further step could land on top of what the host has written since, on its next connection.
-            finish(request, lane);
-        } else if (submitIo(request, lane)) {
+            request.complete();
+        } else if (request.submitIo()) {
             resume(request);
         }
     }
 
-    /** Returns true if the request's block operation has completed. Otherwise its command is resumed later. */
-    static boolean submitIo(Request request, VolumeChannel lane) {
-        MediaFaults faults = Session.of(request).mediaFaults();
-        if (faults.isActive()) {
-            faults.submit(request, lane);
-            return false;
-        }
-        return lane.blocks().submit(request.io());
-    }
-
     /** With FUA, what is read must be on the medium, so a flush comes first. Returns whether it has submitted one. */
-    final boolean flushesFirst(Request request, VolumeChannel lane) {
+    final boolean flushesFirst(CommandRequest request) {
         if (!ReadWrite.forceUnitAccess(request.sqe())) {
             return false;
         }
         request.io().flush();
-        submit(request, lane);
+        submit(request);
         return true;
     }
 
-    static boolean checkRange(Request request, VolumeChannel lane) {
+    static boolean checkRange(CommandRequest request) {
         Sqe sqe = request.sqe();
-        return lane.geometry().contains(ReadWrite.startLba(sqe), ReadWrite.blockCount(sqe))
+        return request.geometry().contains(ReadWrite.startLba(sqe), ReadWrite.blockCount(sqe))
                 || request.refuse(Status.LBA_OUT_OF_RANGE, ReadWrite.START_LBA);
     }
 
     /** For a command whose blocks cross the fabric. */
-    static boolean checkTransfer(Request request, VolumeChannel lane) {
-        if (transferBytes(request, lane) > Limits.MAX_TRANSFER_BYTES) {
+    static boolean checkTransfer(CommandRequest request) {
+        if (transferBytes(request) > Limits.MAX_TRANSFER_BYTES) {
             return request.refuse(Status.INVALID_FIELD, ReadWrite.BLOCK_COUNT);
         }
-        return checkRange(request, lane);
+        return checkRange(request);
     }
 
-    static boolean checkWritable(Request request, VolumeChannel lane) {
-        return !lane.geometry().readOnly() || request.refuse(Status.WRITE_PROTECTED, Sqe.NSID);
+    static boolean checkWritable(CommandRequest request) {
+        return !request.geometry().readOnly() || request.refuse(Status.WRITE_PROTECTED, Sqe.NSID);
     }
 
-    static int transferBytes(Request request, VolumeChannel lane) {
-        return ReadWrite.blockCount(request.sqe()) * lane.geometry().blockBytes();
+    static int transferBytes(CommandRequest request) {
+        return ReadWrite.blockCount(request.sqe()) * request.geometry().blockBytes();
     }
 
     /** Whether a change must be durable before it completes. */
-    static boolean writesThrough(Request request) {
+    static boolean writesThrough(CommandRequest request) {
         return ReadWrite.forceUnitAccess(request.sqe()) || !usesWriteCache(request);
     }
 
-    static boolean usesWriteCache(Request request) {
-        return Session.of(request).controller().settings().isWriteCacheEnabled();
+    static boolean usesWriteCache(CommandRequest request) {
+        return request.controller().settings().isWriteCacheEnabled();
     }
 
-    static void countRead(Request request, VolumeChannel lane) {
-        lane.count(Statistic.READ_COMMANDS, 1);
-        lane.count(Statistic.BYTES_READ, request.dataBytes());
+    static void countRead(CommandRequest request) {
+        request.channel().count(Statistic.READ_COMMANDS, 1);
+        request.channel().count(Statistic.BYTES_READ, request.dataBytes());
     }
 
-    static void countWrite(Request request, VolumeChannel lane) {
-        lane.count(Statistic.WRITE_COMMANDS, 1);
-        lane.count(Statistic.BYTES_WRITTEN, request.dataBytes());
-    }
-
-    static VolumeChannel laneOf(Request request) {
-        return (VolumeChannel) request.subject();
+    static void countWrite(CommandRequest request) {
+        request.channel().count(Statistic.WRITE_COMMANDS, 1);
+        request.channel().count(Statistic.BYTES_WRITTEN, request.dataBytes());
     }
 }

@@ -1,53 +1,51 @@
 package io.nvmeof.target.server.command.io;
 
 import io.nvmeof.block.api.BlockOperation;
-import io.nvmeof.target.server.command.Session;
-import io.nvmeof.target.server.queue.Request;
-import io.nvmeof.target.server.volume.VolumeChannel;
+import io.nvmeof.target.server.command.CommandRequest;
 import io.nvmeof.target.spec.Commands.ReadWrite;
 
 /**
  * Read. Where the transport allows, the device's own pages are the data. Over a network they cannot be: a resent
  * packet would be read again, and could mix old and new bytes within a block.
  */
-public final class ReadCommand extends NvmCommand {
+final class ReadCommand extends NvmCommand {
     @Override
-    boolean check(Request request, VolumeChannel lane) {
-        if (!checkTransfer(request, lane)) {
+    boolean check(CommandRequest request) {
+        if (!checkTransfer(request)) {
             return false;
         }
-        if (leases(request, lane)) {
-            request.expectLeasedData(transferBytes(request, lane));
+        if (leases(request)) {
+            request.expectLeasedData(transferBytes(request));
         } else {
-            request.expectData(transferBytes(request, lane));
+            request.expectData(transferBytes(request));
         }
         return true;
     }
 
     @Override
-    void start(Request request, VolumeChannel lane) {
-        if (!flushesFirst(request, lane)) {
-            read(request, lane);
+    void start(CommandRequest request) {
+        if (!flushesFirst(request)) {
+            read(request);
         }
     }
 
     @Override
-    void onSuccess(Request request, VolumeChannel lane) {
+    void onSuccess(CommandRequest request) {
         BlockOperation finished = request.io().operation();
         if (finished == BlockOperation.FLUSH) {
-            read(request, lane);
+            read(request);
             return;
         }
         if (finished == BlockOperation.LEASE) {
-            request.useLease(lane.blocks());
+            request.useLease();
         }
         if (!request.isRepeated()) {
-            countRead(request, lane);
+            countRead(request);
         }
-        finish(request, lane);
+        request.complete();
     }
 
-    private void read(Request request, VolumeChannel lane) {
+    private void read(CommandRequest request) {
         long block = ReadWrite.startLba(request.sqe());
         int count = ReadWrite.blockCount(request.sqe());
         if (request.expectsLeasedData()) {
@@ -55,12 +53,11 @@ public final class ReadCommand extends NvmCommand {
         } else {
             request.io().read(block, count, request.data(), request.dataOffset());
         }
-        submit(request, lane);
+        submit(request);
     }
 
-    private static boolean leases(Request request, VolumeChannel lane) {
+    private static boolean leases(CommandRequest request) {
         return request.queue().transport().canSendLeasedPages()
-                && lane.blocks().canLease()
-                && !Session.of(request).mediaFaults().isActive();
+                && request.channel().canLease();
     }
 }

@@ -1,9 +1,7 @@
 package io.nvmeof.target.server.command.io;
 
-import io.nvmeof.target.server.command.NamespaceAccess;
-import io.nvmeof.target.server.command.Session;
+import io.nvmeof.target.server.command.CommandRequest;
 import io.nvmeof.target.server.command.WaitingCommand;
-import io.nvmeof.target.server.queue.Request;
 import io.nvmeof.target.server.reservation.ReservationChange;
 import io.nvmeof.target.server.subsystem.Namespace;
 import io.nvmeof.target.spec.IoOpcode;
@@ -22,7 +20,7 @@ public final class ReservationCommand extends WaitingCommand {
     private static final UUID NO_HOST_ID = new UUID(0, 0);
 
     @Override
-    public boolean admit(Request request) {
+    public boolean admit(CommandRequest request) {
         Sqe sqe = request.sqe();
         int action = Reservation.action(sqe);
         if (sqe.opcode() == IoOpcode.RESERVATION_RELEASE) {
@@ -33,8 +31,8 @@ public final class ReservationCommand extends WaitingCommand {
             request.expectData(2 * Long.BYTES);
         }
         // Hosts without an ID could not be told apart, so they could not fence each other.
-        if (Session.of(request).controller().host().id().equals(NO_HOST_ID)) {
-            return request.refuse(Status.COMMAND_SEQUENCE_ERROR, Request.NO_FIELD);
+        if (request.controller().host().id().equals(NO_HOST_ID)) {
+            return request.refuse(Status.COMMAND_SEQUENCE_ERROR);
         }
         boolean valid = switch (sqe.opcode()) {
             case IoOpcode.RESERVATION_REGISTER -> action <= Reservation.REPLACE;
@@ -51,9 +49,9 @@ public final class ReservationCommand extends WaitingCommand {
     }
 
     @Override
-    protected CompletableFuture<?> start(Session session, Request request) {
+    protected CompletableFuture<?> start(CommandRequest request) {
         Sqe sqe = request.sqe();
-        DirectBuffer keys = dataOf(request);
+        DirectBuffer keys = request.dataBuffer();
         return switch (sqe.opcode()) {
             case IoOpcode.RESERVATION_REGISTER -> change(request, false, change -> register(change, sqe, keys));
             case IoOpcode.RESERVATION_ACQUIRE -> {
@@ -66,20 +64,27 @@ public final class ReservationCommand extends WaitingCommand {
 
     /** Changes the reservations of the namespace that the request names, and gives the request the outcome. */
     public static CompletableFuture<?> change(
-            Request request, boolean drains, ToIntFunction<ReservationChange> action) {
-        Namespace namespace = NamespaceAccess.find(request);
+            CommandRequest request, boolean drains, ToIntFunction<ReservationChange> action) {
+        Namespace namespace = request.findUsableNamespace();
         if (namespace == null) {
             return DONE;
         }
-        UUID hostId = Session.of(request).controller().host().id();
+        UUID hostId = request.controller().host().id();
         BooleanSupplier abandoned = watchForAbandonment(request);
-        ToIntFunction<ReservationChange> unlessAbandoned =
-                change -> abandoned.getAsBoolean() ? Status.ABORT_REQUESTED : action.applyAsInt(change);
-        return namespace.changeReservations(hostId, drains, unlessAbandoned).thenAccept(status -> {
-            if (status != Status.SUCCESS) {
-                request.refuse(status, Request.NO_FIELD);
+        ToIntFunction<ReservationChange> unlessTooLate = change -> {
+            if (namespace.isRemoved()) {
+                return Status.INVALID_NAMESPACE;
             }
-        });
+            return abandoned.getAsBoolean() ? Status.ABORT_REQUESTED : action.applyAsInt(change);
+        };
+        return namespace
+                .volume()
+                .changeReservations(hostId, drains, unlessTooLate, namespace::notifyOf)
+                .thenAccept(status -> {
+                    if (status != Status.SUCCESS) {
+                        request.refuse(status);
+                    }
+                });
     }
 
     private static int register(ReservationChange change, Sqe sqe, DirectBuffer keys) {

@@ -1,10 +1,8 @@
 package io.nvmeof.target.server.command.io;
 
+import io.nvmeof.target.server.command.CommandRequest;
 import io.nvmeof.target.server.command.ControlCommand;
-import io.nvmeof.target.server.command.NamespaceAccess;
-import io.nvmeof.target.server.command.Session;
 import io.nvmeof.target.server.model.Limits;
-import io.nvmeof.target.server.queue.Request;
 import io.nvmeof.target.server.reservation.ReservationState;
 import io.nvmeof.target.server.subsystem.Namespace;
 import io.nvmeof.target.server.subsystem.Subsystem;
@@ -20,9 +18,9 @@ import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /** Reservation Report, with one entry for each registered host. */
-public final class ReservationReportCommand extends ControlCommand {
+final class ReservationReportCommand extends ControlCommand {
     @Override
-    public boolean admit(Request request) {
+    public boolean admit(CommandRequest request) {
         // The short layout has no room for the 128-bit host IDs that all fabrics hosts have.
         if (!Reservation.wantsExtendedReport(request.sqe())) {
             return request.refuse(Status.HOST_ID_INCONSISTENT_FORMAT, Reservation.REPORT_OPTIONS);
@@ -36,13 +34,13 @@ public final class ReservationReportCommand extends ControlCommand {
     }
 
     @Override
-    protected void run(Session session, Request request) {
-        Namespace namespace = NamespaceAccess.find(request);
+    protected void run(CommandRequest request) {
+        Namespace namespace = request.findUsableNamespace();
         if (namespace != null) {
 
-            DirectBuffer report =
-                    build(namespace.reservations(), session.controller().subsystem());
-            dataOf(request).putBytes(0, report, 0, Math.min(report.capacity(), request.dataBytes()));
+            DirectBuffer report = build(
+                    namespace.volume().reservations(), request.controller().subsystem());
+            request.dataBuffer().putBytes(0, report, 0, Math.min(report.capacity(), request.dataBytes()));
         }
     }
 

@@ -395,13 +395,13 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
 
     private void receiveInto(int slot) {
         if (!queuePair.postReceive(capsules.receiveInto(work, slot))) {
-            throw new IllegalStateException("a slot was posted twice");
+            throw new AssertionError("a slot was posted twice");
         }
     }
 
     private void post(WorkRequest request) {
         if (!queuePair.postSend(request)) {
-            throw new IllegalStateException("the send queue is sized for every request, yet it is full");
+            throw new AssertionError("the send queue is sized for every request, yet it is full");
         }
     }
 }

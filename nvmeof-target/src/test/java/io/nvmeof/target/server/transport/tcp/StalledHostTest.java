@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nvmeof.rdma.loop.Reactor;
 import io.nvmeof.target.protocol.tcp.TcpPdu;
-import io.nvmeof.target.server.command.Command;
 import io.nvmeof.target.server.model.Limits;
 import io.nvmeof.target.server.queue.CapsuleProcessor;
 import io.nvmeof.target.server.queue.Closure;
+import io.nvmeof.target.server.queue.CommandQueue;
 import io.nvmeof.target.server.queue.Port;
 import io.nvmeof.target.server.queue.QueueHandler;
 import io.nvmeof.target.server.queue.QueueQuota;
@@ -36,7 +36,7 @@ final class StalledHostTest {
     private final QueueQuota quota = new QueueQuota(LIMITS);
     private final BlockingQueue<String> drainedCauses = new LinkedBlockingQueue<>();
     private final CapsuleProcessor processor =
-            reactor.call(() -> new CapsuleProcessor(reactor, 0, LIMITS, quota, _ -> new DataMover()));
+            reactor.call(() -> new CapsuleProcessor(reactor, 0, LIMITS, quota, DataMover::new));
     private final TcpBinding binding = reactor.call(() -> new TcpBinding(reactor, processor));
     private final TcpAcceptor acceptor;
     private final RawHost host;
@@ -155,28 +155,51 @@ final class StalledHostTest {
         throw new AssertionError("the queue is still open");
     }
 
-    private final class DataMover implements QueueHandler, Command {
+    private final class DataMover implements QueueHandler {
+        private final CommandQueue queue;
         private String cause = "";
 
-        @Override
-        public Command route(Request request) {
-            acceptedBeforeCommand = accepted;
-            return this;
+        DataMover(CommandQueue queue) {
+            this.queue = queue;
         }
 
         @Override
-        public boolean admit(Request request) {
-            request.expectData((int) request.sqe().sglLength());
-            return true;
-        }
+        public Request newRequest(int index) {
+            return new Request(queue, index) {
+                @Override
+                protected boolean isIntercepted() {
+                    return false;
+                }
 
-        @Override
-        public void execute(Request request) {
-            request.complete();
-        }
+                @Override
+                protected boolean check() {
+                    acceptedBeforeCommand = accepted;
+                    expectData((int) sqe().sglLength());
+                    return true;
+                }
 
-        @Override
-        public void onError(Request request) {}
+                @Override
+                protected void run() {
+                    complete();
+                }
+
+                @Override
+                protected void onAnswering() {}
+
+                @Override
+                protected void onReleased() {}
+
+                @Override
+                public boolean holdsLease() {
+                    return false;
+                }
+
+                @Override
+                public boolean endLease() {
+                    throw new AssertionError();
+                }
+            };
+        }
 
         @Override
         public void onClosed(Closure closure) {

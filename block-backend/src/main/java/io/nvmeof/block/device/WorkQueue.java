@@ -8,9 +8,9 @@ import java.util.function.Consumer;
 /**
  * A device's queue for one kind of blocking work, and its share of the pool. While operations are quick, one worker
  * takes them in batches, which spreads the cost of waking threads. Once they wait for a disk, they go singly to as many
- * workers as the lane may have.
+ * workers as the queue may have.
  */
-final class Lane implements WorkerPool.Job {
+final class WorkQueue implements WorkerPool.Job {
     /** A copy to or from the page cache is quicker than this, and a visit to a disk is slower. */
     private static final long SLOW_OPERATION_NS = 50_000;
 
@@ -28,7 +28,7 @@ final class Lane implements WorkerPool.Job {
     private long progressNs;
     private boolean closed;
 
-    private Lane(WorkerPool pool, int maxWorkers, boolean takesAll, Consumer<Batch> work) {
+    private WorkQueue(WorkerPool pool, int maxWorkers, boolean takesAll, Consumer<Batch> work) {
         this.pool = pool;
         this.maxWorkers = maxWorkers;
         this.takesAll = takesAll;
@@ -36,16 +36,16 @@ final class Lane implements WorkerPool.Job {
     }
 
     /** For operations that each take their own time. {@code work} empties its batch, and must not throw. */
-    static Lane separate(WorkerPool pool, int maxWorkers, Consumer<Batch> work) {
-        return new Lane(pool, maxWorkers, false, work);
+    static WorkQueue separate(WorkerPool pool, int maxWorkers, Consumer<Batch> work) {
+        return new WorkQueue(pool, maxWorkers, false, work);
     }
 
     /** For operations that can share one piece of work: a single worker takes all that are waiting. */
-    static Lane grouped(WorkerPool pool, Consumer<Batch> work) {
-        return new Lane(pool, 1, true, work);
+    static WorkQueue grouped(WorkerPool pool, Consumer<Batch> work) {
+        return new WorkQueue(pool, 1, true, work);
     }
 
-    /** Takes everything from {@code operations}, unless the lane is closed. */
+    /** Takes everything from {@code operations}, unless the queue is closed. */
     boolean offer(BlockIoQueue operations) {
         boolean recruit;
         synchronized (this) {

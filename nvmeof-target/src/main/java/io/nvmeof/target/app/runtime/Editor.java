@@ -1,0 +1,73 @@
+package io.nvmeof.target.app.runtime;
+
+import java.io.IOException;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+
+/** The one thread that changes a target. It may wait for disks and for the loops, and no loop ever waits for it. */
+final class Editor {
+    private final ThreadPoolExecutor thread = new ThreadPoolExecutor(
+            1,
+            1,
+            0,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(),
+            Thread.ofPlatform().name("nvmeof-editor").daemon().factory());
+
+    private final CompletableFuture<Void> patience = new CompletableFuture<>();
+
+    Editor() {
+        // Now, so that a later limit on threads cannot keep the target from stopping.
+        thread.prestartAllCoreThreads();
+    }
+
+    /** Waits for a future, and throws its failure as it was thrown. */
+    static <T> T await(CompletableFuture<T> future) throws IOException {
+        try {
+            return future.join();
+        } catch (CompletionException wrapper) {
+            switch (wrapper.getCause()) {
+                case IOException refusal -> throw refusal;
+                case RuntimeException mistake -> throw mistake;
+                case null, default -> throw wrapper;
+            }
+        }
+    }
+
+    /** Runs the work after all that came before it. */
+    <T> CompletableFuture<T> submit(Callable<T> work) {
+        CompletableFuture<T> outcome = new CompletableFuture<>();
+        try {
+            thread.execute(() -> {
+                try {
+                    outcome.complete(work.call());
+                } catch (Exception | Error failure) {
+                    outcome.completeExceptionally(failure);
+                }
+            });
+        } catch (RejectedExecutionException _) {
+            outcome.completeExceptionally(new IOException("the target has stopped"));
+        }
+        return outcome;
+    }
+
+    /** Waits for something that the loops do, such as ending commands, unless it has been told to {@link #giveUp}. */
+    void awaitLoops(CompletableFuture<?> done) throws IOException {
+        await(CompletableFuture.anyOf(done, patience));
+    }
+
+    /** For a target whose loops may have lost a command, and so may never finish. */
+    void giveUp() {
+        patience.completeExceptionally(new IOException("the target is stopping after an internal error"));
+    }
+
+    /** What has been submitted still runs. */
+    void close() {
+        thread.shutdown();
+    }
+}

@@ -1,0 +1,164 @@
+package io.nvmeof.target.app.runtime;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.nvmeof.block.ImageSpec;
+import io.nvmeof.block.Images;
+import io.nvmeof.block.api.BlockDevice;
+import io.nvmeof.block.identity.Sidecars;
+import io.nvmeof.target.app.config.TargetConfig;
+import io.nvmeof.target.server.model.NamespaceConfig;
+import io.nvmeof.target.server.model.SubsystemConfig;
+import io.nvmeof.target.server.reservation.ReservationFile;
+import io.nvmeof.target.server.subsystem.NamespaceOptions;
+import io.nvmeof.target.server.volume.Volume;
+import io.nvmeof.target.server.volume.Volumes;
+import io.nvmeof.target.spec.Printable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The volumes that a model adds to those being served. Until they are committed, they can be taken back. */
+final class NewVolumes {
+    private static final Logger LOG = LoggerFactory.getLogger("nvmeof");
+
+    private final TargetConfig config;
+    private final Map<Place, Volume> served;
+    private final Map<Place, NamespaceConfig> added;
+    private final Map<Place, ImageSpec> images = new LinkedHashMap<>();
+    private final Map<Place, BlockDevice> devices = new LinkedHashMap<>();
+    private final List<Path> created = new ArrayList<>();
+
+    NewVolumes(TargetConfig config, Map<Place, Volume> served) {
+        this.config = config;
+        this.served = served;
+        added = Place.allIn(config);
+        added.keySet().removeAll(served.keySet());
+        added.forEach((place, namespace) -> {
+            if (namespace.path() != null) {
+                images.put(place, specOf(namespace));
+            }
+        });
+    }
+
+    /** Finds the mistakes before any image is opened, since opening one records its identity and block size. */
+    void check() throws IOException {
+        checkNotServed();
+        Map<Place, UUID> identities = new HashMap<>();
+        served.forEach((place, volume) -> identities.put(place, volume.identity()));
+        Iterator<Place> places = images.keySet().iterator();
+        for (Images.Preview preview : Images.check(List.copyOf(images.values()))) {
+            ReservationFile.check(preview.reservationsPath(), preview.reservations(), preview.identity());
+            identities.put(places.next(), preview.identity());
+        }
+        checkNames(identities);
+    }
+
+    /** Opens them, and creates the images that are missing. After a failure, {@link #abandon} them. */
+    Map<Place, Volume> open(Volumes volumes) throws IOException {
+        for (Map.Entry<Place, NamespaceConfig> entry : added.entrySet()) {
+            NamespaceConfig namespace = entry.getValue();
+            if (namespace.path() == null) {
+                int blockBytes = requireNonNullElse(namespace.blockBytes(), Images.DEFAULT_BLOCK_BYTES);
+                devices.put(entry.getKey(), Images.memory(requireNonNull(namespace.sizeBytes()), blockBytes));
+            }
+        }
+        List<Path> missing = images.values().stream()
+                .map(ImageSpec::path)
+                .filter(Files::notExists)
+                .toList();
+        Iterator<Place> places = images.keySet().iterator();
+        Images.openAll(List.copyOf(images.values())).forEach(device -> devices.put(places.next(), device));
+        created.addAll(missing);
+
+        Map<Place, Volume> opened = new HashMap<>();
+        for (Map.Entry<Place, BlockDevice> entry : devices.entrySet()) {
+            opened.put(entry.getKey(), volumes.open(entry.getValue()));
+        }
+        return opened;
+    }
+
+    /** Closes the devices, and deletes the images that were made for them. */
+    void abandon() {
+        try {
+            closeAll(devices.values());
+            for (Path image : created) {
+                Files.deleteIfExists(Sidecars.identityOf(image.toRealPath()));
+                Files.delete(image);
+            }
+        } catch (IOException failure) {
+            LOG.warn("cannot take back an unused image: {}", Printable.of(failure.toString()));
+        }
+    }
+
+    /** Closes every one, and then throws the first failure. */
+    static void closeAll(Collection<BlockDevice> devices) throws IOException {
+        IOException first = null;
+        for (BlockDevice device : devices) {
+            try {
+                device.close();
+            } catch (IOException failure) {
+                first = first == null ? failure : first;
+            }
+        }
+        if (first != null) {
+            throw first;
+        }
+    }
+
+    /** An image that has grown since its size was written down is served as it is. */
+    private ImageSpec specOf(NamespaceConfig namespace) {
+        Long sizeBytes = namespace.sizeBytes();
+        boolean hasGrown = sizeBytes != null && Images.sizeBytes(requireNonNull(namespace.path())) > sizeBytes;
+        return (hasGrown ? namespace.withSizeBytes(null) : namespace)
+                .imageSpec(config.process().api().dataFolder());
+    }
+
+    /** Read-only openers share the lock, so it would not stop them; but such a model could not start again. */
+    private void checkNotServed() throws IOException {
+        Map<Place, NamespaceConfig> kept = Place.allIn(config);
+        kept.keySet().retainAll(served.keySet());
+        for (ImageSpec image : images.values()) {
+            for (Map.Entry<Place, NamespaceConfig> entry : kept.entrySet()) {
+                Path other = entry.getValue().path();
+                if (other != null && Images.isSame(image.path(), other)) {
+                    throw new IOException(Printable.of(image.path() + ": " + entry.getKey()
+                            + " serves this image already; remove that one, or add a copy"));
+                }
+            }
+        }
+    }
+
+    private void checkNames(Map<Place, UUID> identities) throws IOException {
+        for (SubsystemConfig subsystem : config.subsystems()) {
+            Set<UUID> uuids = new HashSet<>();
+            Set<UUID> nguids = new HashSet<>();
+            for (NamespaceConfig namespace : subsystem.namespaces()) {
+                Place place = new Place(subsystem.nqn(), namespace.nsid());
+                // A new RAM disk's identity is random.
+                NamespaceOptions names =
+                        NamespaceOptions.of(namespace, identities.computeIfAbsent(place, _ -> UUID.randomUUID()));
+                if (isTaken(names.uuid(), uuids) || isTaken(names.nguid(), nguids)) {
+                    throw new IOException(place + " has the same UUID or NGUID as another; give it its own");
+                }
+            }
+        }
+    }
+
+    private static boolean isTaken(UUID identifier, Set<UUID> taken) {
+        return !identifier.equals(NamespaceConfig.NO_IDENTIFIER) && !taken.add(identifier);
+    }
+}

@@ -1,0 +1,255 @@
+package io.nvmeof.target.server.command;
+
+import static java.util.Objects.requireNonNull;
+
+import io.nvmeof.block.api.BlockHandler;
+import io.nvmeof.block.api.BlockIo;
+import io.nvmeof.block.api.Geometry;
+import io.nvmeof.target.server.queue.CommandQueue;
+import io.nvmeof.target.server.queue.Request;
+import io.nvmeof.target.server.queue.RequestState;
+import io.nvmeof.target.server.reservation.Access;
+import io.nvmeof.target.server.subsystem.Controller;
+import io.nvmeof.target.server.subsystem.Namespace;
+import io.nvmeof.target.server.volume.VolumeChannel;
+import io.nvmeof.target.spec.Sqe;
+import io.nvmeof.target.spec.Status;
+import org.agrona.MutableDirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** A request as its command sees it: whose it is, which namespace it works on, and how far it has come. */
+public final class CommandRequest extends Request implements BlockHandler {
+    private final Session session;
+    private final BlockIo io = new BlockIo().attach(this);
+    private @Nullable Command command;
+    private Access access = Access.NONE;
+    private @Nullable Namespace namespace;
+    private @Nullable VolumeChannel channel;
+    private boolean isOnVolume;
+    private boolean holdsLease;
+    private int nextPiece;
+    private @Nullable Runnable whenHeldBack;
+    private @Nullable Runnable whenReleased;
+
+    CommandRequest(Session session, CommandQueue queue, int index) {
+        super(queue, index);
+        this.session = session;
+    }
+
+    public Session session() {
+        return session;
+    }
+
+    /** For any command but Connect. */
+    public Controller controller() {
+        return session.controller();
+    }
+
+    /** The data. For a reply it is zeroed first, since a pooled buffer holds other hosts' bytes. It allocates. */
+    public MutableDirectBuffer dataBuffer() {
+        UnsafeBuffer buffer = new UnsafeBuffer(data().address() + dataOffset(), dataBytes());
+        if (sqe().returnsData()) {
+            buffer.setMemory(0, buffer.capacity(), (byte) 0);
+        }
+        return buffer;
+    }
+
+    /** The namespace that the command named when it arrived. Null after refusing the request. Any thread may ask. */
+    public @Nullable Namespace findNamespace() {
+        Namespace found = controller().subsystem().namespace(sqe().nsid());
+        if (found == null || !found.existedIn(epoch())) {
+            refuse(Status.INVALID_NAMESPACE, Sqe.NSID);
+            return null;
+        }
+        return found;
+    }
+
+    /** The same, and null too unless the command {@link #mayUse} it. */
+    public @Nullable Namespace findUsableNamespace() {
+        Namespace found = findNamespace();
+        return found != null && mayUse(found) ? found : null;
+    }
+
+    /**
+     * Checks what may change while a command waits, so call it just before the command touches the namespace. Returns
+     * false after failing the request. Any thread may call it.
+     */
+    public boolean mayUse(Namespace wanted) {
+        if (wanted.isRemoved()) {
+            return refuse(Status.INVALID_NAMESPACE, Sqe.NSID);
+        }
+        int pathStatus = controller().anaStates().of(wanted.anaGroup()).status();
+        if (pathStatus != Status.SUCCESS) {
+            // Without Do Not Retry, so that the host tries another path.
+            fail(pathStatus);
+            return false;
+        }
+        return wanted.volume().reservations().permits(controller().host().id(), access)
+                || refuse(Status.RESERVATION_CONFLICT);
+    }
+
+    // For commands on blocks.
+
+    /** Finds its namespace, and this reactor's channel to that. Returns false after refusing the request. */
+    public boolean bindToNamespace() {
+        namespace = findNamespace();
+        channel = namespace == null ? null : namespace.volume().channel(session.channels());
+        return namespace != null;
+    }
+
+    public Namespace namespace() {
+        return requireNonNull(namespace);
+    }
+
+    public VolumeChannel channel() {
+        return requireNonNull(channel);
+    }
+
+    public Geometry geometry() {
+        return namespace().volume().geometry();
+    }
+
+    /** Keeps the volume from being quiesced until the request is answered. If false, it is executed again later. */
+    public boolean enterVolume() {
+        isOnVolume = channel().enterOrPark(this);
+        if (!isOnVolume) {
+            await(RequestState.AWAITING_VOLUME);
+        }
+        return isOnVolume;
+    }
+
+    /** The request's one block operation. */
+    public BlockIo io() {
+        return io;
+    }
+
+    /** Returns true if {@link #io} has completed. Otherwise the command is resumed when it has. */
+    public boolean submitIo() {
+        if (channel().submit(io)) {
+            return true;
+        }
+        await(RequestState.AWAITING_BLOCKS);
+        return false;
+    }
+
+    /** Makes the pages that {@link #io} has leased the data. */
+    public void useLease() {
+        holdsLease = true;
+        useData(io.memory(), io.memoryOffset());
+    }
+
+    /** For a command that works through ranges or pieces of one: the index of the next, from zero. */
+    public int nextPiece() {
+        return nextPiece++;
+    }
+
+    /** From any thread: has a waiting command take its next step on the reactor. */
+    public void continueLater(Runnable step) {
+        queue().processor().loop().execute(() -> {
+            await(RequestState.EXECUTING);
+            try {
+                step.run();
+            } catch (RuntimeException bug) {
+                abort(bug);
+            }
+        });
+    }
+
+    // For fused commands.
+
+    /** If the SGL passes its checks, the action runs, and the request waits with no buffer for {@link #fetchInto}. */
+    public void holdBack(Runnable action) {
+        whenHeldBack = action;
+    }
+
+    /** Runs the action when the request ends, in whatever way. */
+    public void whenReleased(Runnable action) {
+        whenReleased = action;
+    }
+
+    @Override
+    public void onComplete(BlockIo completed) {
+        await(RequestState.EXECUTING);
+        try {
+            requireNonNull(command).resume(this);
+        } catch (RuntimeException bug) {
+            abort(bug);
+        }
+    }
+
+    @Override
+    public boolean holdsLease() {
+        return holdsLease;
+    }
+
+    @Override
+    public boolean endLease() {
+        holdsLease = false;
+        boolean intact = channel().release(io);
+        if (!intact) {
+            repeatWithBuffer();
+        }
+        return intact;
+    }
+
+    void setAccess(Access ofCommand) {
+        access = ofCommand;
+    }
+
+    @Override
+    protected boolean isIntercepted() {
+        return session.gate().intercepts(this);
+    }
+
+    @Override
+    protected boolean check() {
+        command = session.route(this);
+        return command != null && command.admit(this);
+    }
+
+    @Override
+    protected void onAdmitted() {
+        if (whenHeldBack == null) {
+            super.onAdmitted();
+        } else {
+            await(RequestState.AWAITING_PARTNER);
+            whenHeldBack.run();
+        }
+    }
+
+    @Override
+    protected void run() {
+        requireNonNull(command).execute(this);
+    }
+
+    @Override
+    protected void onAnswering() {
+        leaveVolume();
+        if (status() != Status.SUCCESS) {
+            session.onError(this);
+        }
+    }
+
+    @Override
+    protected void onReleased() {
+        leaveVolume();
+        if (holdsLease) {
+            holdsLease = false;
+            channel().release(io);
+        }
+        if (whenReleased != null) {
+            whenReleased.run();
+        }
+        nextPiece = 0;
+        whenHeldBack = null;
+        whenReleased = null;
+    }
+
+    private void leaveVolume() {
+        if (isOnVolume) {
+            isOnVolume = false;
+            channel().leave();
+        }
+    }
+}

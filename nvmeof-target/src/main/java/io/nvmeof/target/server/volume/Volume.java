@@ -1,0 +1,220 @@
+package io.nvmeof.target.server.volume;
+
+import io.nvmeof.block.api.BlockChannel;
+import io.nvmeof.block.api.BlockDevice;
+import io.nvmeof.block.api.BlockHandler;
+import io.nvmeof.block.api.BlockIo;
+import io.nvmeof.block.api.BlockStatus;
+import io.nvmeof.block.api.Geometry;
+import io.nvmeof.block.api.StateFile;
+import io.nvmeof.target.server.queue.PeerLog;
+import io.nvmeof.target.server.reservation.ReservationChange;
+import io.nvmeof.target.server.reservation.ReservationFile;
+import io.nvmeof.target.server.reservation.ReservationState;
+import io.nvmeof.target.spec.Status;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.function.ToIntFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A disk: its identity, geometry and reservations, whether or not a namespace shows it. Any thread may call what only
+ * reads. The rest belongs to the control loop, where its futures complete too.
+ */
+public final class Volume {
+    private final Volumes volumes;
+    private final BlockDevice device;
+    private final @Nullable ReservationFile reservationFile;
+    private final Sequence sequence;
+    private CompletableFuture<BlockStatus> lastFlush = CompletableFuture.completedFuture(BlockStatus.OK);
+    private boolean lastFlushWaits;
+    private volatile Geometry geometry;
+    private volatile ReservationState reservations;
+
+    /** By loop. The lock is for opening a channel, which must not slip past a pause. */
+    private volatile @Nullable VolumeChannel[] channels = new VolumeChannel[0];
+
+    private boolean paused;
+
+    Volume(Volumes volumes, BlockDevice device) throws IOException {
+        this.volumes = volumes;
+        this.device = device;
+        sequence = new Sequence(volumes.loop());
+        geometry = device.geometry();
+        StateFile stored = device.reservations();
+        reservationFile = stored == null ? null : new ReservationFile(stored, device.identity());
+        reservations = reservationFile == null ? ReservationState.UNUSED : reservationFile.read();
+    }
+
+    public BlockDevice device() {
+        return device;
+    }
+
+    public UUID identity() {
+        return device.identity();
+    }
+
+    /** It changes only while no command runs. */
+    public Geometry geometry() {
+        return geometry;
+    }
+
+    /** A snapshot of its registrants and its reservation. */
+    public ReservationState reservations() {
+        return reservations;
+    }
+
+    /** As after a loss of power. */
+    public void forgetVolatileReservations() {
+        if (!reservations.persistent()) {
+            reservations = ReservationState.UNUSED;
+        }
+    }
+
+    /**
+     * Grows the device or, for null, takes up the size that something else has given it. It fails as
+     * {@link BlockDevice#resize} does, with nothing changed.
+     */
+    public CompletableFuture<Void> resize(@Nullable Long sizeBytes) {
+        Callable<Geometry> change = () -> sizeBytes == null ? device.adoptSize() : device.resize(sizeBytes);
+        return quiesce(() -> volumes.offLoop(change).thenAccept(changed -> geometry = changed));
+    }
+
+    /**
+     * Runs an action on the control loop while no command runs on any reactor, and lets commands start again when its
+     * future completes. Actions run one at a time.
+     */
+    public <T> CompletableFuture<T> quiesce(Supplier<CompletableFuture<T>> action) {
+        return sequence.run(() -> whilePaused(action));
+    }
+
+    /**
+     * Applies a host's change to the reservations, after all earlier ones. A change that must persist takes effect only
+     * once it is saved.
+     *
+     * @param drains whether every running command must end first, so that none of a preempted host's outlasts this
+     * @param action returns the command's status
+     * @param onCommitted runs as the change takes effect
+     */
+    public CompletableFuture<Integer> changeReservations(
+            UUID hostId,
+            boolean drains,
+            ToIntFunction<ReservationChange> action,
+            Consumer<ReservationChange> onCommitted) {
+        return sequence.run(() -> {
+            ReservationChange change = new ReservationChange(reservations, hostId);
+            int status = action.applyAsInt(change);
+            if (status != Status.SUCCESS) {
+                return CompletableFuture.completedFuture(status);
+            }
+            return drains ? whilePaused(() -> commit(change, onCommitted)) : commit(change, onCommitted);
+        });
+    }
+
+    /** Zeroes every block, durably, and frees what it can. Call it within {@link #quiesce}. */
+    public CompletableFuture<BlockStatus> erase() {
+        return perform(new BlockIo().writeZeroes(0, geometry.blockCount(), true, false))
+                .thenCompose(status -> status == BlockStatus.OK
+                        ? perform(new BlockIo().flush())
+                        : CompletableFuture.completedFuture(status));
+    }
+
+    /** A flush that has not started covers every caller so far, so hosts cannot queue them without bound. */
+    public CompletableFuture<BlockStatus> flush() {
+        if (!lastFlushWaits) {
+            lastFlushWaits = true;
+            lastFlush = sequence.run(() -> {
+                lastFlushWaits = false;
+                return perform(new BlockIo().flush());
+            });
+        }
+        return lastFlush;
+    }
+
+    /** Carries out a block operation from the control loop. */
+    public CompletableFuture<BlockStatus> perform(BlockIo io) {
+        CompletableFuture<BlockStatus> done = new CompletableFuture<>();
+        BlockHandler owner = io.handler();
+        io.attach(_ -> done.complete(io.attach(owner).status()));
+        if (channel(volumes.controlChannels()).submit(io)) {
+            io.handler().onComplete(io);
+        }
+        return done;
+    }
+
+    /** The calling loop's channel, opened on first use. */
+    public VolumeChannel channel(Channels ofLoop) {
+        @Nullable VolumeChannel[] known = channels;
+        VolumeChannel channel = ofLoop.slot < known.length ? known[ofLoop.slot] : null;
+        return channel != null ? channel : openChannel(ofLoop);
+    }
+
+    /** The sum over all reactors since the volume was opened. */
+    public long total(Statistic statistic) {
+        return openChannels().mapToLong(channel -> channel.get(statistic)).sum();
+    }
+
+    private <T> CompletableFuture<T> whilePaused(Supplier<CompletableFuture<T>> action) {
+        return pause().thenComposeAsync(_ -> action.get(), volumes.loop())
+                .whenCompleteAsync((_, _) -> resume(), volumes.loop());
+    }
+
+    private CompletableFuture<Integer> commit(ReservationChange change, Consumer<ReservationChange> onCommitted) {
+        ReservationState after = change.after();
+        return save(after).handle((_, failure) -> {
+            if (failure != null) {
+                PeerLog.warn("refused a change of reservations, since it cannot be saved: " + failure.getMessage());
+                return Status.INTERNAL_ERROR;
+            }
+            reservations = after;
+            onCommitted.accept(change);
+            return Status.SUCCESS;
+        });
+    }
+
+    private CompletableFuture<?> save(ReservationState after) {
+        ReservationFile file = reservationFile;
+        // A disk with no file keeps its data in memory too, so its reservations last just as long.
+        if (file == null || after.equals(reservations) || !(after.persistent() || reservations.persistent())) {
+            return CompletableFuture.allOf();
+        }
+        return volumes.offLoop(() -> {
+            file.save(after);
+            return after;
+        });
+    }
+
+    private synchronized VolumeChannel openChannel(Channels ofLoop) {
+        BlockChannel blocks = device.openChannel(ofLoop.loop::wakeup);
+        for (ChannelDecorator decorator : volumes.decorators()) {
+            blocks = decorator.decorate(this, blocks, ofLoop.loop);
+        }
+        VolumeChannel channel = new VolumeChannel(ofLoop, blocks, paused);
+        @Nullable VolumeChannel[] grown = Arrays.copyOf(channels, Math.max(channels.length, ofLoop.slot + 1));
+        grown[ofLoop.slot] = channel;
+        channels = grown;
+        return channel;
+    }
+
+    private synchronized CompletableFuture<Void> pause() {
+        paused = true;
+        return CompletableFuture.allOf(
+                openChannels().map(VolumeChannel::pauseLater).toArray(CompletableFuture<?>[]::new));
+    }
+
+    private synchronized void resume() {
+        paused = false;
+        openChannels().forEach(VolumeChannel::resumeLater);
+    }
+
+    private Stream<VolumeChannel> openChannels() {
+        return Arrays.stream(channels).filter(Objects::nonNull);
+    }
+}
