@@ -5,6 +5,7 @@ import io.nvmeof.rdma.cm.ConnectOptions;
 import io.nvmeof.rdma.link.TrafficClass;
 import io.nvmeof.rdma.verbs.RetryPolicy;
 import io.nvmeof.target.protocol.auth.DhchapKey;
+import io.nvmeof.target.protocol.tcp.ByteStream;
 import io.nvmeof.target.spec.Nqn;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
@@ -36,6 +37,7 @@ public final class HostOptions {
     boolean headerDigest;
     boolean dataDigest;
     ConnectOptions rdma = ConnectOptions.DEFAULT;
+    ByteStream.Decorator decorator = ByteStream.Decorator.NONE;
 
     @Nullable
     DhchapKey hostKey;
@@ -62,6 +64,7 @@ public final class HostOptions {
         headerDigest = other.headerDigest;
         dataDigest = other.dataDigest;
         rdma = other.rdma;
+        decorator = other.decorator;
         hostKey = other.hostKey;
         controllerKey = other.controllerKey;
     }
@@ -178,6 +181,13 @@ public final class HostOptions {
     /** How long both ends of an RDMA connection keep resending. */
     public HostOptions withRetryPolicy(RetryPolicy policy) {
         return withRdma(rdma.withRetry(policy));
+    }
+
+    /** What lies between each TCP socket and its PDUs. */
+    HostOptions withDecorator(ByteStream.Decorator newDecorator) {
+        HostOptions copy = new HostOptions(this);
+        copy.decorator = newDecorator;
+        return copy;
     }
 
     private HostOptions withRdma(ConnectOptions options) {

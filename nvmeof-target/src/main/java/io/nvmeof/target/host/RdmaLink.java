@@ -152,7 +152,7 @@ final class RdmaLink implements QueueLink, ConnectionHandler {
             request.add(slot.region, 0, length);
         }
         if (!queuePair.postSend(request)) {
-            throw new IllegalStateException("the send queue has room for every slot, yet is full");
+            throw new AssertionError("the send queue has room for every slot, yet is full");
         }
     }
 
@@ -232,7 +232,7 @@ final class RdmaLink implements QueueLink, ConnectionHandler {
 
     private void postReceive(int offset) {
         if (!queuePair.postReceive(request.receive(offset).add(capsuleRegion, offset, Cqe.BYTES))) {
-            throw new IllegalStateException("the receive queue has room for every entry, yet is full");
+            throw new AssertionError("the receive queue has room for every entry, yet is full");
         }
     }
 

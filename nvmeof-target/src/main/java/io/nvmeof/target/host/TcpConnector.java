@@ -2,15 +2,19 @@ package io.nvmeof.target.host;
 
 import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.loop.Reactor;
-import io.nvmeof.rdma.loop.Task;
+import io.nvmeof.target.protocol.tcp.ByteStream;
+import io.nvmeof.target.protocol.tcp.Errno;
+import io.nvmeof.target.protocol.tcp.PduLoop;
+import io.nvmeof.target.protocol.tcp.SocketStream;
+import io.nvmeof.target.spec.Endpoint;
 import java.io.IOException;
-import java.util.ArrayDeque;
+import java.net.InetSocketAddress;
+import org.jspecify.annotations.Nullable;
 
-/** The TCP links of one loop. At the end of a turn it flushes those that wrote during it, and looks at no others. */
-final class TcpConnector implements QueueLink.Connector, Task {
+/** Opens the TCP links of one loop. */
+final class TcpConnector implements QueueLink.Connector {
     private final Loop loop;
-    private final ArrayDeque<TcpLink> unflushed = new ArrayDeque<>();
-    private boolean added;
+    private @Nullable PduLoop shared;
 
     TcpConnector(Loop loop) {
         this.loop = loop;
@@ -21,35 +25,24 @@ final class TcpConnector implements QueueLink.Connector, Task {
         if (!(loop instanceof Reactor reactor)) {
             throw new IOException("TCP does not run in virtual time");
         }
-        if (!added) {
-            added = true;
-            loop.add(this);
+        if (shared == null) {
+            shared = new PduLoop(loop);
+            loop.add(shared);
         }
-        return TcpLink.connect(reactor, this, spec, listener);
+        Endpoint endpoint = spec.endpoint();
+        ByteStream socket;
+        try {
+            socket = SocketStream.connect(reactor, new InetSocketAddress(endpoint.address(), endpoint.port()));
+        } catch (IOException failure) {
+            throw new IOException(Errno.describe(failure), failure);
+        }
+        return new TcpLink(shared, spec.options().decorator.decorate(socket, loop), spec, listener).open(loop);
     }
 
     @Override
     public void close() {
-        if (added) {
-            loop.remove(this);
+        if (shared != null) {
+            loop.remove(shared);
         }
-    }
-
-    @Override
-    public int poll(long nowNs) {
-        return 0;
-    }
-
-    @Override
-    public int flush(long nowNs) {
-        int count = unflushed.size();
-        for (int i = 0; i < count; i++) {
-            unflushed.remove().flush();
-        }
-        return count;
-    }
-
-    void flushThisTurn(TcpLink link) {
-        unflushed.add(link);
     }
 }

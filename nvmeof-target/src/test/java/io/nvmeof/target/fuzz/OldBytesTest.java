@@ -5,7 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.wire.Bth;
 import io.nvmeof.rdma.wire.Opcode;
-import io.nvmeof.target.protocol.tcp.PduFramer;
+import io.nvmeof.target.protocol.tcp.PduBytes;
+import io.nvmeof.target.protocol.tcp.PduWriter;
 import io.nvmeof.target.protocol.tcp.TcpPdu;
 import io.nvmeof.target.server.VirtualDisk;
 import io.nvmeof.target.spec.Commands;
@@ -14,12 +15,13 @@ import io.nvmeof.target.spec.SglType;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
 import io.nvmeof.target.spec.Transport;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
-import org.agrona.concurrent.UnsafeBuffer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -98,15 +100,14 @@ final class OldBytesTest {
 
     @Test
     void thePaddingOfAPduIsZeros() {
-        byte[] output = new byte[PduFramer.MAX_OVERHEAD_BYTES];
-        Arrays.fill(output, Secret.BYTE);
-        PduFramer framer = new PduFramer();
-        framer.configure(0, TcpPdu.MAX_DATA_ALIGNMENT);
+        MemorySegment memory = Arena.ofAuto().allocate(PduWriter.bytesFor(1), Long.BYTES);
+        PduWriter writer = new PduWriter(memory.fill(Secret.BYTE));
+        writer.configure(0, TcpPdu.MAX_DATA_ALIGNMENT);
 
-        framer.begin(TcpPdu.TYPE_C2H_DATA, 0);
-        int dataOffset = framer.frame(new UnsafeBuffer(output), 0, BLOCK);
+        writer.begin(TcpPdu.TYPE_C2H_DATA, 0);
+        byte[] output = PduBytes.finish(writer, new byte[BLOCK]);
 
-        assertThat(Arrays.copyOfRange(output, TcpPdu.COMMON_HEADER_BYTES, dataOffset))
+        assertThat(Arrays.copyOfRange(output, TcpPdu.COMMON_HEADER_BYTES, output.length - BLOCK))
                 .hasSize(120)
                 .containsOnly(0);
     }

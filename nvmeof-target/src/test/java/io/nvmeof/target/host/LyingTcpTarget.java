@@ -3,16 +3,19 @@ package io.nvmeof.target.host;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.netty.buffer.ByteBuf;
-import io.netty.channel.embedded.EmbeddedChannel;
+import io.nvmeof.rdma.loop.VirtualTime;
 import io.nvmeof.target.fuzz.Input;
+import io.nvmeof.target.protocol.tcp.PduBytes;
+import io.nvmeof.target.protocol.tcp.PduLoop;
 import io.nvmeof.target.protocol.tcp.PduWriter;
+import io.nvmeof.target.protocol.tcp.ScriptedStream;
 import io.nvmeof.target.protocol.tcp.TcpPdu;
 import io.nvmeof.target.spec.Cqe;
 import io.nvmeof.target.spec.Endpoint;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import org.agrona.MutableDirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -25,17 +28,20 @@ final class LyingTcpTarget implements QueueLink.Listener {
     private static final int HEADER_BYTES = 24;
     private static final byte UNTOUCHED = 0x11;
     private static final byte FROM_TARGET = 0x22;
+    private static final byte FREED = 0x33;
 
-    private final EmbeddedChannel toHost = new EmbeddedChannel();
-    private final EmbeddedChannel fromHost = new EmbeddedChannel();
-    private final PduWriter writer = new PduWriter(toHost);
-    private final PduWriter hostWriter = new PduWriter(fromHost);
+    /** Its buffer is too large to allocate for each input. */
+    private static final PduLoop SHARED = new PduLoop(new VirtualTime().newLoop());
+
+    private final ScriptedStream stream = new ScriptedStream();
+    private final PduWriter writer = PduBytes.newWriter();
     private final Command[] outstanding = new Command[DEPTH];
     private final MemorySegment[] guarded = new MemorySegment[DEPTH];
     private final int[] movedBytes = new int[DEPTH];
     private final Input input;
     private final int digests;
-    private final TcpProtocol protocol;
+    private final TcpLink link;
+    private boolean open;
     private boolean lost;
 
     LyingTcpTarget(Input input) {
@@ -45,17 +51,17 @@ final class LyingTcpTarget implements QueueLink.Listener {
         digests = (header ? TcpPdu.FLAG_HEADER_DIGEST : 0) | (data ? TcpPdu.FLAG_DATA_DIGEST : 0);
         HostOptions options = HostOptions.DEFAULT.withDigests(header, data);
         QueueLink.Spec spec = new QueueLink.Spec(Endpoint.parse("tcp://192.0.2.1"), 1, DEPTH + 1, 1, 512, options);
-        protocol = new TcpProtocol(spec, this, hostWriter);
+        link = new TcpLink(SHARED, stream, spec, this);
     }
 
     void play() {
-        protocol.start();
+        link.open(new VirtualTime().newLoop());
         MutableDirectBuffer greeting = writer.begin(TcpPdu.TYPE_IC_RESPONSE, 0);
         greeting.putByte(TcpPdu.IC_DIGESTS, (byte) digests);
         greeting.putInt(TcpPdu.IC_MAX_H2C_DATA, TcpPdu.MIN_MAX_H2C_DATA_BYTES);
         send(greeting, 0);
         writer.configure(digests, 0);
-        while (input.hasMore() && protocol.isOpen() && !lost) {
+        while (input.hasMore() && open && !lost) {
             int slot = input.below(DEPTH);
             if (outstanding[slot] == null) {
                 submit(slot);
@@ -65,19 +71,20 @@ final class LyingTcpTarget implements QueueLink.Listener {
         for (int slot = 0; slot < DEPTH; slot++) {
             checkGuards(slot);
         }
-        hostWriter.flush();
-        fromHost.finishAndReleaseAll();
+        link.close();
+        SHARED.flush(0);
     }
 
     @Override
     public void onOpen() {
         assertThat(lost).isFalse();
+        open = true;
     }
 
     @Override
     public void onLost(String cause) {
         lost = true;
-        protocol.stop();
+        link.close();
     }
 
     @Override
@@ -97,6 +104,7 @@ final class LyingTcpTarget implements QueueLink.Listener {
                     .as("a read that succeeded is filled to its end")
                     .isNotNegative();
         }
+        guarded[slot].fill(FREED);
         outstanding[slot] = null;
     }
 
@@ -109,7 +117,7 @@ final class LyingTcpTarget implements QueueLink.Listener {
         command.commandId = slot;
         outstanding[slot] = command;
         movedBytes[slot] = command.sqe().sendsData() && length == 512 ? length : 0;
-        protocol.send(slot, command);
+        link.send(slot, command);
     }
 
     /** Sends what a sound target would send next, unless the input says otherwise. */
@@ -139,16 +147,19 @@ final class LyingTcpTarget implements QueueLink.Listener {
         }
         byte[] data = new byte[dataBytes];
         Arrays.fill(data, FROM_TARGET);
-        writer.finish(new UnsafeBuffer(data), 0, dataBytes);
-        writer.flush();
-        ByteBuf pdu = toHost.readOutbound();
+        byte[] pdu = PduBytes.finish(writer, data);
         if (input.oneIn(12)) {
-            int reach = Math.min(pdu.readableBytes(), input.oneOf(Long.BYTES, HEADER_BYTES, MAX_DATA_BYTES));
-            input.damage(new UnsafeBuffer(pdu.nioBuffer()), reach, LITTLE_ENDIAN);
+            int reach = Math.min(pdu.length, input.oneOf(Long.BYTES, HEADER_BYTES, MAX_DATA_BYTES));
+            input.damage(new UnsafeBuffer(pdu), reach, LITTLE_ENDIAN);
         }
-        protocol.receive(pdu.readSlice(input.below(pdu.readableBytes())));
-        protocol.receive(pdu);
-        pdu.release();
+        stream.makeRoom(input.oneIn(16) ? input.below(MAX_DATA_BYTES) : Long.MAX_VALUE);
+        SHARED.flush(0);
+        int cut = input.below(pdu.length);
+        stream.deliver(Arrays.copyOf(pdu, cut));
+        stream.deliver(Arrays.copyOfRange(pdu, cut, pdu.length));
+        assertThat(new String(stream.takeOutput(), StandardCharsets.ISO_8859_1))
+                .as("nothing is sent from the memory of a command that has completed")
+                .doesNotContain(Character.toString(FREED).repeat(GUARD_BYTES));
     }
 
     /** The target may change the data of a read, and nothing else. */

@@ -3,6 +3,7 @@ package io.nvmeof.target.app.runtime;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.target.app.config.PortConfig;
+import io.nvmeof.target.protocol.tcp.ByteStream;
 import io.nvmeof.target.protocol.tcp.TcpPdu;
 import io.nvmeof.target.server.queue.Port;
 import io.nvmeof.target.server.transport.tcp.TcpAcceptor;
@@ -56,10 +57,10 @@ final class TcpListener implements Listener {
     public void start(Port port) {
         if (bindings.isEmpty()) {
             for (Worker worker : workers) {
-                bindings.add(worker.reactor().call(() -> new TcpBinding(worker.reactor(), worker.processor())));
+                bindings.add(worker.reactor().call(() -> new TcpBinding(worker.processor())));
             }
         }
-        requireNonNull(acceptors.get(port)).start(port, this::nextBinding);
+        requireNonNull(acceptors.get(port)).start(port, ByteStream.Decorator.NONE, this::nextBinding);
         if (wantingDiscovery.contains(port)) {
             openDiscovery(discoveryOf(port));
         }
@@ -92,7 +93,7 @@ final class TcpListener implements Listener {
         try {
             TcpAcceptor acceptor = TcpAcceptor.bind(workers.getFirst().reactor(), endpoint);
             discoveryAcceptors.put(endpoint, acceptor);
-            acceptor.start(new Port(DISCOVERY_PORT_ID, endpoint, true), this::nextBinding);
+            acceptor.start(new Port(DISCOVERY_PORT_ID, endpoint, true), ByteStream.Decorator.NONE, this::nextBinding);
         } catch (IOException taken) {
             LOG.info("{} is not free, so discovery on that address needs the data port's number", endpoint);
         }

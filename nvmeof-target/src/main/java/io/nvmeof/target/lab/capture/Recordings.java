@@ -5,12 +5,12 @@ import io.nvmeof.rdma.link.Direction;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.loop.Reactor;
 import io.nvmeof.target.capture.Capture;
+import io.nvmeof.target.protocol.tcp.StreamTap;
 import io.nvmeof.target.server.queue.CommandQueue;
 import io.nvmeof.target.server.queue.Observer;
 import io.nvmeof.target.server.queue.Peer;
 import io.nvmeof.target.server.queue.Request;
 import io.nvmeof.target.server.queue.StageTimes;
-import io.nvmeof.target.server.queue.StreamTap;
 import java.net.InetSocketAddress;
 import java.util.List;
 

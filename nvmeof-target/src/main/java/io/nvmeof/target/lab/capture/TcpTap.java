@@ -5,7 +5,7 @@ import static java.nio.ByteOrder.BIG_ENDIAN;
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.link.Direction;
 import io.nvmeof.rdma.link.Frame;
-import io.nvmeof.target.server.queue.StreamTap;
+import io.nvmeof.target.protocol.tcp.StreamTap;
 import java.net.InetSocketAddress;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,5 @@
 package io.nvmeof.target.protocol.tcp;
 
-import io.netty.buffer.ByteBuf;
 import io.nvmeof.target.spec.Fields;
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
@@ -65,7 +64,7 @@ public final class PduReader {
     }
 
     /** Whether the next byte is the first of a PDU. */
-    public boolean isBetweenPdus() {
+    boolean isBetweenPdus() {
         return part == Part.COMMON_HEADER && position == 0;
     }
 
@@ -75,13 +74,8 @@ public final class PduReader {
     }
 
     /** As much of the current header as has arrived, which a termination PDU quotes. */
-    public DirectBuffer faultyHeader() {
+    DirectBuffer faultyHeader() {
         return new UnsafeBuffer(headerBytes, 0, part == Part.COMMON_HEADER ? position : headerLength);
-    }
-
-    /** Takes all the readable bytes. The caller still owns the buffer. */
-    public void feed(ByteBuf input) throws PduException {
-        feed(input.internalNioBuffer(input.readerIndex(), input.readableBytes()));
     }
 
     /** Takes all the remaining bytes. */
@@ -110,7 +104,7 @@ public final class PduReader {
             case PADDING -> startData();
             case DATA -> expect(Part.DATA_DIGEST, dataDigest, 0, hasDataDigest ? TcpPdu.DIGEST_BYTES : 0);
             case DATA_DIGEST -> deliver(!hasDataDigest || dataDigest.getInt(0) == (int) crc.getValue());
-            case STOPPED -> throw new IllegalStateException("a stopped reader has no part to finish");
+            case STOPPED -> throw new AssertionError("a stopped reader has no part to finish");
         }
     }
 
@@ -125,7 +119,7 @@ public final class PduReader {
             throw PduException.invalidField(
                     TcpPdu.HEADER_LENGTH, "a PDU of type " + type + " with a header of " + claimed + " bytes");
         }
-        hasHeaderDigest = (digestsOf(type) & TcpPdu.FLAG_HEADER_DIGEST) != 0;
+        hasHeaderDigest = TcpPdu.hasDigests(type) && (digests & TcpPdu.FLAG_HEADER_DIGEST) != 0;
         checkDigestFlag(TcpPdu.FLAG_HEADER_DIGEST, hasHeaderDigest);
         expect(Part.HEADER, header, position, headerLength + (hasHeaderDigest ? TcpPdu.DIGEST_BYTES : 0));
     }
@@ -139,7 +133,7 @@ public final class PduReader {
                 throw new PduException(TcpPdu.HEADER_DIGEST_ERROR, digest, "a PDU with a wrong header digest");
             }
         }
-        if (isTermination(type())) {
+        if (type() == TcpPdu.TYPE_H2C_TERMINATE || type() == TcpPdu.TYPE_C2H_TERMINATE) {
             stop();
             handler.onTermination(TcpPdu.describeTermination(Fields.getU16(header, TcpPdu.TERMINATE_STATUS)));
         } else if (header.getInt(TcpPdu.TOTAL_LENGTH) == position) {
@@ -201,18 +195,5 @@ public final class PduReader {
 
     private int type() {
         return Fields.getU8(header, TcpPdu.TYPE);
-    }
-
-    private int digestsOf(int type) {
-        return hasDigests(type) ? digests : 0;
-    }
-
-    /** Whether PDUs of this type carry the digests agreed on. */
-    static boolean hasDigests(int type) {
-        return type >= TcpPdu.TYPE_COMMAND;
-    }
-
-    static boolean isTermination(int type) {
-        return type == TcpPdu.TYPE_H2C_TERMINATE || type == TcpPdu.TYPE_C2H_TERMINATE;
     }
 }

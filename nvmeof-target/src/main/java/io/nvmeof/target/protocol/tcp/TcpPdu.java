@@ -80,7 +80,17 @@ public final class TcpPdu {
         };
     }
 
-    public static String describeTermination(int status) {
+    /** Hosts send the even types, and targets the odd ones. */
+    static boolean isFromHost(int type) {
+        return type % 2 == 0;
+    }
+
+    /** Whether PDUs of this type carry the digests agreed on. */
+    static boolean hasDigests(int type) {
+        return type >= TYPE_COMMAND;
+    }
+
+    static String describeTermination(int status) {
         return switch (status) {
             case INVALID_HEADER_FIELD -> "Invalid PDU Header Field";
             case SEQUENCE_ERROR -> "PDU Sequence Error";

@@ -1,4 +1,4 @@
-/** Framing and digests of NVMe/TCP, for both the target and the initiator. Internal. */
+/** NVMe/TCP as both the target and the initiator speak it: the byte stream, framing and digests. Internal. */
 @NullMarked
 package io.nvmeof.target.protocol.tcp;
 

@@ -1,5 +1,6 @@
 package io.nvmeof.target.server.queue;
 
+import io.nvmeof.target.protocol.tcp.StreamTap;
 import java.net.InetSocketAddress;
 
 /** What records a target's commands and TCP streams. Every reactor calls it. */

@@ -2,10 +2,10 @@ package io.nvmeof.target.protocol.tcp;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
-import io.netty.channel.embedded.EmbeddedChannel;
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import org.agrona.DirectBuffer;
@@ -33,7 +33,7 @@ class PduReaderTest implements PduReader.Handler {
             events.clear();
             PduReader reader = newReader();
             for (int at = 0; at < stream.length; at += step) {
-                reader.feed(Unpooled.wrappedBuffer(stream, at, Math.min(step, stream.length - at)));
+                reader.feed(ByteBuffer.wrap(stream, at, Math.min(step, stream.length - at)));
             }
             assertThat(events).containsExactly("7 32 true", "5 0 true");
             assertThat(data.byteArray()).containsOnly(-1);
@@ -48,7 +48,7 @@ class PduReaderTest implements PduReader.Handler {
             stream[index] ^= (byte) (1 << (bit % Byte.SIZE));
             events.clear();
             try {
-                newReader().feed(Unpooled.wrappedBuffer(stream));
+                newReader().feed(ByteBuffer.wrap(stream));
             } catch (PduException e) {
                 events.add(e.getMessage());
             }
@@ -81,19 +81,15 @@ class PduReaderTest implements PduReader.Handler {
 
     /** A data PDU whose data starts at byte 32, then a response. */
     private static byte[] stream() {
-        EmbeddedChannel channel = new EmbeddedChannel();
-        PduWriter writer = new PduWriter(channel);
-        UnsafeBuffer ones = new UnsafeBuffer(new byte[32]);
-        ones.setMemory(0, ones.capacity(), (byte) -1);
+        PduWriter writer = PduBytes.newWriter();
+        byte[] ones = new byte[32];
+        Arrays.fill(ones, (byte) -1);
+        ByteArrayOutputStream stream = new ByteArrayOutputStream();
         writer.configure(BOTH_DIGESTS, 3);
         writer.begin(TcpPdu.TYPE_C2H_DATA, TcpPdu.FLAG_LAST);
-        writer.finish(ones, 0, ones.capacity());
+        stream.writeBytes(PduBytes.finish(writer, ones));
         writer.begin(TcpPdu.TYPE_RESPONSE, 0);
-        writer.finish();
-        writer.flush();
-        ByteBuf output = channel.readOutbound();
-        byte[] bytes = new byte[output.readableBytes()];
-        output.readBytes(bytes).release();
-        return bytes;
+        stream.writeBytes(PduBytes.finish(writer, new byte[0]));
+        return stream.toByteArray();
     }
 }

@@ -89,8 +89,8 @@ public final class RawLink implements Link {
                 askedBufferBytes,
                 new AtomicBoolean(),
                 count -> counters.add(Counter.DROP_SOCKET_BUFFER, count));
-        dataWatch = new SocketWatch(dataSocket, data::onReadable, this::onWritable, this::close);
-        pauseWatch = new SocketWatch(pauseSocket, pauses::onReadable, () -> {}, this::close);
+        dataWatch = new SocketWatch(dataSocket.fd(), data::onReadable, this::onWritable, this::close);
+        pauseWatch = new SocketWatch(pauseSocket.fd(), pauses::onReadable, () -> {}, this::close);
         pauseMessage.useVectors(0, 0, 1);
         dataSocket.hearRoce(ethernet.index(), mac, port.vlan().orElse(0));
         pauseSocket.hearPauses(ethernet.index());

@@ -20,8 +20,8 @@ public final class SocketWatch implements EpollIoHandle {
     private @Nullable IoRegistration registration;
     private boolean watchingWritable;
 
-    public SocketWatch(NativeSocket socket, Runnable onReadable, Runnable onWritable, Runnable onReactorClosed) {
-        fd = new FileDescriptor(socket.fd());
+    public SocketWatch(int fd, Runnable onReadable, Runnable onWritable, Runnable onReactorClosed) {
+        this.fd = new FileDescriptor(fd);
         this.onReadable = onReadable;
         this.onWritable = onWritable;
         this.onReactorClosed = onReactorClosed;

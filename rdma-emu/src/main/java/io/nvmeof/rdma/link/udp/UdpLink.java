@@ -72,7 +72,7 @@ public final class UdpLink implements Link {
                 options.socketBufferBytes(),
                 warnedOfDrops,
                 count -> counters.add(Counter.DROP_SOCKET_BUFFER, count));
-        watch = new SocketWatch(socket, () -> receiver.setReadable(true), this::onWritable, this::close);
+        watch = new SocketWatch(socket.fd(), () -> receiver.setReadable(true), this::onWritable, this::close);
         boolean segmented = options.offload() && socket.knowsSegmentation();
         if (options.offload() && !segmented && shard.index() == 0) {
             LOG.warn("this kernel has no UDP segmentation offload; sending on {} is slower", local.address());

@@ -2,6 +2,7 @@ package io.nvmeof.target.server.transport.tcp;
 
 import static java.util.Objects.requireNonNull;
 
+import io.nvmeof.target.protocol.tcp.PduConnection;
 import io.nvmeof.target.protocol.tcp.PduException;
 import io.nvmeof.target.protocol.tcp.TcpPdu;
 import io.nvmeof.target.server.model.Limits;
@@ -48,21 +49,11 @@ final class Fetches {
         if (Fields.getU16(header, TcpPdu.TRANSFER_COMMAND_ID) != request.sqe().commandId()) {
             throw PduException.invalidField(TcpPdu.TRANSFER_COMMAND_ID, "data with another command's tag");
         }
-        if (header.getInt(TcpPdu.TRANSFER_LENGTH) != dataBytes) {
-            throw PduException.invalidField(TcpPdu.TRANSFER_LENGTH, "a data PDU whose two lengths disagree");
-        }
         if (dataBytes > Limits.MAX_TRANSFER_BYTES) {
             throw new PduException(TcpPdu.LIMIT_EXCEEDED, 0, "a data PDU of " + dataBytes + " bytes");
         }
-        long offset = Fields.getU32(header, TcpPdu.TRANSFER_OFFSET);
-        if (offset != receivedBytes[tag] || offset + dataBytes > request.dataBytes()) {
-            throw new PduException(
-                    TcpPdu.DATA_OUT_OF_RANGE,
-                    0,
-                    dataBytes + " bytes at offset " + offset + " for a command that had " + receivedBytes[tag] + " of "
-                            + request.dataBytes());
-        }
-        destination.wrap(request.data().address() + request.dataOffset() + offset, dataBytes);
+        PduConnection.nextPart(header, receivedBytes[tag], request.dataBytes());
+        destination.wrap(request.data().address() + request.dataOffset() + receivedBytes[tag], dataBytes);
         return destination;
     }
 

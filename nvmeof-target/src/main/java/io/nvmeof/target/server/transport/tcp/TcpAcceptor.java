@@ -1,11 +1,12 @@
 package io.nvmeof.target.server.transport.tcp;
 
 import io.netty.channel.ChannelException;
-import io.netty.channel.epoll.EpollIoOps;
 import io.netty.channel.epoll.LinuxSocket;
-import io.netty.channel.unix.Errors;
 import io.netty.channel.unix.Socket;
 import io.nvmeof.rdma.loop.Reactor;
+import io.nvmeof.target.protocol.tcp.ByteStream;
+import io.nvmeof.target.protocol.tcp.Errno;
+import io.nvmeof.target.protocol.tcp.SocketStream;
 import io.nvmeof.target.server.queue.PeerLog;
 import io.nvmeof.target.server.queue.Port;
 import io.nvmeof.target.spec.Endpoint;
@@ -28,16 +29,12 @@ public final class TcpAcceptor implements AutoCloseable {
 
     private static final int IPPROTO_IPV6 = 41;
     private static final int IPV6_V6ONLY = 26;
-    private static final int EACCES = 13;
-    private static final int ENFILE = 23;
-    private static final int EMFILE = 24;
-    private static final int EADDRINUSE = 98;
-    private static final int EADDRNOTAVAIL = 99;
 
     private final Reactor reactor;
-    private final WatchedSocket socket;
+    private final Socket listening;
+    private final SocketStream watched;
     private final Endpoint endpoint;
-    private Consumer<Socket> onAccepted = WatchedSocket::discard;
+    private Consumer<Socket> onAccepted = SocketStream::discard;
 
     /** Given up for a moment when descriptors have run out, since a connection must be accepted to be refused. */
     private @Nullable Socket spare;
@@ -45,7 +42,8 @@ public final class TcpAcceptor implements AutoCloseable {
     private TcpAcceptor(Reactor reactor, Socket listening, Endpoint endpoint) {
         this.reactor = reactor;
         this.endpoint = endpoint;
-        socket = new WatchedSocket(reactor, listening);
+        this.listening = listening;
+        watched = new SocketStream(reactor, listening);
     }
 
     /**
@@ -69,7 +67,7 @@ public final class TcpAcceptor implements AutoCloseable {
             return new TcpAcceptor(
                     reactor, socket, endpoint.withPort(socket.localAddress().getPort()));
         } catch (IOException failure) {
-            WatchedSocket.discard(socket);
+            SocketStream.discard(socket);
             throw new IOException("cannot listen on " + endpoint + ": " + explain(failure), failure);
         }
     }
@@ -80,52 +78,58 @@ public final class TcpAcceptor implements AutoCloseable {
     }
 
     /** From now on gives each connection to the next binding, which the supplier names on the acceptor's reactor. */
-    public void start(Port port, Supplier<TcpBinding> bindings) {
+    public void start(Port port, ByteStream.Decorator decorator, Supplier<TcpBinding> bindings) {
         reactor.await(() -> {
-            onAccepted = accepted -> bindings.get().adopt(accepted, port);
+            onAccepted = accepted -> bindings.get().adopt(accepted, port, decorator);
             spare = openSpare();
-            socket.start(_ -> accept());
+            watch();
         });
     }
 
     @Override
     public void close() {
         reactor.await(() -> {
-            socket.close();
+            watched.close();
             closeSpare();
         });
+    }
+
+    private void watch() {
+        if (listening.isOpen()) {
+            watched.start(this::accept, () -> {});
+        }
     }
 
     private void accept() {
         byte[] peerName = new byte[PEER_NAME_BYTES];
         try {
             for (int count = 0; count < ACCEPTS_PER_TURN; count++) {
-                int fd = socket.fd().accept(peerName);
+                int fd = listening.accept(peerName);
                 if (fd < 0) {
                     return;
                 }
                 onAccepted.accept(new Socket(fd));
             }
         } catch (IOException failure) {
-            int errno = errnoOf(failure);
-            if ((errno == EMFILE || errno == ENFILE) && refuseOne(peerName)) {
+            int errno = Errno.of(failure);
+            if ((errno == Errno.EMFILE || errno == Errno.ENFILE) && refuseOne(peerName)) {
                 PeerLog.warn("refused a host on " + endpoint + ": the target can open no more files; raise that limit"
                         + " with `ulimit -n`, or LimitNOFILE in a service, and restart");
                 return;
             }
             // The socket would stay readable and keep the reactor spinning.
-            PeerLog.warn("cannot accept a connection on " + endpoint + ": " + WatchedSocket.describe(failure));
-            socket.watch(EpollIoOps.EPOLLERR);
-            reactor.schedule(PAUSE_AFTER_FAILURE.toNanos(), () -> socket.watch(EpollIoOps.EPOLLIN));
+            PeerLog.warn("cannot accept a connection on " + endpoint + ": " + Errno.describe(failure));
+            watched.pause();
+            reactor.schedule(PAUSE_AFTER_FAILURE.toNanos(), this::watch);
         }
     }
 
     private boolean refuseOne(byte[] peerName) {
         closeSpare();
         try {
-            int fd = socket.fd().accept(peerName);
+            int fd = listening.accept(peerName);
             if (fd >= 0) {
-                WatchedSocket.discard(new Socket(fd));
+                SocketStream.discard(new Socket(fd));
             }
             return true;
         } catch (IOException _) {
@@ -146,21 +150,17 @@ public final class TcpAcceptor implements AutoCloseable {
 
     private void closeSpare() {
         if (spare != null) {
-            WatchedSocket.discard(spare);
+            SocketStream.discard(spare);
             spare = null;
         }
     }
 
-    private static int errnoOf(IOException failure) {
-        return failure instanceof Errors.NativeIoException system ? -system.expectedErr() : 0;
-    }
-
     private static String explain(IOException failure) {
-        return switch (errnoOf(failure)) {
-            case EADDRINUSE -> "the port is in use; stop the program that has it, or choose another port";
-            case EADDRNOTAVAIL -> "that is not an address of this machine; `ip address` lists them";
-            case EACCES -> "that port needs privileges; choose one above 1023";
-            default -> WatchedSocket.describe(failure);
+        return switch (Errno.of(failure)) {
+            case Errno.EADDRINUSE -> "the port is in use; stop the program that has it, or choose another port";
+            case Errno.EADDRNOTAVAIL -> "that is not an address of this machine; `ip address` lists them";
+            case Errno.EACCES -> "that port needs privileges; choose one above 1023";
+            default -> Errno.describe(failure);
         };
     }
 }

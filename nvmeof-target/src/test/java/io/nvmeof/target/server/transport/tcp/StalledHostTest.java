@@ -5,6 +5,7 @@ import static io.nvmeof.target.server.transport.tcp.RawHost.io;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nvmeof.rdma.loop.Reactor;
+import io.nvmeof.target.protocol.tcp.ByteStream;
 import io.nvmeof.target.protocol.tcp.TcpPdu;
 import io.nvmeof.target.server.model.Limits;
 import io.nvmeof.target.server.queue.CapsuleProcessor;
@@ -37,7 +38,7 @@ final class StalledHostTest {
     private final BlockingQueue<String> drainedCauses = new LinkedBlockingQueue<>();
     private final CapsuleProcessor processor =
             reactor.call(() -> new CapsuleProcessor(reactor, 0, LIMITS, quota, DataMover::new));
-    private final TcpBinding binding = reactor.call(() -> new TcpBinding(reactor, processor));
+    private final TcpBinding binding = reactor.call(() -> new TcpBinding(processor));
     private final TcpAcceptor acceptor;
     private final RawHost host;
     private int accepted;
@@ -45,7 +46,7 @@ final class StalledHostTest {
 
     StalledHostTest() throws IOException {
         acceptor = TcpAcceptor.bind(reactor, Endpoint.parse("tcp://127.0.0.1:0"));
-        acceptor.start(new Port(1, acceptor.endpoint(), false), () -> {
+        acceptor.start(new Port(1, acceptor.endpoint(), false), ByteStream.Decorator.NONE, () -> {
             accepted++;
             return binding;
         });
@@ -92,7 +93,7 @@ final class StalledHostTest {
     @Test
     void anIdleHostStays() throws IOException {
         host.initialize(0, 0);
-        reactor.await(() -> binding.queues().closeOverdue(reactor.nowNs() + TimeUnit.DAYS.toNanos(1)));
+        reactor.await(() -> binding.closeOverdue(reactor.nowNs() + TimeUnit.DAYS.toNanos(1)));
         assertThat(host.ask(io(IoOpcode.READ, 1, 0, 512), NO_DATA).data).hasSize(512);
     }
 
@@ -144,7 +145,7 @@ final class StalledHostTest {
     /** Why the queue closed, once it has given everything back. The bytes sent may take a moment to arrive. */
     private String causeAfter(int seconds) throws InterruptedException {
         for (int attempt = 0; attempt < 500; attempt++) {
-            reactor.await(() -> binding.queues().closeOverdue(reactor.nowNs() + TimeUnit.SECONDS.toNanos(seconds)));
+            reactor.await(() -> binding.closeOverdue(reactor.nowNs() + TimeUnit.SECONDS.toNanos(seconds)));
             String cause = drainedCauses.poll(20, TimeUnit.MILLISECONDS);
             if (cause != null) {
                 assertThat(reactor.call(processor::bufferBytesInUse)).isZero();

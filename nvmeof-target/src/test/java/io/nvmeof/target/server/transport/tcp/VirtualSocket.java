@@ -1,7 +1,9 @@
 package io.nvmeof.target.server.transport.tcp;
 
-import io.netty.channel.epoll.EpollIoOps;
 import io.nvmeof.rdma.loop.Loop;
+import io.nvmeof.target.protocol.tcp.ByteStream;
+import io.nvmeof.target.protocol.tcp.IoVectors;
+import io.nvmeof.target.protocol.tcp.ScriptedStream;
 import io.nvmeof.target.server.queue.CapsuleProcessor;
 import io.nvmeof.target.server.queue.Peer;
 import java.net.InetSocketAddress;
@@ -9,16 +11,14 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.function.Consumer;
-import org.agrona.concurrent.UnsafeBuffer;
 
 /** A connection to a target in virtual time. The test is the host, and says how much it is ready to read. */
 public final class VirtualSocket implements ByteStream {
-    private static final int VECTOR_BYTES = 16;
-
     private final ArrayDeque<byte[]> segments = new ArrayDeque<>();
     private final Loop loop;
     private final Consumer<ByteBuffer> reader;
-    private Consumer<EpollIoOps> onReady = _ -> {};
+    private Runnable onReadable = () -> {};
+    private Runnable onWritable = () -> {};
     private boolean watchesRoom;
     private long roomBytes = Long.MAX_VALUE;
     private boolean hungUp;
@@ -26,18 +26,18 @@ public final class VirtualSocket implements ByteStream {
 
     /** Where such sockets connect to. */
     public static final class Listener {
-        private final TcpQueues queues;
+        private final TcpBinding binding;
 
         public Listener(CapsuleProcessor processor) {
-            queues = new TcpQueues(processor);
+            binding = new TcpBinding(processor);
         }
 
         /** The reader gets what the target writes. */
         public VirtualSocket connect(Peer peer, Consumer<ByteBuffer> reader) {
-            VirtualSocket socket = new VirtualSocket(queues.processor().loop(), reader);
+            VirtualSocket socket = new VirtualSocket(binding.processor().loop(), reader);
             InetSocketAddress local =
                     new InetSocketAddress(peer.reached(), peer.port().endpoint().port());
-            queues.admit(socket, peer.port(), local, new InetSocketAddress(peer.address(), 1));
+            binding.admit(socket, peer.port(), local, new InetSocketAddress(peer.address(), 1));
             return socket;
         }
     }
@@ -68,14 +68,17 @@ public final class VirtualSocket implements ByteStream {
     }
 
     @Override
-    public void start(Consumer<EpollIoOps> newOnReady) {
-        onReady = newOnReady;
+    public void start(Runnable newOnReadable, Runnable newOnWritable) {
+        onReadable = newOnReadable;
+        onWritable = newOnWritable;
     }
 
     @Override
-    public void watch(EpollIoOps events) {
-        watchesRoom = events.contains(EpollIoOps.EPOLLOUT);
-        loop.execute(this::report);
+    public void watchWritable(boolean wanted) {
+        if (wanted != watchesRoom) {
+            watchesRoom = wanted;
+            loop.execute(this::report);
+        }
     }
 
     @Override
@@ -94,18 +97,14 @@ public final class VirtualSocket implements ByteStream {
     }
 
     @Override
-    public long write(long vectorsAddress, int vectorCount) {
-        UnsafeBuffer vectors = new UnsafeBuffer(vectorsAddress, vectorCount * VECTOR_BYTES);
-        long written = 0;
-        for (int at = 0; at < vectors.capacity() && roomBytes > 0; at += VECTOR_BYTES) {
-            byte[] bytes = new byte[(int) Math.min(vectors.getLong(at + Long.BYTES), roomBytes)];
-            new UnsafeBuffer(vectors.getLong(at), bytes.length).getBytes(0, bytes);
+    public long write(IoVectors vectors) {
+        byte[] bytes = ScriptedStream.gather(vectors, roomBytes);
+        if (bytes.length > 0) {
             loop.execute(() -> reader.accept(ByteBuffer.wrap(bytes)));
-            roomBytes -= bytes.length;
-            written += bytes.length;
         }
+        roomBytes -= bytes.length;
         loop.execute(this::report);
-        return written;
+        return bytes.length;
     }
 
     @Override
@@ -115,10 +114,10 @@ public final class VirtualSocket implements ByteStream {
 
     private void report() {
         if (!closed && watchesRoom && roomBytes > 0) {
-            onReady.accept(EpollIoOps.EPOLLOUT);
+            onWritable.run();
         }
         if (!closed && (hungUp || !segments.isEmpty())) {
-            onReady.accept(EpollIoOps.EPOLLIN);
+            onReadable.run();
         }
     }
 }

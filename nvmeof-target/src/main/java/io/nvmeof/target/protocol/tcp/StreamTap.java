@@ -1,4 +1,4 @@
-package io.nvmeof.target.server.queue;
+package io.nvmeof.target.protocol.tcp;
 
 import java.net.InetSocketAddress;
 
@@ -6,7 +6,7 @@ import java.net.InetSocketAddress;
 public interface StreamTap {
     StreamTap NONE = new StreamTap() {};
 
-    /** A connection's {@link TransportQueue#flow}. */
+    /** What tells a connection from the others between the same addresses: its two ports. */
     static int flowOf(InetSocketAddress local, InetSocketAddress remote) {
         return local.getPort() << Short.SIZE | remote.getPort();
     }

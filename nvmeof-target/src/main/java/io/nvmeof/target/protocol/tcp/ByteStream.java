@@ -1,0 +1,36 @@
+package io.nvmeof.target.protocol.tcp;
+
+import io.nvmeof.rdma.loop.Loop;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+
+/**
+ * What either end of NVMe/TCP needs of its connection. Nothing blocks, and all of it belongs to one loop. A stream that
+ * is still connecting or shaking hands moves no bytes. If that fails, it reports input, and the read throws.
+ */
+public interface ByteStream {
+    /** Puts a layer, such as encryption, between a new socket and its PDUs. It is called on the socket's loop. */
+    @FunctionalInterface
+    interface Decorator {
+        Decorator NONE = (socket, _) -> socket;
+
+        ByteStream decorate(ByteStream socket, Loop loop);
+    }
+
+    /**
+     * From now on runs {@code onReadable}, again and again, while a read would find bytes, the end or an error. Neither
+     * action ever runs within a call to the stream.
+     */
+    void start(Runnable onReadable, Runnable onWritable);
+
+    /** Whether to run {@code onWritable} while a write would take bytes. */
+    void watchWritable(boolean wanted);
+
+    /** Fills a direct buffer from its start, and returns with how many bytes; negative at the end of the stream. */
+    int read(ByteBuffer into) throws IOException;
+
+    /** Takes what it can from the front, and returns how many bytes. It keeps no address, and moves no vector. */
+    long write(IoVectors vectors) throws IOException;
+
+    void close();
+}
