@@ -1,9 +1,10 @@
 package io.nvmeof.block.identity;
 
-import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.nvmeof.block.system.Charsets;
 import io.nvmeof.block.system.ImageException;
+import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
 import java.text.Normalizer;
@@ -105,7 +106,7 @@ record Sidecar(
     }
 
     private static Map<String, String> settingsOf(Path source, byte[] content) throws ImageException {
-        List<String> lines = decode(content)
+        List<String> lines = decode(source, content)
                 .lines()
                 .map(line -> line.replaceFirst("#.*", "").strip())
                 .toList();
@@ -136,11 +137,13 @@ record Sidecar(
         return Pattern.compile(expression, Pattern.CASE_INSENSITIVE);
     }
 
-    private static String decode(byte[] content) {
-        // Neither byte of a UTF-16 byte-order mark occurs in UTF-8.
-        boolean wide = content.length > 0 && (content[0] == (byte) 0xFF || content[0] == (byte) 0xFE);
-        String text = new String(content, wide ? UTF_16 : UTF_8).replaceAll("\\p{Cf}", "");
-        return Normalizer.normalize(text, Normalizer.Form.NFKC);
+    private static String decode(Path source, byte[] content) throws ImageException {
+        try {
+            String text = new String(content, Charsets.of(content)).replaceAll("\\p{Cf}", "");
+            return Normalizer.normalize(text, Normalizer.Form.NFKC);
+        } catch (IOException _) {
+            throw damaged(source, "it is not text");
+        }
     }
 
     private static void refuseNewerVersion(Path source, List<String> lines) throws ImageException {

@@ -74,6 +74,7 @@ final class SidecarTest {
         for (String variant : variants) {
             assertThat(parse(variant)).as(variant).isEqualTo(SAMPLE);
         }
+        assertThat(Sidecar.parse(NAME, text.getBytes(UTF_16LE))).isEqualTo(SAMPLE);
         assertThat(Sidecar.parse(NAME, text.getBytes(UTF_16))).isEqualTo(SAMPLE);
         assertThat(Sidecar.parse(NAME, ("\uFEFF" + text).getBytes(UTF_16LE))).isEqualTo(SAMPLE);
     }

@@ -12,14 +12,13 @@ import com.fasterxml.jackson.dataformat.yaml.YAMLFactory;
 import com.fasterxml.jackson.dataformat.yaml.YAMLGenerator;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import com.fasterxml.jackson.dataformat.yaml.YAMLParser;
+import io.nvmeof.block.system.Charsets;
+import io.nvmeof.block.system.Text;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
-import java.nio.charset.Charset;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -56,10 +55,9 @@ public final class Documents {
             return parse(in.readNBytes(MAX_BYTES + 1), file.toString(), folder);
         } catch (NoSuchFileException _) {
             throw new DocumentException("cannot read " + file + ": there is no such file");
-        } catch (AccessDeniedException _) {
-            throw new DocumentException("cannot read " + file + ": permission denied");
+
         } catch (IOException failure) {
-            throw new DocumentException("cannot read " + file + ": " + failure.getMessage());
+            throw new DocumentException("cannot read " + file + ": " + Text.reason(failure));
         }
     }
 
@@ -161,32 +159,22 @@ public final class Documents {
     }
 
     private static String decode(byte[] content, Source source) {
-        Charset charset = charsetOf(content);
         CharBuffer decoded = CharBuffer.allocate(content.length);
-        boolean malformed = charset.newDecoder()
-                .decode(ByteBuffer.wrap(content), decoded, true)
-                .isError();
+        boolean malformed;
+        try {
+            malformed = Charsets.of(content)
+                    .newDecoder()
+                    .decode(ByteBuffer.wrap(content), decoded, true)
+                    .isError();
+        } catch (IOException _) {
+            malformed = true;
+        }
         String text = decoded.flip().toString().replace("\r\n", "\n").replace('\r', '\n');
         int faultAt = malformed && text.indexOf(0) < 0 ? text.length() : text.indexOf(0);
         if (faultAt >= 0) {
             long line = 1 + text.chars().limit(faultAt).filter(c -> c == '\n').count();
-            throw source.error((int) line, "this is not " + charset + " text; save it as UTF-8");
+            throw source.error((int) line, "this is not UTF-8 text; save it as UTF-8");
         }
         return text.startsWith(BYTE_ORDER_MARK) ? text.substring(1) : text;
-    }
-
-    /** A document begins with a byte-order mark or with ASCII, so its first two bytes tell. */
-    private static Charset charsetOf(byte[] content) {
-        if (content.length < 2) {
-            return StandardCharsets.UTF_8;
-        }
-        char first = ByteBuffer.wrap(content).getChar();
-        if (first == BYTE_ORDER_MARK.charAt(0) || (content[0] == 0 && content[1] != 0)) {
-            return StandardCharsets.UTF_16BE;
-        }
-        if (Character.reverseBytes(first) == BYTE_ORDER_MARK.charAt(0) || (content[0] != 0 && content[1] == 0)) {
-            return StandardCharsets.UTF_16LE;
-        }
-        return StandardCharsets.UTF_8;
     }
 }

@@ -1,5 +1,6 @@
 package io.nvmeof.target.document;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.nvmeof.target.document.Value.Located;
@@ -83,13 +84,17 @@ public final class Node {
     /** The value of a key in this mapping, present or not. */
     public Node get(String key) {
         String written = requireNonNullElse(spellingOf(key), key);
-        return child(written, mapping().getOrDefault(written, new Located(new Value.Empty(), line)));
+        return child(written, mapping().entries.getOrDefault(written, new Located(new Value.Empty(), line)));
     }
 
     /** Refuses every other key, naming the nearest valid one. Call it first, so a misspelt key is not "missing". */
     public Node allowKeys(String... keys) {
-        List<String> valid = List.of(keys);
-        otherKeys(keys).forEach((key, node) -> {
+        return allowKeys(List.of(), keys);
+    }
+
+    public Node allowKeys(List<String> keys, String... more) {
+        List<String> valid = Stream.concat(Stream.of(more), keys.stream()).toList();
+        otherKeys(valid).forEach((key, node) -> {
             String owner = keyPath.isEmpty() ? "" : keyPath + ": ";
             throw source.error(node.line, owner + "unknown key " + shown(key) + "; " + Spelling.advice(key, valid));
         });
@@ -97,8 +102,8 @@ public final class Node {
     }
 
     /** The entries of this mapping apart from these keys. */
-    public Map<String, Node> otherKeys(String... keys) {
-        Set<String> known = Stream.of(keys).map(Spelling::fold).collect(Collectors.toSet());
+    public Map<String, Node> otherKeys(List<String> keys) {
+        Set<String> known = keys.stream().map(Spelling::fold).collect(Collectors.toSet());
         Map<String, Node> others = map();
         others.keySet().removeIf(key -> known.contains(Spelling.fold(key)));
         return others;
@@ -107,7 +112,7 @@ public final class Node {
     /** The entries in their order, with the keys as they were written. Empty if nothing is here. */
     public Map<String, Node> map() {
         Map<String, Node> entries = new LinkedHashMap<>();
-        mapping().forEach((key, located) -> entries.put(key, child(key, located)));
+        mapping().entries.forEach((key, located) -> entries.put(key, child(key, located)));
         return entries;
     }
 
@@ -158,6 +163,10 @@ public final class Node {
         return number.longValueExact();
     }
 
+    public long longInteger() {
+        return longInteger(Long.MIN_VALUE, Long.MAX_VALUE);
+    }
+
     public int integer(int min, int max) {
         return (int) longInteger(min, max);
     }
@@ -173,6 +182,39 @@ public final class Node {
     /** Bytes, as {@link Quantities#parseSize} reads them. */
     public long size() {
         return as(Quantities::parseSize);
+    }
+
+    public long size(long minBytes, long maxBytes) {
+        long bytes = size();
+        if (bytes < minBytes || bytes > maxBytes) {
+            throw error(
+                    maxBytes == Long.MAX_VALUE
+                            ? "is at least " + minBytes + " bytes"
+                            : "goes from " + minBytes + " to " + maxBytes + " bytes");
+        }
+        return bytes;
+    }
+
+    /** Such as {@code 0.001}, {@code 1e-3} or {@code 0.1%}. */
+    public double probability() {
+        BigDecimal percent =
+                text().strip().endsWith("%") ? number(text().strip().replaceFirst("\\h{0,9}%$", "")) : null;
+        if (percent == null) {
+            return decimal(0, 1);
+        }
+        double probability = percent.movePointLeft(2).doubleValue();
+        if (probability < 0 || probability > 1) {
+            throw error("a probability is at most 100%, and not negative");
+        }
+        return probability;
+    }
+
+    /** Refuses a document of a newer format. Call it first, since that may have keys that are unknown here. */
+    public void requireVersionUpTo(int newest) {
+        Node version = get("version");
+        if (version.or(number -> number.integer(1, Integer.MAX_VALUE), newest) > newest) {
+            throw version.error("this nvmeof reads only up to version " + newest + "; use a newer one");
+        }
     }
 
     public Duration duration() {
@@ -241,27 +283,21 @@ public final class Node {
         return Printable.message(source.describe(line, keyPath.isEmpty() ? message : keyPath + ": " + message));
     }
 
-    private Map<String, Located> mapping() {
+    private Value.Mapping mapping() {
         return switch (value) {
-            case Value.Mapping(Map<String, Located> entries) -> entries;
-            case Value.Empty _ -> Map.of();
+            case Value.Mapping mapping -> mapping;
+            case Value.Empty _ -> new Value.Mapping(Map.of());
             case Value.Sequence _ -> throw error("expected keys with values, not a list");
             case Value.Scalar _ -> throw error("expected keys with values, as in 'key: value'");
         };
     }
 
     private @Nullable String spellingOf(String key) {
-        String wanted = Spelling.fold(key);
-        String found = null;
-        for (Map.Entry<String, Located> entry : mapping().entrySet()) {
-            if (Spelling.fold(entry.getKey()).equals(wanted)) {
-                if (found != null) {
-                    throw child(entry.getKey(), entry.getValue()).error("is given twice, first as '" + found + "'");
-                }
-                found = entry.getKey();
-            }
+        List<String> found = mapping().spellingsOf(key);
+        if (found.size() > 1) {
+            throw requireNonNull(map().get(found.get(1))).error("is given twice, first as '" + found.getFirst() + "'");
         }
-        return found;
+        return found.isEmpty() ? null : found.getFirst();
     }
 
     private Node child(String key, Located located) {

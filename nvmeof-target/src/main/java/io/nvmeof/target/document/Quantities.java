@@ -32,13 +32,7 @@ public final class Quantities {
         int power = unit == null ? 0 : SIZE_UNITS.indexOf(unit.toUpperCase(Locale.ROOT)) + 1;
         BigDecimal bytes = new BigDecimal(size.group("number"))
                 .multiply(BigDecimal.valueOf(UNIT_STEP).pow(power));
-        if (bytes.compareTo(BigDecimal.valueOf(Long.MAX_VALUE)) > 0) {
-            throw refusal(text, "is too large; a size is less than 8 EiB");
-        }
-        if (bytes.stripTrailingZeros().scale() > 0) {
-            throw refusal(text, "is not a whole number of bytes");
-        }
-        return bytes.longValueExact();
+        return whole(bytes, "bytes", text, "is too large; a size is less than 8 EiB");
     }
 
     /** Writes a size for people: {@code 512 B}, {@code 4 KiB}, {@code 1.5 GiB}. */
@@ -62,13 +56,7 @@ public final class Quantities {
             TimeUnit timeUnit = unit.isEmpty() && number.signum() == 0 ? TimeUnit.SECONDS : timeUnit(unit);
             if (timeUnit != null) {
                 BigDecimal nanoseconds = number.multiply(BigDecimal.valueOf(timeUnit.toNanos(1)));
-                if (nanoseconds.compareTo(BigDecimal.valueOf(Long.MAX_VALUE)) > 0) {
-                    throw refusal(text, "is too long a time");
-                }
-                if (nanoseconds.stripTrailingZeros().scale() > 0) {
-                    throw refusal(text, "is not a whole number of nanoseconds");
-                }
-                return Duration.ofNanos(nanoseconds.longValueExact());
+                return Duration.ofNanos(whole(nanoseconds, "nanoseconds", text, "is too long a time"));
             }
         }
         throw refusal(text, "is not a time; write it with a unit, like 500ns, 250us, 10ms, 1.5s, 2min or 1h");
@@ -84,6 +72,16 @@ public final class Quantities {
             amount /= TIME_UNIT_STEP;
         }
         return amount + "s";
+    }
+
+    private static long whole(BigDecimal amount, String unit, String text, String ifTooLarge) {
+        if (amount.compareTo(BigDecimal.valueOf(Long.MAX_VALUE)) > 0) {
+            throw refusal(text, ifTooLarge);
+        }
+        if (amount.stripTrailingZeros().scale() > 0) {
+            throw refusal(text, "is not a whole number of " + unit);
+        }
+        return amount.longValueExact();
     }
 
     private static @Nullable TimeUnit timeUnit(String unit) {

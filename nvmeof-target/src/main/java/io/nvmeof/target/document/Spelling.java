@@ -6,11 +6,10 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.Locale;
 import java.util.StringJoiner;
-import java.util.regex.Pattern;
 
 /** Compares words whatever their case and separators, and finds the one that a misspelt word was meant to be. */
 public final class Spelling {
-    private static final Pattern SEPARATORS = Pattern.compile("[-_ ]");
+
     private static final int MAX_LISTED_CHARACTERS = 600;
     private static final int MAX_COMPARED_CHARACTERS = 256;
 
@@ -51,7 +50,7 @@ public final class Spelling {
             return word;
         }
         String plain = Normalizer.normalize(word, Normalizer.Form.NFKC);
-        return SEPARATORS.matcher(plain.strip()).replaceAll("").toLowerCase(Locale.ROOT);
+        return plain.strip().replace("-", "").replace("_", "").replace(" ", "").toLowerCase(Locale.ROOT);
     }
 
     /** The edits from one word to the other, where swapping two neighbours counts as one. */

@@ -102,9 +102,9 @@ final class TreeBuilder {
             }
         }
         Located merged = entries.get(MERGE_KEY);
-        if (merged != null && merged.value() instanceof Value.Mapping(Map<String, Located> defaults)) {
+        if (merged != null && merged.value() instanceof Value.Mapping defaults) {
             entries.remove(MERGE_KEY);
-            defaults.forEach(entries::putIfAbsent);
+            defaults.entries.forEach(entries::putIfAbsent);
         }
         return new Value.Mapping(entries);
     }

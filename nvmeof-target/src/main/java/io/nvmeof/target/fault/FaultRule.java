@@ -6,6 +6,7 @@ import io.nvmeof.target.document.Quantities;
 import io.nvmeof.target.document.Spelling;
 import io.nvmeof.target.spec.CommandKind;
 import io.nvmeof.target.spec.Nqn;
+import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
 import java.math.BigDecimal;
 import java.net.InetAddress;
@@ -67,8 +68,9 @@ public final class FaultRule {
         return with(FaultKey.SUBSYSTEM, Nqn.check(nqn));
     }
 
+    /** The ID has no sign, so one from 2^31 up is a negative {@code int}. */
     public FaultRule namespace(int nsid) {
-        require(nsid > 0, "a namespace's ID is at least 1");
+        require(nsid != 0 && nsid != Sqe.ALL_NAMESPACES, "a namespace's ID is from 1 to 4294967294");
         return with(FaultKey.NAMESPACE, nsid);
     }
 
@@ -192,6 +194,7 @@ public final class FaultRule {
     private static String spell(Object value) {
         return switch (value) {
             case Enum<?> constant -> Spelling.of(constant);
+            case Integer number -> Integer.toUnsignedString(number);
             case Duration time -> Quantities.formatDuration(time);
             case InetAddress address -> NetUtil.toAddressString(address);
             case Double share -> BigDecimal.valueOf(share).stripTrailingZeros().toPlainString();

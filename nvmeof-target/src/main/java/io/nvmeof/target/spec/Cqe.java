@@ -35,10 +35,6 @@ public final class Cqe {
         return buffer;
     }
 
-    public int offset() {
-        return offset;
-    }
-
     public void copyTo(MutableDirectBuffer target, int targetOffset) {
         target.putBytes(targetOffset, buffer, offset, BYTES);
     }
@@ -54,7 +50,7 @@ public final class Cqe {
     }
 
     public int sqHead() {
-        return u16(SQ_HEAD);
+        return Fields.getU16(buffer, offset + SQ_HEAD);
     }
 
     public Cqe sqHead(int value) {
@@ -66,7 +62,7 @@ public final class Cqe {
     }
 
     public int commandId() {
-        return u16(COMMAND_ID);
+        return Fields.getU16(buffer, offset + COMMAND_ID);
     }
 
     public Cqe commandId(int value) {
@@ -75,15 +71,11 @@ public final class Cqe {
 
     /** As in {@link Status}: without the phase bit, which fabrics do not use. */
     public int status() {
-        return u16(STATUS_AND_PHASE) >>> 1;
+        return Fields.getU16(buffer, offset + STATUS_AND_PHASE) >>> 1;
     }
 
     public Cqe status(int value) {
         return u16(STATUS_AND_PHASE, value << 1);
-    }
-
-    private int u16(int field) {
-        return Short.toUnsignedInt(buffer.getShort(offset + field));
     }
 
     private Cqe u16(int field, int value) {

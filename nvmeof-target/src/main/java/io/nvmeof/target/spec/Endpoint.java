@@ -6,7 +6,6 @@ import io.nvmeof.rdma.MacAddress;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
-import java.util.Comparator;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -32,7 +31,6 @@ public record Endpoint(
     private static final String BOTH_FAMILIES = "*";
     private static final Pattern URL = Pattern.compile(
             "(?<scheme>\\w+)://(?:\\[(?<ipv6>[^]]+)]|(?<host>[^:/\\[\\]\\s]+))(?::(?<port>\\d{1,9}))?/?");
-    private static final Pattern ZERO_GROUPS = Pattern.compile("(?:^|:)0(?::0)+(?::|$)");
 
     public Endpoint {
         if (port < 0 || port > MAX_PORT) {
@@ -82,13 +80,7 @@ public record Endpoint(
 
     /** The address in its shortest form, with no brackets and no IPv6 scope. */
     public String addressText() {
-        String full = address.getHostAddress().replaceFirst("%.*", "");
-        return ZERO_GROUPS
-                .matcher(full)
-                .results()
-                .max(Comparator.comparingInt(run -> run.group().replace(":", "").length()))
-                .map(run -> full.substring(0, run.start()) + "::" + full.substring(run.end()))
-                .orElse(full);
+        return Gid.of(address).toString();
     }
 
     public Endpoint withPort(int newPort) {

@@ -32,8 +32,10 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -48,9 +50,10 @@ public final class ApiServer implements AutoCloseable {
     private final EventLoopGroup loop = new MultiThreadIoEventLoopGroup(
             1, Thread.ofPlatform().name("nvmeof-api").daemon().factory(), NioIoHandler.newFactory());
     private final ChannelGroup connections = new DefaultChannelGroup(loop.next());
-    private final ThreadPoolExecutor probing = threadEach("nvmeof-health");
-    private final ThreadPoolExecutor reading = singleThread("nvmeof-status");
-    private final ThreadPoolExecutor changing = singleThread("nvmeof-management");
+    // No probe waits in line: it starts at once, or is rejected.
+    private final ThreadPoolExecutor probing = pool("nvmeof-health", MAX_CONNECTIONS, new SynchronousQueue<>());
+    private final ThreadPoolExecutor reading = pool("nvmeof-status", 1, new ArrayBlockingQueue<>(MAX_CONNECTIONS));
+    private final ThreadPoolExecutor changing = pool("nvmeof-management", 1, new ArrayBlockingQueue<>(MAX_CONNECTIONS));
     private final Router router = new Router();
     private final List<CaptureRoutes> recordings = new CopyOnWriteArrayList<>();
     private final DataFolder dataFolder;
@@ -185,24 +188,8 @@ public final class ApiServer implements AutoCloseable {
         return bound.channel();
     }
 
-    /** Nothing waits in line: a task starts at once, or is rejected. */
-    private static ThreadPoolExecutor threadEach(String name) {
-        return new ThreadPoolExecutor(
-                1,
-                MAX_CONNECTIONS,
-                0,
-                TimeUnit.SECONDS,
-                new SynchronousQueue<>(),
-                Thread.ofPlatform().name(name).daemon().factory());
-    }
-
-    private static ThreadPoolExecutor singleThread(String name) {
-        return new ThreadPoolExecutor(
-                1,
-                1,
-                0,
-                TimeUnit.SECONDS,
-                new ArrayBlockingQueue<>(MAX_CONNECTIONS),
-                Thread.ofPlatform().name(name).daemon().factory());
+    private static ThreadPoolExecutor pool(String name, int maxThreads, BlockingQueue<Runnable> waiting) {
+        ThreadFactory threads = Thread.ofPlatform().name(name).daemon().factory();
+        return new ThreadPoolExecutor(1, maxThreads, 0, TimeUnit.SECONDS, waiting, threads);
     }
 }

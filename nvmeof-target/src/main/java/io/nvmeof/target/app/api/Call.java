@@ -1,26 +1,20 @@
 package io.nvmeof.target.app.api;
 
-import static java.util.Objects.requireNonNull;
-
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.nvmeof.target.document.Documents;
 import io.nvmeof.target.document.Node;
+import java.net.URLDecoder;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.util.Map;
+import java.util.regex.MatchResult;
 
 /** One request, as a route sees it. */
-final class Call {
-    private final Map<String, String> pathValues;
-    private final byte[] body;
-
-    Call(Map<String, String> pathValues, byte[] body) {
-        this.pathValues = pathValues;
-        this.body = body;
-    }
+@SuppressWarnings("ArrayRecordComponent") // Calls are never compared.
+record Call(MatchResult path, byte[] content) {
 
     /** The part of the path that the route has this name for. */
     String text(String name) {
-        return requireNonNull(pathValues.get(name));
+        return decode(path.group(name));
     }
 
     int number(String name) {
@@ -41,6 +35,16 @@ final class Call {
 
     /** Its relative paths stay relative. */
     Node body() {
-        return Documents.parse(body, "", Path.of(""));
+        return Documents.parse(content, "", Path.of(""));
+    }
+
+    static String decode(String rawPath) {
+        try {
+            // A plus stands for a space only in a query.
+            return URLDecoder.decode(rawPath.replace("+", "%2B"), StandardCharsets.UTF_8);
+        } catch (IllegalArgumentException _) {
+            throw new Refusal(
+                    HttpResponseStatus.BAD_REQUEST, "the path has a % that begins no escape; write it as %25");
+        }
     }
 }

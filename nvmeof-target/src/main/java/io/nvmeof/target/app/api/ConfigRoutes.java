@@ -48,31 +48,24 @@ final class ConfigRoutes {
 
     private void addSubsystems(Router router) {
         String one = "/v1/subsystems/{nqn}";
-        router.add(
-                "GET /v1/subsystems",
-                _ -> Reply.list(target.config().subsystems().stream().map(VIEW::write)));
+        router.addList("/v1/subsystems", () -> target.config().subsystems(), VIEW::write);
         router.add("POST /v1/subsystems", call -> {
             TargetConfig changed = target.update(config -> config.plus(reader.subsystem(call.body())));
             return Reply.created(VIEW.write(changed.subsystems().getLast()));
         });
-        router.add("GET " + one, call -> Reply.ok(VIEW.write(target.config().subsystem(call.text("nqn")))));
-        router.add(
-                "PATCH " + one,
-                call -> Reply.ok(VIEW.write(edit(call, old -> EntryReader.editSubsystem(call.body(), old)))));
+        router.add("GET " + one, call -> show(target.config().subsystem(call.text("nqn"))));
+        router.add("PATCH " + one, call -> show(edit(call, old -> EntryReader.editSubsystem(call.body(), old))));
         router.add("DELETE " + one, call -> remove(config -> config.minusSubsystem(call.text("nqn"))));
         router.add(
-                "PUT " + one + "/allowed-hosts/{host}",
-                call -> Reply.ok(VIEW.write(edit(call, old -> old.allow(call.text("host"))))));
+                "PUT " + one + "/allowed-hosts/{host}", call -> show(edit(call, old -> old.allow(call.text("host")))));
         router.add(
                 "DELETE " + one + "/allowed-hosts/{host}",
-                call -> Reply.ok(VIEW.write(edit(call, old -> old.deny(call.text("host"))))));
+                call -> show(edit(call, old -> old.deny(call.text("host")))));
     }
 
     private void addNamespaces(Router router) {
         String one = "/v1/subsystems/{nqn}/namespaces/{nsid}";
-        router.add(
-                "GET /v1/namespaces",
-                _ -> Reply.list(target.namespaces().stream().map(ConfigRoutes::view)));
+        router.addList("/v1/namespaces", target::namespaces, ConfigRoutes::view);
         router.add("POST /v1/subsystems/{nqn}/namespaces", call -> {
             SubsystemConfig changed = edit(call, old -> reader.plusNamespace(call.body(), old));
             return Reply.created(
@@ -97,9 +90,7 @@ final class ConfigRoutes {
     }
 
     private void addPorts(Router router) {
-        router.add(
-                "GET /v1/ports",
-                _ -> Reply.list(target.config().ports().stream().map(VIEW::write)));
+        router.addList("/v1/ports", () -> target.config().ports(), VIEW::write);
         router.add("POST /v1/ports", call -> {
             TargetConfig changed =
                     target.update(config -> config.plus(EntryReader.port(call.body(), config.freePortId())));
@@ -116,9 +107,7 @@ final class ConfigRoutes {
     }
 
     private void addHosts(Router router) {
-        router.add(
-                "GET /v1/hosts",
-                _ -> Reply.list(target.config().hosts().stream().map(VIEW::write)));
+        router.addList("/v1/hosts", () -> target.config().hosts(), VIEW::write);
         router.add("POST /v1/hosts", call -> {
             TargetConfig changed = target.update(config -> config.plus(EntryReader.host(call.body())));
             return Reply.created(VIEW.write(changed.hosts().getLast()));
@@ -133,9 +122,7 @@ final class ConfigRoutes {
     }
 
     private void addReferrals(Router router) {
-        router.add(
-                "GET /v1/referrals",
-                _ -> Reply.list(target.config().referrals().stream().map(VIEW::write)));
+        router.addList("/v1/referrals", () -> target.config().referrals(), VIEW::write);
         router.add("POST /v1/referrals", call -> {
             TargetConfig changed = target.update(config -> config.plus(EntryReader.referral(call.body())));
             return Reply.created(VIEW.write(changed.referrals().getLast()));
@@ -162,6 +149,10 @@ final class ConfigRoutes {
     private Reply remove(UnaryOperator<TargetConfig> edit) throws IOException {
         target.update(edit);
         return Reply.ok(Reply.object());
+    }
+
+    private static Reply show(SubsystemConfig subsystem) {
+        return Reply.ok(VIEW.write(subsystem));
     }
 
     private Reply showNamespace(Call call) {

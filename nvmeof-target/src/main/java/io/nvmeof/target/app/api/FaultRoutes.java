@@ -11,9 +11,9 @@ import io.nvmeof.target.fault.FaultAction;
 import io.nvmeof.target.fault.Faults;
 import io.nvmeof.target.server.model.NoSuchEntryException;
 import java.io.IOException;
+import java.util.List;
 import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 
 /** The routes for fault rules, which are no part of the saved model. */
 final class FaultRoutes {
@@ -24,10 +24,8 @@ final class FaultRoutes {
     }
 
     void addTo(Router router) {
-        router.add(
-                "GET /v1/fault-actions",
-                _ -> Reply.list(Stream.of(FaultAction.values()).map(FaultRoutes::view)));
-        router.add("GET /v1/faults", _ -> Reply.list(faults.list().stream().map(FaultRoutes::view)));
+        router.addList("/v1/fault-actions", () -> List.of(FaultAction.values()), FaultRoutes::view);
+        router.addList("/v1/faults", faults::list, FaultRoutes::view);
         router.add("POST /v1/faults", call -> Reply.created(view(faults.add(FaultReader.read(call.body())))));
         router.add("DELETE /v1/faults", _ -> {
             faults.clear();

@@ -1,19 +1,20 @@
 package io.nvmeof.target.app.api;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.nvmeof.target.app.config.AccessNotChosenException;
 import io.nvmeof.target.server.model.NoSuchEntryException;
 import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
-import java.net.URLDecoder;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,25 +25,7 @@ final class Router {
         Reply handle(Call call) throws IOException, InterruptedException;
     }
 
-    private record Route(String method, List<String> segments, Handler handler) {
-        /** The values of the names in braces, or null if the path is another route's. */
-        @Nullable
-        Map<String, String> match(List<String> path) {
-            if (path.size() != segments.size()) {
-                return null;
-            }
-            Map<String, String> values = new HashMap<>();
-            for (int i = 0; i < path.size(); i++) {
-                String segment = segments.get(i);
-                if (segment.startsWith("{")) {
-                    values.put(segment.substring(1, segment.length() - 1), path.get(i));
-                } else if (!segment.equals(path.get(i))) {
-                    return null;
-                }
-            }
-            return values;
-        }
-    }
+    private record Route(String method, Pattern path, Handler handler) {}
 
     static final String EXHAUSTED = "the target is short of memory or threads; try again, or raise its limits";
 
@@ -57,7 +40,13 @@ final class Router {
     /** Takes a route such as {@code GET /v1/ports/{id}}. */
     void add(String route, Handler handler) {
         int space = route.indexOf(' ');
-        routes.put(route, new Route(route.substring(0, space), split(route.substring(space + 1)), handler));
+        String path = Pattern.quote(route.substring(space + 1)).replaceAll("\\{(\\w+)}", "\\\\E(?<$1>[^/]*)\\\\Q");
+        routes.put(route, new Route(route.substring(0, space), Pattern.compile(path), handler));
+    }
+
+    /** A route that replies with a view of each item. */
+    <T> void addList(String path, Supplier<List<T>> items, Function<T, JsonNode> view) {
+        add("GET " + path, _ -> Reply.list(items.get().stream().map(view)));
     }
 
     Set<String> routes() {
@@ -90,18 +79,18 @@ final class Router {
     }
 
     private Reply route(String method, String rawPath, byte[] body) throws IOException, InterruptedException {
-        List<String> path = split(rawPath).stream().map(Router::decode).toList();
+        String path = Call.decode(rawPath);
         List<String> otherMethods = new ArrayList<>();
         for (Route route : routes.values()) {
-            Map<String, String> values = route.match(path);
-            if (values != null && route.method().equals(method)) {
+            Matcher values = route.path().matcher(rawPath);
+            if (values.matches() && route.method().equals(method)) {
                 Reply reply = route.handler().handle(new Call(values, body));
                 if (!method.equals("GET")) {
-                    LOG.info("API: {} {}", method, Printable.message(String.join("/", path)));
+                    LOG.info("API: {} {}", method, Printable.message(path));
                 }
                 return reply;
             }
-            if (values != null) {
+            if (values.matches()) {
                 otherMethods.add(route.method());
             }
         }
@@ -109,19 +98,5 @@ final class Router {
                 ? new Refusal(HttpResponseStatus.NOT_FOUND, "there is no such path; /openapi.json lists them")
                 : new Refusal(
                         HttpResponseStatus.METHOD_NOT_ALLOWED, "this path takes " + String.join(", ", otherMethods));
-    }
-
-    private static String decode(String segment) {
-        try {
-            // A plus stands for a space only in a query.
-            return URLDecoder.decode(segment.replace("+", "%2B"), StandardCharsets.UTF_8);
-        } catch (IllegalArgumentException _) {
-            throw new Refusal(
-                    HttpResponseStatus.BAD_REQUEST, "the path has a % that begins no escape; write it as %25");
-        }
-    }
-
-    private static List<String> split(String path) {
-        return List.of(path.split("/", -1));
     }
 }

@@ -40,9 +40,7 @@ final class StatusRoutes {
         Statistics statistics = new Statistics(target);
         router.add("GET /v1/statistics", _ -> statistics.read());
         router.add("GET /openapi.json", _ -> openApi());
-        router.add(
-                "GET /v1/controllers",
-                _ -> Reply.list(target.controllers().stream().map(StatusRoutes::view)));
+        router.addList("/v1/controllers", target::controllers, StatusRoutes::view);
         router.add(
                 "GET /v1/queue-pairs",
                 _ -> Reply.list(target.controllers().stream().flatMap(this::queuePairs)));

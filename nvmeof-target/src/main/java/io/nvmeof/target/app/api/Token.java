@@ -1,5 +1,6 @@
 package io.nvmeof.target.app.api;
 
+import io.nvmeof.block.system.Charsets;
 import io.nvmeof.block.system.DurableFiles;
 import io.nvmeof.target.spec.Secrets;
 import java.io.IOException;
@@ -41,9 +42,10 @@ public final class Token {
     /** The one word of ASCII in a file, whatever marks and line ends an editor has added. */
     public static String readSecret(Path file) throws IOException {
         try (InputStream in = Files.newInputStream(file)) {
-            // Dropping the zeros and the mark reads ASCII in UTF-16 too.
-            return new String(in.readNBytes(MAX_SECRET_BYTES), StandardCharsets.ISO_8859_1)
-                    .replaceAll("^[\\x80-\\xff]{2,3}|\\x00", "")
+            byte[] content = in.readNBytes(MAX_SECRET_BYTES);
+            return new String(content, Charsets.of(content))
+                    .replaceAll("\\p{Cf}", "")
+                    .replaceAll("\\h", " ")
                     .strip();
         } catch (IOException failure) {
             if (Files.exists(file)) {

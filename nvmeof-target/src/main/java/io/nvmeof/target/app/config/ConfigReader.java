@@ -5,8 +5,9 @@ import io.nvmeof.target.document.Node;
 import io.nvmeof.target.server.model.Limits;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.IdentifyController;
+import java.util.BitSet;
 import java.util.List;
-import java.util.function.BiFunction;
+import java.util.function.Function;
 
 /** Reads a whole file in our own format. */
 final class ConfigReader {
@@ -35,38 +36,58 @@ final class ConfigReader {
         if (root.map().isEmpty()) {
             throw root.error("the file is empty; list what to serve under 'subsystems'");
         }
-        TargetConfig config = addAll(TargetConfig.empty(process(root)), root.get("ports"), (before, item) -> {
-            PortConfig port = EntryReader.port(item, before.freePortId());
-            origins.notePort(port.endpoint(), item);
-            return before.plus(port);
-        });
+        TargetConfig listed = ports(root.get("ports"), TargetConfig.empty(process(root)), origins);
         boolean listensNowhere = !root.has("ports") && extraEndpoints.isEmpty();
-        config = config.listeningOn(listensNowhere ? PortConfig.defaultEndpoints() : extraEndpoints);
-        EntryReader entries = new EntryReader(origins::imagePath);
-        config = addAll(config, root.get("hosts"), (before, item) -> before.plus(EntryReader.host(item)));
-        config = addAll(config, root.get("subsystems"), (before, item) -> before.plus(entries.subsystem(item)));
+        TargetConfig config = listed.listeningOn(listensNowhere ? PortConfig.defaultEndpoints() : extraEndpoints);
+        config = readAll(root.get("hosts").list(), EntryReader::host, config::withHosts);
+        config = readAll(
+                root.get("subsystems").list(), new EntryReader(origins::imagePath)::subsystem, config::withSubsystems);
         MissingImages.check(root);
-        config = addAll(config, root.get("faults"), (before, item) -> before.plus(FaultReader.read(item)));
-        return addAll(config, root.get("referrals"), (before, item) -> before.plus(EntryReader.referral(item)));
+        config = readAll(root.get("faults").list(), FaultReader::read, config::withFaults);
+        return readAll(root.get("referrals").list(), EntryReader::referral, config::withReferrals);
     }
 
-    /** The version comes first, since a newer file may have keys that are unknown here. */
     static void allowTopKeys(Node root) {
-        Node version = root.get("version");
-        if (version.or(number -> number.integer(1, Integer.MAX_VALUE), VERSION) > VERSION) {
-            throw version.error("this nvmeof reads only up to version " + VERSION + "; use a newer one");
-        }
-        root.allowKeys(TOP_KEYS.toArray(String[]::new));
+        root.requireVersionUpTo(VERSION);
+        root.allowKeys(TOP_KEYS);
     }
 
-    /** Adds the items one by one, so that a broken rule is reported at the item that breaks it. */
-    static <T> T addAll(T start, Node list, BiFunction<T, Node, T> add) {
-        T grown = start;
-        for (Node item : list.list()) {
-            T before = grown;
-            grown = item.checked(() -> add.apply(before, item));
+    /** Builds something from a list's entries. A broken rule is reported at the first item that breaks it. */
+    static <E, T> T readAll(List<Node> items, Function<Node, E> reader, Function<List<E>, T> builder) {
+        // One entry too many is enough for a refusal.
+        List<E> entries = items.stream()
+                .limit(TargetConfig.MAX_ENTRIES + 1)
+                .map(item -> item.checked(() -> reader.apply(item)))
+                .toList();
+        try {
+            return builder.apply(entries);
+        } catch (IllegalArgumentException mistake) {
+            IllegalArgumentException first = mistake;
+            int valid = 0;
+            int invalid = entries.size();
+            while (invalid - valid > 1) {
+                int middle = (valid + invalid) / 2;
+                try {
+                    var _ = builder.apply(entries.subList(0, middle));
+                    valid = middle;
+                } catch (IllegalArgumentException earlier) {
+                    invalid = middle;
+                    first = earlier;
+                }
+            }
+            throw items.get(valid).error(String.valueOf(first.getMessage()));
         }
-        return grown;
+    }
+
+    private static TargetConfig ports(Node list, TargetConfig config, Origins origins) {
+        BitSet taken = new BitSet();
+        Function<Node, PortConfig> reader = item -> {
+            PortConfig port = EntryReader.port(item, taken.nextClearBit(1));
+            taken.set(port.id());
+            origins.notePort(port.endpoint(), item);
+            return port;
+        };
+        return readAll(list.list(), reader, config::withPorts);
     }
 
     private static ProcessConfig process(Node root) {
@@ -77,7 +98,7 @@ final class ConfigReader {
         return new ProcessConfig(
                 reactors,
                 defaults.withSocketBufferBytes(udp.get("socket-buffer")
-                                .or(size -> (int) size(size, 1, Integer.MAX_VALUE), defaults.socketBufferBytes()))
+                                .or(size -> (int) size.size(1, Integer.MAX_VALUE), defaults.socketBufferBytes()))
                         .withOffload(udp.get("offload").or(Node::bool, defaults.offload())),
                 limits(root.get("limits"), reactors),
                 api(root.get("api")));
@@ -96,7 +117,7 @@ final class ConfigReader {
                 node.get("queue-entries").or(ConfigReader::queueEntries, defaults.queueEntries()),
                 node.get("io-queues-per-controller").or(Values::ioQueues, defaults.ioQueuesPerController()),
                 node.get("queues").or(count -> count.integer(4, MAX_QUEUES), defaults.queues()),
-                node.get("capsule-memory").orNull(size -> size(size, MIN_CAPSULE_MEMORY_BYTES, Long.MAX_VALUE)),
+                node.get("capsule-memory").orNull(size -> size.size(MIN_CAPSULE_MEMORY_BYTES, Long.MAX_VALUE)),
                 node.get("in-capsule-data").or(ConfigReader::inCapsuleBytes, defaults.inCapsuleBytes()),
                 node.get("buffer-memory").orNull(Node::size));
         return node.get("buffer-memory").checked(() -> limits.checkedFor(reactors));
@@ -107,18 +128,9 @@ final class ConfigReader {
     }
 
     static int inCapsuleBytes(Node node) {
-        int bytes = (int) size(node, MIN_IN_CAPSULE_BYTES, MAX_IN_CAPSULE_BYTES);
+        int bytes = (int) node.size(MIN_IN_CAPSULE_BYTES, MAX_IN_CAPSULE_BYTES);
         if (bytes % IdentifyController.CAPSULE_UNIT_BYTES != 0) {
             throw node.error("must be a multiple of " + IdentifyController.CAPSULE_UNIT_BYTES + " bytes");
-        }
-        return bytes;
-    }
-
-    private static long size(Node node, long minBytes, long maxBytes) {
-        long bytes = node.size();
-        if (bytes < minBytes || bytes > maxBytes) {
-            throw node.error(
-                    bytes < minBytes ? "is at least " + minBytes + " bytes" : "is at most " + maxBytes + " bytes");
         }
         return bytes;
     }

@@ -1,8 +1,6 @@
 package io.nvmeof.target.app.config;
 
-import static java.util.Objects.requireNonNull;
-
-import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.nvmeof.block.ImageOptions;
@@ -17,10 +15,12 @@ import io.nvmeof.target.server.model.Limits;
 import io.nvmeof.target.server.model.NamespaceConfig;
 import io.nvmeof.target.server.model.SubsystemConfig;
 import java.math.BigDecimal;
-import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the model into the trees that {@link ConfigReader} and {@link EntryReader} read. */
@@ -40,64 +40,58 @@ public final class ConfigWriter {
     public ObjectNode write(TargetConfig config) {
         ObjectNode root = object().put("version", ConfigReader.VERSION);
         writeProcess(root, config.process());
-        root.putArray("ports").addAll(config.ports().stream().map(this::write).toList());
-        root.putArray("hosts").addAll(config.hosts().stream().map(this::write).toList());
-        root.putArray("subsystems")
-                .addAll(config.subsystems().stream().map(this::write).toList());
-        root.putArray("referrals")
-                .addAll(config.referrals().stream().map(this::write).toList());
-        root.putArray("faults").addAll(config.faults().stream().map(this::write).toList());
+        putList(root, "ports", config.ports(), this::write);
+        putList(root, "hosts", config.hosts(), this::write);
+        putList(root, "subsystems", config.subsystems(), this::write);
+        putList(root, "referrals", config.referrals(), this::write);
+        putList(root, "faults", config.faults(), this::write);
         return root;
     }
 
     public ObjectNode write(FaultRule rule) {
         ObjectNode node = object();
-        rule.toText().forEach(node::put);
+        Map<String, String> text = rule.toText();
+        text.forEach(node::put);
         for (FaultKey<?> key : FaultKey.ALL) {
             Object value = rule.get(key);
             if (value instanceof Boolean flag) {
                 node.put(key.name(), flag);
-            } else if (value instanceof Number number && key != FaultKey.STATUS) {
-                node.put(key.name(), new BigDecimal(number.toString()));
+            } else if (value instanceof Number && key != FaultKey.STATUS) {
+                node.put(key.name(), new BigDecimal(text.get(key.name())));
             }
         }
         return node;
     }
 
     public ObjectNode write(SubsystemConfig subsystem) {
-        ObjectNode node = object().put("nqn", subsystem.nqn());
-        putText(node, "serial", subsystem.serial());
-        putText(node, "model", subsystem.model());
+        ObjectNode node = object().put("nqn", subsystem.nqn())
+                .put("serial", subsystem.serial())
+                .put("model", subsystem.model());
         writeControllers(node, subsystem.controllers());
         // Either key, even an empty list, would be read back as a choice.
         if (subsystem.access() != HostAccess.NOT_CHOSEN) {
             node.put("allow-any-host", subsystem.allowAnyHost());
-            ArrayNode hosts = node.putArray("allowed-hosts");
-            subsystem.allowedHosts().forEach(hosts::add);
+            putList(node, "allowed-hosts", subsystem.allowedHosts(), node::textNode);
         }
-        putPorts(node, subsystem.ports());
-        node.putArray("namespaces")
-                .addAll(subsystem.namespaces().stream().map(this::write).toList());
-        return node;
+        putList(node, "ports", subsystem.ports(), node::numberNode);
+        putList(node, "namespaces", subsystem.namespaces(), this::write);
+        return node.removeNulls();
     }
 
     public ObjectNode write(NamespaceConfig namespace) {
-        ObjectNode node = object().put("nsid", Integer.toUnsignedLong(namespace.nsid()))
-                .put("backend", Spelling.of(namespace.backend()));
-        putPath(node, "path", namespace.path());
-        if (namespace.format() != ImageOptions.Format.AUTO) {
-            node.put("format", Spelling.of(namespace.format()));
-        }
         // In a file, the size of an image would ask for a blank one wherever it is missing.
-        if (namespace.sizeBytes() != null && (savedIn == null || namespace.path() == null)) {
-            node.put("size", namespace.sizeBytes());
-        }
-        if (namespace.blockBytes() != null) {
-            node.put("block-size", namespace.blockBytes());
-        }
-        putIdentifier(node, "uuid", namespace.uuid());
-        putIdentifier(node, "nguid", namespace.nguid());
-        return node.put("read-only", namespace.readOnly()).put("ana-group", namespace.anaGroup());
+        boolean hasSize = savedIn == null || namespace.path() == null;
+        return object().put("nsid", Integer.toUnsignedLong(namespace.nsid()))
+                .put("backend", Spelling.of(namespace.backend()))
+                .put("path", path(namespace.path()))
+                .put("format", namespace.format() == ImageOptions.Format.AUTO ? null : Spelling.of(namespace.format()))
+                .put("size", hasSize ? namespace.sizeBytes() : null)
+                .put("block-size", namespace.blockBytes())
+                .put("uuid", identifier(namespace.uuid()))
+                .put("nguid", identifier(namespace.nguid()))
+                .put("read-only", namespace.readOnly())
+                .put("ana-group", namespace.anaGroup())
+                .removeNulls();
     }
 
     public ObjectNode write(PortConfig port) {
@@ -112,24 +106,24 @@ public final class ConfigWriter {
     }
 
     public ObjectNode write(HostRule host) {
-        ObjectNode node = object().put("nqn", host.nqn());
-        putSecret(node, "key", host.hostKey());
-        putSecret(node, "controller-key", host.controllerKey());
-        putText(node, "hash", host.hash());
-        putText(node, "dh-group", host.group());
-        return node;
+        return object().put("nqn", host.nqn())
+                .put("key", secret(host.hostKey()))
+                .put("controller-key", secret(host.controllerKey()))
+                .put("hash", host.hash())
+                .put("dh-group", host.group())
+                .removeNulls();
     }
 
     public ObjectNode write(ReferralConfig referral) {
         ObjectNode node = object().put("name", referral.name())
                 .put("address", referral.endpoint().toString());
-        putPorts(node.put("remote-port-id", referral.remotePortId()), referral.ports());
+        putList(node.put("remote-port-id", referral.remotePortId()), "ports", referral.ports(), node::numberNode);
         return node;
     }
 
     private static void writeControllers(ObjectNode node, ControllerOptions options) {
         ControllerOptions usual = ControllerOptions.DEFAULT;
-        putText(node, "firmware", options.firmware());
+        node.put("firmware", options.firmware());
         putIfUnusual(node, "ieee-oui", options.ieeeOui(), usual.ieeeOui());
         putIfUnusual(node, "vendor-id", options.vendorId(), usual.vendorId());
         putIfUnusual(node, "subsystem-vendor-id", options.subsystemVendorId(), usual.subsystemVendorId());
@@ -144,62 +138,52 @@ public final class ConfigWriter {
                 .put("socket-buffer", process.udp().socketBufferBytes())
                 .put("offload", process.udp().offload());
         Limits limits = process.limits();
-        ObjectNode written = root.putObject("limits")
+        root.putObject("limits")
                 .put("queue-entries", limits.queueEntries())
                 .put("io-queues-per-controller", limits.ioQueuesPerController())
-                .put("queues", limits.queues());
-        putNumber(written, "capsule-memory", limits.capsuleMemoryBytes());
-        written.put("in-capsule-data", limits.inCapsuleBytes());
-        putNumber(written, "buffer-memory", limits.bufferMemoryBytes());
-        ObjectNode api = root.putObject("api");
-        InetSocketAddress address = process.api().address();
-        putText(api, "listen", address == null ? null : ApiConfig.formatAddress(address));
-        putPath(api, "token-file", process.api().tokenFile());
-        putPath(api, "data-folder", process.api().dataFolder());
-        ArrayNode names = api.putArray("host-names");
-        process.api().hostNames().forEach(names::add);
+                .put("queues", limits.queues())
+                .put("capsule-memory", limits.capsuleMemoryBytes())
+                .put("in-capsule-data", limits.inCapsuleBytes())
+                .put("buffer-memory", limits.bufferMemoryBytes())
+                .removeNulls();
+        ApiConfig api = process.api();
+        ObjectNode node = root.putObject("api")
+                .put("listen", api.address() == null ? null : ApiConfig.formatAddress(api.address()))
+                .put("token-file", path(api.tokenFile()))
+                .put("data-folder", path(api.dataFolder()));
+        putList(node.removeNulls(), "host-names", api.hostNames(), node::textNode);
     }
 
     /** A path below the file's folder stays relative, so that the two can move together. */
-    private void putPath(ObjectNode node, String key, @Nullable Path path) {
-        if (path != null) {
-            Path absolute = path.toAbsolutePath();
-            boolean below = savedIn != null && absolute.startsWith(savedIn) && !absolute.equals(savedIn);
-            int skipped = below ? requireNonNull(savedIn).getNameCount() : 0;
-            putText(node, key, below ? absolute.subpath(skipped, absolute.getNameCount()) : absolute);
+    private @Nullable String path(@Nullable Path path) {
+        if (path == null) {
+            return null;
         }
+        Path absolute = path.toAbsolutePath();
+        if (savedIn == null || !absolute.startsWith(savedIn) || absolute.equals(savedIn)) {
+            return absolute.toString();
+        }
+        return absolute.subpath(savedIn.getNameCount(), absolute.getNameCount()).toString();
     }
 
-    private void putSecret(ObjectNode node, String key, @Nullable String secret) {
-        putText(node, key, secret != null && savedIn == null ? HIDDEN : secret);
+    private @Nullable String secret(@Nullable String secret) {
+        return secret != null && savedIn == null ? HIDDEN : secret;
+    }
+
+    private static @Nullable String identifier(@Nullable UUID value) {
+        return NamespaceConfig.NO_IDENTIFIER.equals(value) ? Values.NO_IDENTIFIER : Objects.toString(value, null);
+    }
+
+    private static <T> void putList(
+            ObjectNode node, String key, @Nullable List<T> items, Function<T, JsonNode> writer) {
+        if (items != null) {
+            node.putArray(key).addAll(items.stream().map(writer).toList());
+        }
     }
 
     private static void putIfUnusual(ObjectNode node, String key, int value, int usual) {
         if (value != usual) {
             node.put(key, value);
-        }
-    }
-
-    private static void putIdentifier(ObjectNode node, String key, @Nullable UUID identifier) {
-        putText(node, key, NamespaceConfig.NO_IDENTIFIER.equals(identifier) ? Values.NO_IDENTIFIER : identifier);
-    }
-
-    private static void putText(ObjectNode node, String key, @Nullable Object value) {
-        if (value != null) {
-            node.put(key, value.toString());
-        }
-    }
-
-    private static void putNumber(ObjectNode node, String key, @Nullable Long value) {
-        if (value != null) {
-            node.put(key, value);
-        }
-    }
-
-    private static void putPorts(ObjectNode node, @Nullable List<Integer> ids) {
-        if (ids != null) {
-            ArrayNode ports = node.putArray("ports");
-            ids.forEach(ports::add);
         }
     }
 

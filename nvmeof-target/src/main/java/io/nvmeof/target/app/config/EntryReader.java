@@ -14,12 +14,13 @@ import io.nvmeof.target.server.model.NamespaceConfig;
 import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.spec.AnaState;
 import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.Nqn;
 import java.nio.file.Path;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the model's entries, which look the same in a file and in a request to the API. */
@@ -46,15 +47,17 @@ public final class EntryReader {
     }
 
     public SubsystemConfig subsystem(Node node) {
-        node.allowKeys(Stream.concat(Stream.of("nqn", "namespaces"), SUBSYSTEM_SETTINGS.stream())
-                .toArray(String[]::new));
-        SubsystemConfig subsystem =
-                node.get("nqn").checked(() -> SubsystemConfig.of(Values.nqn(node.get("nqn")), List.of()));
-        for (Node item : node.get("namespaces").list()) {
-            subsystem = plusNamespace(item, subsystem);
-        }
-        // Last, or a long list of hosts would be checked again for each namespace.
-        return subsystemSettings(node, subsystem);
+        node.allowKeys(SUBSYSTEM_SETTINGS, "nqn", "namespaces");
+        SubsystemConfig empty = node.get("nqn").as(nqn -> SubsystemConfig.of(Nqn.check(nqn.strip()), List.of()));
+        BitSet taken = new BitSet();
+        Function<Node, NamespaceConfig> reader = item -> {
+            NamespaceConfig namespace = namespace(item, taken.nextClearBit(1));
+            // A high ID leaves the low ones free.
+            taken.set(Integer.compareUnsigned(namespace.nsid(), SubsystemConfig.MAX_NAMESPACES) > 0 ? 0 : namespace.nsid());
+            return namespace;
+        };
+        return subsystemSettings(
+                node, ConfigReader.readAll(node.get("namespaces").list(), reader, empty::withNamespaces));
     }
 
     /**
@@ -62,7 +65,7 @@ public final class EntryReader {
      * in: {@code allow-any-host} is then ignored, and {@code allowed-hosts} is an empty list.
      */
     public static SubsystemConfig editSubsystem(Node node, SubsystemConfig old) {
-        return subsystemSettings(node.allowKeys(SUBSYSTEM_SETTINGS.toArray(String[]::new)), old);
+        return subsystemSettings(node.allowKeys(SUBSYSTEM_SETTINGS), old);
     }
 
     /** Adds the namespace, which may be given as a bare path. */

@@ -13,36 +13,32 @@ import io.nvmeof.target.fault.PacketKind;
 import io.nvmeof.target.fault.QueueMatch;
 import io.nvmeof.target.spec.CommandKind;
 import io.nvmeof.target.spec.Status;
-import java.math.BigDecimal;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a fault rule, which looks the same in a file and in a request to the API. */
 public final class FaultReader {
     private static final Pattern RANGE = Pattern.compile("(\\d{1,18})(?:\\h*(?:[-\u2013]|\\.\\.)\\h*(\\d{1,18}))?");
-    private static final Pattern PERCENTAGE = Pattern.compile("(\\d{1,3}(?:\\.\\d{1,20})?)\\h*%");
-    private static final BigDecimal PERCENT = BigDecimal.valueOf(100);
 
     private static final Map<FaultKey<?>, BiFunction<FaultRule, Node, FaultRule>> SETTERS = Map.ofEntries(
             setter(FaultKey.HOST, (rule, node) -> rule.host(Values.nqn(node))),
             setter(FaultKey.ADDRESS, (rule, node) -> rule.address(address(node))),
             setter(FaultKey.PORT, (rule, node) -> rule.port(Values.portId(node))),
             setter(FaultKey.SUBSYSTEM, (rule, node) -> rule.subsystem(Values.nqn(node))),
-            setter(FaultKey.NAMESPACE, (rule, node) -> rule.namespace(node.integer(1, Integer.MAX_VALUE))),
+            setter(FaultKey.NAMESPACE, (rule, node) -> rule.namespace(Values.nsid(node))),
             setter(FaultKey.QUEUE, (rule, node) -> rule.queue(queues(node))),
             setter(FaultKey.OPCODE, (rule, node) -> rule.opcode(node.keyword(CommandKind.class))),
             setter(FaultKey.BLOCKS, FaultReader::withBlocks),
             setter(FaultKey.PACKET, (rule, node) -> rule.packet(node.keyword(PacketKind.class))),
             setter(FaultKey.DIRECTION, (rule, node) -> rule.direction(node.keyword(Direction.class))),
             setter(FaultKey.NTH, (rule, node) -> rule.nth(node.longInteger(1, Long.MAX_VALUE))),
-            setter(FaultKey.PROBABILITY, (rule, node) -> rule.probability(probability(node))),
-            setter(FaultKey.SEED, (rule, node) -> rule.seed(node.longInteger(Long.MIN_VALUE, Long.MAX_VALUE))),
+            setter(FaultKey.PROBABILITY, (rule, node) -> rule.probability(node.probability())),
+            setter(FaultKey.SEED, (rule, node) -> rule.seed(node.longInteger())),
             setter(FaultKey.COUNT, (rule, node) -> rule.count(node.longInteger(1, Long.MAX_VALUE))),
             setter(FaultKey.AFTER, (rule, node) -> rule.after(node.duration())),
             setter(FaultKey.DURATION, (rule, node) -> rule.duration(node.duration())),
@@ -55,8 +51,7 @@ public final class FaultReader {
 
     /** A key with no value is refused: left out, it would widen the rule to everything. */
     public static FaultRule read(Node node) {
-        node.allowKeys(Stream.concat(Stream.of("action"), FaultKey.ALL.stream().map(FaultKey::name))
-                .toArray(String[]::new));
+        node.allowKeys(FaultKey.ALL.stream().map(FaultKey::name).toList(), "action");
         FaultRule rule = FaultRule.of(node.get("action").keyword(FaultAction.class));
         for (FaultKey<?> key : FaultKey.ALL) {
             if (node.has(key.name())) {
@@ -114,13 +109,6 @@ public final class FaultReader {
             throw node.error("ends before it starts");
         }
         return new BlockRange(first, last);
-    }
-
-    private static double probability(Node node) {
-        Matcher percentage = PERCENTAGE.matcher(node.text().strip());
-        return percentage.matches()
-                ? new BigDecimal(percentage.group(1)).divide(PERCENT).doubleValue()
-                : node.decimal(0, 1);
     }
 
     private static int status(Node node) {

@@ -1,7 +1,6 @@
 package io.nvmeof.target.app.config;
 
 import static io.nvmeof.target.app.config.NvmetcliWarnings.word;
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.nvmeof.block.ImageOptions;
@@ -52,7 +51,7 @@ final class NvmetcliReader {
     private final Origins origins;
     private final NvmetcliWarnings warnings = new NvmetcliWarnings();
     private final Map<String, List<Integer>> portsBySubsystem = new HashMap<>();
-    private final Map<Integer, Node> addressesByPort = new HashMap<>();
+    private final Map<String, ReferralConfig> referrals = new LinkedHashMap<>();
     private final Set<Integer> usedAnaGroups = new HashSet<>();
 
     NvmetcliReader(Origins origins) {
@@ -77,17 +76,24 @@ final class NvmetcliReader {
     TargetConfig read(Node root) {
         warnings.ignoreOthers(root, TOP_KEYS.toArray(String[]::new));
         TargetConfig config = TargetConfig.empty(process(root.get("ports").list()));
-        config = ConfigReader.addAll(config, root.get("hosts"), (before, item) -> before.plus(host(item)));
-        config = ConfigReader.addAll(config, root.get("subsystems"), (before, item) -> before.plus(subsystem(item)));
-        config = ConfigReader.addAll(config, root.get("ports"), this::plusPort);
+        config = ConfigReader.readAll(root.get("hosts").list(), this::host, config::withHosts);
+        config = ConfigReader.readAll(root.get("subsystems").list(), this::subsystem, config::withSubsystems);
+
+        TargetConfig unexported = config;
+        List<Node> served = root.get("ports").list().stream()
+                .filter(this::isServed)
+                .limit(TargetConfig.MAX_ENTRIES + 1)
+                .toList();
+        config = ConfigReader.readAll(served, item -> port(item, unexported), config::withPorts);
         List<PortConfig> ports = config.ports();
         config = config.withPorts(
                 ports.stream().map(port -> withIpv4(port, ports)).toList());
-        for (PortConfig port : config.ports()) {
-            origins.notePort(port.endpoint(), requireNonNull(addressesByPort.get(port.id())));
+        for (int i = 0; i < served.size(); i++) {
+            origins.notePort(config.ports().get(i).endpoint(), served.get(i).get("addr"));
         }
-        return config.withSubsystems(
-                config.subsystems().stream().map(this::withPorts).toList());
+        return config.withReferrals(List.copyOf(referrals.values()))
+                .withSubsystems(
+                        config.subsystems().stream().map(this::withPorts).toList());
     }
 
     List<String> warnings() {
@@ -182,7 +188,10 @@ final class NvmetcliReader {
                 hosts,
                 null,
                 List.of());
-        return ConfigReader.addAll(subsystem, node.get("namespaces"), this::plusNamespace);
+        List<Node> enabled = node.get("namespaces").list().stream()
+                .filter(item -> isEnabled(item, "namespace"))
+                .toList();
+        return ConfigReader.readAll(enabled, this::namespace, subsystem::withNamespaces);
     }
 
     private ControllerOptions controllers(Node attr) {
@@ -198,10 +207,7 @@ final class NvmetcliReader {
                 number(attr.get("qid_max"), Values::ioQueues, usual.maxIoQueues()));
     }
 
-    private SubsystemConfig plusNamespace(SubsystemConfig subsystem, Node node) {
-        if (!isEnabled(node, "namespace")) {
-            return subsystem;
-        }
+    private NamespaceConfig namespace(Node node) {
         warnings.ignoreOthers(node, "nsid", "enable", "device", "ana", "ana_grpid", "resv");
         Node device = warnings.ignoreOthers(node.get("device"), "path", "uuid", "nguid");
         int group = number(node.get("ana").get("grpid"), Values::anaGroup, AnaStates.DEFAULT_GROUP);
@@ -214,7 +220,7 @@ final class NvmetcliReader {
         // Linux asks no questions. Only a file that is surely no raw disk gets ours.
         boolean suspect = Files.isRegularFile(path) && Images.isContainer(path);
         ImageOptions.Format format = suspect ? ImageOptions.Format.AUTO : ImageOptions.Format.RAW;
-        return subsystem.plus(new NamespaceConfig(
+        return new NamespaceConfig(
                 Values.nsid(node.get("nsid")),
                 ImageOptions.Backend.AUTO,
                 format,
@@ -224,29 +230,32 @@ final class NvmetcliReader {
                 false,
                 ifSet(device.get("uuid"), Values::hex128),
                 requireNonNullElse(ifSet(device.get("nguid"), Values::hex128), NamespaceConfig.NO_IDENTIFIER),
-                group));
+                group);
     }
 
-    private TargetConfig plusPort(TargetConfig config, Node node) {
-        warnings.ignoreOthers(node, "portid", "addr", "param", "subsystems", "ana_groups", "referrals");
+    private boolean isServed(Node port) {
+        warnings.ignoreOthers(port, "portid", "addr", "param", "subsystems", "ana_groups", "referrals");
         // Linux starts a port with its first subsystem, so until then its address may be anything.
-        if (node.get("subsystems").list().isEmpty()) {
-            return config;
+        if (port.get("subsystems").list().isEmpty()) {
+            return false;
         }
-        warnings.ignoreOthers(node.get("param"), "inline_data_size", "max_queue_size");
-        Endpoint endpoint = endpoint(node.get("addr"), "port");
-        if (endpoint == null) {
-            return config;
-        }
+        warnings.ignoreOthers(port.get("param"), "inline_data_size", "max_queue_size");
+        return isSupported(port.get("addr"), "port");
+    }
+
+    private PortConfig port(Node node, TargetConfig config) {
+        Endpoint endpoint = endpoint(node.get("addr"));
         int id = Values.portId(node.get("portid"));
-        addressesByPort.put(id, node.get("addr"));
         for (Node exported : node.get("subsystems").list()) {
-            String nqn = exported.as(name -> config.subsystem(name.strip()).nqn());
-            portsBySubsystem.computeIfAbsent(nqn, _ -> new ArrayList<>()).add(id);
+            // Only the first mention is looked up, which refuses an unknown name.
+            exported.as(name -> portsBySubsystem.computeIfAbsent(name.strip(), nqn -> {
+                        var _ = config.subsystem(nqn);
+                        return new ArrayList<>();
+                    }))
+                    .add(id);
         }
-        TargetConfig grown =
-                config.plus(new PortConfig(id, endpoint, anaStates(node.get("ana_groups")), DiscoveryScope.THIS_PORT));
-        return ConfigReader.addAll(grown, node.get("referrals"), (before, item) -> plusReferral(before, item, id));
+        node.get("referrals").list().forEach(referral -> addReferral(referral, id));
+        return new PortConfig(id, endpoint, anaStates(node.get("ana_groups")), DiscoveryScope.THIS_PORT);
     }
 
     /** On Linux, a group that a port does not list is inaccessible there, except the first. */
@@ -263,24 +272,26 @@ final class NvmetcliReader {
         return states;
     }
 
-    private TargetConfig plusReferral(TargetConfig config, Node node, int portId) {
+    private void addReferral(Node node, int portId) {
         if (!isEnabled(node, "referral")) {
-            return config;
+            return;
         }
         Node addr = warnings.ignoreOthers(node, "name", "enable", "addr").get("addr");
         try {
-            Endpoint endpoint = endpoint(addr, "referral");
-            if (endpoint == null) {
-                return config;
+            if (isSupported(addr, "referral")) {
+                // Linux names referrals within a port.
+                String name = node.get("name").text() + "@" + portId;
+                int remotePortId = addr.get("portid").or(Values::portId, 0);
+                if (referrals.size() == TargetConfig.MAX_ENTRIES
+                        || referrals.putIfAbsent(
+                                        name, new ReferralConfig(name, endpoint(addr), remotePortId, List.of(portId)))
+                                != null) {
+                    warnings.add(node, "the referral repeats a name or is one too many, so it is left out");
+                }
             }
-            // Linux names referrals within a port.
-            String name = node.get("name").text() + "@" + portId;
-            return config.plus(
-                    new ReferralConfig(name, endpoint, addr.get("portid").or(Values::portId, 0), List.of(portId)));
         } catch (IllegalArgumentException _) {
             // Linux passes a referral's text on to hosts without reading it.
             warnings.add(node, "the referral lacks a name or a usable address of its own, so it is left out");
-            return config;
         }
     }
 
@@ -297,18 +308,18 @@ final class NvmetcliReader {
                 new Endpoint(endpoint.transport(), endpoint.address(), endpoint.port(), null, dualStack));
     }
 
-    /** Null if it cannot be served as it is meant. */
-    private @Nullable Endpoint endpoint(Node addr, String noun) {
+    /** False if it cannot be served as it is meant. */
+    private boolean isSupported(Node addr, String noun) {
         String transport = choice(addr.get("trtype"), "tcp", "rdma", "fc", "loop", "pci");
         if (!transport.equals("tcp") && !transport.equals("rdma")) {
             warnings.add(addr.get("trtype"), "only tcp and rdma are supported, so the " + noun + " is left out");
-            return null;
+            return false;
         }
         boolean usesTls = word(addr.get("tsas")).startsWith("tls");
         String requirement = choice(addr.get("treq"), "required", "not required", "not specified");
         if (usesTls && !requirement.equals("not required")) {
             warnings.add(addr, "TLS is not supported, so the " + noun + " that requires it is left out");
-            return null;
+            return false;
         }
         if (usesTls) {
             warnings.add(addr.get("tsas"), "TLS is not supported, so the " + noun + " works only without it");
@@ -317,6 +328,11 @@ final class NvmetcliReader {
                     addr.get("treq"), "nothing is encrypted; Linux too enforces this only with a 'tsas' of tls1.3");
         }
         warnings.ignoreOthers(addr, "trtype", "adrfam", "traddr", "trsvcid", "treq", "tsas", "portid");
+        return true;
+    }
+
+    private static Endpoint endpoint(Node addr) {
+        String transport = choice(addr.get("trtype"), "tcp", "rdma");
         Integer number = ifSet(addr.get("trsvcid"), service -> service.integer(0, MAX_PORT_NUMBER));
         return addr.get("traddr").as(address -> {
             String host = address.contains(":") ? "[" + address.strip() + "]" : address.strip();

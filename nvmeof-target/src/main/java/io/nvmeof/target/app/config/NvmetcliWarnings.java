@@ -20,6 +20,8 @@ final class NvmetcliWarnings {
 
     private static final List<String> OFF = List.of("", "0", "-1", "none", "not specified", "not required");
 
+    private static final int MAX_LINES = 100;
+
     private final Map<String, List<Node>> placesByMessage = new LinkedHashMap<>();
 
     /** The value in lower case, or nothing. */
@@ -28,12 +30,15 @@ final class NvmetcliWarnings {
     }
 
     void add(Node place, String message) {
-        placesByMessage.computeIfAbsent(message, _ -> new ArrayList<>()).add(place);
+        boolean hasRoom = placesByMessage.size() < MAX_LINES || placesByMessage.containsKey(message);
+        placesByMessage
+                .computeIfAbsent(hasRoom ? message : "this is not honoured either", _ -> new ArrayList<>())
+                .add(place);
     }
 
     /** Warns of every other setting that somebody has set. */
     Node ignoreOthers(Node node, String... honoured) {
-        node.otherKeys(honoured).forEach((key, other) -> {
+        node.otherKeys(List.of(honoured)).forEach((key, other) -> {
             if (other.isMapping()) {
                 ignoreOthers(other);
             } else if (other.isList()

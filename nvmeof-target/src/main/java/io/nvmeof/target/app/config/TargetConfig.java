@@ -11,10 +11,12 @@ import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Printable;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -125,9 +127,10 @@ public record TargetConfig(
 
     /** The subsystem's listed hosts, with their keys if they have any. */
     public List<HostRule> rulesOf(SubsystemConfig subsystem) {
-        return subsystem.allowedHosts().stream()
-                .map(nqn -> Objects.requireNonNullElseGet(HOSTS.find(hosts, nqn), () -> HostRule.of(nqn)))
-                .toList();
+        Map<String, HostRule> rules = new LinkedHashMap<>();
+        subsystem.allowedHosts().forEach(nqn -> rules.put(nqn, HostRule.of(nqn)));
+        hosts.forEach(host -> rules.replace(host.nqn(), host));
+        return List.copyOf(rules.values());
     }
 
     public TargetConfig plus(HostRule host) {
@@ -177,17 +180,26 @@ public record TargetConfig(
     }
 
     public TargetConfig plus(ReferralConfig referral) {
-        return new TargetConfig(process, ports, hosts, subsystems, REFERRALS.plus(referrals, referral), faults);
+        return withReferrals(REFERRALS.plus(referrals, referral));
     }
 
     public TargetConfig minusReferral(String name) {
-        return new TargetConfig(process, ports, hosts, subsystems, REFERRALS.minus(referrals, name), faults);
+        return withReferrals(REFERRALS.minus(referrals, name));
+    }
+
+    TargetConfig withReferrals(List<ReferralConfig> newReferrals) {
+        return new TargetConfig(process, ports, hosts, subsystems, newReferrals, faults);
     }
 
     public TargetConfig plus(FaultRule rule) {
-        RuleCheck.requireCanJoin(rule, faults, faults.size());
-        List<FaultRule> grown = Stream.concat(faults.stream(), Stream.of(rule)).toList();
-        return new TargetConfig(process, ports, hosts, subsystems, referrals, grown);
+        return withFaults(Stream.concat(faults.stream(), Stream.of(rule)).toList());
+    }
+
+    TargetConfig withFaults(List<FaultRule> rules) {
+        for (int i = 0; i < rules.size(); i++) {
+            RuleCheck.requireCanJoin(rules.get(i), rules.subList(0, i), i);
+        }
+        return new TargetConfig(process, ports, hosts, subsystems, referrals, rules);
     }
 
     /** Throws an {@link AccessNotChosenException} if a subsystem would be open to the network by default. */
@@ -221,10 +233,11 @@ public record TargetConfig(
     /** Adds unused keys. In a running target they are normal, since the safe order is to set a key and then allow. */
     public List<String> warningsAtStart() {
         List<String> warnings = new ArrayList<>(warnings());
+        Set<String> allowed = subsystems.stream()
+                .flatMap(subsystem -> subsystem.allowedHosts().stream())
+                .collect(Collectors.toSet());
         for (HostRule host : hosts) {
-            if (host.hostKey() != null
-                    && subsystems.stream()
-                            .noneMatch(subsystem -> subsystem.allowedHosts().contains(host.nqn()))) {
+            if (host.hostKey() != null && !allowed.contains(host.nqn())) {
                 warnings.add(Printable.of(
                         "the key of " + host.nqn() + " has no effect until a subsystem lists it in allowed-hosts"));
             }
@@ -236,7 +249,7 @@ public record TargetConfig(
         return ports.stream().filter(port -> !port.isLoopback()).toList();
     }
 
-    private TargetConfig withHosts(List<HostRule> newHosts) {
+    TargetConfig withHosts(List<HostRule> newHosts) {
         return new TargetConfig(process, ports, newHosts, subsystems, referrals, faults);
     }
 

@@ -4,11 +4,11 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import io.nvmeof.block.Images;
 import io.nvmeof.block.identity.Sidecars;
+import io.nvmeof.block.system.DurableFiles;
+import io.nvmeof.block.system.Text;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SeekableByteChannel;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -71,8 +71,7 @@ public enum FileKind {
         check(file);
         try {
             Files.deleteIfExists(file);
-            FileAttribute<?> ownerOnly =
-                    PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"));
+            FileAttribute<?> ownerOnly = PosixFilePermissions.asFileAttribute(DurableFiles.OWNER_ONLY);
             return Files.newByteChannel(
                     file, Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE), ownerOnly);
         } catch (IOException failure) {
@@ -82,12 +81,8 @@ public enum FileKind {
 
     /** Puts a failure into words for the user. */
     public IOException cannotWrite(Path file, IOException failure) {
-        String reason = switch (failure) {
-            case AccessDeniedException _ -> "permission denied";
-            case FileSystemException system when system.getReason() != null -> system.getReason();
-            default -> failure.getMessage();
-        };
-        return new IOException("cannot write the " + noun + " to " + file + ": " + reason, failure);
+
+        return new IOException("cannot write the " + noun + " to " + file + ": " + Text.reason(failure), failure);
     }
 
     /** A host can write a recording to the start of a disk, so an image is also known by its sidecar and its end. */

@@ -11,8 +11,25 @@ import org.agrona.MutableDirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** A packet in a spool's ring: fixed fields, then its comment, its transport header, and as much payload as is kept. */
-final class PacketEntry {
+/**
+ * A packet in a spool's ring: fixed fields, then its comment, its transport header, and as much payload as is kept.
+ *
+ * @param header a view of the ring, which the payload follows
+ * @param payloadLength as it was on the wire
+ */
+record PacketEntry(
+        long timeNs,
+        Gid source,
+        Gid destination,
+        int interfaceId,
+        int flow,
+        Carrier carrier,
+        int trafficClass,
+        Direction direction,
+        @Nullable String comment,
+        DirectBuffer header,
+        int payloadLength,
+        int keptPayloadLength) {
     /** Sockets' buffers and the ring are both known by their addresses. */
     static final MemorySegment ALL_MEMORY = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
 
@@ -35,9 +52,6 @@ final class PacketEntry {
     private static final int MAX_COMMENT_CHARACTERS = 600;
     private static final byte[] NO_COMMENT = {};
     private static final List<Carrier.Protocol> PROTOCOLS = List.of(Carrier.Protocol.values());
-
-    private final UnsafeBuffer entry = new UnsafeBuffer();
-    private final UnsafeBuffer header = new UnsafeBuffer();
 
     /** Where a packet was seen. */
     record Place(int interfaceId, Carrier carrier) {}
@@ -83,67 +97,25 @@ final class PacketEntry {
         return comment.substring(0, Math.min(comment.length(), MAX_COMMENT_CHARACTERS));
     }
 
-    void wrap(DirectBuffer bytes) {
-        entry.wrap(bytes);
-        header.wrap(bytes, COMMENT + entry.getInt(COMMENT_LENGTH), entry.getByte(HEADER_LENGTH));
-    }
-
-    long timeNs() {
-        return entry.getLong(TIME);
-    }
-
-    Gid source() {
-        return new Gid(entry.getLong(SOURCE_HIGH), entry.getLong(SOURCE_LOW));
-    }
-
-    Gid destination() {
-        return new Gid(entry.getLong(DESTINATION_HIGH), entry.getLong(DESTINATION_LOW));
-    }
-
-    int interfaceId() {
-        return entry.getInt(INTERFACE);
-    }
-
-    int flow() {
-        return entry.getInt(FLOW);
-    }
-
-    int vlan() {
-        return entry.getInt(VLAN);
-    }
-
-    int trafficClass() {
-        return Byte.toUnsignedInt(entry.getByte(TRAFFIC_CLASS));
-    }
-
-    Carrier.Protocol protocol() {
-        return PROTOCOLS.get(entry.getByte(PROTOCOL));
-    }
-
-    Direction direction() {
-        return entry.getByte(OUTBOUND) == 0 ? Direction.IN : Direction.OUT;
-    }
-
-    @Nullable
-    String comment() {
-        int length = entry.getInt(COMMENT_LENGTH);
-        return length == 0 ? null : entry.getStringWithoutLengthUtf8(COMMENT, length);
-    }
-
-    DirectBuffer header() {
-        return header;
-    }
-
-    /** As it was on the wire. */
-    int payloadLength() {
-        return entry.getInt(PAYLOAD_LENGTH);
+    static PacketEntry read(DirectBuffer entry) {
+        int commentLength = entry.getInt(COMMENT_LENGTH);
+        int headerLength = entry.getByte(HEADER_LENGTH);
+        return new PacketEntry(
+                entry.getLong(TIME),
+                new Gid(entry.getLong(SOURCE_HIGH), entry.getLong(SOURCE_LOW)),
+                new Gid(entry.getLong(DESTINATION_HIGH), entry.getLong(DESTINATION_LOW)),
+                entry.getInt(INTERFACE),
+                entry.getInt(FLOW),
+                new Carrier(PROTOCOLS.get(entry.getByte(PROTOCOL)), entry.getInt(VLAN)),
+                Byte.toUnsignedInt(entry.getByte(TRAFFIC_CLASS)),
+                entry.getByte(OUTBOUND) == 0 ? Direction.IN : Direction.OUT,
+                commentLength == 0 ? null : entry.getStringWithoutLengthUtf8(COMMENT, commentLength),
+                new UnsafeBuffer(entry, COMMENT + commentLength, headerLength),
+                entry.getInt(PAYLOAD_LENGTH),
+                entry.capacity() - COMMENT - commentLength - headerLength);
     }
 
     long payloadAddress() {
         return header.addressOffset() + header.capacity();
-    }
-
-    int keptPayloadLength() {
-        return (int) (entry.addressOffset() + entry.capacity() - payloadAddress());
     }
 }

@@ -29,7 +29,6 @@ final class PacketFormat implements Format {
         }
     }
 
-    private final PacketEntry packet = new PacketEntry();
     private final WireImage image = new WireImage();
     private final Pcapng blocks = new Pcapng(MAX_BLOCK_BYTES);
     private final ArrayDeque<Note> notes = new ArrayDeque<>();
@@ -55,12 +54,12 @@ final class PacketFormat implements Format {
 
     @Override
     public void write(MutableDirectBuffer entry, long lostBefore) throws IOException {
-        packet.wrap(entry);
+        PacketEntry packet = PacketEntry.read(entry);
         unrecordedLosses += lostBefore;
         lastTimeNs = packet.timeNs();
         giveUpOnNotesBefore(lastTimeNs - NOTE_PATIENCE_NS);
-        if (packet.protocol() != Carrier.Protocol.NOTE) {
-            writePacket();
+        if (packet.carrier().protocol() != Carrier.Protocol.NOTE) {
+            writePacket(packet);
             return;
         }
         if (notes.size() == MAX_WAITING_NOTES) {
@@ -83,14 +82,14 @@ final class PacketFormat implements Format {
         file.appendLast(blocks.statistics(lastTimeNs, lost, ending));
     }
 
-    private void writePacket() throws IOException {
+    private void writePacket(PacketEntry packet) throws IOException {
         blocks.beginPacket(packet.interfaceId(), packet.timeNs(), packet.direction(), image.of(packet), snapBytes);
         String comment = packet.comment();
         if (comment != null) {
             blocks.addComment(comment);
         }
         if (!notes.isEmpty() && packet.direction() == Direction.OUT) {
-            attachNotes();
+            attachNotes(packet);
         }
         if (unrecordedLosses > 0) {
             blocks.addLosses(unrecordedLosses);
@@ -100,7 +99,7 @@ final class PacketFormat implements Format {
         file.appendCounted(blocks.end());
     }
 
-    private void attachNotes() {
+    private void attachNotes(PacketEntry packet) {
         for (Iterator<Note> waiting = notes.iterator(); waiting.hasNext(); ) {
             Note note = waiting.next();
             if (note.isFor(packet)) {

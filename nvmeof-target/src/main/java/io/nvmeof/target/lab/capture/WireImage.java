@@ -46,12 +46,12 @@ final class WireImage {
     /** Valid until the next call. Past the payload that was kept, its bytes mean nothing. */
     DirectBuffer of(PacketEntry packet) {
         putEthernet(packet.source(), packet.destination());
-        if (packet.vlan() != Carrier.UNTAGGED) {
+        if (packet.carrier().vlan() != Carrier.UNTAGGED) {
             int priority = TrafficClass.priority(packet.trafficClass());
-            wire.putShort((short) Ethernet.TYPE_VLAN)
-                    .putShort((short) (priority << Ethernet.TAG_PRIORITY_SHIFT | packet.vlan()));
+            wire.putShort((short) Ethernet.TYPE_VLAN).putShort((short)
+                    (priority << Ethernet.TAG_PRIORITY_SHIFT | packet.carrier().vlan()));
         }
-        switch (packet.protocol()) {
+        switch (packet.carrier().protocol()) {
             case ROCE_V1 -> putRoceV1(packet);
             case ROCE_V2 -> putRoceV2(packet);
             case TCP -> putTcp(packet);
@@ -127,7 +127,7 @@ final class WireImage {
         Gid destination = packet.destination();
         DirectBuffer header = packet.header();
         icrc.setPath(source.high(), source.low(), destination.high(), destination.low(), Icrc.UDP_PORT);
-        return packet.protocol() == Carrier.Protocol.ROCE_V1
+        return packet.carrier().protocol() == Carrier.Protocol.ROCE_V1
                 ? icrc.computeWithGrh(header, header.capacity(), packet.payloadAddress(), packet.payloadLength())
                 : icrc.compute(IPV4_ID, header, header.capacity(), packet.payloadAddress(), packet.payloadLength());
     }

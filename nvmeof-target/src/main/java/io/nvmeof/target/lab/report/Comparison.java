@@ -16,43 +16,10 @@ final class Comparison {
     /** Heads the column of a variant whose figures may mislead. */
     static final String NOT_SETTLED = "not settled";
 
+    private static final String MICROSECONDS = "\u00b5s";
     private static final String COLUMN_GAP = "  ";
 
-    /** Spelt in ASCII for a terminal, and properly for a page. */
-    enum Unit {
-        NONE(""),
-        GBPS("Gb/s"),
-        MICROSECONDS("us", "\u00b5s"),
-        PERCENT("%"),
-        KIB("KiB"),
-        PORT_MS("port-ms");
-
-        final String ascii;
-        final String typeset;
-
-        Unit(String symbol) {
-            this(symbol, symbol);
-        }
-
-        Unit(String ascii, String typeset) {
-            this.ascii = ascii;
-            this.typeset = typeset;
-        }
-    }
-
-    record Row(String label, Unit unit, List<Double> values) {
-        String asciiHeading() {
-            return heading(unit.ascii);
-        }
-
-        String typesetHeading() {
-            return heading(unit.typeset);
-        }
-
-        private String heading(String symbol) {
-            return unit == Unit.NONE ? label : label + ", " + symbol;
-        }
-    }
+    record Row(String heading, List<Double> values) {}
 
     record Section(String heading, List<Row> rows) {}
 
@@ -112,7 +79,7 @@ final class Comparison {
             lines.add(List.of(section.heading()));
             for (Row row : section.rows()) {
                 Stream<String> cells = row.values().stream().map(Comparison::format);
-                lines.add(Stream.concat(Stream.of(COLUMN_GAP + row.asciiHeading()), cells)
+                lines.add(Stream.concat(Stream.of(COLUMN_GAP + row.heading().replace(MICROSECONDS, "us")), cells)
                         .toList());
             }
         }
@@ -143,30 +110,25 @@ final class Comparison {
 
     private Section workloadSection(String name) {
         List<Row> rows = new ArrayList<>();
-        rows.add(workloadRow(name, "throughput", Unit.GBPS, Results.Load::gbps));
-        rows.add(workloadRow(name, "IOPS", Unit.NONE, Results.Load::iops));
+        rows.add(workloadRow(name, "throughput, Gb/s", Results.Load::gbps));
+        rows.add(workloadRow(name, "IOPS", Results.Load::iops));
         rows.add(latencyRow(name, "median latency", Results.Latency::p50));
         rows.add(latencyRow(name, "p99 latency", Results.Latency::p99));
         rows.add(latencyRow(name, "worst latency", Results.Latency::max));
         addIfTelling(
-                rows,
-                workloadRow(
-                        name,
-                        "fairness (Jain)",
-                        Unit.NONE,
-                        load -> load.flows().size() > 1 ? load.fairness() : ABSENT));
-        addIfTelling(rows, workloadRow(name, "errors", Unit.NONE, load -> (double) load.errors()));
+                rows, workloadRow(name, "fairness (Jain)", load -> load.flows().size() > 1 ? load.fairness() : ABSENT));
+        addIfTelling(rows, workloadRow(name, "errors", load -> (double) load.errors()));
         return new Section(name, rows);
     }
 
     private Section fabricSection() {
         List<Row> rows = new ArrayList<>();
-        rows.add(linkRow("busiest link", Unit.PERCENT, link -> Figures.PERCENT * link.utilization()));
-        rows.add(linkRow("deepest queue", Unit.KIB, link -> link.peakQueueBytes() / Figures.BYTES_PER_KIB));
+        rows.add(linkRow("busiest link, %", link -> Figures.PERCENT * link.utilization()));
+        rows.add(linkRow("deepest queue, KiB", link -> link.peakQueueBytes() / Figures.BYTES_PER_KIB));
         rows.add(totalRow("dropped frames", Results.Totals::drops));
         addIfTelling(rows, totalRow("packets sent again", Results.Totals::retransmittedPackets));
         addIfTelling(rows, totalRow("timeouts", Results.Totals::timeouts));
-        addIfTelling(rows, row("paused", Unit.PORT_MS, run -> run.totals().pausedNs() / Figures.NS_PER_MS));
+        addIfTelling(rows, row("paused, port-ms", run -> run.totals().pausedNs() / Figures.NS_PER_MS));
         addIfTelling(rows, totalRow("ECN marks", Results.Totals::marks));
         addIfTelling(rows, totalRow("CNPs", Results.Totals::cnps));
         return new Section("fabric", rows);
@@ -178,36 +140,28 @@ final class Comparison {
         }
     }
 
-    private Row row(String label, Unit unit, ToDoubleFunction<Results.Run> figure) {
+    private Row row(String label, ToDoubleFunction<Results.Run> figure) {
         return new Row(
-                label,
-                unit,
-                results.variants().stream().map(figure::applyAsDouble).toList());
+                label, results.variants().stream().map(figure::applyAsDouble).toList());
     }
 
-    private Row workloadRow(String name, String label, Unit unit, ToDoubleFunction<Results.Load> figure) {
+    private Row workloadRow(String name, String label, ToDoubleFunction<Results.Load> figure) {
         return row(
-                label,
-                unit,
-                run -> workloadOf(run, name).map(figure::applyAsDouble).orElse(ABSENT));
+                label, run -> workloadOf(run, name).map(figure::applyAsDouble).orElse(ABSENT));
     }
 
     private Row latencyRow(String name, String label, ToDoubleFunction<Results.Latency> figure) {
         return workloadRow(
                 name,
-                label,
-                Unit.MICROSECONDS,
+                label + ", " + MICROSECONDS,
                 load -> load.latencyUs().commands() == 0 ? ABSENT : figure.applyAsDouble(load.latencyUs()));
     }
 
-    private Row linkRow(String label, Unit unit, ToDoubleFunction<Results.Direction> figure) {
-        return row(
-                label,
-                unit,
-                run -> run.links().stream().mapToDouble(figure).max().orElse(0));
+    private Row linkRow(String label, ToDoubleFunction<Results.Direction> figure) {
+        return row(label, run -> run.links().stream().mapToDouble(figure).max().orElse(0));
     }
 
     private Row totalRow(String label, ToLongFunction<Results.Totals> figure) {
-        return row(label, Unit.NONE, run -> (double) figure.applyAsLong(run.totals()));
+        return row(label, run -> (double) figure.applyAsLong(run.totals()));
     }
 }

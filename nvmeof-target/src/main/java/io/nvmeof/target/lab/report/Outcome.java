@@ -8,19 +8,10 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Set;
 
-/** What a run of a scenario found, in its three forms. */
-public final class Outcome {
+/** What a run of a scenario found, in its three forms. It has a network for each of the results' variants. */
+public record Outcome(Results results, List<Network> networks) {
     /** What a variant ran on. Its other adapters are targets. */
     public record Network(Topology topology, Set<String> hosts) {}
-
-    private final Results results;
-    private final List<Network> networks;
-
-    /** Takes a network for each of the results' variants. */
-    public Outcome(Results results, List<Network> networks) {
-        this.results = results;
-        this.networks = networks;
-    }
 
     /** For a terminal: the variants side by side. */
     public String summary() {
@@ -43,9 +34,5 @@ public final class Outcome {
 
     public long packetHops() {
         return results.variants().stream().mapToLong(Results.Run::packetHops).sum();
-    }
-
-    public Results results() {
-        return results;
     }
 }

@@ -109,7 +109,7 @@ final class Report {
                 .filter(value -> value > 0)
                 .max(Double::compare)
                 .orElse(1.0);
-        page.add("<tr><th scope='row'>%s</th>", row.typesetHeading());
+        page.add("<tr><th scope='row'>%s</th>", row.heading());
         for (int i = 0; i < row.values().size(); i++) {
             double value = row.values().get(i);
             double percent = value > 0 ? Figures.PERCENT * value / largest : 0;

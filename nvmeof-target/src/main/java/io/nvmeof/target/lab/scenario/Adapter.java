@@ -67,14 +67,12 @@ record Adapter(Framing framing, DeviceOptions options, RetryPolicy retry) {
         return new Dcqcn(
                 preset.variant(),
                 lineBitsPerSecond,
-                dcqcn.get("gain").or(Units::probability, preset.gain()),
+                dcqcn.get("gain").or(Node::probability, preset.gain()),
                 dcqcn.get("alpha-period").or(Adapter::timeout, preset.alphaPeriod()),
                 dcqcn.get("reduce-period").or(spacing, preset.reducePeriod()),
                 dcqcn.get("increase-period").or(Adapter::timeout, preset.increasePeriod()),
                 dcqcn.get("byte-counter")
-                        .or(
-                                node -> Units.bytes(node, PathMtu.MTU_256.bytes(), MAX_BYTE_COUNTER),
-                                preset.increaseBytes()),
+                        .or(node -> node.size(PathMtu.MTU_256.bytes(), MAX_BYTE_COUNTER), preset.increaseBytes()),
                 dcqcn.get("fast-recovery-rounds").or(node -> node.integer(0, MAX_ROUNDS), preset.fastRecoveryRounds()),
                 dcqcn.get("additive-increase").or(rate, preset.additiveBitsPerSecond()),
                 dcqcn.get("hyper-increase").or(rate, preset.hyperBitsPerSecond()),

@@ -25,8 +25,8 @@ final class CableReader {
 
     static CableSpec read(Layers link) {
         CableFaults faults = new CableFaults(
-                link.get("bit-error-rate").or(Units::probability, 0.0),
-                link.get("loss").or(Units::probability, 0.0),
+                link.get("bit-error-rate").or(Node::probability, 0.0),
+                link.get("loss").or(Node::probability, 0.0),
                 faults(link.get("flaps"), CableReader::flap),
                 faults(link.get("lose"), CableReader::loss));
         return new CableSpec(
@@ -65,8 +65,8 @@ final class CableReader {
 
     private static CableFaults.Loss loss(Node loss) {
         loss.allowKeys("at", "min-size", "max-size");
-        int minBytes = loss.get("min-size").or(node -> (int) Units.bytes(node, 0, MAX_MTU_BYTES), 0);
-        int maxBytes = loss.get("max-size").or(node -> (int) Units.bytes(node, minBytes, MAX_MTU_BYTES), MAX_MTU_BYTES);
+        int minBytes = loss.get("min-size").or(node -> (int) node.size(0, MAX_MTU_BYTES), 0);
+        int maxBytes = loss.get("max-size").or(node -> (int) node.size(minBytes, MAX_MTU_BYTES), MAX_MTU_BYTES);
         return new CableFaults.Loss(faultNs(loss.get("at")), minBytes, maxBytes);
     }
 

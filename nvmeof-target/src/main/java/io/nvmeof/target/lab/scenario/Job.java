@@ -38,7 +38,7 @@ record Job(
     static Job read(String name, Layers job, Set<String> hosts, Set<String> targets, long warmUpNs, long endNs) {
         job.allowKeys("host", "target", "rw", "bs", "depth", "queues", "dscp", "start", "stop");
         Node bs = job.get("bs");
-        int ioBytes = bs.or(node -> (int) Units.bytes(node, BLOCK_BYTES, Limits.MAX_TRANSFER_BYTES), DEFAULT_IO_BYTES);
+        int ioBytes = bs.or(node -> (int) node.size(BLOCK_BYTES, Limits.MAX_TRANSFER_BYTES), DEFAULT_IO_BYTES);
         if (ioBytes % BLOCK_BYTES != 0) {
             throw bs.error("must be a multiple of " + BLOCK_BYTES + " bytes");
         }

@@ -9,15 +9,9 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Settings that are laid over one another, such as defaults, a node's own and a variant's. The last one wins. */
-final class Layers {
+record Layers(List<Node> nodes) {
     /** Counted with ranges expanded and repeats included, since a short file can stand for millions. */
     private static final int MAX_MENTIONS = 8192;
-
-    private final List<Node> nodes;
-
-    private Layers(List<Node> nodes) {
-        this.nodes = nodes;
-    }
 
     static Layers of(Node... nodes) {
         return new Layers(List.of(nodes));

@@ -21,7 +21,7 @@ public final class Profiles {
     /** Throws a {@link DocumentException} for a mistake in the file. */
     public static Profile read(Path file) {
         Node root = Documents.read(file);
-        Scenario.checkVersion(root);
+        root.requireVersionUpTo(Scenario.FORMAT_VERSION);
         root.allowKeys(
                 Stream.concat(CableReader.KEYS.stream(), OWN_KEYS.stream()).toArray(String[]::new));
         if (!root.isPresent()) {

@@ -14,7 +14,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A scenario file that has been read and checked, and can be run. */
@@ -22,9 +21,8 @@ public final class Scenario {
     /** How many steps of progress each variant reports. */
     public static final int STEPS_PER_VARIANT = Recorder.SAMPLES;
 
-    private static final int FORMAT_VERSION = 1;
+    static final int FORMAT_VERSION = 1;
     private static final int MAX_VARIANTS = 10;
-    private static final List<String> OWN_KEYS = List.of("version", "title", "description", "seed", "variants");
 
     private final String title;
     private final String description;
@@ -32,12 +30,11 @@ public final class Scenario {
     private final List<Variant> variants = new ArrayList<>();
 
     Scenario(Node root, String fileName) {
-        checkVersion(root);
-        root.allowKeys(
-                Stream.concat(OWN_KEYS.stream(), VariantReader.KEYS.stream()).toArray(String[]::new));
+        root.requireVersionUpTo(FORMAT_VERSION);
+        root.allowKeys(VariantReader.KEYS, "version", "title", "description", "seed", "variants");
         title = root.get("title").or(Node::text, fileName).strip();
         description = root.get("description").or(Node::text, "").strip();
-        seed = root.get("seed").or(node -> node.longInteger(Long.MIN_VALUE, Long.MAX_VALUE), 1L);
+        seed = root.get("seed").or(Node::longInteger, 1L);
         Map<String, Node> changes = root.get("variants").map();
         if (changes.size() > MAX_VARIANTS) {
             throw root.get("variants").error("a scenario has at most " + MAX_VARIANTS + " variants");
@@ -46,7 +43,7 @@ public final class Scenario {
             variants.add(new VariantReader("result", Layers.of(root)).read());
         }
         changes.forEach((name, change) -> {
-            change.allowKeys(VariantReader.KEYS.toArray(String[]::new));
+            change.allowKeys(VariantReader.KEYS);
             variants.add(new VariantReader(change.checked(() -> Names.check(name)), Layers.of(root, change)).read());
         });
     }
@@ -54,13 +51,6 @@ public final class Scenario {
     /** Throws a {@link DocumentException} for a mistake in the file, and for a network that cannot work. */
     public static Scenario read(Path file) {
         return new Scenario(Documents.read(file), String.valueOf(file.getFileName()));
-    }
-
-    static void checkVersion(Node root) {
-        Node version = root.get("version");
-        if (version.or(node -> node.integer(1, Integer.MAX_VALUE), FORMAT_VERSION) != FORMAT_VERSION) {
-            throw version.error("this nvmeof reads version " + FORMAT_VERSION + "; use a newer one");
-        }
     }
 
     /** The file's own seed. */
@@ -79,15 +69,6 @@ public final class Scenario {
                 .toList();
     }
 
-    /**
-     * Runs the variants one after another, each from the same seed.
-     *
-     * @param onStep told the variant's name after each step
-     */
-    public Outcome run(long runSeed, Consumer<String> onStep) throws IOException {
-        return run(runSeed, null, onStep);
-    }
-
     /** A capture of what each variant's targets send and receive, which is every connection's packets, once. */
     public SimulationCapture newCapture(Path file, CaptureOptions options) throws IOException {
         Map<String, List<String>> targets = new LinkedHashMap<>();
@@ -96,7 +77,12 @@ public final class Scenario {
         return new SimulationCapture(file, options, targets);
     }
 
-    /** Also fills a capture from {@link #newCapture}, which has no effect on the outcome. */
+    /**
+     * Runs the variants one after another, each from the same seed.
+     *
+     * @param capture from {@link #newCapture}; filling it has no effect on the outcome
+     * @param onStep told the variant's name after each step
+     */
     public Outcome run(long runSeed, @Nullable SimulationCapture capture, Consumer<String> onStep) throws IOException {
         List<Results.Run> runs = new ArrayList<>();
         for (Variant variant : variants) {

@@ -4,12 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.block.api.Geometry;
 import io.nvmeof.rdma.Counters;
+import io.nvmeof.rdma.cm.ConnectionManager;
+import io.nvmeof.rdma.congestion.CongestionControl;
+import io.nvmeof.rdma.engine.DeviceOptions;
+import io.nvmeof.rdma.engine.SoftDevice;
 import io.nvmeof.rdma.fabric.Fabric;
 import io.nvmeof.rdma.link.cable.Framing;
 import io.nvmeof.rdma.link.tap.PacketJudge;
 import io.nvmeof.rdma.link.tap.PacketTap;
 import io.nvmeof.rdma.link.tap.TappedLink;
 import io.nvmeof.rdma.loop.VirtualTime;
+import io.nvmeof.rdma.verbs.RdmaDevice;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.lab.capture.Carrier;
@@ -23,7 +28,6 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
@@ -48,7 +52,7 @@ final class Simulation {
     private static final Duration FIRST_WAIT = Duration.ofNanos(10_000);
 
     private final VirtualTime time = new VirtualTime();
-    private final Map<String, Station> stations = new LinkedHashMap<>();
+    private final List<RdmaDevice> devices = new ArrayList<>();
     private final Map<String, Endpoint> endpoints = new HashMap<>();
     private final Map<String, Initiator> initiators = new HashMap<>();
     private final List<LoopTarget> targets = new ArrayList<>();
@@ -79,15 +83,13 @@ final class Simulation {
 
     private void connect() throws IOException {
         for (Map.Entry<String, Adapter> entry : variant.targets().entrySet()) {
-            Station station = plugIn(entry.getKey(), entry.getValue());
-            LoopTarget target = new LoopTarget(station.device().loop());
+            ConnectionManager connections = plugIn(entry.getKey(), entry.getValue());
+            LoopTarget target = new LoopTarget(devices.getLast().loop());
             targets.add(target);
             target.addSubsystem(NQN, List.of(new BlankDisk(DISK, new UUID(0, targets.size()))));
-            endpoints.put(entry.getKey(), target.listen(station.connections(), Endpoint.DEFAULT_PORT));
+            endpoints.put(entry.getKey(), target.listen(connections, Endpoint.DEFAULT_PORT));
         }
-        variant.hosts()
-                .forEach((name, adapter) ->
-                        initiators.put(name, Initiator.on(plugIn(name, adapter).connections())));
+        variant.hosts().forEach((name, adapter) -> initiators.put(name, Initiator.on(plugIn(name, adapter))));
         for (Job job : variant.jobs()) {
             List<FlowRun> flows = new ArrayList<>();
             for (String host : job.hosts()) {
@@ -102,10 +104,19 @@ final class Simulation {
         }
     }
 
-    private Station plugIn(String name, Adapter adapter) {
-        Station station = new Station(attachmentOf(name, adapter.framing()), adapter, random, rates);
-        stations.put(name, station);
-        return station;
+    private ConnectionManager plugIn(String name, Adapter adapter) {
+        Fabric.Attachment attachment = attachmentOf(name, adapter.framing());
+        CongestionControl control = adapter.options().congestionControl();
+        DeviceOptions options = adapter.options()
+                .withSeed(random.nextLong())
+                .withCongestionControl(control == null ? null : rates.watch(control));
+        devices.add(SoftDevice.open(attachment.loop(), attachment.link(), options));
+        return new ConnectionManager(devices.getLast(), random.split());
+    }
+
+    /** Fails whatever is under way, and has the loops notice. */
+    private void unplug() {
+        devices.forEach(device -> device.loop().execute(device::close));
     }
 
     private Fabric.Attachment attachmentOf(String name, Framing framing) {
@@ -137,9 +148,7 @@ final class Simulation {
     }
 
     private Results.Run measure(Runnable onStep) throws IOException {
-        List<Counters> counters = stations.values().stream()
-                .map(station -> station.device().counters())
-                .toList();
+        List<Counters> counters = devices.stream().map(RdmaDevice::counters).toList();
         Recorder recorder = new Recorder(fabric, counters, variant.endNs());
         fabric.startFaults();
         fabric.blankBulkData();
@@ -188,12 +197,12 @@ final class Simulation {
                     : Duration.ofNanos(
                             Math.max(FIRST_WAIT.toNanos(), time.agenda().nextNs() - time.nowNs()));
         }
-        stations.values().forEach(Station::unplug);
+        unplug();
         time.runUntil(() -> flows().noneMatch(FlowRun::isBusy), PATIENCE);
     }
 
     private void close() {
-        stations.values().forEach(Station::unplug);
+        unplug();
         List<CompletableFuture<@Nullable Void>> closing =
                 targets.stream().map(LoopTarget::close).toList();
         time.runUntil(() -> closing.stream().allMatch(CompletableFuture::isDone), PATIENCE);

@@ -41,7 +41,7 @@ final class SwitchReader {
     }
 
     static long bufferBytes(Node buffer, long defaultBytes) {
-        return buffer.or(node -> Units.bytes(node, MIN_BUFFER_BYTES, MAX_BUFFER_BYTES), defaultBytes);
+        return buffer.or(node -> node.size(MIN_BUFFER_BYTES, MAX_BUFFER_BYTES), defaultBytes);
     }
 
     static Ecn ecn(Layers ecn) {
@@ -51,7 +51,7 @@ final class SwitchReader {
         if (kminBytes > kmaxBytes) {
             throw ecn.place().error("kmin, " + kminBytes + " bytes, is above kmax, " + kmaxBytes + "; raise kmax");
         }
-        double pmax = ecn.get("pmax").or(Units::probability, DEFAULT_ECN.pmax());
+        double pmax = ecn.get("pmax").or(Node::probability, DEFAULT_ECN.pmax());
         return ecn.isOn(false) ? new Ecn(kminBytes, kmaxBytes, pmax) : Ecn.OFF;
     }
 
@@ -103,6 +103,6 @@ final class SwitchReader {
     }
 
     private static long threshold(Node node) {
-        return Units.bytes(node, 0, MAX_BUFFER_BYTES);
+        return node.size(0, MAX_BUFFER_BYTES);
     }
 }

@@ -2,7 +2,6 @@ package io.nvmeof.target.lab.scenario;
 
 import io.nvmeof.target.document.Node;
 import io.nvmeof.target.lab.report.Figures;
-import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.regex.Matcher;
@@ -14,7 +13,7 @@ final class Units {
     private static final Pattern RATE = Pattern.compile(
             "(?<number>\\d{1,15}(?:\\.\\d{1,9})?)\\h*(?<prefix>[kKmMgGtT])(?:b|b/s|bps|[bB]it(?:/s)?|bE|be)?");
     private static final Pattern LENGTH = Pattern.compile("(?i)(?<number>\\d{1,9}(?:\\.\\d{1,9})?)\\h*(?<kilo>k?)m");
-    private static final Pattern PERCENTAGE = Pattern.compile("(?<number>\\d{0,3}\\.?\\d{1,20})\\h*%");
+
     private static final String PREFIXES = "KMGT";
     private static final int THOUSAND = 1000;
     private static final double MIN_BITS_PER_SECOND = 1e6;
@@ -53,20 +52,6 @@ final class Units {
         return Math.round(metres * NS_PER_METRE);
     }
 
-    /** Such as {@code 0.001}, {@code 1e-3} or {@code 0.1%}. */
-    static double probability(Node node) {
-        Matcher percentage = PERCENTAGE.matcher(node.text().strip());
-        if (!percentage.matches()) {
-            return node.decimal(0, 1);
-        }
-        double probability =
-                new BigDecimal(percentage.group("number")).movePointLeft(2).doubleValue();
-        if (probability > 1) {
-            throw node.error("a probability is at most 100%");
-        }
-        return probability;
-    }
-
     static long ns(Node node, Duration least, Duration most) {
         Duration time = node.duration();
         if (time.compareTo(least) < 0 || time.compareTo(most) > 0) {
@@ -74,13 +59,5 @@ final class Units {
                     + Figures.time((double) most.toNanos()));
         }
         return time.toNanos();
-    }
-
-    static long bytes(Node node, long least, long most) {
-        long bytes = node.size();
-        if (bytes < least || bytes > most) {
-            throw node.error("goes from " + least + " to " + most + " bytes");
-        }
-        return bytes;
     }
 }

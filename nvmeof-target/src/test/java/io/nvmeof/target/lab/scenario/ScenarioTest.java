@@ -103,10 +103,10 @@ class ScenarioTest {
             switch: {ecn: {kmin: 0, kmax: 20k, pmax: 50%}}
             workload: {rw: randrw}
             """);
-        Outcome first = scenario.run(7, _ -> {});
+        Outcome first = scenario.run(7, null, _ -> {});
         assertThat(first.results().variants().getFirst().totals().drops()).isPositive();
-        assertThat(scenario.run(7, _ -> {}).json()).isEqualTo(first.json());
-        assertThat(scenario.run(8, _ -> {}).results().variants())
+        assertThat(scenario.run(7, null, _ -> {}).json()).isEqualTo(first.json());
+        assertThat(scenario.run(8, null, _ -> {}).results().variants())
                 .isNotEqualTo(first.results().variants());
     }
 

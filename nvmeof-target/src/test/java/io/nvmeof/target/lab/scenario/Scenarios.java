@@ -23,7 +23,7 @@ final class Scenarios {
 
     static Outcome run(String yaml) throws IOException {
         Scenario scenario = parse(yaml);
-        return scenario.run(scenario.seed(), _ -> {});
+        return scenario.run(scenario.seed(), null, _ -> {});
     }
 
     static List<Results.Run> runShipped(String name) throws IOException {
