@@ -13,7 +13,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 
@@ -32,25 +31,17 @@ final class AdminSteps {
     private final Runner runner;
     private final Endpoint endpoint;
     private final QueueConnection admin;
-    private final Duration timeout;
+    private final long timeoutNs;
     private long capabilities;
     private int configuration;
     private long keepAliveStepMs = IdentifyController.KAS_UNIT_MS;
     private long quiesceMs;
 
-    AdminSteps(Runner runner, Endpoint endpoint, QueueConnection admin, Duration timeout) {
-        this.runner = runner;
-        this.endpoint = endpoint;
+    AdminSteps(QueueConnection admin) {
         this.admin = admin;
-        this.timeout = timeout;
-    }
-
-    static Command checked(Command command) {
-        try {
-            return command.check();
-        } catch (CommandException e) {
-            throw new CompletionException(e);
-        }
+        runner = admin.runner;
+        endpoint = admin.spec.endpoint();
+        timeoutNs = admin.spec.options().connectTimeout.toNanos();
     }
 
     CompletableFuture<Boolean> enable() {
@@ -141,10 +132,10 @@ final class AdminSteps {
 
     /** A namespace may go between the list and this question, and then reads as zeroes. */
     private CompletableFuture<DirectBuffer> identifyIfPresent(int cns, int id) {
-        return admin.execute(new Command().identify(cns, id), timeout)
+        return admin.execute(new Command().identify(cns, id))
                 .thenApply(answer -> Status.code(answer.status()) == Status.INVALID_NAMESPACE
                         ? new UnsafeBuffer(new byte[Commands.Identify.DATA_BYTES])
-                        : checked(answer).dataBuffer());
+                        : Runner.checked(answer).dataBuffer());
     }
 
     private CompletableFuture<Boolean> awaitStatus(int mask, int wanted, long deadlineNs, String goal) {
@@ -157,17 +148,17 @@ final class AdminSteps {
             }
             if (runner.loop().nowNs() >= deadlineNs) {
                 throw Runner.failure("the controller at " + endpoint + " did not " + goal + " within "
-                        + Descriptions.seconds(timeout.toNanos()));
+                        + Descriptions.seconds(timeoutNs));
             }
             return runner.sleep(STATUS_POLL_INTERVAL).thenCompose(_ -> awaitStatus(mask, wanted, deadlineNs, goal));
         });
     }
 
     private long deadlineNs() {
-        return runner.loop().nowNs() + timeout.toNanos();
+        return runner.loop().nowNs() + timeoutNs;
     }
 
     private CompletableFuture<Command> run(Command command) {
-        return admin.execute(command, timeout).thenApply(AdminSteps::checked);
+        return admin.execute(command).thenApply(Runner::checked);
     }
 }

@@ -30,7 +30,6 @@ final class Association {
     private static final int PROBE_QUEUE_ID = HostOptions.MAX_IO_QUEUES;
 
     private final Runner runner;
-    private final QueueLink.Connector connector;
     private final Endpoint endpoint;
     private final String nqn;
     private final HostOptions options;
@@ -48,21 +47,14 @@ final class Association {
     private boolean ended;
 
     /** {@code onLost} hears why an established association ended, unless {@link #close} ended it. */
-    Association(
-            Runner runner,
-            QueueLink.Connector connector,
-            Endpoint endpoint,
-            String nqn,
-            HostOptions options,
-            Consumer<String> onLost) {
+    Association(Runner runner, Endpoint endpoint, String nqn, HostOptions options, Consumer<String> onLost) {
         this.runner = runner;
-        this.connector = connector;
         this.endpoint = endpoint;
         this.nqn = nqn;
         this.options = options;
         this.onLost = onLost;
         admin = newConnection(0, Commands.Connect.ADMIN_QUEUE_ENTRIES, 0);
-        steps = new AdminSteps(runner, endpoint, admin, options.connectTimeout);
+        steps = new AdminSteps(admin);
     }
 
     /**
@@ -73,7 +65,7 @@ final class Association {
     @SuppressWarnings("FutureReturnValueIgnored") // The outcome goes to the future that is returned.
     CompletableFuture<Association> establish(long deadlineNs) {
         outlastLostControllers(deadlineNs)
-                .thenCompose(_ -> connect(admin, 0, options.keepAliveTimeout.toMillis()))
+                .thenCompose(_ -> connect(admin, options.keepAliveTimeout.toMillis()))
                 .thenCompose(answer -> {
                     controllerId = Short.toUnsignedInt((short) answer.result());
                     return steps.enable();
@@ -203,8 +195,8 @@ final class Association {
         probe = connection;
         Command connect = new Command().connect(PROBE_QUEUE_ID, spec.depth(), 0, controller);
         return connection
-                .open(connector)
-                .thenCompose(_ -> connection.execute(connect, options.connectTimeout))
+                .open()
+                .thenCompose(_ -> connection.execute(connect))
                 .whenComplete((_, _) -> connection.close("the probe is over"));
     }
 
@@ -228,7 +220,7 @@ final class Association {
         for (int queueId = 1; queueId <= count; queueId++) {
             io.add(newConnection(queueId, entries, info().inCapsuleBytes()));
         }
-        return Runner.forEach(count, QUEUES_OPENED_AT_ONCE, index -> connect(io.get(index), index + 1, 0));
+        return Runner.forEach(count, QUEUES_OPENED_AT_ONCE, index -> connect(io.get(index), 0));
     }
 
     private QueueConnection newConnection(int queueId, int entries, int inCapsuleBytes) {
@@ -236,15 +228,15 @@ final class Association {
         return new QueueConnection(runner, spec, this::lose);
     }
 
-    private CompletableFuture<Command> connect(QueueConnection connection, int queueId, long keepAliveMs) {
+    private CompletableFuture<Command> connect(QueueConnection connection, long keepAliveMs) {
         if (ended) {
             return new CompletableFuture<>(); // Whatever ended the association fails it.
         }
         ConnectData data = identity();
-        Command connect = new Command().connect(queueId, connection.depth(), keepAliveMs, data);
+        Command connect = new Command().connect(connection.spec.queueId(), connection.depth(), keepAliveMs, data);
         return connection
-                .open(connector)
-                .thenCompose(_ -> connection.execute(connect, options.connectTimeout))
+                .open()
+                .thenCompose(_ -> connection.execute(connect))
                 .thenCompose(_ -> authenticateIfAsked(connection, checkConnect(connect, data)))
                 .thenApply(_ -> connect);
     }
@@ -266,7 +258,7 @@ final class Association {
             throw Runner.failure(endpoint + " requires authentication; give the host's key with --dhchap-secret");
         }
         Credentials credentials = new Credentials(options.hostNqn, nqn, keys.hostKey, keys.controllerKey);
-        return new AuthenticationSteps(runner, endpoint, connection, credentials, options.connectTimeout).run();
+        return new AuthenticationSteps(connection, credentials).run();
     }
 
     private Command checkConnect(Command connect, ConnectData sent) {

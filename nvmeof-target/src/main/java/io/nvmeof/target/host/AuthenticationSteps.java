@@ -10,51 +10,29 @@ import io.nvmeof.target.spec.FabricsType;
 import io.nvmeof.target.spec.Status;
 import java.lang.foreign.Arena;
 import java.lang.foreign.ValueLayout;
-import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 
 /** One DH-HMAC-CHAP transaction on one connection. */
 final class AuthenticationSteps {
-    private final Runner runner;
     private final Endpoint endpoint;
     private final QueueConnection connection;
     private final HostExchange exchange;
-    private final Duration timeout;
 
-    AuthenticationSteps(
-            Runner runner, Endpoint endpoint, QueueConnection connection, Credentials credentials, Duration timeout) {
-        this.runner = runner;
-        this.endpoint = endpoint;
+    AuthenticationSteps(QueueConnection connection, Credentials credentials) {
         this.connection = connection;
-        this.timeout = timeout;
+        endpoint = connection.spec.endpoint();
         exchange = new HostExchange(credentials);
     }
 
     /** The future fails unless every proof that was asked for holds. */
     CompletableFuture<Boolean> run() {
         return ask(exchange.negotiate())
-                .thenCompose(challenge -> AuthWorker.run(runner.loop(), endpoint, () -> reply(challenge)))
+                .thenCompose(challenge -> AuthWorker.run(
+                        connection.runner.loop(), endpoint, () -> Runner.unchecked(() -> exchange.reply(challenge))))
                 .thenCompose(this::ask)
-                .thenCompose(verdict -> sendIfAny(conclude(verdict)))
+                .thenCompose(verdict -> sendIfAny(Runner.unchecked(() -> exchange.conclude(verdict))))
                 .exceptionallyCompose(this::giveUp);
-    }
-
-    private byte[] reply(byte[] challenge) {
-        try {
-            return exchange.reply(challenge);
-        } catch (DhchapException e) {
-            throw new CompletionException(e);
-        }
-    }
-
-    private Optional<byte[]> conclude(byte[] verdict) {
-        try {
-            return exchange.conclude(verdict);
-        } catch (DhchapException e) {
-            throw new CompletionException(e);
-        }
     }
 
     private CompletableFuture<Boolean> giveUp(Throwable failure) {
@@ -88,6 +66,6 @@ final class AuthenticationSteps {
     private CompletableFuture<Command> execute(int fabricsType, byte[] data) {
         Command command = new Command().data(Arena.ofAuto().allocateFrom(ValueLayout.JAVA_BYTE, data));
         AuthenticationCommands.encode(command.sqe(), fabricsType, data.length);
-        return connection.execute(command, timeout).thenApply(AdminSteps::checked);
+        return connection.execute(command).thenApply(Runner::checked);
     }
 }

@@ -27,7 +27,6 @@ public final class Controller implements AutoCloseable {
     private static final String CLOSED = "the controller was closed";
 
     private final Runner runner;
-    private final QueueLink.Connector connector;
     private final Endpoint endpoint;
     private final String nqn;
     private final CommandQueue adminQueue;
@@ -42,14 +41,13 @@ public final class Controller implements AutoCloseable {
     private volatile @Nullable ControllerInfo info;
     private final AtomicInteger reconnectCount = new AtomicInteger();
 
-    Controller(Runner runner, QueueLink.Connector connector, Endpoint endpoint, String nqn, HostOptions options) {
+    Controller(Runner runner, Endpoint endpoint, String nqn, HostOptions options) {
         this.runner = runner;
-        this.connector = connector;
         this.endpoint = endpoint;
         this.nqn = nqn;
         this.options = options;
         adminQueue = new CommandQueue(runner, 0, options);
-        association = new Association(runner, connector, endpoint, nqn, options, this::onLost);
+        association = new Association(runner, endpoint, nqn, options, this::onLost);
     }
 
     public Endpoint endpoint() {
@@ -185,7 +183,7 @@ public final class Controller implements AutoCloseable {
 
     @SuppressWarnings("FutureReturnValueIgnored") // Both outcomes are handled here.
     private void reconnect(String firstCause, long deadlineNs) {
-        association = new Association(runner, connector, endpoint, nqn, options, this::onLost);
+        association = new Association(runner, endpoint, nqn, options, this::onLost);
         association.establish(deadlineNs).whenComplete((_, failure) -> {
             if (closing != null) {
                 return;

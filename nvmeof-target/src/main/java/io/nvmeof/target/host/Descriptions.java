@@ -40,8 +40,7 @@ final class Descriptions {
         if (code == Status.CONNECT_INVALID_HOST) {
             return endpoint + " does not let the host '" + Printable.of(sent.hostNqn()) + "' use " + subsystem;
         }
-        if (code == Status.CONNECT_INVALID_PARAMETERS
-                && field == ConnectData.invalidInData(ConnectData.SUBSYSTEM_NQN)) {
+        if (LostControllers.refusesField(connect, ConnectData.SUBSYSTEM_NQN)) {
             return endpoint + " has no subsystem " + subsystem + "; `nvmeof discover " + endpoint + "` lists them";
         }
         String detail = code == Status.CONNECT_INVALID_PARAMETERS ? ", about " + connectField(field) : "";

@@ -66,7 +66,7 @@ final class DiscoveryLog {
         return controller
                 .adminQueue()
                 .executeAsync(new Command().getLog(LogPage.DISCOVERY, 0, offset, length))
-                .thenApply(answer -> AdminSteps.checked(answer).dataBuffer());
+                .thenApply(answer -> Runner.checked(answer).dataBuffer());
     }
 
     private static long generation(DirectBuffer header) {

@@ -10,6 +10,7 @@ import io.nvmeof.target.spec.Nqn;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.UUID;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Who the host is, and how it connects to one subsystem. Immutable: each {@code with} returns a changed copy. */
@@ -83,10 +84,10 @@ public final class HostOptions {
     }
 
     public HostOptions withHost(String nqn, UUID id) {
-        HostOptions copy = new HostOptions(this);
-        copy.hostNqn = Nqn.check(nqn);
-        copy.hostId = id;
-        return copy;
+        return with(copy -> {
+            copy.hostNqn = Nqn.check(nqn);
+            copy.hostId = id;
+        });
     }
 
     /**
@@ -95,104 +96,90 @@ public final class HostOptions {
      * @param newControllerKey if not null, a subsystem is used only once it has proved that it knows this one
      */
     public HostOptions withDhchapKeys(String newHostKey, @Nullable String newControllerKey) {
-        HostOptions copy = new HostOptions(this);
-        copy.hostKey = parseKey("the host key", newHostKey);
-        copy.controllerKey = newControllerKey == null ? null : parseKey("the controller key", newControllerKey);
-        return copy;
+        return with(copy -> {
+            copy.hostKey = parseKey("the host key", newHostKey);
+            copy.controllerKey = newControllerKey == null ? null : parseKey("the controller key", newControllerKey);
+        });
     }
 
     /** How many I/O queues to ask for, which may be none; 1 by default. The target may grant fewer. */
     public HostOptions withIoQueues(int count) {
-        HostOptions copy = new HostOptions(this);
-        copy.ioQueues = checkRange("the number of I/O queues", count, 0, MAX_IO_QUEUES);
-        return copy;
+        return with(copy -> copy.ioQueues = checkRange("the number of I/O queues", count, 0, MAX_IO_QUEUES));
     }
 
     /** How many commands each I/O queue may have at the target; 127 by default. The target may allow fewer. */
     public HostOptions withQueueDepth(int commands) {
-        HostOptions copy = new HostOptions(this);
-        copy.queueDepth = checkRange("the queue depth", commands, 1, MAX_QUEUE_DEPTH);
-        return copy;
+        return with(copy -> copy.queueDepth = checkRange("the queue depth", commands, 1, MAX_QUEUE_DEPTH));
     }
 
     /** How long each step of connecting and of shutting down may take; 5 s by default. */
     public HostOptions withConnectTimeout(Duration timeout) {
-        HostOptions copy = new HostOptions(this);
-        copy.connectTimeout = checkPositive("the connect timeout", timeout);
-        return copy;
+        return with(copy -> copy.connectTimeout = checkPositive("the connect timeout", timeout));
     }
 
     /** How long the target may take over a command before the connection counts as lost; 30 s by default. */
     public HostOptions withCommandTimeout(Duration timeout) {
-        HostOptions copy = new HostOptions(this);
-        copy.commandTimeout = checkPositive("the command timeout", timeout);
-        return copy;
+        return with(copy -> copy.commandTimeout = checkPositive("the command timeout", timeout));
     }
 
     /** How long either end bears the other's silence; 10 s by default. Zero turns keep-alive off. */
     public HostOptions withKeepAliveTimeout(Duration timeout) {
-        HostOptions copy = new HostOptions(this);
-        copy.keepAliveTimeout = timeout.isZero() ? timeout : checkPositive("the keep-alive timeout", timeout);
-        return copy;
+        return with(copy ->
+                copy.keepAliveTimeout = timeout.isZero() ? timeout : checkPositive("the keep-alive timeout", timeout));
     }
 
     /** After losing a connection, tries again every {@code delay} for {@code timeout}; by default 1 s and 60 s. */
     public HostOptions withReconnect(Duration delay, Duration timeout) {
-        HostOptions copy = new HostOptions(this);
-        copy.reconnectDelay = checkPositive("the reconnect delay", delay);
-        copy.reconnectTimeout = checkPositive("the reconnect timeout", timeout);
-        return copy;
+        return with(copy -> {
+            copy.reconnectDelay = checkPositive("the reconnect delay", delay);
+            copy.reconnectTimeout = checkPositive("the reconnect timeout", timeout);
+        });
     }
 
     /** Makes a lost connection fail all commands at once. */
     public HostOptions withoutReconnect() {
-        HostOptions copy = new HostOptions(this);
-        copy.reconnectTimeout = Duration.ZERO;
-        return copy;
+        return with(copy -> copy.reconnectTimeout = Duration.ZERO);
     }
 
     /** On how many connections a command is sent before it fails with the last one; 5 by default. */
     public HostOptions withCommandAttempts(int attempts) {
-        HostOptions copy = new HostOptions(this);
-        copy.commandAttempts = checkRange("the number of attempts", attempts, 1, Integer.MAX_VALUE);
-        return copy;
+        return with(
+                copy -> copy.commandAttempts = checkRange("the number of attempts", attempts, 1, Integer.MAX_VALUE));
     }
 
     /** The digests of TCP, which are off by default. RDMA ignores this. */
     public HostOptions withDigests(boolean header, boolean data) {
-        HostOptions copy = new HostOptions(this);
-        copy.headerDigest = header;
-        copy.dataDigest = data;
-        return copy;
+        return with(copy -> {
+            copy.headerDigest = header;
+            copy.dataDigest = data;
+        });
     }
 
     /** Caps RDMA's path MTU, for a path that carries less than the first hop does. */
     public HostOptions withMaxPathMtu(PathMtu mtu) {
-        return withRdma(rdma.withMaxMtu(mtu));
+        return with(copy -> copy.rdma = rdma.withMaxMtu(mtu));
     }
 
     /**
      * The DSCP of RDMA's packets in both directions, from 0 to 63; 0 by default. An eighth of it is a VLAN priority.
      */
     public HostOptions withDscp(int dscp) {
-        return withRdma(rdma.withTrafficClass(TrafficClass.ofDscp(dscp)));
+        return with(copy -> copy.rdma = rdma.withTrafficClass(TrafficClass.ofDscp(dscp)));
     }
 
     /** How long both ends of an RDMA connection keep resending. */
     public HostOptions withRetryPolicy(RetryPolicy policy) {
-        return withRdma(rdma.withRetry(policy));
+        return with(copy -> copy.rdma = rdma.withRetry(policy));
     }
 
     /** What lies between each TCP socket and its PDUs. */
     HostOptions withDecorator(ByteStream.Decorator newDecorator) {
-        HostOptions copy = new HostOptions(this);
-        copy.decorator = newDecorator;
-        return copy;
+        return with(copy -> copy.decorator = newDecorator);
     }
 
-    private HostOptions withRdma(ConnectOptions options) {
+    private HostOptions with(Consumer<HostOptions> change) {
         HostOptions copy = new HostOptions(this);
-        copy.rdma = options;
+        change.accept(copy);
         return copy;
     }
 

@@ -24,17 +24,13 @@ public final class Initiator implements AutoCloseable {
     static final String CLOSED = "the initiator was closed";
 
     private final Runner runner;
-    private final QueueLink.Connector rdma;
-    private final QueueLink.Connector tcp;
     private final @Nullable Reactor ownReactor;
     private final Set<Supplier<CompletableFuture<Boolean>>> closers = new LinkedHashSet<>();
     private @Nullable CompletableFuture<Boolean> closing;
 
-    private Initiator(Runner runner, QueueLink.Connector rdma, @Nullable Reactor ownReactor) {
+    private Initiator(Runner runner, @Nullable Reactor ownReactor) {
         this.runner = runner;
-        this.rdma = rdma;
         this.ownReactor = ownReactor;
-        tcp = new TcpConnector(runner.loop());
     }
 
     /** Starts a thread that reaches targets over sockets. For RoCEv2 it picks its own address. */
@@ -50,20 +46,20 @@ public final class Initiator implements AutoCloseable {
     /** The same, with a thread that keeps polling for {@code spin} after its last work. Waking it costs the target. */
     public static Initiator open(@Nullable InetAddress roceAddress, UdpOptions udpOptions, Duration spin) {
         Reactor reactor = Reactor.start("nvmeof-initiator", spin);
-        Runner runner = new Runner(reactor, null, LostControllers.ON_SOCKETS);
-        return new Initiator(runner, new RoceConnector(reactor, roceAddress, udpOptions), reactor);
+        RoceConnector roce = new RoceConnector(reactor, roceAddress, udpOptions);
+        return new Initiator(new Runner(reactor, null, LostControllers.ON_SOCKETS, roce), reactor);
     }
 
     /** Makes RDMA connections through a device of the caller's, on its loop. Closing leaves the device open. */
     public static Initiator on(ConnectionManager manager) {
-        Runner runner = new Runner(manager.device().loop(), null, new LostControllers());
-        return new Initiator(runner, new RdmaConnector(manager), null);
+        return new Initiator(
+                new Runner(manager.device().loop(), null, new LostControllers(), new RdmaConnector(manager)), null);
     }
 
     /** The same for a device in virtual time. Blocking calls then work too: they run the clock until they are done. */
     public static Initiator on(ConnectionManager manager, VirtualTime time) {
-        Runner runner = new Runner(manager.device().loop(), time, new LostControllers());
-        return new Initiator(runner, new RdmaConnector(manager), null);
+        return new Initiator(
+                new Runner(manager.device().loop(), time, new LostControllers(), new RdmaConnector(manager)), null);
     }
 
     public Loop loop() {
@@ -96,7 +92,7 @@ public final class Initiator implements AutoCloseable {
     public CompletableFuture<Controller> connectAsync(Endpoint endpoint, String nqn, HostOptions options) {
         Nqn.check(nqn);
         return runner.call(() -> {
-            Controller controller = new Controller(runner, connectorFor(endpoint), endpoint, nqn, options);
+            Controller controller = new Controller(runner, endpoint, nqn, options);
             track(controller::closeAsync, controller.whenEnded());
             return controller.open();
         });
@@ -112,19 +108,13 @@ public final class Initiator implements AutoCloseable {
      * @param entries the queue size that RDMA asks for, from 2 to 4096; one command fewer may be outstanding
      */
     public RawQueue openRawQueue(Endpoint endpoint, int queueId, int entries, HostOptions options) throws IOException {
-        return runner.await(() -> openRawQueueAsync(endpoint, queueId, entries, options));
-    }
-
-    private CompletableFuture<RawQueue> openRawQueueAsync(
-            Endpoint endpoint, int queueId, int entries, HostOptions options) {
         HostOptions.checkRange("a queue ID", queueId, 0, HostOptions.MAX_IO_QUEUES);
         HostOptions.checkRange("a queue's size", entries, 2, HostOptions.MAX_QUEUE_DEPTH + 1);
-        return runner.call(() -> {
-            QueueLink.Connector connector = connectorFor(endpoint);
+        return runner.await(() -> runner.call(() -> {
             RawQueue queue = new RawQueue(runner, new QueueLink.Spec(endpoint, queueId, entries, 0, 0, options));
             track(queue::closeAsync, queue.whenEnded());
-            return queue.open(connector);
-        });
+            return queue.open();
+        }));
     }
 
     /** Closes every controller and raw queue, then what the initiator itself opened. */
@@ -149,8 +139,8 @@ public final class Initiator implements AutoCloseable {
     }
 
     private boolean release(List<CompletableFuture<Boolean>> closed) {
-        rdma.close();
-        tcp.close();
+        runner.connector(Transport.RDMA).close();
+        runner.connector(Transport.TCP).close();
         if (ownReactor != null) {
             ownReactor.close();
         }
@@ -159,14 +149,10 @@ public final class Initiator implements AutoCloseable {
 
     @SuppressWarnings("FutureReturnValueIgnored") // Neither stage can fail.
     private void track(Supplier<CompletableFuture<Boolean>> closer, CompletableFuture<String> ended) {
-        closers.add(closer);
-        ended.thenRun(() -> closers.remove(closer));
-    }
-
-    private QueueLink.Connector connectorFor(Endpoint endpoint) {
         if (closing != null) {
             throw Runner.failure(CLOSED);
         }
-        return endpoint.transport() == Transport.RDMA ? rdma : tcp;
+        closers.add(closer);
+        ended.thenRun(() -> closers.remove(closer));
     }
 }

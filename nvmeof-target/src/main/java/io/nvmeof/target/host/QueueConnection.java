@@ -25,9 +25,10 @@ final class QueueConnection implements QueueLink.Listener {
     private static final int SLOT_MASK = (1 << SLOT_BITS) - 1;
     private static final int COMMAND_ID_MASK = 0xFFFF;
 
-    private final Runner runner;
+    final Runner runner;
+    final QueueLink.Spec spec;
+
     private final Loop loop;
-    private final QueueLink.Spec spec;
     private final Consumer<String> onLost;
     private final @Nullable Command[] slots;
     private final int[] freeCommandIds;
@@ -59,9 +60,9 @@ final class QueueConnection implements QueueLink.Listener {
         return commandId & SLOT_MASK;
     }
 
-    CompletableFuture<QueueConnection> open(QueueLink.Connector connector) {
+    CompletableFuture<QueueConnection> open() {
         try {
-            link = connector.open(spec, this);
+            link = runner.connector(spec.endpoint().transport()).open(spec, this);
         } catch (IOException e) {
             onLost(Runner.message(e));
         }
@@ -91,6 +92,11 @@ final class QueueConnection implements QueueLink.Listener {
             runner.fail(command, Status.HOST_PATH_ERROR, closedBecause);
         }
         return done;
+    }
+
+    /** The same for a step of connecting or of shutting down. */
+    CompletableFuture<Command> execute(Command command) {
+        return execute(command, spec.options().connectTimeout);
     }
 
     /** Takes a command that has begun. The connection must be open. */

@@ -39,8 +39,8 @@ public final class RawQueue extends CommandQueue implements AutoCloseable {
         runner.awaitClose(this::closeAsync);
     }
 
-    CompletableFuture<RawQueue> open(QueueLink.Connector connector) {
-        return connection.open(connector).thenApply(_ -> {
+    CompletableFuture<RawQueue> open() {
+        return connection.open().thenApply(_ -> {
             attach(connection, Set.of());
             return this;
         });

@@ -3,10 +3,12 @@ package io.nvmeof.target.host;
 import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.loop.Reactor;
 import io.nvmeof.rdma.loop.VirtualTime;
+import io.nvmeof.target.spec.Transport;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.RejectedExecutionException;
@@ -14,23 +16,41 @@ import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The initiator's loop, and the ways onto it and back. */
+/** What one initiator's queues share: its transports, and its loop with the ways onto it and back. */
 final class Runner {
     private static final Duration LONGEST_VIRTUAL_WAIT = Duration.ofDays(1);
 
     private final Loop loop;
     private final @Nullable VirtualTime time;
     private final LostControllers lostControllers;
+    private final QueueLink.Connector rdma;
+    private final QueueLink.Connector tcp;
 
-    Runner(Loop loop, @Nullable VirtualTime time, LostControllers lostControllers) {
+    Runner(Loop loop, @Nullable VirtualTime time, LostControllers lostControllers, QueueLink.Connector rdma) {
         this.lostControllers = lostControllers;
         this.loop = loop;
         this.time = time;
+        this.rdma = rdma;
+        tcp = new TcpConnector(loop);
     }
 
     /** Makes a checked exception fail the stage of a future that throws it. */
     static CompletionException failure(String message) {
         return new CompletionException(new IOException(message));
+    }
+
+    /** The same for whatever a step throws. */
+    static <T> T unchecked(Callable<T> step) {
+        try {
+            return step.call();
+        } catch (Exception e) {
+            throw new CompletionException(e);
+        }
+    }
+
+    /** Fails the stage unless the command succeeded. */
+    static Command checked(Command command) {
+        return unchecked(command::check);
     }
 
     /** The exception that failed a future, without its wrapper. */
@@ -60,6 +80,10 @@ final class Runner {
 
     Loop loop() {
         return loop;
+    }
+
+    QueueLink.Connector connector(Transport transport) {
+        return transport == Transport.RDMA ? rdma : tcp;
     }
 
     /** Starts an operation on the loop, from any thread. */

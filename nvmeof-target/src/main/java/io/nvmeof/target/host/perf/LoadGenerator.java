@@ -174,16 +174,17 @@ public final class LoadGenerator {
         }
     }
 
+    /** Filling writes every unit, and checking reads those that the run has used. */
     private boolean issueSweep(Worker worker) {
-        return phase == Phase.FILLING ? issueFill(worker) : issueCheck(worker);
-    }
-
-    private boolean issueFill(Worker worker) {
-        if (cursor == extent.unitCount()) {
-            return false;
+        boolean filling = phase == Phase.FILLING;
+        while (cursor < extent.unitCount()) {
+            long unit = cursor++;
+            if (filling || requireNonNull(verifier).wasUsed(unit)) {
+                worker.issue(unit, filling);
+                return true;
+            }
         }
-        worker.issue(cursor++, true);
-        return true;
+        return false;
     }
 
     private boolean issueLoad(Worker worker, long nowNs) {
@@ -204,17 +205,6 @@ public final class LoadGenerator {
         worker.submittedNs = nowNs;
         worker.issue(unit, write);
         return true;
-    }
-
-    private boolean issueCheck(Worker worker) {
-        while (cursor < extent.unitCount()) {
-            long unit = cursor++;
-            if (requireNonNull(verifier).wasUsed(unit)) {
-                worker.issue(unit, false);
-                return true;
-            }
-        }
-        return false;
     }
 
     private void onComplete(Worker worker, Command command) {

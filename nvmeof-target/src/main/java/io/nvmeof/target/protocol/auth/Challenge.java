@@ -10,22 +10,11 @@ import java.security.SecureRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** What one end asks the other to answer, and the answers that prove knowledge of a key. */
-final class Challenge {
+@SuppressWarnings("ArrayRecordComponent") // Nothing changes the value, and hasValueOf compares it.
+record Challenge(DhchapHash hash, int transaction, int sequenceNumber, byte[] value) {
     private static final SecureRandom RANDOM = new SecureRandom();
     private static final AtomicInteger LAST_SEQUENCE_NUMBER = new AtomicInteger(RANDOM.nextInt());
     private static final byte NO_SECURE_CHANNEL = 0;
-
-    private final DhchapHash hash;
-    private final int transaction;
-    private final int sequenceNumber;
-    private final byte[] value;
-
-    Challenge(DhchapHash hash, int transaction, int sequenceNumber, byte[] value) {
-        this.hash = hash;
-        this.transaction = transaction;
-        this.sequenceNumber = sequenceNumber;
-        this.value = value;
-    }
 
     static Challenge random(DhchapHash hash, int transaction) {
         byte[] value = new byte[hash.bytes()];
@@ -33,18 +22,6 @@ final class Challenge {
         // Zero is reserved.
         int sequenceNumber = LAST_SEQUENCE_NUMBER.updateAndGet(last -> last == -1 ? 1 : last + 1);
         return new Challenge(hash, transaction, sequenceNumber, value);
-    }
-
-    DhchapHash hash() {
-        return hash;
-    }
-
-    int sequenceNumber() {
-        return sequenceNumber;
-    }
-
-    byte[] value() {
-        return value;
     }
 
     boolean hasValueOf(Challenge other) {
