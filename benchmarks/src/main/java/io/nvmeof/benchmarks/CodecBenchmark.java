@@ -1,7 +1,7 @@
 package io.nvmeof.benchmarks;
 
 import io.nvmeof.rdma.link.Frame;
-import io.nvmeof.rdma.link.codec.Packets;
+import io.nvmeof.rdma.link.base.PacketCodec;
 import io.nvmeof.rdma.wire.Bth;
 import io.nvmeof.rdma.wire.Icrc;
 import io.nvmeof.rdma.wire.Opcode;
@@ -28,7 +28,8 @@ public class CodecBenchmark extends Defaults {
         sequence++;
         Bth.put(headers, Opcode.WRITE_ONLY, PAGE_BYTES, 17, Psn.of(sequence), true);
         Reth.put(headers, sequence, sequence, PAGE_BYTES);
-        if (Packets.parse(frame, packet, 0, Opcode.WRITE_ONLY.headerLength() + PAGE_BYTES + Icrc.LENGTH) != null) {
+        int length = Opcode.WRITE_ONLY.headerLength() + PAGE_BYTES + Icrc.LENGTH;
+        if (PacketCodec.parse(frame, packet, 0, length) != null) {
             throw new IllegalStateException("the packet is malformed");
         }
         return Bth.psn(frame.header()) + Reth.address(frame.header()) + frame.payloadLength();

@@ -2,15 +2,17 @@ package io.nvmeof.rdma.fabric;
 
 import io.nvmeof.rdma.fabric.topology.Qos;
 import io.nvmeof.rdma.link.cable.Packet;
-import io.nvmeof.rdma.link.cable.PacketQueue;
 import io.nvmeof.rdma.wire.Ethernet;
-import java.util.Arrays;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
 
 /** A port's eight queues. Strict priorities go first, and the rest share by start-time fair queueing, in bytes. */
 final class EgressQueues {
     static final int NONE = -1;
 
-    private final PacketQueue[] queues = new PacketQueue[Ethernet.PRIORITIES];
+    private final List<ArrayDeque<Packet>> queues = new ArrayList<>();
+    private final long[] bytes = new long[Ethernet.PRIORITIES];
     private final double[] costPerByte = new double[Ethernet.PRIORITIES];
 
     /** When each priority may next start, on a clock that runs with the weighted bytes sent. */
@@ -24,8 +26,10 @@ final class EgressQueues {
 
     EgressQueues(Qos qos) {
         strictPriorities = qos.strictPriorities();
-        Arrays.setAll(queues, _ -> new PacketQueue());
-        Arrays.setAll(costPerByte, priority -> 1.0 / qos.weights().get(priority));
+        for (int priority = 0; priority < Ethernet.PRIORITIES; priority++) {
+            queues.add(new ArrayDeque<>(0));
+            costPerByte[priority] = 1.0 / qos.weights().get(priority);
+        }
     }
 
     int waitingPriorities() {
@@ -33,7 +37,7 @@ final class EgressQueues {
     }
 
     long bytes(int priority) {
-        return queues[priority].bytes();
+        return bytes[priority];
     }
 
     long takePeakBytes() {
@@ -43,8 +47,9 @@ final class EgressQueues {
     }
 
     void add(Packet packet) {
-        queues[packet.priority].add(packet);
+        queues.get(packet.priority).add(packet);
         waitingPriorities |= 1 << packet.priority;
+        bytes[packet.priority] += packet.frameBytes;
         totalBytes += packet.frameBytes;
         peakBytes = Math.max(peakBytes, totalBytes);
     }
@@ -66,16 +71,17 @@ final class EgressQueues {
         }
         if (chosen != NONE) {
             lastStart = nextStart[chosen];
-            nextStart[chosen] += queues[chosen].first().frameBytes * costPerByte[chosen];
+            nextStart[chosen] += queues.get(chosen).element().frameBytes * costPerByte[chosen];
         }
         return chosen;
     }
 
     Packet remove(int priority) {
-        Packet packet = queues[priority].remove();
-        if (queues[priority].isEmpty()) {
+        Packet packet = queues.get(priority).remove();
+        if (queues.get(priority).isEmpty()) {
             waitingPriorities &= ~(1 << priority);
         }
+        bytes[priority] -= packet.frameBytes;
         totalBytes -= packet.frameBytes;
         return packet;
     }

@@ -1,9 +1,6 @@
 package io.nvmeof.rdma.fabric;
 
-import static java.util.Objects.requireNonNull;
-
 import io.nvmeof.rdma.Counter;
-import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.fabric.topology.Pfc;
@@ -11,16 +8,16 @@ import io.nvmeof.rdma.fabric.topology.Qos;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.FrameHandler;
 import io.nvmeof.rdma.link.Link;
-import io.nvmeof.rdma.link.Shard;
+import io.nvmeof.rdma.link.base.BaseLink;
 import io.nvmeof.rdma.link.cable.Cable;
 import io.nvmeof.rdma.link.cable.DropCause;
 import io.nvmeof.rdma.link.cable.Framing;
 import io.nvmeof.rdma.link.cable.Packet;
 import io.nvmeof.rdma.link.cable.PacketPool;
-import io.nvmeof.rdma.link.cable.PacketQueue;
 import io.nvmeof.rdma.loop.Agenda;
 import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.loop.Task;
+import java.util.ArrayDeque;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -28,11 +25,9 @@ import org.jspecify.annotations.Nullable;
  * Runs a port in each direction in front of another link, on the loop's clock. The model keeps its own time and catches
  * up in each turn, so a late turn delays frames but does not lower the rate.
  *
- * <p>It passes on neither {@link #isDirect} nor {@link #sendDamaged}. It copies each payload, and may lose it, so it is
- * never direct. And the model's packets carry no ICRC, so a damaged frame could reach the inner link only by
- * overtaking them. It is lost here instead, as it would be at its receiver.
+ * <p>It copies each payload, and may lose it, so it is never {@linkplain #isDirect direct}.
  */
-final class ProfiledLink implements Link {
+final class ProfiledLink extends BaseLink {
     /** The most memory for the frames under way in one direction. */
     private static final long POOL_BYTES = 32 << 20;
 
@@ -41,10 +36,9 @@ final class ProfiledLink implements Link {
 
     private final Agenda agenda = new Agenda();
     private final PacketPool outboundPool = new PacketPool(POOL_BYTES);
-    private final PacketQueue departed = new PacketQueue();
-    private final PacketQueue arrived = new PacketQueue();
+    private final ArrayDeque<Packet> departed = new ArrayDeque<>();
+    private final ArrayDeque<Packet> arrived = new ArrayDeque<>();
     private final Frame outgoing = new Frame();
-    private final Frame incoming = new Frame();
     private final Task clockwork = new Clockwork();
     private final Link inner;
     private final Loop loop;
@@ -52,10 +46,10 @@ final class ProfiledLink implements Link {
     private final Cable cable;
     private final EgressPort outbound;
     private final EgressPort inbound;
-    private @Nullable FrameHandler handler;
     private long countedDrops;
 
     ProfiledLink(Link inner, Loop loop, Profile profile) {
+        super(inner);
         this.inner = inner;
         this.loop = loop;
         bufferBytes = profile.bufferBytes();
@@ -69,34 +63,14 @@ final class ProfiledLink implements Link {
     }
 
     @Override
-    public Gid address() {
-        return inner.address();
-    }
-
-    @Override
-    public Counters counters() {
-        return inner.counters();
-    }
-
-    @Override
     public PathMtu pathMtu(Gid remote) {
         return PathMtu.fitting(
                 Math.min(cable.spec().mtuBytes(), inner.pathMtu(remote).bytes() + PathMtu.HEADROOM_BYTES));
     }
 
     @Override
-    public int windowBytes() {
-        return inner.windowBytes();
-    }
-
-    @Override
-    public Shard shard() {
-        return inner.shard();
-    }
-
-    @Override
     public void start(FrameHandler newHandler) {
-        handler = newHandler;
+        super.start(newHandler);
         cable.startFaults(loop.nowNs());
         loop.add(clockwork);
         inner.start(this::onFrame);
@@ -108,8 +82,7 @@ final class ProfiledLink implements Link {
         agenda.advanceTo(nowNs);
         for (int left = FRAMES_PER_TURN; left > 0 && !arrived.isEmpty(); left--) {
             Packet packet = arrived.remove();
-            packet.showIn(incoming);
-            requireNonNull(handler).onFrame(incoming, nowNs);
+            handler.onFrame(packet.frame(), nowNs);
             packet.release();
             work++;
         }
@@ -128,15 +101,10 @@ final class ProfiledLink implements Link {
         outbound.offer(frame, Framing.ROCE_V2, PRIORITY);
     }
 
-    @Override
-    public void flush(long nowNs) {
-        // Every frame was copied as it was sent, and leaves in a later turn.
-    }
-
     /** What is still under way leaves at once, so that peers hear that they are disconnected. */
     @Override
     public void close() {
-        if (handler != null) {
+        if (isStarted()) {
             agenda.advanceTo(Task.NEVER - 1);
             passOn(Integer.MAX_VALUE, loop.nowNs());
             loop.remove(clockwork);
@@ -156,13 +124,12 @@ final class ProfiledLink implements Link {
     private int passOn(int limit, long nowNs) {
         int sent = 0;
         while (sent < limit && !departed.isEmpty()) {
-            Frame frame = inner.claim(departed.first().trafficClass);
+            Frame frame = inner.claim(departed.element().frame().trafficClass());
             if (frame == null) {
                 break;
             }
             Packet packet = departed.remove();
-            packet.showIn(frame);
-            frame.markPayloadUnstable();
+            frame.copyFrom(packet.frame());
             inner.send(frame, nowNs);
             packet.release();
             sent++;
@@ -179,7 +146,7 @@ final class ProfiledLink implements Link {
         public int poll(long nowNs) {
             agenda.advanceTo(nowNs);
             long drops = inbound.meter().drops() + outbound.meter().drops();
-            counters().add(Counter.DROP_BY_PROFILE, drops - countedDrops);
+            counters.add(Counter.DROP_BY_PROFILE, drops - countedDrops);
             countedDrops = drops;
             return passOn(FRAMES_PER_TURN, nowNs) + (arrived.isEmpty() ? 0 : 1);
         }

@@ -67,7 +67,7 @@ final class Switch implements FabricNode, EgressPort.Owner {
             return;
         }
         packet.ingressPort = portIndex;
-        packet.priority = spec.qos().priorityOf(packet.framing, packet.trafficClass);
+        packet.priority = spec.qos().priorityOf(packet.framing, packet.frame().trafficClass());
         boolean lossless = isLossless(packet);
         if (lossless ? accountOf(packet).tryAdmit(packet.frameBytes) : tryAdmitLossy(packet, egress)) {
             egress.offer(packet);
@@ -100,7 +100,7 @@ final class Switch implements FabricNode, EgressPort.Owner {
 
     /** A flow keeps to one port. While that is down it takes the next, and if all are down its frames are lost. */
     private @Nullable EgressPort route(Packet packet) {
-        int adapter = Nic.indexOf(packet.destinationLow);
+        int adapter = Nic.indexOf(packet.frame().destinationLow());
         if (adapter >= routes.length || routes[adapter].length == 0) {
             return null;
         }

@@ -137,6 +137,11 @@ public final class Frame {
         headerLength = other.headerLength;
         setPayload(other.payload, other.payloadOffset, other.payloadLength);
         markPayloadUnstable();
+        copyEnvelopeFrom(other);
+    }
+
+    /** Takes on what travels outside the transport headers: addresses, traffic class and flow. */
+    public void copyEnvelopeFrom(Frame other) {
         setSource(other.sourceHigh, other.sourceLow);
         setDestination(other.destinationHigh, other.destinationLow);
         trafficClass = other.trafficClass;

@@ -1,6 +1,5 @@
 package io.nvmeof.rdma.link;
 
-import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.PathMtu;
@@ -43,7 +42,9 @@ public interface Link extends AutoCloseable {
     void start(FrameHandler handler);
 
     /** Delivers a bounded number of waiting frames, and returns how many. */
-    int poll(long nowNs);
+    default int poll(long nowNs) {
+        return 0;
+    }
 
     /**
      * A frame to fill and {@link #send}, or null while this traffic class cannot be sent; the link wakes the loop when
@@ -55,13 +56,8 @@ public interface Link extends AutoCloseable {
     /** Takes the frame last claimed. Its payload may be read until {@link #flush} returns, and not later. */
     void send(Frame frame, long nowNs);
 
-    /** Like {@link #send}, with a wrong ICRC. A link that cannot do that loses the frame, as its receiver would. */
-    default void sendDamaged(Frame frame, long nowNs) {
-        counters().increment(Counter.DROP_BY_FAULT);
-    }
-
-    /** Ends a batch of sends. */
-    void flush(long nowNs);
+    /** Ends a batch of sends. A link that copies or delivers each frame as it is sent has nothing to do. */
+    default void flush(long nowNs) {}
 
     @Override
     void close();

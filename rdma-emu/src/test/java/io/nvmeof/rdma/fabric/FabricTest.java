@@ -64,7 +64,7 @@ class FabricTest {
     @ParameterizedTest
     @ValueSource(ints = {256, 4096})
     void bitErrorsCostFramesByTheirLength(int payloadBytes) {
-        join("a", "b", cable(40e9, new CableFaults(2e-5, 0, List.of(), List.of())));
+        join("a", "b", cable(40e9, new CableFaults(2e-5, 0, 0, List.of(), List.of())));
         build();
         talker("a").send(talker("b"), 30_000, payloadBytes, 0);
         run(50);
@@ -89,7 +89,7 @@ class FabricTest {
         join(
                 "a",
                 "b",
-                cable(40e9, new CableFaults(0, 0, List.of(new CableFaults.Flap(0, 250_000, 1_000_000)), List.of())));
+                cable(40e9, new CableFaults(0, 0, 0, List.of(new CableFaults.Flap(0, 250_000, 1_000_000)), List.of())));
         build();
         talker("a").send(talker("b"), Long.MAX_VALUE, 1024, 0);
         run(4);
@@ -219,7 +219,7 @@ class FabricTest {
 
     @Test
     void ecmpAvoidsAnUplinkThatIsDown() {
-        leavesAndSpines(new CableFaults(0, 0, List.of(new CableFaults.Flap(0, 10_000_000, 0)), List.of()));
+        leavesAndSpines(new CableFaults(0, 0, 0, List.of(new CableFaults.Flap(0, 10_000_000, 0)), List.of()));
         talker("a").queuePairs = 100;
         talker("a").send(talker("b"), 1000, 256, 0);
         run(1);

@@ -61,7 +61,7 @@ class ProfiledLinkTest {
 
     @Test
     void lossesAreCounted() {
-        start(1e9, new CableFaults(0, 0.1, List.of(), List.of()), 1 << 20, Ecn.OFF);
+        start(1e9, new CableFaults(0, 0.1, 0, List.of(), List.of()), 1 << 20, Ecn.OFF);
         near.send(far, 10_000, 256, 0);
         time.runFor(Duration.ofSeconds(1));
         assertThat(far.received).isCloseTo(9000, withinPercentage(1));
@@ -95,7 +95,7 @@ class ProfiledLinkTest {
         sent.setFlow(77);
         Frame passedOn = new Frame();
 
-        new PacketPool(1).copyOf(sent, Framing.ROCE_V2).showIn(passedOn);
+        passedOn.copyFrom(new PacketPool(1).copyOf(sent, Framing.ROCE_V2).frame());
 
         assertThat(passedOn.flow()).isEqualTo(77);
     }

@@ -27,6 +27,7 @@ final class CableReader {
         CableFaults faults = new CableFaults(
                 link.get("bit-error-rate").or(Node::probability, 0.0),
                 link.get("loss").or(Node::probability, 0.0),
+                /* reorderingRate= */ 0,
                 faults(link.get("flaps"), CableReader::flap),
                 faults(link.get("lose"), CableReader::loss));
         return new CableSpec(

@@ -41,7 +41,8 @@ class ScenarioTest {
         }
         Profile metro = Profiles.read(Scenarios.SHIPPED.resolve("profiles/metro.yaml"));
         assertThat(metro.cable())
-                .isEqualTo(new CableSpec(1e9, 500_000, 20_000, 9000, new CableFaults(0, 1e-5, List.of(), List.of())));
+                .isEqualTo(
+                        new CableSpec(1e9, 500_000, 20_000, 9000, new CableFaults(0, 1e-5, 0, List.of(), List.of())));
     }
 
     @ParameterizedTest

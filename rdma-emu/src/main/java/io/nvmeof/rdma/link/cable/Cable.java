@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** What the two directions of a cable share: its faults, and the dice that decide them. */
 public final class Cable {
     private static final long NOT_STARTED = Long.MAX_VALUE;
+    private static final int MAX_DELAY_FACTOR = 4;
 
     private final CableSpec spec;
     private final RandomGenerator random;
@@ -48,8 +49,15 @@ public final class Cable {
         return true;
     }
 
+    /** Throws no dice for what cannot happen, so that a fault that is off leaves a seeded run as it is. */
+    public boolean happens(double probability) {
+        return probability > 0 && random.nextDouble() < probability;
+    }
+
     long pickDelayNs() {
-        return spec.delayNs() + (spec.jitterNs() == 0 ? 0 : random.nextLong(spec.jitterNs() + 1));
+        long delayNs = spec.delayNs() + (spec.jitterNs() == 0 ? 0 : random.nextLong(spec.jitterNs() + 1));
+        boolean late = delayNs > 0 && happens(spec.faults().reorderingRate());
+        return late ? random.nextLong(delayNs, MAX_DELAY_FACTOR * delayNs) : delayNs;
     }
 
     /** What becomes of a frame that sets out now: null if it gets through. */
@@ -64,8 +72,7 @@ public final class Cable {
         if (logOfByteSurvival < 0 && random.nextDouble() >= StrictMath.exp(frameBytes * logOfByteSurvival)) {
             return DropCause.BIT_ERROR;
         }
-        double lossRate = spec.faults().lossRate();
-        boolean lost = isChosen(frameBytes, nowNs) || (lossRate > 0 && random.nextDouble() < lossRate);
+        boolean lost = isChosen(frameBytes, nowNs) || happens(spec.faults().lossRate());
         return lost ? DropCause.CABLE_LOSS : null;
     }
 

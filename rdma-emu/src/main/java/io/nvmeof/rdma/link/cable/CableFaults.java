@@ -7,9 +7,11 @@ import java.util.List;
  *
  * @param bitErrorRate the chance that a bit is flipped, which costs its whole frame
  * @param lossRate the chance that a frame is lost, whatever its length
+ * @param reorderingRate the chance that a frame takes up to four times as long, and so is overtaken
  */
-public record CableFaults(double bitErrorRate, double lossRate, List<Flap> flaps, List<Loss> losses) {
-    public static final CableFaults NONE = new CableFaults(0, 0, List.of(), List.of());
+public record CableFaults(
+        double bitErrorRate, double lossRate, double reorderingRate, List<Flap> flaps, List<Loss> losses) {
+    public static final CableFaults NONE = new CableFaults(0, 0, 0, List.of(), List.of());
 
     /** The cable is down for a while. That repeats every period, unless the period is zero. */
     public record Flap(long atNs, long downNs, long periodNs) {

@@ -10,12 +10,19 @@ import io.nvmeof.rdma.wire.Ethernet;
  * @param jitterNs each frame takes up to this much longer, but never overtakes another
  */
 public record CableSpec(double bitsPerSecond, long delayNs, long jitterNs, int mtuBytes, CableFaults faults) {
+    /** The rate of a cable on which frames travel side by side, and none waits for another. */
+    public static final double UNLIMITED_RATE = Double.POSITIVE_INFINITY;
+
     private static final double NS_PER_SECOND = 1e9;
 
     public CableSpec {
         if (!(bitsPerSecond > 0) || delayNs < 0 || jitterNs < 0) {
             throw new IllegalArgumentException("a cable needs a rate above zero, and no negative delay or jitter");
         }
+    }
+
+    boolean keepsOrder() {
+        return bitsPerSecond != UNLIMITED_RATE && faults.reorderingRate() == 0;
     }
 
     public double nsPerByte() {

@@ -9,8 +9,6 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.agrona.BitUtil;
 import org.agrona.collections.Hashing;
-import org.agrona.concurrent.UnsafeBuffer;
-import org.jspecify.annotations.Nullable;
 
 /** A frame under way, or a PFC frame. It belongs to one queue at a time, and goes back to its pool at the end. */
 public final class Packet {
@@ -23,18 +21,9 @@ public final class Packet {
 
     private final PacketPool pool;
     private final MemorySegment memory;
-    private final UnsafeBuffer header;
-    private int headerLength;
-    private int payloadLength;
-    private boolean blank;
-    private int flow;
-    private long sourceHigh;
-    private long sourceLow;
-    private long destinationHigh;
+    private final Frame frame = new Frame();
 
-    public long destinationLow;
     public Framing framing = Framing.ROCE_V2;
-    public int trafficClass;
     public int networkBytes;
     public int frameBytes;
 
@@ -56,13 +45,10 @@ public final class Packet {
 
     long arrivalNs;
 
-    @Nullable
-    Packet next;
-
     Packet(PacketPool pool, MemorySegment memory) {
         this.pool = pool;
         this.memory = memory;
-        header = new UnsafeBuffer(memory.address(), Frame.MAX_HEADER_BYTES);
+        frame.header().wrap(memory.address(), Frame.MAX_HEADER_BYTES);
     }
 
     int payloadCapacity() {
@@ -70,37 +56,26 @@ public final class Packet {
     }
 
     /** The one copy that a payload takes on its way. A blank packet keeps only its length. */
-    void copyFrom(Frame frame, Framing newFraming, boolean isBlank) {
-        blank = isBlank;
-        headerLength = frame.headerLength();
-        payloadLength = frame.payloadLength();
-        header.putBytes(0, frame.header(), 0, headerLength);
+    void copyFrom(Frame original, Framing newFraming, boolean blank) {
+        int payloadLength = original.payloadLength();
         if (!blank) {
-            MemorySegment.copy(frame.payload(), frame.payloadOffset(), memory, PAYLOAD_OFFSET, payloadLength);
+            original.copyPayloadTo(memory, PAYLOAD_OFFSET, payloadLength);
         }
-        sourceHigh = frame.sourceHigh();
-        sourceLow = frame.sourceLow();
-        destinationHigh = frame.destinationHigh();
-        destinationLow = frame.destinationLow();
-        trafficClass = frame.trafficClass();
+        frame.copyFrom(original);
+        frame.setPayload(blank ? ZEROS : memory, PAYLOAD_OFFSET, payloadLength);
         framing = newFraming;
-        networkBytes = framing.networkBytes(headerLength, payloadLength);
+        networkBytes = framing.networkBytes(frame.headerLength(), payloadLength);
         frameBytes = framing.frameBytes(networkBytes);
-        flow = frame.flow();
-        routeHash = Hashing.hash(sourceLow) ^ (destinationLow << Integer.SIZE) ^ Bth.destination(header);
+        routeHash = Hashing.hash(frame.sourceLow())
+                ^ (frame.destinationLow() << Integer.SIZE)
+                ^ Bth.destination(frame.header());
         pfcPriorities = 0;
         priority = 0;
     }
 
-    /** The frame refers to this packet's payload, so it is valid only until {@link #release}. */
-    public void showIn(Frame frame) {
-        frame.header().putBytes(0, header, 0, headerLength);
-        frame.setHeaderLength(headerLength);
-        frame.setPayload(blank ? ZEROS : memory, PAYLOAD_OFFSET, payloadLength);
-        frame.setSource(sourceHigh, sourceLow);
-        frame.setDestination(destinationHigh, destinationLow);
-        frame.setTrafficClass(trafficClass);
-        frame.setFlow(flow);
+    /** Valid until {@link #release}. */
+    public Frame frame() {
+        return frame;
     }
 
     public void becomePfcFrame(int priorities, int paused, int pauseQuanta) {
@@ -113,11 +88,12 @@ public final class Packet {
 
     /** Whether it has an IP header that invites a mark, and has none yet. */
     public boolean isMarkable() {
+        int trafficClass = frame.trafficClass();
         return framing.routable() && TrafficClass.isEcnCapable(trafficClass) && !TrafficClass.isMarked(trafficClass);
     }
 
     public void mark() {
-        trafficClass = TrafficClass.marked(trafficClass);
+        frame.setTrafficClass(TrafficClass.marked(frame.trafficClass()));
     }
 
     public void release() {

@@ -1,15 +1,20 @@
 package io.nvmeof.rdma.link.cable;
 
 import io.nvmeof.rdma.loop.Agenda;
+import java.util.ArrayDeque;
 import java.util.function.Consumer;
 
-/** One direction of a cable: the frames in flight, in order. */
+/** One direction of a cable: the frames in flight. */
 public final class Wire {
-    private final PacketQueue inFlight = new PacketQueue();
+    private final ArrayDeque<Packet> inFlight = new ArrayDeque<>();
     private final Agenda agenda;
     private final Agenda.Alarm arrival;
     private final Cable cable;
     private final Consumer<DropCause> onDrop;
+
+    /** Frames that stay in order share one alarm, and so allocate nothing. */
+    private final boolean keepsOrder;
+
     private Consumer<Packet> farEnd = Packet::release;
     private long lastArrivalNs;
 
@@ -17,7 +22,12 @@ public final class Wire {
         this.agenda = agenda;
         this.cable = cable;
         this.onDrop = onDrop;
+        keepsOrder = cable.spec().keepsOrder();
         arrival = agenda.newAlarm(this::deliver);
+    }
+
+    public Cable cable() {
+        return cable;
     }
 
     public void leadTo(Consumer<Packet> receiver) {
@@ -32,7 +42,12 @@ public final class Wire {
             packet.release();
             return;
         }
-        lastArrivalNs = Math.max(lastArrivalNs, sentNs + cable.pickDelayNs());
+        long arrivalNs = sentNs + cable.pickDelayNs();
+        if (!keepsOrder) {
+            agenda.newAlarm(() -> arrive(packet)).setFor(arrivalNs);
+            return;
+        }
+        lastArrivalNs = Math.max(lastArrivalNs, arrivalNs);
         packet.arrivalNs = lastArrivalNs;
         if (inFlight.isEmpty()) {
             arrival.setFor(lastArrivalNs);
@@ -43,8 +58,12 @@ public final class Wire {
     private void deliver() {
         Packet packet = inFlight.remove();
         if (!inFlight.isEmpty()) {
-            arrival.setFor(inFlight.first().arrivalNs);
+            arrival.setFor(inFlight.element().arrivalNs);
         }
+        arrive(packet);
+    }
+
+    private void arrive(Packet packet) {
         if (cable.isUp(agenda.nowNs())) {
             farEnd.accept(packet);
         } else {

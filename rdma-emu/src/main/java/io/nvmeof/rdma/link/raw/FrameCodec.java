@@ -1,18 +1,14 @@
 package io.nvmeof.rdma.link.raw;
 
 import static java.nio.ByteOrder.BIG_ENDIAN;
-import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.MacAddress;
-import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.TrafficClass;
-import io.nvmeof.rdma.link.codec.Packets;
-import io.nvmeof.rdma.wire.Bth;
+import io.nvmeof.rdma.link.base.PacketCodec;
 import io.nvmeof.rdma.wire.Ethernet;
-import io.nvmeof.rdma.wire.Icrc;
 import io.nvmeof.rdma.wire.Ip;
 import java.lang.foreign.MemorySegment;
 import java.util.OptionalInt;
@@ -24,13 +20,8 @@ import org.jspecify.annotations.Nullable;
  * of an IPv6 header. No switch marks it, so the ECN bits are neither sent nor believed.
  */
 final class FrameCodec {
-
-    static final int MAX_FRAME_BYTES = Ethernet.HEADER_BYTES
-            + Ethernet.TAG_BYTES
-            + Ip.GRH_BYTES
-            + Frame.MAX_HEADER_BYTES
-            + PathMtu.MTU_4096.bytes()
-            + Icrc.LENGTH;
+    static final int MAX_FRAME_BYTES =
+            Ethernet.HEADER_BYTES + Ethernet.TAG_BYTES + Ip.GRH_BYTES + PacketCodec.MAX_PACKET_BYTES;
 
     private static final int CLASS_MASK = 0xFF;
     private static final int LENGTH_OFFSET = 4;
@@ -40,7 +31,7 @@ final class FrameCodec {
     private static final int DESTINATION_OFFSET = 24;
 
     private final UnsafeBuffer wire = new UnsafeBuffer();
-    private final Icrc icrc = new Icrc();
+    private final PacketCodec packets = new PacketCodec(/* roceV1= */ true);
     private final long ownMac;
     private final Gid ownGid;
     private final OptionalInt vlan;
@@ -66,24 +57,16 @@ final class FrameCodec {
         wire.wrap(memory.address() + offset, MAX_FRAME_BYTES);
         int grh = putEthernetHeader(frame);
         int transport = grh + Ip.GRH_BYTES;
-        int payload = transport + frame.headerLength();
-        int pad = Bth.padFor(frame.payloadLength());
-        int end = payload + frame.payloadLength() + pad + Icrc.LENGTH;
+        int packetLength = packets.encode(frame, memory, (long) offset + transport);
 
         int trafficClass = TrafficClass.withoutEcn(frame.trafficClass());
         wire.putInt(grh, Ip.V6_VERSION << Ip.V6_VERSION_SHIFT | trafficClass << Ip.V6_CLASS_SHIFT, BIG_ENDIAN);
-        Ethernet.putShort(wire, grh + LENGTH_OFFSET, end - transport);
+        Ethernet.putShort(wire, grh + LENGTH_OFFSET, packetLength);
         wire.putByte(grh + NEXT_HEADER_OFFSET, Ip.PROTOCOL_BTH);
         wire.putByte(grh + HOP_LIMIT_OFFSET, Ip.HOP_LIMIT);
         putGid(grh + SOURCE_OFFSET, frame.sourceHigh(), frame.sourceLow());
         putGid(grh + DESTINATION_OFFSET, frame.destinationHigh(), frame.destinationLow());
-
-        wire.putBytes(transport, frame.header(), 0, frame.headerLength());
-        MemorySegment.copy(
-                frame.payload(), frame.payloadOffset(), memory, (long) offset + payload, frame.payloadLength());
-        wire.setMemory(payload + frame.payloadLength(), pad, (byte) 0);
-        wire.putInt(end - Icrc.LENGTH, checksum(frame, payload, frame.payloadLength()), LITTLE_ENDIAN);
-        return end;
+        return transport + packetLength;
     }
 
     /**
@@ -113,12 +96,7 @@ final class FrameCodec {
         if (!frame.isTo(ownGid) || !MacAddress.owns(sourceMac, frame.sourceHigh(), frame.sourceLow())) {
             return Counter.DROP_WRONG_ADDRESS;
         }
-        Counter drop = Packets.parse(frame, memory, (long) offset + transport, packetLength);
-        if (drop != null) {
-            return drop;
-        }
-        int expected = checksum(frame, transport + frame.headerLength(), Packets.paddedLength(frame));
-        return Packets.icrc(frame) == expected ? null : Counter.DROP_BAD_ICRC;
+        return packets.decode(frame, memory, (long) offset + transport, packetLength);
     }
 
     /** Returns the header's length. */
@@ -134,12 +112,6 @@ final class FrameCodec {
         }
         Ethernet.putShort(wire, type, Ethernet.TYPE_ROCE);
         return type + Short.BYTES;
-    }
-
-    private int checksum(Frame frame, int payloadOffset, int payloadLength) {
-        icrc.setPath(frame.sourceHigh(), frame.sourceLow(), frame.destinationHigh(), frame.destinationLow(), 0);
-        return icrc.computeWithGrh(
-                frame.header(), frame.headerLength(), wire.addressOffset() + payloadOffset, payloadLength);
     }
 
     private void putGid(int offset, long high, long low) {

@@ -1,14 +1,14 @@
 package io.nvmeof.rdma.link.raw;
 
 import io.nvmeof.rdma.Counter;
-import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.EthernetPort;
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.MacAddress;
 import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.FrameHandler;
-import io.nvmeof.rdma.link.Link;
+import io.nvmeof.rdma.link.Shard;
+import io.nvmeof.rdma.link.base.BaseLink;
 import io.nvmeof.rdma.link.socket.Messages;
 import io.nvmeof.rdma.link.socket.NativeSocket;
 import io.nvmeof.rdma.link.socket.SocketDrops;
@@ -30,11 +30,10 @@ import org.jspecify.annotations.Nullable;
  * RoCEv1 on one Ethernet interface, with priority flow control. It needs CAP_NET_RAW. Its address and its peers' are
  * the GIDs of {@link MacAddress}es. Until it is started, it may be closed from any thread.
  */
-public final class RawLink implements Link {
+public final class RawLink extends BaseLink {
     private static final int FRAMES_PER_POLL = 64;
     private static final int PAUSES_PER_POLL = 8;
 
-    private final Counters counters = new Counters();
     private final Frame incoming = new Frame();
     private final Frame outgoing = new Frame();
     private final UnsafeBuffer pauseFrame = new UnsafeBuffer();
@@ -45,8 +44,6 @@ public final class RawLink implements Link {
     /** Pause frames have a socket of their own, so that they never queue behind the data that they are about. */
     private final PacketSocket pauseSocket;
 
-    private final Gid address;
-    private final int windowBytes;
     private final FrameCodec codec;
     private final FlowControl flowControl;
     private final ReceiveBatch data;
@@ -55,7 +52,6 @@ public final class RawLink implements Link {
     private final SocketDrops drops;
     private final SocketWatch dataWatch;
     private final SocketWatch pauseWatch;
-    private @Nullable FrameHandler handler;
     private int prioritiesInUse;
     private Timer resumeTimer = Timer.NONE;
     private long resumeTimerNs = Task.NEVER;
@@ -70,13 +66,13 @@ public final class RawLink implements Link {
             PacketSocket pauseSocket,
             int askedBufferBytes)
             throws IOException {
+        // Pausing alone would not do without a window, since a reactor that is not running sends no pause frames.
+        super(ethernet.address().gid(), dataSocket.receiveCapacityBytes(), Shard.WHOLE);
         this.reactor = reactor;
         this.ethernet = ethernet;
         this.dataSocket = dataSocket;
         this.pauseSocket = pauseSocket;
         MacAddress mac = ethernet.address();
-        address = mac.gid();
-        windowBytes = dataSocket.receiveCapacityBytes();
         codec = new FrameCodec(mac, port.vlan());
         int bufferBytes = dataSocket.get(SocketOption.SO_RCVBUF);
         flowControl = new FlowControl(mac, ethernet.megabitsPerSecond(), bufferBytes, counters, this::sendPause);
@@ -123,16 +119,6 @@ public final class RawLink implements Link {
     }
 
     @Override
-    public Gid address() {
-        return address;
-    }
-
-    @Override
-    public Counters counters() {
-        return counters;
-    }
-
-    @Override
     public PathMtu pathMtu(Gid remote) {
         try {
             return PathMtu.fitting(ethernet.mtuBytes());
@@ -141,25 +127,19 @@ public final class RawLink implements Link {
         }
     }
 
-    /** Pausing alone would not do, since a reactor that is not running sends no pause frames. */
-    @Override
-    public int windowBytes() {
-        return windowBytes;
-    }
-
     @Override
     public void start(FrameHandler frameHandler) {
-        if (!reactor.inLoop() || handler != null || closed) {
+        if (!reactor.inLoop() || isStarted() || closed) {
             throw new IllegalStateException("a link can be started once, on its reactor's thread, before it is closed");
         }
-        handler = frameHandler;
+        super.start(frameHandler);
         dataWatch.register(reactor);
         pauseWatch.register(reactor);
     }
 
     @Override
     public int poll(long nowNs) {
-        if (handler == null || closed) {
+        if (!isStarted() || closed) {
             return 0;
         }
         obeyPauses(nowNs);
@@ -168,7 +148,7 @@ public final class RawLink implements Link {
         }
         flowControl.onBacklog(dataSocket.backlogBytes(), prioritiesInUse, nowNs);
         drops.onInput();
-        int received = receive(handler, nowNs);
+        int received = receive(nowNs);
         if (!closed && flowControl.hasStoppedNeighbour()) {
             flowControl.onBacklog(data.isReadable() ? dataSocket.backlogBytes() : 0, prioritiesInUse, nowNs);
         }
@@ -199,7 +179,7 @@ public final class RawLink implements Link {
         if (closed) {
             return;
         }
-        if (handler != null && !reactor.inLoop()) {
+        if (isStarted() && !reactor.inLoop()) {
             throw new IllegalStateException("a started link is closed on its reactor's thread");
         }
         closed = true;
@@ -213,14 +193,14 @@ public final class RawLink implements Link {
         ethernet.close();
     }
 
-    private int receive(FrameHandler receiver, long nowNs) {
+    private int receive(long nowNs) {
         int count = data.read();
         int priorities = 0;
         for (int slot = 0; slot < count && !closed; slot++) {
             priorities |= 1 << data.priority(slot);
             Counter drop = codec.decode(incoming, data.memory(), data.offset(slot), data.length(slot));
             if (drop == null) {
-                receiver.onFrame(incoming, nowNs);
+                handler.onFrame(incoming, nowNs);
             } else {
                 counters.increment(drop);
             }

@@ -1,7 +1,10 @@
 package io.nvmeof.rdma.link.simulated;
 
 import io.nvmeof.rdma.PathMtu;
+import io.nvmeof.rdma.link.cable.CableFaults;
+import io.nvmeof.rdma.link.cable.CableSpec;
 import java.time.Duration;
+import java.util.List;
 
 /**
  * What a {@link SimulatedNetwork} does to packets. Each probability applies to every packet on its own.
@@ -51,5 +54,10 @@ public record Impairments(
 
     public Impairments withMaxPayloadBytes(int bytes) {
         return new Impairments(delay, loss, duplication, reordering, corruption, bytes);
+    }
+
+    CableSpec toCable() {
+        CableFaults faults = new CableFaults(0, loss, reordering, List.of(), List.of());
+        return new CableSpec(CableSpec.UNLIMITED_RATE, delay.toNanos(), 0, Integer.MAX_VALUE, faults);
     }
 }

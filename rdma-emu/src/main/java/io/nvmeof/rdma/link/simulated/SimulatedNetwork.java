@@ -1,15 +1,23 @@
 package io.nvmeof.rdma.link.simulated;
 
-import io.nvmeof.rdma.Counters;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.util.Objects.requireNonNull;
+
+import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Gid;
-import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.link.Frame;
-import io.nvmeof.rdma.link.FrameHandler;
 import io.nvmeof.rdma.link.Link;
+import io.nvmeof.rdma.link.base.Hub;
+import io.nvmeof.rdma.link.base.PacketCodec;
+import io.nvmeof.rdma.link.cable.Cable;
+import io.nvmeof.rdma.link.cable.Framing;
+import io.nvmeof.rdma.link.cable.Packet;
+import io.nvmeof.rdma.link.cable.PacketPool;
+import io.nvmeof.rdma.link.cable.Wire;
 import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.loop.VirtualTime;
-import java.util.HashMap;
-import java.util.Map;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.util.SplittableRandom;
 import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
@@ -19,18 +27,21 @@ import java.util.random.RandomGenerator;
  * way it would be on a wire. The same seed gives the same run.
  */
 public final class SimulatedNetwork {
-    private static final int MAX_DELAY_FACTOR = 4;
-
-    private final Map<Gid, SimulatedLink> links = new HashMap<>();
-    private final PacketCodec codec = new PacketCodec();
+    private final Hub hub = new Hub();
+    private final PacketPool pool = new PacketPool(Long.MAX_VALUE);
+    private final PacketCodec codec = new PacketCodec(/* roceV1= */ false);
+    private final MemorySegment bytes = Arena.ofAuto().allocate(PacketCodec.MAX_PACKET_BYTES);
+    private final Frame incoming = new Frame();
     private final VirtualTime time;
     private final RandomGenerator random;
-    private Impairments impairments = Impairments.NONE;
+    private Impairments impairments;
+    private Wire wire;
     private Predicate<Frame> dropped = _ -> false;
 
     public SimulatedNetwork(VirtualTime time, long seed) {
         this.time = time;
         random = new SplittableRandom(seed);
+        impair(Impairments.NONE);
     }
 
     /** Makes the link of a new device, which runs on this loop. */
@@ -40,16 +51,27 @@ public final class SimulatedNetwork {
 
     /** Makes a link that asks its device to keep within a window, as a socket's would. */
     public Link attach(Loop loop, Gid address, int windowBytes) {
-        SimulatedLink link = new SimulatedLink(loop, address, windowBytes);
-        if (links.putIfAbsent(address, link) != null) {
-            throw new IllegalArgumentException(address + " is already attached");
-        }
-        return link;
+        return hub.attach(new Hub.Member(hub, address, windowBytes) {
+            @Override
+            public void send(Frame frame, long nowNs) {
+                carry(frame);
+            }
+
+            @Override
+            public void receive(Frame frame, long nowNs) {
+                super.receive(frame, nowNs);
+                loop.wakeup();
+            }
+        });
     }
 
     /** Applies to packets sent from now on. */
     public void impair(Impairments newImpairments) {
         impairments = newImpairments;
+        Cable cable = new Cable(impairments.toCable(), random);
+        cable.startFaults(time.nowNs());
+        wire = new Wire(time.agenda(), cable, _ -> {});
+        wire.leadTo(packet -> deliver(packet, cable.happens(newImpairments.corruption())));
     }
 
     /** Shows the predicate every packet as it is sent, and drops those it picks. Replaces the predicate before. */
@@ -61,109 +83,29 @@ public final class SimulatedNetwork {
         if (dropped.test(frame) || frame.payloadLength() > impairments.maxPayloadBytes()) {
             return;
         }
-        Gid source = new Gid(frame.sourceHigh(), frame.sourceLow());
-        Gid destination = new Gid(frame.destinationHigh(), frame.destinationLow());
-        int trafficClass = frame.trafficClass();
-        byte[] sent = codec.encode(frame);
-        int copies = happens(impairments.duplication()) ? 2 : 1;
+        int copies = wire.cable().happens(impairments.duplication()) ? 2 : 1;
         for (int copy = 0; copy < copies; copy++) {
-            if (!happens(impairments.loss())) {
-                byte[] bytes = happens(impairments.corruption()) ? withFlippedBit(sent) : sent;
-                time.schedule(pickDelayNs(), () -> deliver(source, destination, trafficClass, bytes));
-            }
+            wire.carry(requireNonNull(pool.copyOf(frame, Framing.ROCE_V2)), time.nowNs());
         }
     }
 
-    private long pickDelayNs() {
-        long delayNs = impairments.delay().toNanos();
-        return happens(impairments.reordering()) ? random.nextLong(delayNs, MAX_DELAY_FACTOR * delayNs) : delayNs;
-    }
-
-    private byte[] withFlippedBit(byte[] original) {
-        byte[] bytes = original.clone();
-        bytes[random.nextInt(bytes.length)] ^= (byte) (1 << random.nextInt(Byte.SIZE));
-        return bytes;
-    }
-
-    private boolean happens(double probability) {
-        return probability > 0 && random.nextDouble() < probability;
-    }
-
-    private void deliver(Gid source, Gid destination, int trafficClass, byte[] bytes) {
-        SimulatedLink link = links.get(destination);
-        if (link == null) {
+    private void deliver(Packet packet, boolean corrupted) {
+        int length = codec.encode(packet.frame(), bytes, 0);
+        incoming.copyEnvelopeFrom(packet.frame());
+        packet.release();
+        if (corrupted) {
+            int index = random.nextInt(length);
+            bytes.set(JAVA_BYTE, index, (byte) (bytes.get(JAVA_BYTE, index) ^ (1 << random.nextInt(Byte.SIZE))));
+        }
+        Hub.Member receiver = hub.receiverOf(incoming);
+        if (receiver == null) {
             return;
         }
-        Frame frame = codec.decode(source, destination, bytes, link.counters);
-        if (frame != null) {
-            frame.setTrafficClass(trafficClass);
-            link.handler.onFrame(frame, time.nowNs());
-            link.loop.wakeup();
-        }
-    }
-
-    private final class SimulatedLink implements Link {
-        private final Loop loop;
-        private final Gid address;
-        private final int windowBytes;
-        private final Counters counters = new Counters();
-        private final Frame outgoing = new Frame();
-        private FrameHandler handler = (_, _) -> {};
-
-        SimulatedLink(Loop loop, Gid address, int windowBytes) {
-            this.loop = loop;
-            this.address = address;
-            this.windowBytes = windowBytes;
-        }
-
-        @Override
-        public Gid address() {
-            return address;
-        }
-
-        @Override
-        public Counters counters() {
-            return counters;
-        }
-
-        @Override
-        public PathMtu pathMtu(Gid remote) {
-            return PathMtu.MTU_4096;
-        }
-
-        @Override
-        public int windowBytes() {
-            return windowBytes;
-        }
-
-        @Override
-        public void start(FrameHandler newHandler) {
-            handler = newHandler;
-        }
-
-        @Override
-        public int poll(long nowNs) {
-            return 0;
-        }
-
-        @Override
-        public Frame claim(int trafficClass) {
-            return outgoing;
-        }
-
-        @Override
-        public void send(Frame frame, long nowNs) {
-            carry(frame);
-        }
-
-        @Override
-        public void flush(long nowNs) {
-            // Every frame was copied as it was sent.
-        }
-
-        @Override
-        public void close() {
-            links.remove(address, this);
+        Counter drop = codec.decode(incoming, bytes, 0, length);
+        if (drop == null) {
+            receiver.receive(incoming, time.nowNs());
+        } else {
+            receiver.counters().increment(drop);
         }
     }
 }

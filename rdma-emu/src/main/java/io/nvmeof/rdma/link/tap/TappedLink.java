@@ -1,20 +1,24 @@
 package io.nvmeof.rdma.link.tap;
 
+import static java.util.Objects.requireNonNull;
+
 import io.nvmeof.rdma.Counter;
-import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.link.Direction;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.FrameHandler;
 import io.nvmeof.rdma.link.Link;
-import io.nvmeof.rdma.link.Shard;
 import io.nvmeof.rdma.link.TrafficClass;
+import io.nvmeof.rdma.link.base.BaseLink;
+import io.nvmeof.rdma.link.cable.Framing;
+import io.nvmeof.rdma.link.cable.Packet;
+import io.nvmeof.rdma.link.cable.PacketPool;
+import io.nvmeof.rdma.link.udp.UdpLink;
 import io.nvmeof.rdma.loop.Loop;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
+import io.nvmeof.rdma.loop.Timer;
 import java.util.EnumMap;
-import java.util.List;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -23,37 +27,29 @@ import org.jspecify.annotations.Nullable;
  * Lets a judge tamper with another link's packets, and shows them to a tap as they then are: a delayed packet when it
  * goes on, and a duplicated one twice.
  */
-public final class TappedLink implements Link {
+public final class TappedLink extends BaseLink {
     /** More are dropped, as by a full switch. */
     private static final int MAX_HELD_PACKETS = 4096;
 
+    private record HeldPacket(Packet copy, Direction direction, String comment) {}
+
+    private final Frame incoming = new Frame();
     private final Link inner;
     private final Loop loop;
     private final Supplier<@Nullable PacketTap> taps;
     private final PacketJudge judge;
-    private final List<HeldPacket> heldOrSpare = new ArrayList<>();
-    private final ArrayDeque<HeldPacket> spare = new ArrayDeque<>();
+    private final PacketPool pool = new PacketPool(Long.MAX_VALUE);
+    private final Map<HeldPacket, Timer> held = new HashMap<>();
     private final Map<Direction, HeldPacket> toBeOvertaken = new EnumMap<>(Direction.class);
-    private FrameHandler handler = (_, _) -> {};
-    private int heldCount;
     private boolean closed;
 
     /** The supplier is asked for each packet, and answers null while nobody watches. */
     public TappedLink(Link inner, Loop loop, Supplier<@Nullable PacketTap> taps, PacketJudge judge) {
+        super(inner);
         this.inner = inner;
         this.loop = loop;
         this.taps = taps;
         this.judge = judge;
-    }
-
-    @Override
-    public Gid address() {
-        return inner.address();
-    }
-
-    @Override
-    public Counters counters() {
-        return inner.counters();
     }
 
     @Override
@@ -62,23 +58,13 @@ public final class TappedLink implements Link {
     }
 
     @Override
-    public int windowBytes() {
-        return inner.windowBytes();
-    }
-
-    @Override
     public boolean isDirect() {
         return inner.isDirect();
     }
 
     @Override
-    public Shard shard() {
-        return inner.shard();
-    }
-
-    @Override
     public void start(FrameHandler newHandler) {
-        handler = newHandler;
+        super.start(newHandler);
         inner.start(this::receive);
     }
 
@@ -95,7 +81,7 @@ public final class TappedLink implements Link {
     @Override
     public void send(Frame frame, long nowNs) {
         Verdict verdict = judge.judge(frame, Direction.OUT);
-        if (verdict == null && heldCount == 0) {
+        if (verdict == null && held.isEmpty()) {
             show(frame, Direction.OUT, nowNs, null);
             inner.send(frame, nowNs);
         } else {
@@ -112,14 +98,14 @@ public final class TappedLink implements Link {
     @Override
     public void close() {
         closed = true;
-        heldOrSpare.forEach(packet -> packet.timer.cancel());
+        held.values().forEach(Timer::cancel);
         toBeOvertaken.clear();
         inner.close();
     }
 
     private void receive(Frame frame, long nowNs) {
         Verdict verdict = judge.judge(frame, Direction.IN);
-        if (verdict == null && heldCount == 0) {
+        if (verdict == null && held.isEmpty()) {
             show(frame, Direction.IN, nowNs, null);
             handler.onFrame(frame, nowNs);
         } else {
@@ -135,7 +121,6 @@ public final class TappedLink implements Link {
             carryOut(verdict, frame, direction);
         }
         if (overtaken != null) {
-            overtaken.timer.cancel();
             release(overtaken);
         }
     }
@@ -167,18 +152,19 @@ public final class TappedLink implements Link {
         }
     }
 
+    /** Only a UDP link can send a wrong ICRC. On any other the frame is lost here, as it would be at its receiver. */
     private void corrupt(Frame frame, Direction direction, Verdict verdict) {
-        if (direction == Direction.IN) {
-            drop(frame, direction, verdict, Counter.DROP_BAD_ICRC);
-        } else {
+        if (direction == Direction.OUT && inner instanceof UdpLink udp) {
             show(frame, direction, loop.nowNs(), verdict.comment());
-            inner.sendDamaged(frame, loop.nowNs());
+            udp.sendDamaged(frame);
+        } else {
+            drop(frame, direction, verdict, direction == Direction.IN ? Counter.DROP_BAD_ICRC : Counter.DROP_BY_FAULT);
         }
     }
 
     private void drop(Frame frame, Direction direction, Verdict verdict, Counter cause) {
         show(frame, direction, loop.nowNs(), verdict.comment());
-        counters().increment(cause);
+        counters.increment(cause);
     }
 
     private @Nullable HeldPacket hold(Frame frame, Direction direction, Verdict verdict) {
@@ -186,48 +172,34 @@ public final class TappedLink implements Link {
         if (closed) {
             return null;
         }
-        if (heldCount == MAX_HELD_PACKETS) {
+        if (held.size() == MAX_HELD_PACKETS) {
             drop(frame, direction, verdict, Counter.DROP_OVERFLOW);
             return null;
         }
-        if (spare.isEmpty()) {
-            heldOrSpare.add(new HeldPacket());
-            spare.push(heldOrSpare.getLast());
-        }
-        HeldPacket packet = spare.pop();
-        heldCount++;
-        packet.copyFrom(frame);
-        packet.direction = direction;
-        packet.comment = verdict.comment();
-        packet.timer = loop.schedule(verdict.delayNs(), () -> onDue(packet));
+        HeldPacket packet =
+                new HeldPacket(requireNonNull(pool.copyOf(frame, Framing.ROCE_V2)), direction, verdict.comment());
+        held.put(packet, loop.schedule(verdict.delayNs(), () -> onDue(packet)));
         return packet;
     }
 
     private void onDue(HeldPacket packet) {
-        toBeOvertaken.remove(packet.direction, packet);
+        toBeOvertaken.remove(packet.direction(), packet);
         release(packet);
         inner.flush(loop.nowNs());
         loop.wakeup();
     }
 
     private void release(HeldPacket packet) {
-        if (packet.direction == Direction.IN) {
-            pass(packet.frame(), Direction.IN, packet.comment);
-        } else {
-            sendCopy(packet);
-        }
-        heldCount--;
-        spare.push(packet);
-    }
-
-    private void sendCopy(HeldPacket packet) {
-        Frame frame = inner.claim(packet.frame().trafficClass());
+        requireNonNull(held.remove(packet)).cancel();
+        Frame copy = packet.copy().frame();
+        Frame frame = packet.direction() == Direction.IN ? incoming : inner.claim(copy.trafficClass());
         if (frame == null) {
-            counters().increment(Counter.DROP_OVERFLOW);
-            return;
+            counters.increment(Counter.DROP_OVERFLOW);
+        } else {
+            frame.copyFrom(copy);
+            pass(frame, packet.direction(), packet.comment());
         }
-        frame.copyFrom(packet.frame());
-        pass(frame, Direction.OUT, packet.comment);
+        packet.copy().release();
     }
 
     private void pass(Frame frame, Direction direction, @Nullable String comment) {

@@ -4,7 +4,7 @@ import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.FrameHandler;
-import io.nvmeof.rdma.link.codec.Packets;
+import io.nvmeof.rdma.link.base.PacketCodec;
 import io.nvmeof.rdma.wire.Icrc;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -90,8 +90,7 @@ final class Receiver {
             return;
         }
         int segmentBytes = table.readEnvelope(slot, frame);
-        int port = table.sourcePort(slot);
-        icrc.setPath(frame.sourceHigh(), frame.sourceLow(), frame.destinationHigh(), frame.destinationLow(), port);
+        PacketCodec.setPath(icrc, frame, table.sourcePort(slot));
         int segment = 0;
         for (int offset = 0; offset < length; offset += segmentBytes) {
             Counter drop = parse(slot * SLOT_BYTES + offset, Math.min(segmentBytes, length - offset), segment);
@@ -106,18 +105,18 @@ final class Receiver {
 
     /** Points the frame at a packet in the arena, or returns why that packet is to be dropped. */
     private @Nullable Counter parse(int offset, int length, int expectedId) {
-        Counter drop = Packets.parse(frame, arena, offset, length);
+        Counter drop = PacketCodec.parse(frame, arena, offset, length);
         if (drop != null) {
             return drop;
         }
         long payload = arena.address() + frame.payloadOffset();
         int id = icrc.solveId(
-                Packets.icrc(frame),
+                PacketCodec.icrc(frame),
                 expectedId,
                 frame.header(),
                 frame.headerLength(),
                 payload,
-                Packets.paddedLength(frame));
+                PacketCodec.paddedLength(frame));
         return id == Icrc.NO_ID ? Counter.DROP_BAD_ICRC : null;
     }
 }

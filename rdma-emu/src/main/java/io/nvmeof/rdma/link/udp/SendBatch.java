@@ -2,8 +2,8 @@ package io.nvmeof.rdma.link.udp;
 
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
-import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.link.Frame;
+import io.nvmeof.rdma.link.base.PacketCodec;
 import io.nvmeof.rdma.wire.Bth;
 import io.nvmeof.rdma.wire.Icrc;
 import java.lang.foreign.Arena;
@@ -22,8 +22,6 @@ import org.agrona.concurrent.UnsafeBuffer;
 final class SendBatch {
     static final int MAX_PACKETS = 256;
 
-    private static final int MAX_PAYLOAD_BYTES = PathMtu.MTU_4096.bytes();
-    private static final int MAX_PACKET_BYTES = Frame.MAX_HEADER_BYTES + MAX_PAYLOAD_BYTES + Icrc.LENGTH;
     private static final int MAX_VECTORS_PER_PACKET = 3;
     /** Up to here a copy costs less than two more vectors. */
     private static final int LARGEST_COPIED_BYTES = 512;
@@ -34,7 +32,8 @@ final class SendBatch {
 
     private static final long NO_ADDRESS = -1;
 
-    private final MemorySegment memory = Arena.ofAuto().allocate((long) MAX_PACKETS * MAX_PACKET_BYTES, Long.BYTES);
+    private final MemorySegment memory =
+            Arena.ofAuto().allocate((long) MAX_PACKETS * PacketCodec.MAX_PACKET_BYTES, Long.BYTES);
     private final UnsafeBuffer arena = new UnsafeBuffer(memory.address(), (int) memory.byteSize());
     private final Frame[] frames = new Frame[MAX_PACKETS];
     /** Each message's first packet, and after the last message the number of packets. */
@@ -172,7 +171,7 @@ final class SendBatch {
     /** The checksum and the kernel read by address, so a wrong frame has to be stopped here. */
     private static void checkBounds(Frame frame) {
         Objects.checkIndex(frame.headerLength(), Frame.MAX_HEADER_BYTES + 1);
-        Objects.checkIndex(frame.payloadLength(), MAX_PAYLOAD_BYTES + 1);
+        Objects.checkIndex(frame.payloadLength(), PacketCodec.MAX_PAYLOAD_BYTES + 1);
         Objects.checkFromIndexSize(
                 frame.payloadOffset(), frame.payloadLength(), frame.payload().byteSize());
         if (!frame.payload().isNative()) {
@@ -213,8 +212,7 @@ final class SendBatch {
 
     private void startMessage(Frame frame, int packetBytes) {
         table.writeEnvelope(messages, frame);
-        icrc.setPath(
-                frame.sourceHigh(), frame.sourceLow(), frame.destinationHigh(), frame.destinationLow(), sourcePort);
+        PacketCodec.setPath(icrc, frame, sourcePort);
         segmentBytes = packetBytes;
         messageBytes = packetBytes;
         firstVector = vectors;

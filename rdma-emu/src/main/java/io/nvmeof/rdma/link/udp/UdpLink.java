@@ -1,15 +1,12 @@
 package io.nvmeof.rdma.link.udp;
 
-import static java.util.Objects.requireNonNull;
-
 import io.nvmeof.rdma.Counter;
-import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.FrameHandler;
-import io.nvmeof.rdma.link.Link;
 import io.nvmeof.rdma.link.Shard;
+import io.nvmeof.rdma.link.base.BaseLink;
 import io.nvmeof.rdma.link.socket.SocketDrops;
 import io.nvmeof.rdma.link.socket.SocketWatch;
 import io.nvmeof.rdma.loop.Reactor;
@@ -27,7 +24,7 @@ import org.slf4j.LoggerFactory;
  * RoCEv2 on UDP port 4791 of one IPv4 or IPv6 address, without privileges. A wildcard address serves every address of
  * its own family. Until it is started, a link may be closed from any thread. Closing its reactor closes a started link.
  */
-public final class UdpLink implements Link {
+public final class UdpLink extends BaseLink {
     private static final Logger LOG = LoggerFactory.getLogger(UdpLink.class);
     /** What plain Ethernet carries. */
     private static final PathMtu UNKNOWN_ROUTE_MTU = PathMtu.MTU_1024;
@@ -35,18 +32,14 @@ public final class UdpLink implements Link {
     private final Reactor reactor;
     private final LocalAddress local;
     private final UdpSocket socket;
-    private final Shard shard;
     /** One for each shard, or none if this link is the only one. */
     private final List<StrayQueue> strays;
 
-    private final int windowBytes;
-    private final Counters counters = new Counters();
     private final FrameHandler dispatcher = this::dispatch;
     private final Receiver receiver;
     private final SocketDrops drops;
     private final SocketWatch watch;
     private final Sender sender;
-    private @Nullable FrameHandler handler;
     private int delivered;
     private boolean closed;
 
@@ -59,12 +52,12 @@ public final class UdpLink implements Link {
             List<StrayQueue> strays,
             AtomicBoolean warnedOfDrops)
             throws IOException {
+        // The window is what this end's receive buffer holds. A peer's is taken to be alike.
+        super(local.address(), socket.receiveCapacityBytes(), shard);
         this.reactor = reactor;
         this.local = local;
         this.socket = socket;
-        this.shard = shard;
         this.strays = strays;
-        windowBytes = socket.receiveCapacityBytes();
         receiver = new Receiver(socket, local, counters);
         drops = new SocketDrops(
                 reactor,
@@ -120,16 +113,6 @@ public final class UdpLink implements Link {
     }
 
     @Override
-    public Gid address() {
-        return local.address();
-    }
-
-    @Override
-    public Counters counters() {
-        return counters;
-    }
-
-    @Override
     public PathMtu pathMtu(Gid remote) {
         try {
             return PathMtu.fitting(UdpSocket.routeMtu(local, remote));
@@ -139,36 +122,25 @@ public final class UdpLink implements Link {
         }
     }
 
-    /** What this end's receive buffer holds, in packets of 1 KiB and more. A peer's is taken to be alike. */
-    @Override
-    public int windowBytes() {
-        return windowBytes;
-    }
-
-    @Override
-    public Shard shard() {
-        return shard;
-    }
-
     @Override
     public void start(FrameHandler frameHandler) {
         checkInLoop();
-        if (handler != null || closed) {
+        if (isStarted() || closed) {
             throw new IllegalStateException("a link can be started once, before it is closed");
         }
-        handler = frameHandler;
+        super.start(frameHandler);
         watch.register(reactor);
     }
 
     @Override
     public int poll(long nowNs) {
-        if (handler == null || closed) {
+        if (!isStarted() || closed) {
             return 0;
         }
         delivered = 0;
         if (!strays.isEmpty()) {
             // Strays come first: they are probably older than what waits in the socket.
-            strays.get(shard.index()).poll(dispatcher, nowNs);
+            strays.get(shard().index()).poll(dispatcher, nowNs);
         }
         if (receiver.poll(dispatcher, nowNs)) {
             drops.onInput();
@@ -186,8 +158,8 @@ public final class UdpLink implements Link {
         sender.send(frame);
     }
 
-    @Override
-    public void sendDamaged(Frame frame, long nowNs) {
+    /** Like {@link #send}, with a wrong ICRC. */
+    public void sendDamaged(Frame frame) {
         sender.sendDamaged(frame);
     }
 
@@ -204,7 +176,7 @@ public final class UdpLink implements Link {
         if (closed) {
             return;
         }
-        if (handler != null) {
+        if (isStarted()) {
             checkInLoop();
         }
         closed = true;
@@ -227,10 +199,10 @@ public final class UdpLink implements Link {
         if (closed) {
             return;
         }
-        int owner = strays.isEmpty() ? shard.index() : Steering.owner(shard, frame.header());
-        if (owner == shard.index()) {
+        int owner = strays.isEmpty() ? shard().index() : Steering.owner(shard(), frame.header());
+        if (owner == shard().index()) {
             delivered++;
-            requireNonNull(handler).onFrame(frame, nowNs);
+            handler.onFrame(frame, nowNs);
         } else if (!strays.get(owner).offer(frame)) {
             counters.increment(Counter.DROP_OVERFLOW);
         }
