@@ -20,18 +20,30 @@ final class Completer {
     private final SendQueue sends;
     private final Transmitter transmitter;
     private final Requester requester;
+    private final RetransmitTimer timer;
     private final RetryPolicy retry;
     private int rnrCount;
-    private long firstRnrNs;
+
+    /** How long the peer has had no receive, up to {@link #rnrResumeNs}. Time that this process stood still is left out. */
+    private long rnrWaitedNs;
+
+    private long rnrResumeNs;
 
     /** The READ response that has been asked for again. The rest of the first pass must not trigger more repeats. */
     private long awaitedResponse = Work.UNSENT;
 
-    Completer(RcQueuePair queuePair, SendQueue sends, Transmitter transmitter, Requester requester, RetryPolicy retry) {
+    Completer(
+            RcQueuePair queuePair,
+            SendQueue sends,
+            Transmitter transmitter,
+            Requester requester,
+            RetransmitTimer timer,
+            RetryPolicy retry) {
         this.queuePair = queuePair;
         this.sends = sends;
         this.transmitter = transmitter;
         this.requester = requester;
+        this.timer = timer;
         this.retry = retry;
     }
 
@@ -80,7 +92,7 @@ final class Completer {
     }
 
     private void onNak(int syndrome, long sequence, boolean earlierWorkIsDone, long nowNs) {
-        if (syndrome == Aeth.NAK_SEQUENCE) {
+        if (syndrome == Aeth.NAK_SEQUENCE) { // IBA 9.7.6.1.2
             transmitter.count(Counter.SEQUENCE_NAKS_RECEIVED);
             requester.goBack();
         } else if (!Aeth.isRnr(syndrome)) {
@@ -98,14 +110,15 @@ final class Completer {
         if (requester.isPaused()) {
             return;
         }
-        if (rnrCount++ == 0) {
-            firstRnrNs = nowNs;
-        }
-        boolean unlimited = retry.rnrRetries() == RetryPolicy.MAX_RETRIES;
-        if (unlimited ? nowNs - firstRnrNs > LONGEST_RNR_NS : rnrCount > retry.rnrRetries()) {
+        rnrWaitedNs = rnrCount++ == 0 ? 0 : rnrWaitedNs + Math.min(nowNs - rnrResumeNs, timer.longestWaitNs());
+        boolean unlimited = retry.rnrRetries() == RetryPolicy.MAX_RETRIES; // IBA C9-132
+        if (unlimited ? rnrWaitedNs > LONGEST_RNR_NS : rnrCount > retry.rnrRetries()) {
             fail(sequence, Completion.Status.RNR_RETRY_EXCEEDED, "the peer posted no receive in time");
         } else {
-            requester.pauseUntil(nowNs + Aeth.rnrWaitNs(syndrome));
+            long waitNs = Aeth.rnrWaitNs(syndrome); // IBA 9.7.5.2.8
+            rnrWaitedNs += waitNs;
+            rnrResumeNs = nowNs + waitNs;
+            requester.pauseUntil(rnrResumeNs);
         }
     }
 
@@ -121,7 +134,10 @@ final class Completer {
         }
     }
 
-    /** Confirms the packets before a sequence. Returns false if it stopped at a READ, which only its data confirms. */
+    /**
+     * Confirms the packets before a sequence (IBA 9.7.5.1.2). Returns false if it stopped at a READ, which only its data
+     * confirms (C9-63).
+     */
     private boolean confirmUpTo(long sequence, long nowNs) {
         long before = sends.unacknowledged();
         while (sends.unacknowledged() < sequence && sends.oldest().operation() != Operation.READ) {

@@ -79,11 +79,13 @@ final class RcQueuePair implements QueuePair {
         Pacer pacer = new Pacer(engine.options(), path.mtu().bytes(), engine.scheduler(), ticket);
         Transmitter transmitter = new Transmitter(engine, number(), path, pacer);
         SendWindow window = new SendWindow(engine.joinPeer(path), transmitter.mtuBytes(), ticket);
-        RetransmitTimer timer =
-                new RetransmitTimer(path.retry(), engine.options().minRetransmitTimeout(), ticket);
+        RetransmitTimer timer = new RetransmitTimer(
+                path.retry(),
+                engine.options().minRetransmitTimeout(),
+                engine.scheduler().newAlarm(_ -> onDeadline()));
         sends.startAt(path.sendPsn());
         Requester requester = new Requester(sends, transmitter, window, timer, path.initiatorDepth(), engine.scratch());
-        Completer completer = new Completer(this, sends, transmitter, requester, path.retry());
+        Completer completer = new Completer(this, sends, transmitter, requester, timer, path.retry());
         Responder responder = new Responder(this, domain, receives, transmitter, path);
         roles = new Roles(path, requester, completer, responder, pacer, new Notifier(engine, transmitter, ticket));
     }
@@ -162,10 +164,11 @@ final class RcQueuePair implements QueuePair {
 
     void onFrame(Opcode opcode, Frame frame, long nowNs) {
         Roles connected = roles;
-        if (connected == null || state == State.ERROR) {
+        if (connected == null || state == State.ERROR) { // IBA 9.6
             engine.link().counters().increment(Counter.DROP_NO_QUEUE_PAIR);
             return;
         }
+        // IBA C9-47.1.1
         if (!frame.isFrom(connected.path().remote())
                 || !frame.isTo(connected.path().local())) {
             engine.link().counters().increment(Counter.DROP_WRONG_ADDRESS);
@@ -193,7 +196,7 @@ final class RcQueuePair implements QueuePair {
         askForVisit(connected);
     }
 
-    void onDeadline() {
+    private void onDeadline() {
         Roles connected = requireNonNull(roles);
         connected.completer().onDeadline();
         askForVisit(connected);

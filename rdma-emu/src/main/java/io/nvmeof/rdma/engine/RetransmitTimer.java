@@ -8,7 +8,8 @@ import java.util.concurrent.TimeUnit;
 /**
  * When to resend and when to give up. Linux asks for ACK timeouts of up to two seconds, far too long to wait for each
  * lost packet. So this resends after the measured round trip and its variation (as in RFC 6298), doubling up to the
- * ACK timeout, and gives up only after the whole time that the connection's retries would have taken.
+ * ACK timeout, and gives up only after the whole time that the connection's retries would have taken. The
+ * specification's transport timer is in IBA 9.7.6.1.3.
  */
 final class RetransmitTimer {
     private static final long UNTIMED = -1;
@@ -17,7 +18,7 @@ final class RetransmitTimer {
     private static final int VARIATION_WEIGHT = 4;
     private static final int VARIATION_MARGIN = 4;
 
-    private final Scheduler.Ticket ticket;
+    private final Scheduler.Alarm alarm;
     private final long minTimeoutNs;
     private final long maxTimeoutNs;
     private final long patienceNs;
@@ -28,8 +29,8 @@ final class RetransmitTimer {
     private long timedSequence = UNTIMED;
     private long timedSinceNs;
 
-    RetransmitTimer(RetryPolicy policy, Duration minTimeout, Scheduler.Ticket ticket) {
-        this.ticket = ticket;
+    RetransmitTimer(RetryPolicy policy, Duration minTimeout, Scheduler.Alarm alarm) {
+        this.alarm = alarm;
         maxTimeoutNs = policy.ackTimeoutNs();
         minTimeoutNs = Math.min(TimeUnit.NANOSECONDS.convert(minTimeout), maxTimeoutNs);
         patienceNs = maxTimeoutNs * (policy.retries() + 1);
@@ -38,8 +39,8 @@ final class RetransmitTimer {
 
     /** A packet is timeable if it asks for an answer and is sent for the first time. */
     void onSent(long sequence, boolean timeable, long nowNs) {
-        if (!ticket.hasDeadline()) {
-            ticket.setDeadline(nowNs + timeoutNs);
+        if (!alarm.isSet()) {
+            alarm.set(nowNs + timeoutNs);
         }
         if (timeable && timedSequence == UNTIMED) {
             timedSequence = sequence;
@@ -56,7 +57,7 @@ final class RetransmitTimer {
             timeoutNs = Math.max(estimateNs(), timeoutNs / 2);
         }
         waitedNs = 0;
-        ticket.setDeadline(stillInFlight ? nowNs + timeoutNs : Task.NEVER);
+        alarm.set(stillInFlight ? nowNs + timeoutNs : Task.NEVER);
     }
 
     /** An answer could now be to either copy of a packet, so it measures nothing. */
@@ -71,14 +72,19 @@ final class RetransmitTimer {
         return waitedNs < patienceNs;
     }
 
+    /** The longest that a process which never stood still can have waited for the answer that it has just got. */
+    long longestWaitNs() {
+        return waitedNs + timeoutNs;
+    }
+
     /** The peer has answered, though only to ask for a wait. */
     void waitUntil(long resumeNs) {
         waitedNs = 0;
-        ticket.setDeadline(resumeNs);
+        alarm.set(resumeNs);
     }
 
     void stop() {
-        ticket.setDeadline(Task.NEVER);
+        alarm.set(Task.NEVER);
     }
 
     private void measure(long roundTripNs) {

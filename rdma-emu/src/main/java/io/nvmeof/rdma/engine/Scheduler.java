@@ -67,12 +67,10 @@ final class Scheduler {
     /** One queue pair's place in the scheduler. */
     final class Ticket {
         private final RcQueuePair queuePair;
-        private final Alarm retransmit;
         private boolean isReady;
 
         private Ticket(RcQueuePair queuePair) {
             this.queuePair = queuePair;
-            retransmit = new Alarm(_ -> queuePair.onDeadline());
         }
 
         /** Asks for a visit. */
@@ -81,14 +79,6 @@ final class Scheduler {
                 isReady = true;
                 ready.add(this);
             }
-        }
-
-        boolean hasDeadline() {
-            return retransmit.isSet();
-        }
-
-        void setDeadline(long deadlineNs) {
-            retransmit.set(deadlineNs);
         }
     }
 

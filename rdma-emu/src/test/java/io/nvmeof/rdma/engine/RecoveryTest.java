@@ -18,6 +18,7 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** How the transport gets over a network's faults, and when it gives up. */
 class RecoveryTest {
@@ -92,6 +93,27 @@ class RecoveryTest {
         rig.run(Duration.ofSeconds(59));
         assertThat(near.done).isEmpty();
         rig.run(Duration.ofSeconds(2));
+        assertThat(near.statuses()).containsExactly(Status.RNR_RETRY_EXCEEDED);
+    }
+
+    /** The process stops while the requester keeps quiet, or while its second try is on its way. */
+    @ParameterizedTest
+    @ValueSource(ints = {100, 665})
+    void timeThatTheProcessStoodStillIsNoPartOfThatMinute(int microsecondsBefore) {
+        rig.connect().send(1, 0, 10);
+        rig.run(Duration.ofNanos(microsecondsBefore * 1000L));
+        rig.standStill(Duration.ofMinutes(5));
+        rig.run(Duration.ofSeconds(59));
+        assertThat(near.done).isEmpty();
+        rig.run(Duration.ofSeconds(2));
+        assertThat(near.statuses()).containsExactly(Status.RNR_RETRY_EXCEEDED);
+    }
+
+    @Test
+    void aPeerCannotStretchThatMinuteByAnsweringSlowly() {
+        rig.network.impair(Impairments.NONE.withDelay(Duration.ofMillis(200)));
+        rig.connect().send(1, 0, 10);
+        rig.run(Duration.ofSeconds(62));
         assertThat(near.statuses()).containsExactly(Status.RNR_RETRY_EXCEEDED);
     }
 

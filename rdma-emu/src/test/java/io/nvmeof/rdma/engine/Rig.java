@@ -7,7 +7,6 @@ import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.Link;
 import io.nvmeof.rdma.link.simulated.SimulatedNetwork;
-import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.loop.VirtualTime;
 import io.nvmeof.rdma.verbs.PeerPath;
 import io.nvmeof.rdma.verbs.QueuePair;
@@ -37,6 +36,7 @@ final class Rig {
     final End near;
     final End far;
     final List<Packet> packets = new ArrayList<>();
+    private final List<StoppableLoop> loops = new ArrayList<>();
     PathMtu mtu = PathMtu.MTU_1024;
     RetryPolicy retry = RetryPolicy.DEFAULT;
     Predicate<Packet> drop = _ -> false;
@@ -55,7 +55,8 @@ final class Rig {
     }
 
     End newEnd(String address, long seed, int windowBytes) {
-        Loop loop = time.newLoop();
+        StoppableLoop loop = new StoppableLoop(time.newLoop());
+        loops.add(loop);
         return new End(loop, network.attach(loop, Gid.parse(address), windowBytes), seed);
     }
 
@@ -116,6 +117,13 @@ final class Rig {
         near.loop.wakeup();
         far.loop.wakeup();
         time.runFor(duration);
+    }
+
+    /** Lets time pass while no device runs, as under SIGSTOP. */
+    void standStill(Duration duration) {
+        loops.forEach(StoppableLoop::stop);
+        time.runFor(duration);
+        loops.forEach(StoppableLoop::resume);
     }
 
     /** Drops the first so many packets that match. */
