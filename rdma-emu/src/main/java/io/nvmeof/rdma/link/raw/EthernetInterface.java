@@ -52,7 +52,7 @@ final class EthernetInterface extends NativeSocket {
         name.putShort(0, AF_UNIX);
         String text = "rdma-emu/rocev1/" + index() + "/" + port.vlan().orElse(0);
         int length = ABSTRACT_NAME_OFFSET + name.putStringWithoutLengthAscii(ABSTRACT_NAME_OFFSET, text);
-        int result = libc.bind(fd(), name.addressOffset(), length);
+        int result = bind(name.addressOffset(), length);
         if (result == -Libc.EADDRINUSE) {
             throw new BindException("RoCEv1 on " + port + " is in use by another target or initiator;"
                     + " each needs an interface or a VLAN of its own");
@@ -89,14 +89,14 @@ final class EthernetInterface extends NativeSocket {
         int settings = REQUEST_BYTES;
         request.putInt(settings, GET_SETTINGS);
         request.putLong(ANSWER_OFFSET, request.addressOffset() + settings);
-        int result = libc.ioctl(fd(), ETHTOOL, request.addressOffset());
+        int result = ioctl(ETHTOOL, request.addressOffset());
         int speed = request.getShort(settings + SPEED_HIGH_OFFSET) << Short.SIZE
                 | Short.toUnsignedInt(request.getShort(settings + SPEED_LOW_OFFSET));
         return result == 0 && speed > 0 ? speed : ASSUMED_MEGABITS_PER_SECOND;
     }
 
     private void ask(int question) throws IOException {
-        int result = libc.ioctl(fd(), question, request.addressOffset());
+        int result = ioctl(question, request.addressOffset());
         if (result == -Libc.ENODEV) {
             throw new IOException("there is no interface named " + port.interfaceName() + "; `ip link` lists them");
         }

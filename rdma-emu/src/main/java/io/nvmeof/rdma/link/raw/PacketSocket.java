@@ -47,7 +47,7 @@ final class PacketSocket extends NativeSocket {
         // Only saves time: the filter also refuses what this machine sends.
         trySet(SocketOption.PACKET_IGNORE_OUTGOING, 1);
         // The kernel forgets a frame's tag before it reaches the sockets that are bound to its type.
-        bind(interfaceIndex, ALL_TYPES);
+        hear(interfaceIndex, ALL_TYPES);
     }
 
     void hearPauses(int interfaceIndex) throws IOException {
@@ -59,7 +59,7 @@ final class PacketSocket extends NativeSocket {
             Ethernet.putAddress(fields, MEMBERSHIP_ADDRESS_OFFSET, FlowControl.GROUP.bits());
             set(SocketOption.PACKET_ADD_MEMBERSHIP, membership);
         }
-        bind(interfaceIndex, Ethernet.TYPE_MAC_CONTROL);
+        hear(interfaceIndex, Ethernet.TYPE_MAC_CONTROL);
     }
 
     /** The kernel memory that unread frames take up, in the terms of the receive buffer's size. */
@@ -67,13 +67,13 @@ final class PacketSocket extends NativeSocket {
         return Math.max(0, tryGet(SocketOption.SO_MEMINFO));
     }
 
-    private void bind(int interfaceIndex, int type) throws IOException {
+    private void hear(int interfaceIndex, int type) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment name = arena.allocate(NAME_BYTES, Long.BYTES);
             name.set(JAVA_SHORT, 0, AF_PACKET);
             name.set(JAVA_SHORT, NAME_TYPE_OFFSET, Short.reverseBytes((short) type));
             name.set(JAVA_INT, NAME_INTERFACE_OFFSET, interfaceIndex);
-            check(libc.bind(fd(), name.address(), NAME_BYTES), "bind");
+            check(bind(name.address(), NAME_BYTES), "bind");
         }
     }
 

@@ -79,12 +79,7 @@ public final class RawLink extends BaseLink {
         data = new ReceiveBatch(dataSocket, FRAMES_PER_POLL, FrameCodec.MAX_FRAME_BYTES);
         pauses = new ReceiveBatch(pauseSocket, PAUSES_PER_POLL, Ethernet.MIN_FRAME_WITHOUT_FCS_BYTES);
         unsent = new TransmitBatch(dataSocket, codec, counters);
-        drops = new SocketDrops(
-                reactor,
-                dataSocket,
-                askedBufferBytes,
-                new AtomicBoolean(),
-                count -> counters.add(Counter.DROP_SOCKET_BUFFER, count));
+        drops = new SocketDrops(reactor, dataSocket, askedBufferBytes, new AtomicBoolean(), counters);
         dataWatch = new SocketWatch(dataSocket.fd(), data::onReadable, this::onWritable, this::close);
         pauseWatch = new SocketWatch(pauseSocket.fd(), pauses::onReadable, () -> {}, this::close);
         pauseMessage.useVectors(0, 0, 1);

@@ -11,7 +11,7 @@ import java.lang.foreign.MemoryLayout.PathElement;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 
-/** The C library's socket calls. Each returns its result, or minus the error number. One thread at a time. */
+/** The module's error numbers, and the C library's socket calls. Each returns its result, or minus the error number. One thread at a time. */
 public final class Libc {
     public static final int SOCK_DGRAM = 2;
 
@@ -43,16 +43,16 @@ public final class Libc {
             Linker.Option.captureStateLayout().byteOffset(PathElement.groupElement("errno"));
     private static final int LONGEST_ERROR_TEXT_BYTES = 1024;
 
-    private static final MemorySegment SOCKET = find("socket");
-    private static final MemorySegment BIND = find("bind");
-    private static final MemorySegment CONNECT = find("connect");
-    private static final MemorySegment GETSOCKNAME = find("getsockname");
-    private static final MemorySegment SETSOCKOPT = find("setsockopt");
-    private static final MemorySegment GETSOCKOPT = find("getsockopt");
-    private static final MemorySegment SENDMMSG = find("sendmmsg");
-    private static final MemorySegment RECVMMSG = find("recvmmsg");
-    private static final MemorySegment IOCTL = find("ioctl");
-    private static final MemorySegment CLOSE = find("close");
+    static final MemorySegment SOCKET = find("socket");
+    static final MemorySegment BIND = find("bind");
+    static final MemorySegment CONNECT = find("connect");
+    static final MemorySegment GETSOCKNAME = find("getsockname");
+    static final MemorySegment SETSOCKOPT = find("setsockopt");
+    static final MemorySegment GETSOCKOPT = find("getsockopt");
+    static final MemorySegment SENDMMSG = find("sendmmsg");
+    static final MemorySegment RECVMMSG = find("recvmmsg");
+    static final MemorySegment IOCTL = find("ioctl");
+    static final MemorySegment CLOSE = find("close");
 
     private final MemorySegment callState = Arena.ofAuto().allocate(Linker.Option.captureStateLayout());
 
@@ -72,43 +72,7 @@ public final class Libc {
         return call(SOCKET, domain, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, 0, 0);
     }
 
-    public int bind(int fd, long name, int length) {
-        return call(BIND, fd, name, length, 0, 0);
-    }
-
-    public int connect(int fd, long name, int length) {
-        return call(CONNECT, fd, name, length, 0, 0);
-    }
-
-    public int getsockname(int fd, long name, long lengthAddress) {
-        return call(GETSOCKNAME, fd, name, lengthAddress, 0, 0);
-    }
-
-    int setsockopt(int fd, int level, int option, long value, int length) {
-        return call(SETSOCKOPT, fd, level, option, value, length);
-    }
-
-    int getsockopt(int fd, int level, int option, long value, long lengthAddress) {
-        return call(GETSOCKOPT, fd, level, option, value, lengthAddress);
-    }
-
-    int sendmmsg(int fd, long messages, int count) {
-        return call(SENDMMSG, fd, messages, count, 0, 0);
-    }
-
-    int recvmmsg(int fd, long messages, int count) {
-        return call(RECVMMSG, fd, messages, count, 0, 0);
-    }
-
-    public int ioctl(int fd, int request, long argument) {
-        return call(IOCTL, fd, request, argument, 0, 0);
-    }
-
-    int close(int fd) {
-        return call(CLOSE, fd, 0, 0, 0, 0);
-    }
-
-    private int call(MemorySegment function, long first, long second, long third, long fourth, long fifth) {
+    int call(MemorySegment function, long first, long second, long third, long fourth, long fifth) {
         try {
             int result = (int) CALL.invokeExact(function, callState, first, second, third, fourth, fifth);
             return result >= 0 ? result : -callState.get(JAVA_INT, ERRNO_OFFSET);

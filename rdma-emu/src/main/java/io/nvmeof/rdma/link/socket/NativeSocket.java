@@ -16,7 +16,7 @@ public class NativeSocket implements AutoCloseable {
 
     private static final int LENGTH_OFFSET = MEMINFO_DROPS_OFFSET + Integer.BYTES;
 
-    protected final Libc libc = new Libc();
+    private final Libc libc = new Libc();
     /** An option's value, then its length. */
     private final UnsafeBuffer argument = new UnsafeBuffer(ByteBuffer.allocateDirect(LENGTH_OFFSET + Integer.BYTES));
 
@@ -47,13 +47,15 @@ public class NativeSocket implements AutoCloseable {
 
     public final void set(SocketOption option, MemorySegment value) throws IOException {
         int length = (int) value.byteSize();
-        check(libc.setsockopt(fd, option.level(), option.number(), value.address(), length), "set " + option + " on");
+        check(
+                libc.call(Libc.SETSOCKOPT, fd, option.level(), option.number(), value.address(), length),
+                "set " + option + " on");
     }
 
     /** Returns zero, or minus the error number. */
     public final int trySet(SocketOption option, int value) {
         argument.putInt(0, value);
-        return libc.setsockopt(fd, option.level(), option.number(), argument.addressOffset(), Integer.BYTES);
+        return libc.call(Libc.SETSOCKOPT, fd, option.level(), option.number(), argument.addressOffset(), Integer.BYTES);
     }
 
     public final int get(SocketOption option) throws IOException {
@@ -73,17 +75,34 @@ public class NativeSocket implements AutoCloseable {
 
     /** Fills rows of {@link Messages}. Returns how many, or minus the error number. */
     public final int receive(long messagesAddress, int count) {
-        return libc.recvmmsg(fd, messagesAddress, count);
+        return libc.call(Libc.RECVMMSG, fd, messagesAddress, count, 0, 0);
     }
 
     /** Sends rows of {@link Messages}. Returns how many, or minus the error number. */
     public final int send(long messagesAddress, int count) {
-        return libc.sendmmsg(fd, messagesAddress, count);
+        return libc.call(Libc.SENDMMSG, fd, messagesAddress, count, 0, 0);
     }
 
     @Override
     public final void close() {
-        libc.close(fd);
+        libc.call(Libc.CLOSE, fd, 0, 0, 0, 0);
+    }
+
+    /** Like the three calls after it, it takes off-heap addresses and returns zero or minus the error number. */
+    protected final int bind(long name, int length) {
+        return libc.call(Libc.BIND, fd, name, length, 0, 0);
+    }
+
+    protected final int connect(long name, int length) {
+        return libc.call(Libc.CONNECT, fd, name, length, 0, 0);
+    }
+
+    protected final int getsockname(long name, long lengthAddress) {
+        return libc.call(Libc.GETSOCKNAME, fd, name, lengthAddress, 0, 0);
+    }
+
+    protected final int ioctl(int request, long requestAddress) {
+        return libc.call(Libc.IOCTL, fd, request, requestAddress, 0, 0);
     }
 
     /** Passes on a call's result unless it is an error. */
@@ -106,6 +125,6 @@ public class NativeSocket implements AutoCloseable {
     private int read(SocketOption option, int length) {
         long value = argument.addressOffset();
         argument.putInt(LENGTH_OFFSET, length);
-        return libc.getsockopt(fd, option.level(), option.number(), value, value + LENGTH_OFFSET);
+        return libc.call(Libc.GETSOCKOPT, fd, option.level(), option.number(), value, value + LENGTH_OFFSET);
     }
 }

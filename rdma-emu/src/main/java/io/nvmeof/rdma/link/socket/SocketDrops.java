@@ -1,10 +1,11 @@
 package io.nvmeof.rdma.link.socket;
 
+import io.nvmeof.rdma.Counter;
+import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.loop.Loop;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.LongConsumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -15,7 +16,7 @@ public final class SocketDrops {
 
     private final Loop loop;
     private final NativeSocket socket;
-    private final LongConsumer onDropped;
+    private final Counters counters;
     private final AtomicBoolean warned;
     private final String warning;
     private int knownDrops;
@@ -28,12 +29,12 @@ public final class SocketDrops {
      * @param askedBytes the buffer that was asked for
      * @param warned shared by the sockets for which one warning is enough
      */
-    public SocketDrops(Loop loop, NativeSocket socket, int askedBytes, AtomicBoolean warned, LongConsumer onDropped)
+    public SocketDrops(Loop loop, NativeSocket socket, int askedBytes, AtomicBoolean warned, Counters counters)
             throws IOException {
         this.loop = loop;
         this.socket = socket;
         this.warned = warned;
-        this.onDropped = onDropped;
+        this.counters = counters;
         // Linux reports twice what it granted.
         warning = warning(socket.description(), socket.get(SocketOption.SO_RCVBUF) / 2, askedBytes);
     }
@@ -62,7 +63,7 @@ public final class SocketDrops {
         checkDue = false;
         int drops = closed ? knownDrops : socket.dropCount();
         if (drops != knownDrops) {
-            onDropped.accept(Integer.toUnsignedLong(drops - knownDrops));
+            counters.add(Counter.DROP_SOCKET_BUFFER, Integer.toUnsignedLong(drops - knownDrops));
             knownDrops = drops;
             if (!warned.getAndSet(true)) {
                 LOG.warn(warning);

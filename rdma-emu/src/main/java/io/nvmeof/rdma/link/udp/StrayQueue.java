@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.FrameHandler;
+import io.nvmeof.rdma.link.base.PacketCodec;
 import io.nvmeof.rdma.loop.Loop;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -28,9 +29,7 @@ final class StrayQueue {
     private static final int DESTINATION_HIGH_OFFSET = 16;
     private static final int DESTINATION_LOW_OFFSET = 24;
     private static final int TRAFFIC_CLASS_OFFSET = 32;
-    private static final int HEADER_LENGTH_OFFSET = 36;
-    private static final int PAYLOAD_LENGTH_OFFSET = 40;
-    private static final int PACKET_OFFSET = 48;
+    private static final int PACKET_OFFSET = 40;
 
     private final MemorySegment memory =
             Arena.ofAuto().allocate(CAPACITY_BYTES + RingBufferDescriptor.TRAILER_LENGTH, BitUtil.CACHE_LINE_LENGTH);
@@ -58,8 +57,6 @@ final class StrayQueue {
         records.putLong(record + DESTINATION_HIGH_OFFSET, stray.destinationHigh());
         records.putLong(record + DESTINATION_LOW_OFFSET, stray.destinationLow());
         records.putInt(record + TRAFFIC_CLASS_OFFSET, stray.trafficClass());
-        records.putInt(record + HEADER_LENGTH_OFFSET, stray.headerLength());
-        records.putInt(record + PAYLOAD_LENGTH_OFFSET, stray.payloadLength());
         records.putBytes(record + PACKET_OFFSET, packet, 0, packet.capacity());
         ring.commit(record);
         owner.wakeup();
@@ -77,15 +74,12 @@ final class StrayQueue {
     }
 
     private void deliver(int record, int length) {
-        int packet = record + PACKET_OFFSET;
-        int headerLength = records.getInt(record + HEADER_LENGTH_OFFSET);
         frame.setSource(records.getLong(record + SOURCE_HIGH_OFFSET), records.getLong(record + SOURCE_LOW_OFFSET));
         frame.setDestination(
                 records.getLong(record + DESTINATION_HIGH_OFFSET), records.getLong(record + DESTINATION_LOW_OFFSET));
         frame.setTrafficClass(records.getInt(record + TRAFFIC_CLASS_OFFSET));
-        frame.header().wrap(memory.address() + packet, length - PACKET_OFFSET);
-        frame.setHeaderLength(headerLength);
-        frame.setPayload(memory, packet + headerLength, records.getInt(record + PAYLOAD_LENGTH_OFFSET));
+        // It was found well formed before it came here.
+        var _ = PacketCodec.parse(frame, memory, (long) record + PACKET_OFFSET, length - PACKET_OFFSET);
         requireNonNull(handler).onFrame(frame, nowNs);
     }
 }

@@ -59,12 +59,7 @@ public final class UdpLink extends BaseLink {
         this.socket = socket;
         this.strays = strays;
         receiver = new Receiver(socket, local, counters);
-        drops = new SocketDrops(
-                reactor,
-                socket,
-                options.socketBufferBytes(),
-                warnedOfDrops,
-                count -> counters.add(Counter.DROP_SOCKET_BUFFER, count));
+        drops = new SocketDrops(reactor, socket, options.socketBufferBytes(), warnedOfDrops, counters);
         watch = new SocketWatch(socket.fd(), () -> receiver.setReadable(true), this::onWritable, this::close);
         boolean segmented = options.offload() && socket.knowsSegmentation();
         if (options.offload() && !segmented && shard.index() == 0) {

@@ -58,7 +58,7 @@ final class UdpSocket extends NativeSocket implements SendingSocket {
             probe.check(probe.bind(ANY_PORT), "bind");
             int scope = local.scopeTowards(local.address().high(), peer.high(), peer.low());
             SocketName.put(probe.scratch, 0, peer.high(), peer.low(), Icrc.UDP_PORT, scope);
-            probe.check(probe.libc.connect(probe.fd(), probe.scratch.addressOffset(), SocketName.BYTES), "route");
+            probe.check(probe.connect(probe.scratch.addressOffset(), SocketName.BYTES), "route");
             return probe.get(local.isIpv4() ? SocketOption.IP_MTU : SocketOption.IPV6_MTU);
         }
     }
@@ -67,9 +67,9 @@ final class UdpSocket extends NativeSocket implements SendingSocket {
     int bind(int wantedPort) {
         Gid address = local.address();
         SocketName.put(scratch, 0, address.high(), address.low(), wantedPort, local.scope());
-        int result = libc.bind(fd(), scratch.addressOffset(), SocketName.BYTES);
+        int result = bind(scratch.addressOffset(), SocketName.BYTES);
         if (result == 0) {
-            result = libc.getsockname(fd(), scratch.addressOffset(), lengthArgument(SocketName.BYTES));
+            result = getsockname(scratch.addressOffset(), lengthArgument(SocketName.BYTES));
             port = SocketName.port(scratch, 0);
         }
         return result;
