@@ -27,11 +27,11 @@ record Engine(
         WorkPool workPool,
         Scheduler scheduler,
         MemorySegment scratch,
-        Map<Lane, PeerBudget> peerBudgets) {
+        Map<PeerPriority, PeerBudget> peerBudgets) {
 
     /** Each priority has a budget of its own, so that a paused one cannot hold up the others. */
-    record Lane(Gid remote, int priority) {
-        Lane(PeerPath path) {
+    record PeerPriority(Gid remote, int priority) {
+        PeerPriority(PeerPath path) {
             this(path.remote(), TrafficClass.priority(path.trafficClass()));
         }
     }
@@ -54,12 +54,13 @@ record Engine(
 
     /** The budget that all queue pairs to this peer and of this priority share. Pair it with {@link #leavePeer}. */
     PeerBudget joinPeer(PeerPath path) {
-        PeerBudget budget = peerBudgets.computeIfAbsent(new Lane(path), _ -> new PeerBudget(link.windowBytes()));
+        PeerBudget budget =
+                peerBudgets.computeIfAbsent(new PeerPriority(path), _ -> new PeerBudget(link.windowBytes()));
         budget.join();
         return budget;
     }
 
     void leavePeer(PeerPath path) {
-        peerBudgets.computeIfPresent(new Lane(path), (_, budget) -> budget.leave() ? null : budget);
+        peerBudgets.computeIfPresent(new PeerPriority(path), (_, budget) -> budget.leave() ? null : budget);
     }
 }

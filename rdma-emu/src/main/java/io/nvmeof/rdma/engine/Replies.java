@@ -40,7 +40,7 @@ final class Replies {
         return syndrome != NO_SYNDROME;
     }
 
-    /** Whether the next packet is an ACK or NAK. One may not overtake READ responses, or they would seem lost. */
+    /** Whether the next packet is an ACK or NAK. One may not overtake READ responses (IBA C9-101). */
     boolean isAcknowledgementNext() {
         return hasAcknowledgement() && reads.isEmpty();
     }

@@ -1,6 +1,5 @@
 package io.nvmeof.rdma.engine;
 
-import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.rdma.Counter;
@@ -22,7 +21,7 @@ import io.nvmeof.rdma.wire.Reth;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** Checks the peer's requests and executes each exactly once, in PSN order. */
+/** Checks the peer's requests and executes each exactly once, in PSN order (IBA 9.7.4.1). */
 final class Responder {
     /** 0.64 ms: long enough for an application to post again, short enough to cost little. */
     private static final int RNR_WAIT_CODE = 12;
@@ -59,13 +58,13 @@ final class Responder {
 
     void onRequest(Opcode opcode, Frame frame) {
         int distance = Psn.distance(Bth.psn(frame.header()), expectedPsn);
-        if (distance > 0) {
+        if (distance > 0) { // IBA C9-79
             onGap();
-        } else if (distance < 0) {
+        } else if (distance < 0) { // IBA C9-78
             onDuplicate(opcode, frame);
-        } else if (opcode.isFirst() ? openMessage != null : openMessage != opcode.family()) {
+        } else if (opcode.isFirst() ? openMessage != null : openMessage != opcode.family()) { // IBA C9-81
             refuse(Aeth.NAK_INVALID_REQUEST, "the peer sent " + opcode + " out of turn");
-        } else if (!hasValidLength(opcode, frame.payloadLength())) {
+        } else if (!hasValidLength(opcode, frame.payloadLength())) { // IBA C9-92
             refuse(
                     Aeth.NAK_INVALID_REQUEST,
                     "the peer sent " + opcode + " with " + frame.payloadLength() + " bytes, but the path MTU is "
@@ -100,14 +99,17 @@ final class Responder {
 
     private void onGap() {
         transmitter.count(Counter.DROP_OUT_OF_SEQUENCE);
-        if (!awaitingResend) {
+        if (!awaitingResend) { // IBA C9-80
             awaitingResend = true;
             transmitter.count(Counter.SEQUENCE_NAKS_SENT);
             replies.acknowledge(Aeth.NAK_SEQUENCE, expectedPsn);
         }
     }
 
-    /** A repeated READ is executed again, as its responses may be lost. Anything else is only confirmed again. */
+    /**
+     * A repeated READ is executed again, as its responses may be lost (IBA C9-107). Anything else is only confirmed
+     * again (C9-105).
+     */
     private void onDuplicate(Opcode opcode, Frame frame) {
         transmitter.count(Counter.DUPLICATES);
         DirectBuffer header = frame.header();
@@ -117,7 +119,7 @@ final class Responder {
         }
         int psn = Bth.psn(header);
         int length = Reth.messageLength(header);
-        // A late copy can outlive its key. That is the network's doing, and no reason to end the connection.
+        // A late copy can outlive its key. That is the network's doing, and no reason for a NAK (IBA C9-108).
         if (mayRead(header) && transmitter.packetsFor(length) <= Psn.distance(expectedPsn, psn)) {
             replies.repeatRead(psn, Reth.address(header), Reth.key(header), length);
         }
@@ -141,7 +143,7 @@ final class Responder {
             receivedBytes = 0;
         }
         Work work = requireNonNull(receive);
-        if (frame.payloadLength() > work.length() - receivedBytes) {
+        if (frame.payloadLength() > work.length() - receivedBytes) { // IBA C9-91
             String cause = "the peer sent more than the " + work.length() + " bytes that a receive holds";
             finishReceive(Completion.Status.LOCAL_LENGTH_ERROR);
             refuse(Aeth.NAK_INVALID_REQUEST, cause);
@@ -164,13 +166,13 @@ final class Responder {
         }
         int length = frame.payloadLength();
         int leftBytes = writeLength - receivedBytes;
-        if (opcode.isLast() ? length != leftBytes : length >= leftBytes) {
+        if (opcode.isLast() ? length != leftBytes : length >= leftBytes) { // IBA 9.7.4.1.6
             refuse(Aeth.NAK_INVALID_REQUEST, "the peer's WRITE is not as long as it announced");
             return;
         }
         // Checked for every packet, as the key may have been invalidated since the first. An empty WRITE needs none.
         Region region = domain.authorize(writeKey, writeAddress, writeLength, Access.REMOTE_WRITE);
-        if (region == null && writeLength > 0) {
+        if (region == null && writeLength > 0) { // IBA C9-88, C9-89
             refuse(Aeth.NAK_ACCESS, "the peer tried to WRITE where its key does not reach");
             return;
         }
@@ -186,9 +188,10 @@ final class Responder {
 
     private void onRead(DirectBuffer header) {
         int length = Reth.messageLength(header);
+        // IBA C9-94 limits the length, and C9-86 the number.
         if (length < 0 || length > WorkRequest.MAX_MESSAGE_BYTES || !replies.hasRoomForRead()) {
             refuse(Aeth.NAK_INVALID_REQUEST, "the peer asked for more READs, or a longer one, than it may");
-        } else if (!mayRead(header)) {
+        } else if (!mayRead(header)) { // IBA C9-88, C9-89
             refuse(Aeth.NAK_ACCESS, "the peer tried to READ where its key does not reach");
         } else {
             replies.addRead(expectedPsn, Reth.address(header), Reth.key(header), length);
@@ -209,7 +212,7 @@ final class Responder {
         lastSendOrWritePsn = expectedPsn;
         expectedPsn = Psn.of(expectedPsn + 1L);
         openMessage = opcode.isLast() ? null : opcode.family();
-        if (opcode.isLast() || Bth.requestsAck(frame.header()) || replies.hasAcknowledgement()) {
+        if (opcode.isLast() || Bth.requestsAck(frame.header()) || replies.hasAcknowledgement()) { // IBA C9-116
             replies.acknowledge(Aeth.ACK, lastSendOrWritePsn);
         }
         if (opcode.isLast()) {
@@ -223,7 +226,7 @@ final class Responder {
 
     private boolean takeReceive(Frame frame) {
         receive = frame.isRefused() ? null : receives.take();
-        if (receive == null) {
+        if (receive == null) { // IBA 9.7.5.2.8
             awaitingResend = true;
             transmitter.count(Counter.RNR_NAKS_SENT);
             replies.acknowledge(Aeth.rnr(RNR_WAIT_CODE), expectedPsn);

@@ -116,13 +116,13 @@ public final class SoftDevice implements RdmaDevice {
         int destination = Bth.destination(header);
         if (opcode == null) {
             counters.increment(Counter.DROP_UNKNOWN_OPCODE);
-        } else if (!Bth.isInDefaultPartition(header)) {
+        } else if (!Bth.isInDefaultPartition(header)) { // IBA C9-43
             counters.increment(Counter.DROP_WRONG_KEY);
         } else if (opcode == Opcode.DATAGRAM_SEND) {
             management.onFrame(frame);
         } else {
             RcQueuePair queuePair = engine.queuePairs().find(destination);
-            if (queuePair == null) {
+            if (queuePair == null) { // IBA C9-37
                 counters.increment(Counter.DROP_NO_QUEUE_PAIR);
             } else {
                 queuePair.onFrame(opcode, frame, nowNs);

@@ -62,6 +62,7 @@ public final class PacketCodec {
     public static @Nullable Counter parse(Frame frame, MemorySegment memory, long offset, int length) {
         UnsafeBuffer packet = frame.header();
         packet.wrap(memory.address() + Objects.checkFromIndexSize(offset, length, memory.byteSize()), length);
+        // A packet of another transport version is dropped in silence (IBA C9-36).
         if (length < Bth.LENGTH + Icrc.LENGTH || length % Integer.BYTES != 0 || !Bth.hasKnownVersion(packet)) {
             return Counter.DROP_MALFORMED;
         }
