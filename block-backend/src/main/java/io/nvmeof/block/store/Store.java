@@ -2,13 +2,12 @@ package io.nvmeof.block.store;
 
 import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.Deallocation;
-import io.nvmeof.block.device.StoreDevice;
 import io.nvmeof.block.system.StoreException;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where the bytes of a {@link StoreDevice} are. The device has checked each range, given here in bytes, and it does the
+ * Where the bytes of a device are. The device has checked each range, given here in bytes, and it does the
  * queueing and the ordering of flushes. Many threads call at once.
  */
 public interface Store {

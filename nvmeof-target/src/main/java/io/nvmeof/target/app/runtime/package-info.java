@@ -1,4 +1,6 @@
-/** Puts a target together, on threads and sockets or on a loop of the caller's. Internal. */
+/**
+ * Runs a target on threads and sockets, and changes it from one configuration to the next. Internal.
+ */
 @NullMarked
 package io.nvmeof.target.app.runtime;
 

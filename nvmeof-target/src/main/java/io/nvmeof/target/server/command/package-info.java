@@ -1,5 +1,5 @@
 /**
- * What each NVMe command does. I/O commands run on their queue's reactor, admin commands on the control loop. Internal.
+ * Routes a queue's requests to their commands, and gives those what they work with. Internal.
  */
 @NullMarked
 package io.nvmeof.target.server.command;
