@@ -24,6 +24,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.Locale;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
@@ -43,6 +44,9 @@ public final class Documents {
 
     /** Text that is copied from a web page has these where YAML needs spaces. */
     private static final Pattern NO_BREAK_SPACES = Pattern.compile("(?m)(?:^|(?<=\\h-|^-|:))[ \\x{a0}]+");
+
+    /** Text that is copied from Markdown may still be in its fence. */
+    private static final Pattern FENCE = Pattern.compile("(?s)(\\s*+)```\\w*+\\h*+(\\n.*\\n)```\\s*+");
 
     private static final String BAD_ESCAPE = "a backslash begins an escape that stands for no character";
 
@@ -73,6 +77,8 @@ public final class Documents {
             throw source.error(1, "a document has at most " + (MAX_BYTES >> 20) + " MiB");
         }
         String text = decode(content, source);
+        Matcher fenced = FENCE.matcher(text);
+        text = fenced.matches() ? fenced.group(1) + fenced.group(2) : text;
         if (name.isEmpty() || name.toLowerCase(Locale.ROOT).endsWith(".json")) {
             return parse(json(), text, source);
         }

@@ -223,8 +223,8 @@ public final class Node {
 
     public boolean bool() {
         return switch (text().strip().toLowerCase(Locale.ROOT)) {
-            case "true", "yes", "on", "1" -> true;
-            case "false", "no", "off", "0" -> false;
+            case "true", "yes", "on", "1", "1.0" -> true;
+            case "false", "no", "off", "0", "0.0" -> false;
             default -> throw error(shown(text()) + " is neither true nor false");
         };
     }

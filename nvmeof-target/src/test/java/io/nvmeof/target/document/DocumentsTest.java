@@ -62,6 +62,18 @@ class DocumentsTest {
     }
 
     @Test
+    void readsTextThatIsStillInItsMarkdownFence() {
+        Node value = parse("```yaml\na: 1\n```\n").get("a");
+        assertThat(value.text()).isEqualTo("1");
+        assertThat(value.line()).isEqualTo(2);
+    }
+
+    @Test
+    void aFlagMayBeWrittenWithAPoint() {
+        assertThat(parse("enable: 1.0").get("enable").bool()).isTrue();
+    }
+
+    @Test
     void followsAnchorsAndMerges() {
         Node root = parse("a: &disk {size: 1k, n: 1}\nb: {<<: *disk, n: 2}\nc: &l [x, y]\nd: *l\n---\n");
         assertThat(root.get("b").get("size").size()).isEqualTo(1024);

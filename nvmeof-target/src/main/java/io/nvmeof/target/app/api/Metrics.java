@@ -7,6 +7,7 @@ import io.nvmeof.target.app.runtime.ManagedTarget;
 import io.nvmeof.target.server.queue.CommandMeter;
 import io.nvmeof.target.server.subsystem.ControllerSnapshot;
 import io.nvmeof.target.server.volume.Statistic;
+import io.nvmeof.target.server.volume.Volume;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Transport;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
@@ -26,7 +27,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 
 /** One scrape. It reads the counters that the reactors keep anyway, so it costs them nothing. */
@@ -58,25 +58,14 @@ final class Metrics {
 
     private void addNamespaces() {
         for (ManagedTarget.Served served : target.namespaces()) {
-            Labels labels = Labels.of(
-                    "subsystem",
-                    served.nqn(),
-                    "nsid",
-                    Integer.toUnsignedString(served.config().nsid()));
-            ToLongFunction<Statistic> total = served.namespace().volume()::total;
-            count(
-                    "read_commands",
-                    "Reads and compares that succeeded.",
-                    labels,
-                    total.applyAsLong(Statistic.READ_COMMANDS));
-            count("write_commands", "Writes that succeeded.", labels, total.applyAsLong(Statistic.WRITE_COMMANDS));
-            count("read_bytes", "Data that was read.", labels, total.applyAsLong(Statistic.BYTES_READ));
-            count("written_bytes", "Data that was written.", labels, total.applyAsLong(Statistic.BYTES_WRITTEN));
-            count(
-                    "media_errors",
-                    "Commands that the storage failed.",
-                    labels,
-                    total.applyAsLong(Statistic.MEDIA_ERRORS));
+            String nsid = Integer.toUnsignedString(served.config().nsid());
+            Labels labels = Labels.of("subsystem", served.nqn(), "nsid", nsid);
+            Volume volume = served.namespace().volume();
+            count("read_commands", "Reads and compares that succeeded.", labels, volume.total(Statistic.READ_COMMANDS));
+            count("write_commands", "Writes that succeeded.", labels, volume.total(Statistic.WRITE_COMMANDS));
+            count("read_bytes", "Data that was read.", labels, volume.total(Statistic.BYTES_READ));
+            count("written_bytes", "Data that was written.", labels, volume.total(Statistic.BYTES_WRITTEN));
+            count("media_errors", "Commands that the storage failed.", labels, volume.total(Statistic.MEDIA_ERRORS));
         }
     }
 
@@ -120,10 +109,8 @@ final class Metrics {
             long count = controllers.stream()
                     .filter(controller -> controller.peer().port().endpoint().transport() == transport)
                     .count();
-            gauge.dataPoint(GaugeDataPointSnapshot.builder()
-                    .labels(Labels.of("transport", transport.scheme()))
-                    .value((double) count)
-                    .build());
+            gauge.dataPoint(
+                    new GaugeDataPointSnapshot((double) count, Labels.of("transport", transport.scheme()), null));
         }
         families.metricSnapshot(gauge.build());
     }
@@ -150,9 +137,6 @@ final class Metrics {
     private void count(String name, String help, Labels labels, long value) {
         counters.computeIfAbsent(
                         name, _ -> CounterSnapshot.builder().name(PREFIX + name).help(help))
-                .dataPoint(CounterDataPointSnapshot.builder()
-                        .labels(labels)
-                        .value((double) value)
-                        .build());
+                .dataPoint(new CounterDataPointSnapshot((double) value, labels, null, 0));
     }
 }

@@ -126,8 +126,8 @@ final class Reconciler {
                 && !old.withSizeBytes(wanted.sizeBytes())
                         .withAnaGroup(wanted.anaGroup())
                         .equals(wanted)) {
-            throw new IllegalArgumentException("only the size and ANA group of namespace " + wanted.nsid()
-                    + " can change; remove it and add another");
+            throw new IllegalArgumentException("only the size and ANA group of namespace "
+                    + Integer.toUnsignedString(wanted.nsid()) + " can change; remove it and add another");
         }
     }
 

@@ -2,7 +2,6 @@ package io.nvmeof.target.lab.capture;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.link.Direction;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -23,15 +22,9 @@ final class PacketFormat implements Format {
     /** The longest packet with all the notes, at three bytes a character. */
     private static final int MAX_BLOCK_BYTES = 512 << 10;
 
-    private record Note(long timeNs, Gid source, Gid destination, int flow, String text) {
-        boolean isFor(PacketEntry packet) {
-            return flow == packet.flow() && destination.equals(packet.destination()) && source.equals(packet.source());
-        }
-    }
-
     private final WireImage image = new WireImage();
     private final Pcapng blocks = new Pcapng(MAX_BLOCK_BYTES);
-    private final ArrayDeque<Note> notes = new ArrayDeque<>();
+    private final ArrayDeque<PacketEntry> notes = new ArrayDeque<>();
     private final BoundedFile file;
     private final List<String> interfaces;
     private final int snapBytes;
@@ -65,8 +58,7 @@ final class PacketFormat implements Format {
         if (notes.size() == MAX_WAITING_NOTES) {
             writeMarker(notes.remove());
         }
-        String text = requireNonNullElse(packet.comment(), "");
-        notes.add(new Note(lastTimeNs, packet.source(), packet.destination(), packet.flow(), text));
+        notes.add(packet);
     }
 
     @Override
@@ -100,10 +92,12 @@ final class PacketFormat implements Format {
     }
 
     private void attachNotes(PacketEntry packet) {
-        for (Iterator<Note> waiting = notes.iterator(); waiting.hasNext(); ) {
-            Note note = waiting.next();
-            if (note.isFor(packet)) {
-                blocks.addComment(note.text());
+        for (Iterator<PacketEntry> waiting = notes.iterator(); waiting.hasNext(); ) {
+            PacketEntry note = waiting.next();
+            if (note.flow() == packet.flow()
+                    && note.destination().equals(packet.destination())
+                    && note.source().equals(packet.source())) {
+                blocks.addComment(requireNonNullElse(note.comment(), ""));
                 waiting.remove();
             }
         }
@@ -115,10 +109,10 @@ final class PacketFormat implements Format {
         }
     }
 
-    private void writeMarker(Note note) throws IOException {
+    private void writeMarker(PacketEntry note) throws IOException {
         DirectBuffer frame = image.marker(note.source(), note.destination());
         blocks.beginPacket(0, note.timeNs(), Direction.OUT, frame, snapBytes);
-        blocks.addComment(note.text());
+        blocks.addComment(requireNonNullElse(note.comment(), ""));
         file.appendCounted(blocks.end());
     }
 }

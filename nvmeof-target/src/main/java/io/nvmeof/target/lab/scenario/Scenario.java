@@ -32,6 +32,9 @@ public final class Scenario {
     Scenario(Node root, String fileName) {
         root.requireVersionUpTo(FORMAT_VERSION);
         root.allowKeys(VariantReader.KEYS, "version", "title", "description", "seed", "variants");
+        if (!root.isPresent()) {
+            throw root.error("the scenario is empty; give it a duration, nodes, links and workloads");
+        }
         title = root.get("title").or(Node::text, fileName).strip();
         description = root.get("description").or(Node::text, "").strip();
         seed = root.get("seed").or(Node::longInteger, 1L);

@@ -144,7 +144,7 @@ public final class Subsystem {
     public CompletableFuture<Void> removeNamespace(int nsid) {
         Namespace namespace = namespace(nsid);
         if (namespace == null) {
-            throw new IllegalArgumentException("there is no namespace " + nsid);
+            throw new IllegalArgumentException("there is no namespace " + Integer.toUnsignedString(nsid));
         }
         namespaces = namespaces.minus(nsid);
         onNamespaceChanged(nsid);

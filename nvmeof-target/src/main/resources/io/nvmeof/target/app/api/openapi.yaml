@@ -591,7 +591,7 @@ components:
         address: {type: string}
         port: {type: integer}
         subsystem: {type: string}
-        namespace: {type: integer}
+        namespace: {type: integer, format: int64, minimum: 1, maximum: 4294967294}
         queue: {type: [string, integer], description: 'admin, io, any, an ID, or IDs as in 1-4.'}
         opcode: {type: string}
         blocks: {type: [string, integer], description: 'A block, or blocks as in 100-107.'}

@@ -127,6 +127,12 @@ class HostCommandsTest {
     }
 
     @Test
+    void aHighNamespaceIdIsReadAndShownWithoutASign() {
+        assertThat(run("perf", url, "--namespace=4294967294")).isOne();
+        assertThat(err).contains("has no namespace 4294967294");
+    }
+
+    @Test
     void copyInNeitherOverwritesNorTruncates() throws IOException {
         String source = Files.writeString(folder.resolve("in"), "new data").toString();
         disk[7] = 1;

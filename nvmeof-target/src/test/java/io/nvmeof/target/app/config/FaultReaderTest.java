@@ -18,6 +18,7 @@ class FaultReaderTest {
         {action: Status, status: 0x281, Do_Not_Retry: yes, opcode: READ, blocks: 5 - 9} | status status=unrecovered-read-error do-not-retry=true opcode=read blocks=5-9
         {action: status, status: Write Fault, queue: 1-4, nth: '3', count: 2} | status status=write-fault queue=1-4 nth=3 count=2
         {action: status, status: 0x7c0, namespace: 2, queue: IO, blocks: 7} | status status=0x7c0 namespace=2 queue=io blocks=7
+        {action: status, namespace: 4294967294} | status namespace=4294967294
         {action: delay-packet, delay: 1.5 ms, packet: ack, direction: out, probability: 0.01%, seed: -4} | delay-packet delay=1500us packet=ack direction=out probability=0.0001 seed=-4
         {action: silence, port: 2, address: '::1', queue: 0, after: 1min, duration: 20ms} | silence address=::1 port=2 queue=admin after=60s duration=20ms
         {action: power-loss, tear: on, subsystem: 'nqn.2026-01.io.example:a', host: 'nqn.2026-01.io.example:h'} | power-loss tear=true host=nqn.2026-01.io.example:h subsystem=nqn.2026-01.io.example:a
@@ -34,6 +35,7 @@ class FaultReaderTest {
         {action: drop-packet, opcode: read} | opcode: drop-packet takes no opcode
         {action: status, status: unrecoverd-read-error} | did you mean 'unrecovered-read-error'?
         {action: status, status: 0} | from 1 to 2047
+        {action: status, namespace: 4294967295} | from 1 to 4294967294
         {action: status, host: } | host: needs a value
         {action: status, blocks: 9-5} | ends before it starts
         {action: status, queue: 70000} | queue IDs go from 0 to 65535

@@ -1,6 +1,7 @@
 package io.nvmeof.target.app.cli.ctl;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.nvmeof.target.app.api.ApiClient;
@@ -49,7 +50,7 @@ public final class CtlCommand {
     @Option(names = "--json", scope = ScopeType.INHERIT, description = "Prints the API's reply, for scripts.")
     private boolean json;
 
-    private int run(CtlVerb verb, CommandLine line) throws IOException, InterruptedException {
+    private int run(CtlVerbs.Noun noun, CtlVerb verb, CommandLine line) throws IOException, InterruptedException {
         CommandSpec given = line.getCommandSpec();
         ApiClient client = new ApiClient(address == null ? defaultAddress() : address, Token.find(tokenFile));
         FileKind download = verb.download();
@@ -60,7 +61,7 @@ public final class CtlCommand {
         if (json) {
             line.getOut().println(Output.json(reply));
         } else {
-            CtlTable.print(line.getOut(), verb.columns(), reply);
+            CtlTable.print(line.getOut(), requireNonNullElse(verb.columns(), noun.columns()), reply);
         }
         return ExitCode.OK;
     }
@@ -104,8 +105,8 @@ public final class CtlCommand {
             ctl.addSubcommand(noun.name(), nounSpec);
             CtlCommand command = (CtlCommand) ctl.userObject();
             for (CtlVerb verb : noun.verbs()) {
-                Callable<Integer> action = () ->
-                        command.run(verb, requireNonNull(nounSpec.subcommands().get(verb.name())));
+                Callable<Integer> action = () -> command.run(
+                        noun, verb, requireNonNull(nounSpec.subcommands().get(verb.name())));
                 nounSpec.addSubcommand(verb.name(), verb.describe(CommandSpec.wrapWithoutInspection(action)));
             }
         }

@@ -16,12 +16,15 @@ final class CtlTable {
 
     private CtlTable() {}
 
-    /** A row for each object, in these columns. With no columns it prints YAML, or nothing for an empty reply. */
+    /** A row for each object, in these columns. With no columns it prints YAML, and for an empty object nothing. */
     static void print(PrintWriter out, String columns, JsonNode reply) throws IOException {
+        if (reply.isObject() && reply.isEmpty()) {
+            return;
+        }
         if (!columns.isEmpty()) {
             Stream<JsonNode> objects = reply.isArray() ? reply.valueStream() : Stream.of(reply);
             Output.printTable(out, List.of(columns.split(" ", -1)), objects, CtlTable::cell);
-        } else if (!reply.isEmpty()) {
+        } else {
             Documents.toYaml(reply).lines().map(Printable::of).forEach(out::println);
         }
     }

@@ -25,14 +25,14 @@ import picocli.CommandLine.Model.PositionalParamSpec;
  *
  * @param route the method and the path, whose names in braces are the verb's first arguments
  * @param download what the reply is, if it is to be saved in the file that the only argument names
- * @param columns the keys of the reply to show, apart by spaces; none for a reply that is no table
+ * @param columns the keys of the reply to show, if not the noun's; none for a reply that is no table
  */
 record CtlVerb(
         String name,
         String description,
         String route,
-        String columns,
         List<Field> fields,
+        @Nullable String columns,
         @Nullable FileKind download) {
     enum Kind {
         ARGUMENT,
@@ -60,12 +60,16 @@ record CtlVerb(
 
     private static final Pattern PLACEHOLDER = Pattern.compile("\\{(\\w+)}");
 
-    CtlVerb(String name, String description, String route, String columns, Field... fields) {
-        this(name, description, route, columns, List.of(fields));
+    CtlVerb(String name, String description, String route, Field... fields) {
+        this(name, description, route, List.of(fields));
     }
 
-    CtlVerb(String name, String description, String route, String columns, List<Field> fields) {
-        this(name, description, route, columns, fields, null);
+    CtlVerb(String name, String description, String route, List<Field> fields) {
+        this(name, description, route, fields, null, null);
+    }
+
+    CtlVerb showing(String ownColumns) {
+        return new CtlVerb(name, description, route, fields, ownColumns, download);
     }
 
     String method() {

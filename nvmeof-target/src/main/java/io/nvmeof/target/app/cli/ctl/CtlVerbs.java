@@ -12,9 +12,10 @@ import java.util.stream.Stream;
 
 /** What {@code ctl} can do. */
 final class CtlVerbs {
-    record Noun(String name, String description, List<CtlVerb> verbs) {
-        Noun(String name, String description, CtlVerb... verbs) {
-            this(name, description, List.of(verbs));
+    /** Its verbs show these keys of a reply, apart by spaces, unless they name their own. */
+    record Noun(String name, String description, String columns, List<CtlVerb> verbs) {
+        Noun(String name, String description, String columns, CtlVerb... verbs) {
+            this(name, description, columns, List.of(verbs));
         }
     }
 
@@ -38,55 +39,46 @@ final class CtlVerbs {
                 new Noun(
                         "controller",
                         "The hosts that are connected.",
+                        "subsystem id host transport address port io-queues ready",
+                        new CtlVerb("list", "Lists controllers.", "GET /v1/controllers"),
                         new CtlVerb(
-                                "list",
-                                "Lists controllers.",
-                                "GET /v1/controllers",
-                                "subsystem id host transport address port io-queues ready"),
-                        new CtlVerb(
-                                "disconnect",
-                                "Drops one controller. Its host may connect again.",
-                                "DELETE /v1/subsystems/{nqn}/controllers/{id}",
-                                "disconnected")),
+                                        "disconnect",
+                                        "Drops one controller. Its host may connect again.",
+                                        "DELETE /v1/subsystems/{nqn}/controllers/{id}")
+                                .showing("disconnected")),
                 new Noun(
                         "queue-pair",
                         "RDMA queue pairs.",
-                        new CtlVerb(
-                                "list",
-                                "Lists queue pairs.",
-                                "GET /v1/queue-pairs",
-                                "number state address path-mtu subsystem controller queue entries reactor")),
+                        "number state address path-mtu subsystem controller queue entries reactor",
+                        new CtlVerb("list", "Lists queue pairs.", "GET /v1/queue-pairs")),
                 new Noun(
                         "reservation",
                         "Reservations and their registrants.",
-                        new CtlVerb(
-                                "list",
-                                "Lists registrants.",
-                                "GET /v1/reservations",
-                                "subsystem nsid host-id key holder type persistent generation")),
+                        "subsystem nsid host-id key holder type persistent generation",
+                        new CtlVerb("list", "Lists registrants.", "GET /v1/reservations")),
                 new Noun(
                         "config",
                         "The whole configuration.",
-                        new CtlVerb("show", "Prints it, without secrets.", "GET /v1/config", NO_TABLE),
+                        "saved",
+                        new CtlVerb("show", "Prints it, without secrets.", "GET /v1/config").showing(NO_TABLE),
                         new CtlVerb(
                                 "save",
                                 "Saves it, so that it survives a restart.",
                                 "POST /v1/config/save",
-                                "saved",
                                 new Field(Kind.FLAG, "force", "", "Even if the file was never read, or was edited."))),
                 new Noun(
                         "target",
                         "The process.",
-                        new CtlVerb("health", "Fails unless all its threads respond.", "GET /health", "status"),
+                        "status",
+                        new CtlVerb("health", "Fails unless all its threads respond.", "GET /health"),
                         new CtlVerb(
-                                "statistics",
-                                "Shows the counters that the live page plots; --json has all.",
-                                "GET /v1/statistics",
-                                "uptime-ms failed-commands retransmits rnr-naks pause-frames")));
+                                        "statistics",
+                                        "Shows the counters that the live page plots; --json has all.",
+                                        "GET /v1/statistics")
+                                .showing("uptime-ms failed-commands retransmits rnr-naks pause-frames")));
     }
 
     private static Noun subsystem() {
-        String columns = "nqn allow-any-host allowed-hosts ports namespaces";
         List<Field> settings = List.of(
                 text("serial", "TEXT", "Default: derived from the NQN."),
                 text("model", "TEXT", "Default: nvmeof."),
@@ -107,46 +99,37 @@ final class CtlVerbs {
         return new Noun(
                 "subsystem",
                 "Subsystems, and who may use them.",
-                new CtlVerb("list", "Lists subsystems.", "GET /v1/subsystems", columns),
-                new CtlVerb("show", "Prints one in full.", "GET /v1/subsystems/{nqn}", NO_TABLE),
-                new CtlVerb("add", "Adds an empty one.", "POST /v1/subsystems", columns, named("Its name.", settings)),
+                "nqn allow-any-host allowed-hosts ports namespaces",
+                new CtlVerb("list", "Lists subsystems.", "GET /v1/subsystems"),
+                new CtlVerb("show", "Prints one in full.", "GET /v1/subsystems/{nqn}").showing(NO_TABLE),
+                new CtlVerb("add", "Adds an empty one.", "POST /v1/subsystems", named("Its name.", settings)),
                 new CtlVerb(
                         "set",
                         "Changes one. An empty value clears a setting, but an empty --allowed-hosts allows no host, and"
                                 + " an empty --allow-any-host is ignored.",
                         "PATCH /v1/subsystems/{nqn}",
-                        columns,
                         settings),
                 new CtlVerb(
-                        "remove",
-                        "Drops its hosts and removes it. The images stay.",
-                        "DELETE /v1/subsystems/{nqn}",
-                        NO_TABLE),
+                        "remove", "Drops its hosts and removes it. The images stay.", "DELETE /v1/subsystems/{nqn}"),
                 new CtlVerb(
                         "allow",
                         "Lists a host. The first one shuts out all others.",
-                        "PUT /v1/subsystems/{nqn}/allowed-hosts/{host}",
-                        columns),
-                new CtlVerb(
-                        "deny",
-                        "Takes a host off the list.",
-                        "DELETE /v1/subsystems/{nqn}/allowed-hosts/{host}",
-                        columns));
+                        "PUT /v1/subsystems/{nqn}/allowed-hosts/{host}"),
+                new CtlVerb("deny", "Takes a host off the list.", "DELETE /v1/subsystems/{nqn}/allowed-hosts/{host}"));
     }
 
     private static Noun namespace() {
-        String columns = "subsystem nsid size block-size backend read-only ana-group uuid path";
         String one = "/v1/subsystems/{nqn}/namespaces/{nsid}";
         Field anaGroup = text("ana-group", "GROUP", "1 to " + AnaStates.MAX_GROUPS + ".");
         return new Noun(
                 "namespace",
                 "The disks of subsystems.",
-                new CtlVerb("list", "Lists namespaces.", "GET /v1/namespaces", columns),
+                "subsystem nsid size block-size backend read-only ana-group uuid path",
+                new CtlVerb("list", "Lists namespaces.", "GET /v1/namespaces"),
                 new CtlVerb(
                         "add",
                         "Adds one, which connected hosts see at once.",
                         "POST /v1/subsystems/{nqn}/namespaces",
-                        columns,
                         new Field(
                                 Kind.OPTIONAL_ARGUMENT,
                                 "path",
@@ -167,28 +150,22 @@ final class CtlVerbs {
                         text("uuid", "UUID", "Default: the image's identity."),
                         text("nguid", "NGUID", "Or none. Default: derived from the UUID."),
                         anaGroup),
-                new CtlVerb("resize", "Grows one.", "PATCH " + one, columns, argument("size", "SIZE", "The new size.")),
-                new CtlVerb(
-                        "rescan",
-                        "Takes up the size of an image that has been grown.",
-                        "POST " + one + "/rescan",
-                        columns),
-                new CtlVerb("set", "Moves one to another ANA group.", "PATCH " + one, columns, anaGroup),
-                new CtlVerb("remove", "Removes one. Its image stays.", "DELETE " + one, NO_TABLE));
+                new CtlVerb("resize", "Grows one.", "PATCH " + one, argument("size", "SIZE", "The new size.")),
+                new CtlVerb("rescan", "Takes up the size of an image that has been grown.", "POST " + one + "/rescan"),
+                new CtlVerb("set", "Moves one to another ANA group.", "PATCH " + one, anaGroup),
+                new CtlVerb("remove", "Removes one. Its image stays.", "DELETE " + one));
     }
 
     private static Noun port() {
-        String columns = "id listen ana";
         return new Noun(
                 "port",
                 "Where the target listens, and the ANA states there.",
-                new CtlVerb(
-                        "list", "Lists ports, with the ANA groups that are not optimized.", "GET /v1/ports", columns),
+                "id listen ana",
+                new CtlVerb("list", "Lists ports, with the ANA groups that are not optimized.", "GET /v1/ports"),
                 new CtlVerb(
                         "add",
                         "Listens on one more.",
                         "POST /v1/ports",
-                        columns,
                         argument("listen", "URL", "As for serve --listen."),
                         text("id", "ID", "Default: the lowest that is free."),
                         text("discovery", "SCOPE", "all-paths (the default) of its subsystems, or only this-port.")),
@@ -196,16 +173,14 @@ final class CtlVerbs {
                         "ana",
                         "Sets the state of an ANA group on a port.",
                         "PUT /v1/ports/{id}/ana/{group}",
-                        columns,
                         argument(
                                 "state",
                                 "STATE",
                                 "optimized, non-optimized, inaccessible, persistent-loss or change.")),
-                new CtlVerb("remove", "Drops its hosts and stops listening.", "DELETE /v1/ports/{id}", NO_TABLE));
+                new CtlVerb("remove", "Drops its hosts and stops listening.", "DELETE /v1/ports/{id}"));
     }
 
     private static Noun host() {
-        String columns = "nqn key controller-key hash dh-group";
         List<Field> keys = List.of(
                 new Field(Kind.SECRET, "key", "FILE", "Holds the host's key, from nvme gen-dhchap-key."),
                 new Field(Kind.SECRET, "controller-key", "FILE", "Holds the key with which the target proves itself."),
@@ -214,38 +189,36 @@ final class CtlVerbs {
         return new Noun(
                 "host",
                 "Hosts' keys, which apply where a subsystem allows the host.",
-                new CtlVerb("list", "Lists hosts.", "GET /v1/hosts", columns),
-                new CtlVerb("add", "Adds one.", "POST /v1/hosts", columns, named("The host's name.", keys)),
+                "nqn key controller-key hash dh-group",
+                new CtlVerb("list", "Lists hosts.", "GET /v1/hosts"),
+                new CtlVerb("add", "Adds one.", "POST /v1/hosts", named("The host's name.", keys)),
+                new CtlVerb("set", "Changes one. An empty value clears a setting.", "PATCH /v1/hosts/{nqn}", keys),
+                new CtlVerb("remove", "Forgets one that no subsystem allows.", "DELETE /v1/hosts/{nqn}"),
                 new CtlVerb(
-                        "set", "Changes one. An empty value clears a setting.", "PATCH /v1/hosts/{nqn}", columns, keys),
-                new CtlVerb("remove", "Forgets one that no subsystem allows.", "DELETE /v1/hosts/{nqn}", NO_TABLE),
-                new CtlVerb(
-                        "disconnect",
-                        "Drops all its controllers. It may connect again.",
-                        "POST /v1/hosts/{nqn}/disconnect",
-                        "disconnected"));
+                                "disconnect",
+                                "Drops all its controllers. It may connect again.",
+                                "POST /v1/hosts/{nqn}/disconnect")
+                        .showing("disconnected"));
     }
 
     private static Noun referral() {
-        String columns = "name address remote-port-id ports";
         return new Noun(
                 "referral",
                 "Other discovery services that hosts are told of.",
-                new CtlVerb("list", "Lists referrals.", "GET /v1/referrals", columns),
+                "name address remote-port-id ports",
+                new CtlVerb("list", "Lists referrals.", "GET /v1/referrals"),
                 new CtlVerb(
                         "add",
                         "Adds one.",
                         "POST /v1/referrals",
-                        columns,
                         argument("address", "URL", "The other discovery service."),
                         text("name", "NAME", "Default: the URL."),
                         text("remote-port-id", "ID", "The ID of its port. Default: 0."),
                         new Field(Kind.LIST, "ports", "ID,...", "The ports whose hosts are told. Default: all.")),
-                new CtlVerb("remove", "Removes one.", "DELETE /v1/referrals/{name}", NO_TABLE));
+                new CtlVerb("remove", "Removes one.", "DELETE /v1/referrals/{name}"));
     }
 
     private static Noun fault() {
-        String columns = "id state hits held summary";
         List<Field> rule = new ArrayList<>();
         rule.add(argument("action", "ACTION", "One of those that 'fault actions' lists."));
         for (FaultKey<?> key : FaultKey.ALL) {
@@ -255,42 +228,38 @@ final class CtlVerbs {
         return new Noun(
                 "fault",
                 "Rules that make the target fail.",
-                new CtlVerb("list", "Lists rules, with their hits.", "GET /v1/faults", columns),
+                "id state hits held summary",
+                new CtlVerb("list", "Lists rules, with their hits.", "GET /v1/faults"),
+                new CtlVerb("actions", "Lists what a rule can do.", "GET /v1/fault-actions")
+                        .showing("action alters-data summary"),
+                new CtlVerb("add", "Adds one.", "POST /v1/faults", rule),
                 new CtlVerb(
-                        "actions", "Lists what a rule can do.", "GET /v1/fault-actions", "action alters-data summary"),
-                new CtlVerb("add", "Adds one.", "POST /v1/faults", columns, rule),
-                new CtlVerb(
-                        "release",
-                        "Lets the commands run that a hold rule has held.",
-                        "POST /v1/faults/{id}/release",
-                        columns),
-                new CtlVerb(
-                        "cut-power", "Makes a power-loss rule strike now.", "POST /v1/faults/{id}/cut-power", columns),
-                new CtlVerb("remove", "Removes one.", "DELETE /v1/faults/{id}", columns),
-                new CtlVerb("clear", "Removes all.", "DELETE /v1/faults", NO_TABLE));
+                        "release", "Lets the commands run that a hold rule has held.", "POST /v1/faults/{id}/release"),
+                new CtlVerb("cut-power", "Makes a power-loss rule strike now.", "POST /v1/faults/{id}/cut-power"),
+                new CtlVerb("remove", "Removes one.", "DELETE /v1/faults/{id}"),
+                new CtlVerb("clear", "Removes all.", "DELETE /v1/faults"));
     }
 
     private static Noun recording(FileKind kind, String description, Field... settings) {
         String path = "/v1/" + kind.noun();
-        String columns = "state " + kind.recordsNoun() + " lost bytes limit file failure";
         Field limit = text("limit", "SIZE", "The size at which it ends. Default: 256M.");
         return new Noun(
                 kind.noun(),
                 description,
+                "state " + kind.recordsNoun() + " lost bytes limit file failure",
                 new CtlVerb(
                         "start",
                         "Starts one in a temporary file, which lasts until the next start or the target's end.",
                         "POST " + path,
-                        columns,
                         Stream.concat(Stream.of(limit), Stream.of(settings)).toList()),
-                new CtlVerb("stop", "Stops it.", "DELETE " + path, columns),
-                new CtlVerb("show", "Shows the current or last one.", "GET " + path, columns),
+                new CtlVerb("stop", "Stops it.", "DELETE " + path),
+                new CtlVerb("show", "Shows the current or last one.", "GET " + path),
                 new CtlVerb(
                         "download",
                         "Saves the current or last one.",
                         "GET " + path + "/file",
-                        "file bytes",
                         List.of(argument("file", "FILE", "Where to.")),
+                        "file bytes",
                         kind));
     }
 

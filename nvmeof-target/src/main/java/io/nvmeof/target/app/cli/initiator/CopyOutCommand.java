@@ -12,16 +12,13 @@ import io.nvmeof.target.host.Namespace;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -39,8 +36,7 @@ public final class CopyOutCommand extends Subcommand {
             paramLabel = "SIZE",
             converter = Converters.Size.class,
             description = "How much to copy, from --offset on. Default: all.")
-    @Nullable
-    Long lengthBytes;
+    private @Nullable Long lengthBytes;
 
     @Option(names = "--force", description = "Replace the file if it exists.")
     boolean force;
@@ -81,13 +77,11 @@ public final class CopyOutCommand extends Subcommand {
 
     /** A new file is private, and one that replaces another is as readable as that one was. */
     private Path createPartial(Path destination) throws IOException {
-        Path partial = destination.resolveSibling(".nvmeof-" + UUID.randomUUID() + ".partial");
+        Path partial = DurableFiles.draftOf(destination);
         try {
             Files.createFile(partial, PosixFilePermissions.asFileAttribute(DurableFiles.OWNER_ONLY));
-        } catch (NoSuchFileException e) {
-            throw new IOException("the folder of " + file + " does not exist", e);
-        } catch (AccessDeniedException e) {
-            throw new IOException("no permission to make a file in the folder of " + file, e);
+        } catch (IOException failure) {
+            throw new IOException("cannot write " + file + ": " + DurableFiles.explain(failure), failure);
         }
         partial.toFile().deleteOnExit();
         if (Files.exists(destination)) {

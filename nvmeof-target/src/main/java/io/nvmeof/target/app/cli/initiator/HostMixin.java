@@ -42,22 +42,19 @@ final class HostMixin {
     Endpoint endpoint;
 
     @Option(names = "--host-nqn", paramLabel = "NQN", description = "This host's name. Default: a random one.")
-    @Nullable
-    String hostNqn;
+    private @Nullable String hostNqn;
 
     @Option(
             names = "--dhchap-secret",
             paramLabel = "KEY",
             description = "This host's key from `nvme gen-dhchap-key`, or a file that holds it. Needs --host-nqn.")
-    @Nullable
-    String hostKey;
+    private @Nullable String hostKey;
 
     @Option(
             names = "--dhchap-ctrl-secret",
             paramLabel = "KEY",
             description = "The key that the target must prove in turn, or a file that holds it.")
-    @Nullable
-    String controllerKey;
+    private @Nullable String controllerKey;
 
     @Option(
             names = "--connect-timeout",
@@ -76,8 +73,7 @@ final class HostMixin {
             names = "--mtu",
             paramLabel = "BYTES",
             description = "RDMA: the largest path MTU: 256, 512, 1024, 2048 or 4096. Default: what the route takes.")
-    @Nullable
-    PathMtu mtu;
+    private @Nullable PathMtu mtu;
 
     @Option(
             names = "--dscp",
@@ -85,23 +81,20 @@ final class HostMixin {
             description =
                     "RDMA: the DSCP of both ends' packets, from 0 to 63. In a VLAN tag the priority is N / 8. Default:"
                             + " 0.")
-    @Nullable
-    Integer dscp;
+    private @Nullable Integer dscp;
 
     @Option(
             names = "--local-address",
             paramLabel = "ADDRESS",
             description = "RDMA: the address to send from. Default: the route's, or a free one on loopback.")
-    @Nullable
-    InetAddress localAddress;
+    private @Nullable InetAddress localAddress;
 
     @Option(
             names = "--socket-buffer",
             paramLabel = "SIZE",
             converter = Converters.Size.class,
             description = "RDMA: the socket buffers to ask the kernel for. Default: 4M.")
-    @Nullable
-    Long socketBufferBytes;
+    private @Nullable Long socketBufferBytes;
 
     @Option(names = "--no-offload", description = "RDMA: pass packets to the kernel singly, without GSO and GRO.")
     boolean noOffload;

@@ -27,8 +27,7 @@ import picocli.CommandLine.Option;
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 public final class IdentifyCommand extends Subcommand {
     @Option(names = "--nqn", paramLabel = "NQN", description = "The subsystem. Default: the only one discovered.")
-    @Nullable
-    String nqn;
+    private @Nullable String nqn;
 
     @Option(names = "--json", description = "Print one JSON object.")
     boolean json;

@@ -25,12 +25,10 @@ final class NamespaceMixin {
     private static final Duration RECONNECT_DELAY = Duration.ofSeconds(1);
 
     @Option(names = "--nqn", paramLabel = "NQN", description = "The subsystem. Default: the only one discovered.")
-    @Nullable
-    String nqn;
+    private @Nullable String nqn;
 
     @Option(names = "--namespace", paramLabel = "NSID", description = "The namespace. Default: the first.")
-    @Nullable
-    Long nsid;
+    private @Nullable Long nsid;
 
     @Option(
             names = "--offset",

@@ -79,8 +79,7 @@ public final class PerfCommand extends Subcommand {
             paramLabel = "SIZE",
             converter = Converters.Size.class,
             description = "How much to use, from --offset on. Default: all.")
-    @Nullable
-    Long rangeBytes;
+    private @Nullable Long rangeBytes;
 
     @Option(names = "--seed", paramLabel = "N", description = "Picks the random addresses. Default: a random seed.")
     long seed = new SplittableRandom().nextLong(Integer.MAX_VALUE);

@@ -10,6 +10,7 @@ import io.nvmeof.target.app.cli.shared.StatusLine;
 import io.nvmeof.target.app.cli.shared.Subcommand;
 import io.nvmeof.target.capture.CaptureStatus;
 import io.nvmeof.target.lab.capture.SimulationCapture;
+import io.nvmeof.target.lab.report.Figures;
 import io.nvmeof.target.lab.report.Outcome;
 import io.nvmeof.target.lab.scenario.Scenario;
 import io.nvmeof.target.spec.Printable;
@@ -18,6 +19,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
+import java.util.function.Consumer;
 import me.tongfei.progressbar.ProgressBar;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -32,7 +34,6 @@ import picocli.CommandLine.Parameters;
                 "Runs real hosts and targets over a simulated Ethernet fabric, and compares a scenario's variants.",
         footer = "Example: nvmeof sim nvmeof-target/scenarios/incast.yaml --out incast")
 public final class SimCommand extends Subcommand {
-    private static final double NS_PER_SECOND = 1e9;
 
     @Parameters(paramLabel = "SCENARIO", description = "A YAML file of nodes, links and workloads.")
     private @Nullable Path file;
@@ -75,19 +76,6 @@ public final class SimCommand extends Subcommand {
         }
     }
 
-    private void simulate(Scenario scenario, @Nullable SimulationCapture capture) throws IOException {
-        long startNs = System.nanoTime();
-        Outcome outcome = runWithProgress(scenario, capture);
-        double seconds = (System.nanoTime() - startNs) / NS_PER_SECOND;
-        err().printf(Locale.ROOT, "Simulated %,d packet hops in %.1f s.%n", outcome.packetHops(), seconds);
-        outcome.summary().lines().forEach(out()::println);
-        if (folder != null) {
-            write(folder.resolve("results.json"), outcome.json());
-            write(folder.resolve("report.html"), outcome.html());
-            err().println("See " + Printable.of(folder.resolve("report.html").toString()));
-        }
-    }
-
     private void report(SimulationCapture capture) throws IOException {
         CaptureStatus status = capture.finish();
         if (status.failure() != null) {
@@ -105,14 +93,22 @@ public final class SimCommand extends Subcommand {
         }
     }
 
-    private Outcome runWithProgress(Scenario scenario, @Nullable SimulationCapture capture) throws IOException {
+    private void simulate(Scenario scenario, @Nullable SimulationCapture capture) throws IOException {
+        long startNs = System.nanoTime();
         long steps = (long) scenario.variantCount() * Scenario.STEPS_PER_VARIANT;
+        Outcome outcome;
         try (StatusLine status = new StatusLine(err());
                 ProgressBar bar = status.progressBar("simulating", steps).build()) {
-            return scenario.run(
-                    requireNonNullElse(seed, scenario.seed()),
-                    capture,
-                    variant -> bar.setExtraMessage(variant).step());
+            Consumer<String> onStep = variant -> bar.setExtraMessage(variant).step();
+            outcome = scenario.run(requireNonNullElse(seed, scenario.seed()), capture, onStep);
+        }
+        double seconds = (System.nanoTime() - startNs) / Figures.GIGA;
+        err().printf(Locale.ROOT, "Simulated %,d packet hops in %.1f s.%n", outcome.packetHops(), seconds);
+        outcome.summary().lines().forEach(out()::println);
+        if (folder != null) {
+            write(folder.resolve("results.json"), outcome.json());
+            write(folder.resolve("report.html"), outcome.html());
+            err().println("See " + Printable.of(folder.resolve("report.html").toString()));
         }
     }
 
