@@ -24,6 +24,7 @@ import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.IoOpcode;
 import io.nvmeof.target.spec.Nqn;
 import io.nvmeof.target.spec.Property;
+import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -166,6 +167,34 @@ class CommandFaultsTest {
         assertThat(rig.await(host.compareAndWrite(1, 4, 5)))
                 .containsExactly(Status.INTERNAL_ERROR, Status.FUSED_COMMAND_FAILED);
         assertThat(rig.disk.firstByteOf(0)).isEqualTo(4);
+    }
+
+    @Test
+    void aCommandThatIsLetGoBetweenFusedHalvesDoesNotPartThem() throws IOException {
+        TestHost host = rig.connect("a", 1);
+        Fault fault = rig.faults.add(FaultRule.of(HOLD).count(2));
+        CompletableFuture<Integer> read = host.send(TestHost.blocks(IoOpcode.READ, 0, 1, 0));
+        CompletableFuture<List<Integer>> heldPair = host.compareAndWrite(1, 0, 4);
+        CompletableFuture<Integer> compare = host.send(TestHost.half(Sqe.FUSE_FIRST, 1, 4));
+        rig.settle();
+        fault.release();
+        assertThat(rig.await(read)).isZero();
+        assertThat(rig.await(heldPair)).containsExactly(0, 0);
+
+        assertThat(host.run(TestHost.half(Sqe.FUSE_SECOND, 1, 5))).isZero();
+        assertThat(rig.await(compare)).isZero();
+        assertThat(rig.disk.firstByteOf(0)).isEqualTo(5);
+    }
+
+    @Test
+    void aHeldFirstHalfThatAnotherCommandFollowsLacksItsPartner() throws IOException {
+        TestHost host = rig.connect("a", 1);
+        Fault fault = rig.faults.add(FaultRule.of(HOLD).count(1));
+        CompletableFuture<Integer> compare = host.send(TestHost.half(Sqe.FUSE_FIRST, 1, 0));
+        assertThat(host.read()).isZero();
+        fault.release();
+        rig.settle();
+        assertThat(compare).isCompletedWithValue(Status.FUSED_COMMAND_MISSING);
     }
 
     @Test

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 public final class CommandRequest extends Request implements BlockHandler {
     private final Session session;
     private final BlockIo io = new BlockIo().attach(this);
+    private CommandSet.@Nullable Fusion pair;
     private @Nullable Command command;
     private Access access = Access.NONE;
     private @Nullable Namespace namespace;
@@ -199,12 +200,16 @@ public final class CommandRequest extends Request implements BlockHandler {
 
     @Override
     protected boolean isIntercepted() {
+        pair = session.pairOf(sqe());
         return session.gate().intercepts(this);
     }
 
     @Override
     protected boolean check() {
-        command = session.route(this);
+        command = session.route(this, pair);
+        if (pair != null && !pair.equals(command)) {
+            pair.abandon();
+        }
         return command != null && command.admit(this);
     }
 

@@ -17,7 +17,7 @@ public record CommandSet(
         Function<Loop, Fusion> fusions) {
     /** The command of both halves of a fused pair. */
     public interface Fusion extends Command {
-        /** Something other than a second half has followed the first. */
+        /** Something other than a second half has followed the first, or a half has been refused on its way here. */
         void abandon();
     }
 

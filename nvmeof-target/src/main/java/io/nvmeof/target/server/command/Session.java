@@ -126,13 +126,24 @@ public final class Session implements QueueHandler {
         return new CommandRequest(this, queue, index);
     }
 
+    /** The pair that a new command is half of. Settled on arrival, since a fault may admit others between the halves. */
+    CommandSet.@Nullable Fusion pairOf(Sqe sqe) {
+        if (isFusedHalf(sqe, Sqe.FUSE_SECOND)) {
+            CommandSet.Fusion pair = openPair;
+            openPair = null;
+            return pair;
+        }
+        abandonPair();
+        if (isFusedHalf(sqe, Sqe.FUSE_FIRST)) {
+            openPair = commands.fusions().apply(queue.processor().loop());
+        }
+        return openPair;
+    }
+
     /** The command that the request is for, or null after refusing it. */
     @Nullable
-    Command route(CommandRequest request) {
+    Command route(CommandRequest request, @Nullable Command pair) {
         Sqe sqe = request.sqe();
-        if (openPair != null && !isFusedHalf(sqe, Sqe.FUSE_SECOND)) {
-            abandonPair();
-        }
         if (guard != null && guard.intercepts(sqe)) {
             return guard;
         }
@@ -144,13 +155,12 @@ public final class Session implements QueueHandler {
             return routeFabrics(request);
         }
         if (controller == null || !controller.isReady()) {
-            abandonPair();
-            return refuseOutOfSequence(request);
+            return refuse(request, Status.COMMAND_SEQUENCE_ERROR, Request.NO_FIELD);
         }
         CommandTable.Row row = commands.tableFor(controller, queue.id()).find(sqe.opcode());
         request.setAccess(row == null ? Access.NONE : row.access());
         if (sqe.fuse() != 0) {
-            return routeFused(request);
+            return pair != null ? pair : refuse(request, Status.FUSED_COMMAND_MISSING, Sqe.FLAGS);
         }
         return row != null ? row.command() : refuse(request, Status.INVALID_OPCODE, Sqe.OPCODE);
     }
@@ -193,16 +203,6 @@ public final class Session implements QueueHandler {
         return sqe.flags() == (Sqe.USES_SGL | half) && queue.id() != 0 && !sqe.isFabrics();
     }
 
-    private @Nullable Command routeFused(Request request) {
-        if (request.sqe().fuse() == Sqe.FUSE_FIRST) {
-            openPair = commands.fusions().apply(queue.processor().loop());
-            return openPair;
-        }
-        Command pair = openPair;
-        openPair = null;
-        return pair != null ? pair : refuse(request, Status.FUSED_COMMAND_MISSING, Sqe.FLAGS);
-    }
-
     private void abandonPair() {
         if (openPair != null) {
             openPair.abandon();
@@ -218,14 +218,9 @@ public final class Session implements QueueHandler {
             return command;
         }
         if (controller == null) {
-            return refuseOutOfSequence(request);
+            return refuse(request, Status.COMMAND_SEQUENCE_ERROR, Request.NO_FIELD);
         }
         return command != null && queue.id() == 0 ? command : refuse(request, Status.INVALID_OPCODE, Sqe.FABRICS_TYPE);
-    }
-
-    private static @Nullable Command refuseOutOfSequence(Request request) {
-        request.refuse(Status.COMMAND_SEQUENCE_ERROR);
-        return null;
     }
 
     private static @Nullable Command refuse(Request request, int status, int field) {

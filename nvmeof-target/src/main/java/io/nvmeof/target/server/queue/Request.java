@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * {@link #completeLater}.
  */
 public abstract class Request {
-    private static final int NO_FIELD = LogPage.ErrorEntry.NO_PARAMETER_LOCATION;
+    public static final int NO_FIELD = LogPage.ErrorEntry.NO_PARAMETER_LOCATION;
 
     private final CommandQueue queue;
     private final int index;

@@ -50,8 +50,10 @@ public final class FusedPair implements CommandSet.Fusion {
 
     @Override
     public boolean admit(CommandRequest request) {
-        boolean first = request.sqe().fuse() == Sqe.FUSE_FIRST;
-        return first ? admitCompare(request) : admitWrite(request);
+        if (!awaitsPartner) {
+            return request.refuse(Status.FUSED_COMMAND_MISSING, Sqe.FLAGS);
+        }
+        return request.sqe().fuse() == Sqe.FUSE_FIRST ? admitCompare(request) : admitWrite(request);
     }
 
     @Override
@@ -104,8 +106,7 @@ public final class FusedPair implements CommandSet.Fusion {
     private boolean admitWrite(CommandRequest request) {
         partnerTimer.cancel();
         if (compare == null) {
-            return request.refuse(
-                    awaitsPartner ? Status.FUSED_COMMAND_FAILED : Status.FUSED_COMMAND_MISSING, Sqe.FLAGS);
+            return request.refuse(Status.FUSED_COMMAND_FAILED, Sqe.FLAGS);
         }
         request.whenReleased(() -> {
             write = null;
