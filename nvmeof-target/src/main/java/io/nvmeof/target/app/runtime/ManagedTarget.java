@@ -181,7 +181,7 @@ public final class ManagedTarget implements AutoCloseable {
 
     /**
      * The one way to change the target. Edits run one at a time, on a thread of their own. The future has the new model
-     * once all that was removed has been let go. If it fails, nothing has changed.
+     * once all that was removed has been let go. If it fails, nothing has changed, but one of several disks may have grown.
      */
     public CompletableFuture<TargetConfig> edit(UnaryOperator<TargetConfig> change) {
         return editor.submit(() -> {
@@ -198,7 +198,7 @@ public final class ManagedTarget implements AutoCloseable {
 
     /** Takes up the size that something else has given a namespace's image, and tells the hosts. */
     public void adoptSize(String nqn, int nsid) throws IOException {
-        Editor.await(editor.submit(() -> reconciler.adoptSize(nqn, nsid)));
+        Editor.await(editor.submit(() -> reconciler.resize(new Place(nqn, nsid), null)));
     }
 
     public List<Served> namespaces() {

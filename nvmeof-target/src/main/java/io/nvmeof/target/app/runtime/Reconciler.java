@@ -65,7 +65,7 @@ final class Reconciler {
         current.ports().forEach(port -> ports.start(port.id()));
     }
 
-    /** Changes nothing if it throws. The message is for the user. */
+    /** If it throws, it has changed nothing but perhaps grown some disks. The message is for the user. */
     void apply(TargetConfig wanted) throws IOException {
         checkPossible(wanted);
         NewVolumes newVolumes = new NewVolumes(wanted, volumes);
@@ -87,17 +87,6 @@ final class Reconciler {
             throw failure;
         }
         commit(next, newPorts, additions);
-    }
-
-    /** Takes up the size that something else has given a namespace's image, and returns it. */
-    long adoptSize(String nqn, int nsid) throws IOException {
-        NamespaceConfig namespace = current.subsystem(nqn).namespace(nsid);
-        long sizeBytes = resize(new Place(nqn, nsid), null);
-        if (namespace.sizeBytes() != null) {
-            current =
-                    current.editSubsystem(nqn, old -> old.editNamespace(nsid, _ -> namespace.withSizeBytes(sizeBytes)));
-        }
-        return sizeBytes;
     }
 
     private void checkPossible(TargetConfig wanted) {
@@ -189,14 +178,20 @@ final class Reconciler {
         }
     }
 
-    /** Returns the new size. */
-    private long resize(Place place, @Nullable Long sizeBytes) throws IOException {
+    /** For null, takes up the image's own size. Returns the new size, which stays in the model even if the edit fails. */
+    long resize(Place place, @Nullable Long sizeBytes) throws IOException {
+        NamespaceConfig namespace = current.subsystem(place.nqn()).namespace(place.nsid());
         CompletableFuture<Void> resized = controlLoop.call(() -> {
             Subsystem subsystem = requireNonNull(registry.subsystem(place.nqn()));
             return requireNonNull(subsystem.namespace(place.nsid())).resize(sizeBytes);
         });
         editor.awaitLoops(resized);
-        return requireNonNull(volumes.get(place)).geometry().sizeBytes();
+        long newBytes = requireNonNull(volumes.get(place)).geometry().sizeBytes();
+        if (namespace.sizeBytes() != null) {
+            current = current.editSubsystem(
+                    place.nqn(), old -> old.editNamespace(place.nsid(), _ -> namespace.withSizeBytes(newBytes)));
+        }
+        return newBytes;
     }
 
     private void commit(TargetConfig next, List<Port> newPorts, Map<Place, Volume> additions) throws IOException {

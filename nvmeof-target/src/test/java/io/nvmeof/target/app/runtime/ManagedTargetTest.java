@@ -108,6 +108,21 @@ class ManagedTargetTest {
     }
 
     @Test
+    void anEditThatGrowsOnlyOneOfTwoDisksLeavesTheTargetEditable() throws IOException {
+        String disks = "[{path: a.img, size: 1M}, {backend: memory, size: 1M}]";
+        try (ManagedTarget target =
+                ManagedTarget.open(read("ports: []\nsubsystems: {nqn: a, namespaces: " + disks + "}"))) {
+            assertThatThrownBy(() -> target.update(old -> old.editSubsystem(
+                            "a",
+                            a -> a.editNamespace(1, disk -> disk.withSizeBytes(2L << 20))
+                                    .editNamespace(2, disk -> disk.withSizeBytes(2L << 20)))))
+                    .hasMessageContaining("cannot grow");
+            TargetConfig after = target.update(old -> old.editSubsystem("a", a -> a.minusNamespace(2)));
+            assertThat(after.subsystem("a").namespace(1).sizeBytes()).isEqualTo(2L << 20);
+        }
+    }
+
+    @Test
     void anImageThatIsServedIsNotAddedAgainByAnyName() throws IOException {
         Path image = Files.write(folder.resolve("a.img"), new byte[4096]);
         Path symbolic = Files.createSymbolicLink(folder.resolve("symbolic.img"), image);
