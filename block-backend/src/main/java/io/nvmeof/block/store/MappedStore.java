@@ -37,7 +37,11 @@ public final class MappedStore implements Store {
     private volatile Pages pages;
     private volatile @Nullable Residency residency;
 
-public MappedStore(FileStore fileStore) throws IOException { this.fileStore = fileStore; file = fileStore.file; map(fileStore.sizeBytes); }
+    public MappedStore(FileStore fileStore) throws IOException {
+        this.fileStore = fileStore;
+        file = fileStore.file;
+        map(fileStore.sizeBytes);
+    }
 
     /** The file itself, unless it is a small enough regular one that can be mapped. */
     public static Store whereItSuits(FileStore file) {
@@ -51,17 +55,18 @@ public MappedStore(FileStore fileStore) throws IOException { this.fileStore = fi
     private void map(long sizeBytes) throws IOException {
         boolean tellsResidency = kernelTellsResidency(file.procPath());
         // The kernel refuses to copy into a mapping that is not writable, and those writes then go to the file.
-        pages = mapOrExplain(sizeBytes, !fileStore.readOnly && sizeBytes % Pages.PAGE_BYTES == 0);
+        try {
+            pages = Pages.map(file, sizeBytes, !fileStore.readOnly && sizeBytes % Pages.PAGE_BYTES == 0);
+        } catch (IOException | RuntimeException e) {
+            throw new IOException("cannot map it (" + e.getMessage() + "); use the file back end", e);
+        }
         mappings.add(pages);
         // Otherwise a fault on a resident page may start read-ahead, on the reactor.
         pages.advise(Pages.MADV_RANDOM, 0, sizeBytes);
         residency = tellsResidency ? new Residency(pages.memory()) : null;
     }
 
-    private Pages mapOrExplain(long sizeBytes, boolean writable) throws IOException {
- try { return Pages.map(file, sizeBytes, writable); } catch (IOException | RuntimeException e) { throw new IOException("cannot map it (" + e.getMessage() + "); use the file back end", e); } }
-
- /** To anyone who neither owns a file nor may write it, mincore reports every page as resident. */
+    /** To anyone who neither owns a file nor may write it, mincore reports every page as resident. */
     private static boolean kernelTellsResidency(Path path) throws IOException {
         return Files.isWritable(path) || Files.getOwner(path).equals(Files.getOwner(Path.of("/proc/self")));
     }
@@ -196,7 +201,11 @@ public MappedStore(FileStore fileStore) throws IOException { this.fileStore = fi
     @Override
     public void growTo(long sizeBytes) throws IOException, StoreException {
         fileStore.growTo(sizeBytes);
-        try { map(sizeBytes); } catch (IOException e) { throw new IOException("it has grown, but " + e.getMessage(), e); }
+        try {
+            map(sizeBytes);
+        } catch (IOException e) {
+            throw new IOException("it has grown, but " + e.getMessage(), e);
+        }
     }
 
     @Override
