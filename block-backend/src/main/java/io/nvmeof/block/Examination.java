@@ -37,7 +37,7 @@ final class Examination {
      * @param sectorBytes that of a block device, or zero
      */
     Geometry geometry(int sectorBytes, boolean readOnly) throws ImageException, StoreException {
-        if (!isDeclaredRaw() && !record.isKnownRaw(sizeBytes)) {
+        if (!isDeclaredRaw() && !isKnownRaw()) {
             refuseContainer();
         }
         long wantedBytes = options.sizeBytes().orElse(sizeBytes);
@@ -62,6 +62,12 @@ final class Examination {
 
     private boolean isDeclaredRaw() {
         return options.format() == ImageOptions.Format.RAW;
+    }
+
+    /** No host can change the size, and growing adds zeros. Anything else is another file, written over this one. */
+    private boolean isKnownRaw() throws StoreException {
+        long rawBytes = record.rawBytes();
+        return rawBytes > 0 && rawBytes <= sizeBytes && sample.has(rawBytes, "\0".repeat(Images.DEFAULT_BLOCK_BYTES));
     }
 
     private void refuseContainer() throws ImageException, StoreException {

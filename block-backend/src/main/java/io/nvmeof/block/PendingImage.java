@@ -217,7 +217,11 @@ final class PendingImage {
         identity = options.identity().orElse(recorded);
         StoredReservations stored = requireNonNull(reservations);
         stored.settle(identity);
-        return new StoreDevice(name, shape, identity, stored, requireNonNull(store));
+        StoreDevice device = new StoreDevice(name, shape, identity, stored, requireNonNull(store));
+        if (!readOnly) {
+            device.whenGrown(record::noteSize);
+        }
+        return device;
     }
 
     void abandon() {

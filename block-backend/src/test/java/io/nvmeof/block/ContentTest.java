@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
@@ -17,6 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What an image's bytes decide before it is first served. */
 final class ContentTest {
@@ -46,6 +48,10 @@ final class ContentTest {
         fd377a585a000004, 0,    xz,        xz -dc
         1f8b0808,         0,    gzip,      gzip -dc
         28b52ffd,         0,    zstd,      zstd -dc
+        502a4d1804000000, 0,    zstd,      zstd -dc
+        02214c1812101000, 0,    lz4,       lz4 -dc
+        5d00008000ffffff, 0,    lzma,      lzma -dc
+        3037303730313030, 0,    cpio,      cpio -i -F
         7573746172202000, 257,  tar,       tar -xf
         """)
     void aContainerIsRefusedByNameWhateverItsSize(String hex, int position, String name, String command)
@@ -80,14 +86,20 @@ final class ContentTest {
         try (BlockDevice device = Images.open(image, DEFAULTS.withSizeBytes(SIZE))) {
             new Driver(device).write(0, Arrays.copyOf(QCOW2, 512));
             device.resize(2 * SIZE);
+            new Driver(device).write(SIZE / 512, Arrays.copyOf(QCOW2, 512));
         }
+        assertThat(blockBytes(DEFAULTS)).isEqualTo(512);
+        Files.write(image, new byte[SIZE], StandardOpenOption.APPEND);
         assertThat(blockBytes(DEFAULTS)).isEqualTo(512);
     }
 
-    @Test
-    void aContainerThatIsWrittenOverARawDiskIsRefused() throws IOException {
+    @ParameterizedTest
+    @ValueSource(ints = {SIZE / 2, 2 * SIZE})
+    void aContainerThatIsWrittenOverARawDiskIsRefused(int size) throws IOException {
         Images.open(image, DEFAULTS.withSizeBytes(SIZE)).close();
-        Files.write(image, Arrays.copyOf(QCOW2, SIZE / 2));
+        byte[] container = Arrays.copyOf(QCOW2, size);
+        Arrays.fill(container, QCOW2.length, size, (byte) 1);
+        Files.write(image, container);
         assertThatThrownBy(() -> Images.open(image, DEFAULTS)).hasMessageContaining("qcow2");
     }
 

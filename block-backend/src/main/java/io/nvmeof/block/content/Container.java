@@ -36,16 +36,22 @@ public record Container(String name, long position, String magic, String command
             new Container("Android sparse", 0, "\072\377\046\355", "simg2img %s NEW.img"),
             new Container("EWF", 0, "EVF\t\r\n\377\0", "ewfexport -f raw %s"),
             new Container("Clonezilla", 0, "partclone-image", "partclone.restore -W -s %s -o NEW.img"),
+            new Container("ntfsclone", 0, "\0ntfsclone-image", "ntfsclone -r -o NEW.img %s"),
+            new Container("Proxmox backup", 0, "VMA\0", "vma extract %s NEW"),
             compressed("xz", 0, "\3757zXZ\0"),
             compressed("gzip", 0, "\037\213\010"),
             compressed("bzip2", BZIP2_BLOCK, "1AY&SY"),
             compressed("zstd", 0, "\050\265\057\375"),
             compressed("lz4", 0, "\004\042\115\030"),
+            compressed("zstd", 0, "P*M\030"),
+            compressed("lz4", 0, "\002!L\030"),
+            compressed("lzma", 0, "]\0\0\200\0"),
             compressed("lzip", 0, "LZIP\1"),
             compressed("lzop", 0, "\211LZO\0"),
             new Container("zip", 0, "PK\3\4", "unzip %s"),
             new Container("7z", 0, "7z\274\257\047\034", "7z x %s"),
             new Container("RAR", 0, "Rar!\032\007", "unrar x %s"),
+            new Container("cpio", 0, "07070", "cpio -i -F %s"),
             new Container("tar or OVA", TAR_MAGIC, "ustar", "tar -xf %s"));
 
     /** Null for what may be a raw disk. An encrypted volume or a CD image is one. */

@@ -20,7 +20,7 @@ public final class Sample {
     }
 
     /** Whether these bytes, one for each character, lie at this position. A negative one counts from the end. */
-    boolean has(long position, String magic) throws StoreException {
+    public boolean has(long position, String magic) throws StoreException {
         byte[] expected = magic.getBytes(ISO_8859_1);
         return Arrays.equals(read(position < 0 ? sizeBytes + position : position, expected.length), expected);
     }

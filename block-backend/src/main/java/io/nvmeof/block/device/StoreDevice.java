@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a {@link Store} a device: its channels do at once what needs no waiting, and leave the rest to workers. */
@@ -27,6 +28,7 @@ public final class StoreDevice implements BlockDevice {
     private final List<StoreChannel> channels = new CopyOnWriteArrayList<>();
     private volatile Geometry geometry;
     private volatile boolean closed;
+    private LongConsumer sizeListener = _ -> {};
 
     public StoreDevice(String name, Geometry geometry, UUID identity, @Nullable StateFile reservations, Store store) {
         this(name, geometry, identity, reservations, store, WorkerPool.SHARED);
@@ -109,7 +111,13 @@ public final class StoreDevice implements BlockDevice {
         } catch (IOException | StoreException e) {
             throw new ImageException(name, e.getMessage());
         }
+        sizeListener.accept(larger.sizeBytes());
         geometry = larger;
+    }
+
+    /** The listener gets each new size before any block of the new part is used. */
+    public synchronized void whenGrown(LongConsumer listener) {
+        sizeListener = listener;
     }
 
     @Override

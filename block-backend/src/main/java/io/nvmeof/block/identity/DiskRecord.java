@@ -114,10 +114,10 @@ public final class DiskRecord {
         return beside != null && beside.equals(own()) ? sidecarFile.path() : null;
     }
 
-    /** Whether it was served as a raw disk. No host can shrink one, so a smaller file was written by something else. */
-    public boolean isKnownRaw(long sizeBytes) {
+    /** Its size when it was last served as a raw disk, or zero. */
+    public long rawBytes() {
         Sidecar own = own();
-        return own != null && own.rawBytes() > 0 && own.rawBytes() <= sizeBytes;
+        return own == null ? 0 : own.rawBytes();
     }
 
     /** The identity that {@link #settle} would give, or a random stand-in where that is random. */
@@ -174,8 +174,14 @@ public final class DiskRecord {
         return Sidecars.reservationsBeside(URI.create(carried.home()));
     }
 
+    /** Records the size that it has grown to. */
+    public synchronized void noteSize(long sizeBytes) {
+        Sidecar old = requireNonNull(settled);
+        update(new Sidecar(old.identity(), old.blockBytes(), fingerprint, sizeBytes, old.reservations()));
+    }
+
     /** Records where this disk's reservations are, or for null that it has none. */
-    void noteReservations(UUID disk, @Nullable Path file) {
+    synchronized void noteReservations(UUID disk, @Nullable Path file) {
         Sidecar before = requireNonNull(settled);
         Whereabouts old = before.reservations();
         if (file == null
@@ -183,8 +189,12 @@ public final class DiskRecord {
                 && (old == null || !old.disk().equals(disk))) {
             return;
         }
-        settled = before.withReservations(file == null ? null : new Whereabouts(disk, file));
-        carry(settled, tryToStore(settled, Text.printable(image)));
+        update(before.withReservations(file == null ? null : new Whereabouts(disk, file)));
+    }
+
+    private void update(Sidecar record) {
+        settled = record;
+        carry(record, tryToStore(record, Text.printable(image)));
     }
 
     /** The record that is about this file. */
