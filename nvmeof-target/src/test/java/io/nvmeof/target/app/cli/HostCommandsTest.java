@@ -169,7 +169,12 @@ class HostCommandsTest {
                         .isOne();
                 assertThat(err).contains("another target");
             }
-            assertThat(run("copy-out", url, image + ".nvmeof", "--force")).isOne();
+            Files.delete(link);
+            Files.createSymbolicLink(link, Path.of(image + ".nvmeof"));
+            for (String name : List.of(image + ".nvmeof", image + ".reservations", link.toString())) {
+                assertThat(run("copy-out", url, name, "--force")).isOne();
+                assertThat(err).contains("belongs to an image");
+            }
         }
         assertThat(image).hasSize(8192);
         assertThat(folder.toFile().list()).containsExactlyInAnyOrder("disk.img", "disk.img.nvmeof", "link");

@@ -60,14 +60,14 @@ public final class CopyOutCommand extends Subcommand {
     }
 
     private Path destination() throws IOException {
+        if (Sidecars.isSidecar(Files.exists(file) ? file.toRealPath() : file)) {
+            throw new IOException(file + " belongs to an image; name another file");
+        }
         if (!Files.exists(file, LinkOption.NOFOLLOW_LINKS)) {
             return file;
         }
         if (!Files.isRegularFile(file)) {
             throw new IOException(file + " is not a regular file; name a new file");
-        }
-        if (Sidecars.isSidecar(file)) {
-            throw new IOException(file + " belongs to an image; name another file");
         }
         if (!force) {
             throw new IOException(file + " exists; --force replaces it");
