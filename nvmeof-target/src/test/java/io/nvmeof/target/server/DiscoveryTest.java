@@ -7,7 +7,6 @@ import io.nvmeof.target.server.queue.Peer;
 import io.nvmeof.target.server.queue.Port;
 import io.nvmeof.target.spec.Endpoint;
 import java.util.List;
-import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -18,9 +17,9 @@ class DiscoveryTest {
     @BeforeEach
     void addSubsystems() {
         rig.registry.addPort(new Port(3, Endpoint.parse("tcp://192.0.2.1"), false));
-        rig.await(rig.subsystem.setPorts(Set.of(1)));
-        rig.await(rig.registry.addSubsystem("second", "serial").setPorts(Set.of(2)));
-        rig.await(rig.registry.addSubsystem("both", "serial").setPorts(Set.of(2, 3)));
+        rig.await(rig.subsystem.setPorts(List.of(1)));
+        rig.await(rig.registry.addSubsystem("second", "serial").setPorts(List.of(2)));
+        rig.await(rig.registry.addSubsystem("both", "serial").setPorts(List.of(2, 3)));
     }
 
     @AfterEach

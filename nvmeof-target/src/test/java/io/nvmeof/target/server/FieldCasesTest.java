@@ -39,7 +39,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -70,7 +69,7 @@ class FieldCasesTest {
         rig.await(rig.registry.removeSubsystem(NQN));
         List<String> names = IntStream.range(0, 10).mapToObj(i -> NQN + i).toList();
         names.forEach(name ->
-                rig.registry.addSubsystem(name, "serial").setPorts(Set.of(1)).join());
+                rig.registry.addSubsystem(name, "serial").setPorts(List.of(1)).join());
         assertThat(discover("a", rig.endpoint(1)))
                 .extracting(DiscoveryEntry::nqn)
                 .isEqualTo(names);

@@ -9,8 +9,8 @@ import io.nvmeof.target.fault.FaultAction;
 import io.nvmeof.target.fault.FaultRule;
 import io.nvmeof.target.host.Command;
 import io.nvmeof.target.server.model.HostRule;
+import io.nvmeof.target.server.model.ReferralConfig;
 import io.nvmeof.target.server.subsystem.ControllerSnapshot;
-import io.nvmeof.target.server.subsystem.Referral;
 import io.nvmeof.target.spec.AnaState;
 import io.nvmeof.target.spec.DiscoveryEntry;
 import io.nvmeof.target.spec.Endpoint;
@@ -21,7 +21,6 @@ import io.nvmeof.target.spec.Status;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -134,8 +133,8 @@ class LiveChangesTest {
         long generation = discovery.log(LogPage.DISCOVERY, 1024).getLong(0);
         CompletableFuture<Long> event = discovery.nextEvent(1 << 31);
         Endpoint elsewhere = Endpoint.parse("tcp://192.0.2.99:8009");
-        rig.registry.setReferrals(
-                List.of(new Referral(elsewhere, 9, Set.of(1)), new Referral(elsewhere, 8, Set.of(2))));
+        rig.registry.setReferrals(List.of(
+                new ReferralConfig("a", elsewhere, 9, List.of(1)), new ReferralConfig("b", elsewhere, 8, List.of(2))));
         assertThat(rig.await(event)).isEqualTo(0x70_F002);
         DirectBuffer log = discovery.log(LogPage.DISCOVERY, 4096);
         assertThat(log.getLong(0)).isGreaterThan(generation);
@@ -151,7 +150,7 @@ class LiveChangesTest {
         rig.await(
                 switch (what) {
                     case "host" -> rig.subsystem.setHosts(false, List.of(HostRule.of(TwoPortRig.hostNqn("b"))));
-                    case "export" -> rig.subsystem.setPorts(Set.of(2));
+                    case "export" -> rig.subsystem.setPorts(List.of(2));
                     case "port" -> rig.registry.removePort(1);
                     default -> rig.registry.disconnect(NQN, a.controller.info().controllerId());
                 });

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nvmeof.block.api.Deallocation;
 import io.nvmeof.target.host.Command;
-import io.nvmeof.target.server.subsystem.Referral;
+import io.nvmeof.target.server.model.ReferralConfig;
 import io.nvmeof.target.server.subsystem.Registry;
 import io.nvmeof.target.spec.Cns;
 import io.nvmeof.target.spec.Endpoint;
@@ -33,7 +33,7 @@ class LogPagesTest {
 
     @Test
     void anyPartOfTheDiscoveryLogIsThatPartOfTheWhole() throws IOException {
-        rig.registry.setReferrals(List.of(new Referral(Endpoint.parse("tcp://192.0.2.9"), 9, null)));
+        rig.registry.setReferrals(List.of(new ReferralConfig("a", Endpoint.parse("tcp://192.0.2.9"), 9, null)));
         TestHost host = discoveryHost();
         DirectBuffer whole = host.log(LogPage.DISCOVERY, 8192);
         assertThat(whole.getLong(8)).isEqualTo(3);

@@ -11,6 +11,7 @@ import io.nvmeof.target.server.model.DiscoveryScope;
 import io.nvmeof.target.server.model.HostAccess;
 import io.nvmeof.target.server.model.HostRule;
 import io.nvmeof.target.server.model.NamespaceConfig;
+import io.nvmeof.target.server.model.ReferralConfig;
 import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.spec.AnaState;
 import io.nvmeof.target.spec.Endpoint;
@@ -53,7 +54,10 @@ public final class EntryReader {
         Function<Node, NamespaceConfig> reader = item -> {
             NamespaceConfig namespace = namespace(item, taken.nextClearBit(1));
             // A high ID leaves the low ones free.
-            taken.set(Integer.compareUnsigned(namespace.nsid(), SubsystemConfig.MAX_NAMESPACES) > 0 ? 0 : namespace.nsid());
+            taken.set(
+                    Integer.compareUnsigned(namespace.nsid(), SubsystemConfig.MAX_NAMESPACES) > 0
+                            ? 0
+                            : namespace.nsid());
             return namespace;
         };
         return subsystemSettings(

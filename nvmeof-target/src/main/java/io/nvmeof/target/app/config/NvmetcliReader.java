@@ -13,6 +13,7 @@ import io.nvmeof.target.server.model.HostAccess;
 import io.nvmeof.target.server.model.HostRule;
 import io.nvmeof.target.server.model.Limits;
 import io.nvmeof.target.server.model.NamespaceConfig;
+import io.nvmeof.target.server.model.ReferralConfig;
 import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.spec.AnaState;
 import io.nvmeof.target.spec.Endpoint;

@@ -6,6 +6,7 @@ import io.nvmeof.target.server.model.Entries;
 import io.nvmeof.target.server.model.HostAccess;
 import io.nvmeof.target.server.model.HostRule;
 import io.nvmeof.target.server.model.NamespaceConfig;
+import io.nvmeof.target.server.model.ReferralConfig;
 import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Printable;

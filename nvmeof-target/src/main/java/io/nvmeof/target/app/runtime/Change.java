@@ -10,16 +10,13 @@ import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.server.queue.Port;
 import io.nvmeof.target.server.subsystem.Namespace;
 import io.nvmeof.target.server.subsystem.NamespaceOptions;
-import io.nvmeof.target.server.subsystem.Referral;
 import io.nvmeof.target.server.subsystem.Registry;
 import io.nvmeof.target.server.subsystem.Subsystem;
 import io.nvmeof.target.server.volume.Volume;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
 /** The part of a step from one model to the next that cannot fail. It runs as one action of the control loop. */
 final class Change {
@@ -46,9 +43,7 @@ final class Change {
             }
         }
         after.subsystems().forEach(wanted -> commitSubsystem(registry, wanted));
-        registry.setReferrals(after.referrals().stream()
-                .map(referral -> new Referral(referral.endpoint(), referral.remotePortId(), setOf(referral.ports())))
-                .toList());
+        registry.setReferrals(after.referrals());
         return CompletableFuture.allOf(draining.toArray(CompletableFuture<?>[]::new));
     }
 
@@ -77,7 +72,7 @@ final class Change {
                 : requireNonNull(registry.subsystem(wanted.nqn()));
         subsystem.describeAs(wanted);
         draining.add(subsystem.setHosts(wanted.allowAnyHost(), after.rulesOf(wanted)));
-        draining.add(subsystem.setPorts(setOf(wanted.ports())));
+        draining.add(subsystem.setPorts(wanted.ports()));
         for (Namespace namespace : subsystem.namespaces()) {
             NamespaceConfig kept = wanted.findNamespace(namespace.id());
             if (kept == null) {
@@ -92,9 +87,5 @@ final class Change {
                 subsystem.addNamespace(volume, NamespaceOptions.of(namespace, volume.identity()));
             }
         }
-    }
-
-    private static @Nullable Set<Integer> setOf(@Nullable List<Integer> ids) {
-        return ids == null ? null : Set.copyOf(ids);
     }
 }

@@ -1,7 +1,6 @@
 package io.nvmeof.target.server.subsystem;
 
 import io.nvmeof.block.api.Geometry;
-import io.nvmeof.target.server.model.AnaStates;
 import io.nvmeof.target.server.reservation.ReservationChange;
 import io.nvmeof.target.server.volume.Volume;
 import java.util.UUID;
@@ -59,7 +58,7 @@ public final class Namespace {
 
     /** Moves the namespace to another ANA group, and tells the hosts. */
     public void setAnaGroup(int group) {
-        if (AnaStates.checkGroup(group) != anaGroup) {
+        if (group != anaGroup) {
             anaGroup = group;
             subsystem.controllers().forEach(Controller::onAnaChanged);
         }

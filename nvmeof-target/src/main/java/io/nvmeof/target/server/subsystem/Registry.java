@@ -1,9 +1,12 @@
 package io.nvmeof.target.server.subsystem;
 
+import static java.util.Objects.requireNonNull;
+
 import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.target.server.model.AnaStates;
 import io.nvmeof.target.server.model.DiscoveryScope;
 import io.nvmeof.target.server.model.Limits;
+import io.nvmeof.target.server.model.ReferralConfig;
 import io.nvmeof.target.server.queue.Closure;
 import io.nvmeof.target.server.queue.CommandQueue;
 import io.nvmeof.target.server.queue.Peer;
@@ -14,7 +17,6 @@ import io.nvmeof.target.spec.AsyncEvent;
 import io.nvmeof.target.spec.DiscoveryEntry;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Nqn;
-import io.nvmeof.target.spec.Printable;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -32,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Everything that the target offers. Call it, and all that it hands out, on the control loop, where its futures
- * complete too. A change that is refused throws {@link IllegalArgumentException} with a message for the user.
+ * complete too. Changes come from a valid configuration, so they are not checked again.
  */
 public final class Registry {
     /** Some entries of a discovery log, and how many it has in all. */
@@ -51,7 +53,7 @@ public final class Registry {
     private final Limits limits;
     private final Volumes volumes;
     private final long startNs;
-    private List<Referral> referrals = List.of();
+    private List<ReferralConfig> referrals = List.of();
     private long generation;
 
     /** The executor runs what waits for a disk: resizing, and saving reservations. */
@@ -85,21 +87,15 @@ public final class Registry {
     /** Adds an empty subsystem, open to any host on every port. No host sees it before the current action ends. */
     public Subsystem addSubsystem(String nqn, String serial) {
         Subsystem subsystem = new Subsystem(this, nqn, serial);
-        if (subsystem.isDiscovery() || subsystems.putIfAbsent(nqn, subsystem) != null) {
-            throw new IllegalArgumentException("the NQN " + Printable.of(nqn) + " is taken");
-        }
+        subsystems.put(nqn, subsystem);
         onDiscoveryChanged();
         return subsystem;
     }
 
     /** Drops the subsystem's controllers. Completes when its devices may be closed. */
     public CompletableFuture<Void> removeSubsystem(String nqn) {
-        Subsystem subsystem = subsystems.remove(nqn);
-        if (subsystem == null) {
-            throw new IllegalArgumentException("there is no subsystem " + Printable.of(nqn));
-        }
         onDiscoveryChanged();
-        return subsystem.close();
+        return requireNonNull(subsystems.remove(nqn)).close();
     }
 
     public @Nullable Subsystem subsystem(String nqn) {
@@ -113,17 +109,13 @@ public final class Registry {
 
     /** Lists a port in the discovery log. */
     public void addPort(Port port) {
-        if (ports.putIfAbsent(port.id(), port) != null) {
-            throw new IllegalArgumentException("there is a port " + port.id() + " already");
-        }
+        ports.put(port.id(), port);
         onDiscoveryChanged();
     }
 
     /** Forgets a port and its ANA states. Stop its listener first. Completes when its queues have drained. */
     public CompletableFuture<Void> removePort(int portId) {
-        if (ports.remove(portId) == null) {
-            throw new IllegalArgumentException("there is no port " + portId);
-        }
+        ports.remove(portId);
         anaStatesByPort.remove(portId);
         scopesByPort.remove(portId);
         onDiscoveryChanged();
@@ -143,7 +135,7 @@ public final class Registry {
     }
 
     /** Replaces the referrals in the discovery log. */
-    public void setReferrals(List<Referral> newReferrals) {
+    public void setReferrals(List<ReferralConfig> newReferrals) {
         if (!referrals.equals(newReferrals)) {
             referrals = List.copyOf(newReferrals);
             onDiscoveryChanged();
@@ -157,7 +149,7 @@ public final class Registry {
 
     /** Sets a group's state on one port, which need not be added yet, for all subsystems. Running commands finish. */
     public void setAnaState(int portId, int group, AnaState state) {
-        if (anaStates(portId).of(AnaStates.checkGroup(group)) == state) {
+        if (anaStates(portId).of(group) == state) {
             return;
         }
         AnaStates changed = anaStates(portId).with(group, state);
@@ -178,12 +170,8 @@ public final class Registry {
 
     /** Drops a controller, whose host may connect again. Completes when its queues have drained. */
     public CompletableFuture<Void> disconnect(String nqn, int controllerId) {
-        Subsystem subsystem = nqn.equals(Nqn.DISCOVERY) ? discovery : subsystems.get(nqn);
-        Controller controller = subsystem == null ? null : subsystem.controller(controllerId);
-        if (controller == null) {
-            throw new IllegalArgumentException(Printable.of(nqn) + " has no controller " + controllerId);
-        }
-        return controller.disconnect("an administrator disconnected it");
+        Subsystem subsystem = nqn.equals(Nqn.DISCOVERY) ? discovery : requireNonNull(subsystems.get(nqn));
+        return requireNonNull(subsystem.controller(controllerId)).disconnect("an administrator disconnected it");
     }
 
     /** The subsystem that a host reaches under this name through this port, if any. */
@@ -232,8 +220,9 @@ public final class Registry {
                 }
             }
         }
-        for (Referral referral : referrals) {
-            if (referral.isShownOn(peer.port()) || asked.stream().anyMatch(referral::isShownOn)) {
+        for (ReferralConfig referral : referrals) {
+            if (referral.isShownOn(peer.port().id())
+                    || asked.stream().map(Port::id).anyMatch(referral::isShownOn)) {
                 log.add(referral.endpoint(), DiscoveryEntry.SUBTYPE_REFERRAL, referral.remotePortId(), Nqn.DISCOVERY);
             }
         }
@@ -245,7 +234,7 @@ public final class Registry {
     }
 
     public void onQueueDrained(CommandQueue queue) {
-        Objects.requireNonNull(queues.remove(queue)).complete(null);
+        requireNonNull(queues.remove(queue)).complete(null);
     }
 
     CompletableFuture<Void> whenDrained(List<CommandQueue> closing) {

@@ -1,5 +1,7 @@
 package io.nvmeof.target.server.subsystem;
 
+import static java.util.Objects.requireNonNull;
+
 import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.target.server.model.AnaStates;
 import io.nvmeof.target.server.model.ControllerOptions;
@@ -10,19 +12,17 @@ import io.nvmeof.target.server.queue.CommandQueue;
 import io.nvmeof.target.server.queue.Port;
 import io.nvmeof.target.server.volume.Volume;
 import io.nvmeof.target.spec.Nqn;
-import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A named set of namespaces, and the controllers through which hosts use it. Hosts hear of every change. */
@@ -35,7 +35,7 @@ public final class Subsystem {
     private String model = SubsystemConfig.DEFAULT_MODEL;
     private boolean allowsAnyHost = true;
     private Map<String, HostRule> hostRules = Map.of();
-    private @Nullable Set<Integer> portIds;
+    private @Nullable List<Integer> portIds;
     private ControllerOptions controllerOptions = ControllerOptions.DEFAULT;
     private int lastControllerId;
     private long highestNamespaceId = SubsystemConfig.MAX_NAMESPACES;
@@ -43,7 +43,7 @@ public final class Subsystem {
 
     Subsystem(Registry registry, String nqn, String serial) {
         this.registry = registry;
-        this.nqn = Nqn.check(nqn);
+        this.nqn = nqn;
         this.serial = serial;
     }
 
@@ -87,12 +87,7 @@ public final class Subsystem {
      * host's rule applies even while any host is allowed.
      */
     public CompletableFuture<Void> setHosts(boolean allowAny, List<HostRule> rules) {
-        Map<String, HostRule> byNqn = new HashMap<>();
-        for (HostRule rule : rules) {
-            if (byNqn.put(rule.nqn(), rule) != null) {
-                throw new IllegalArgumentException("the host " + Printable.of(rule.nqn()) + " is listed twice");
-            }
-        }
+        Map<String, HostRule> byNqn = rules.stream().collect(Collectors.toMap(HostRule::nqn, rule -> rule));
         if (allowAny != allowsAnyHost || !byNqn.keySet().equals(hostRules.keySet())) {
             registry.onDiscoveryChanged();
         }
@@ -112,11 +107,11 @@ public final class Subsystem {
     }
 
     /** Exports it on the ports with these IDs, or for null on all, as at first. Drops its controllers on the others. */
-    public CompletableFuture<Void> setPorts(@Nullable Set<Integer> ids) {
+    public CompletableFuture<Void> setPorts(@Nullable List<Integer> ids) {
         if (!Objects.equals(ids, portIds)) {
             registry.onDiscoveryChanged();
         }
-        portIds = ids == null ? null : Set.copyOf(ids);
+        portIds = ids;
         return disconnect(controller -> !isExportedOn(controller.peer().port()), "the subsystem has left its port");
     }
 
@@ -142,10 +137,7 @@ public final class Subsystem {
 
     /** Takes a namespace away at once. Completes when its commands have ended, so that its volume is free. */
     public CompletableFuture<Void> removeNamespace(int nsid) {
-        Namespace namespace = namespace(nsid);
-        if (namespace == null) {
-            throw new IllegalArgumentException("there is no namespace " + Integer.toUnsignedString(nsid));
-        }
+        Namespace namespace = requireNonNull(namespace(nsid));
         namespaces = namespaces.minus(nsid);
         onNamespaceChanged(nsid);
         return namespace.remove();

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.nvmeof.block.ImageOptions;
 import io.nvmeof.target.server.model.NamespaceConfig;
+import io.nvmeof.target.server.model.ReferralConfig;
 import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.spec.AnaState;
 import java.io.IOException;
