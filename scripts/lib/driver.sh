@@ -17,6 +17,9 @@ run_driver() {
   mkdir "$work/program"
   cp "$root"/nvmeof-target/target/{nvmeof.jar,lib/*.jar} "$work/program"
   cd "$work" || exit
+  # A block device's sidecar belongs in this folder too, not in the user's or a service's.
+  export XDG_STATE_HOME=$work/state
+  unset STATE_DIRECTORY
   "$jdk/bin/javac" -J-XX:TieredStopAtLevel=1 -proc:none -d driver -cp 'program/*' -sourcepath "$sources" \
     "$sources/${package//.//}/$1.java"
   "${isolate[@]}" sh -c 'ip link set lo up && exec "$@"' sh \

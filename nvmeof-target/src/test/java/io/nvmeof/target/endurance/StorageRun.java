@@ -6,11 +6,14 @@ import io.nvmeof.target.host.Command;
 import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Namespace;
+import io.nvmeof.target.spec.Cns;
+import io.nvmeof.target.spec.IdentifyNamespace;
 import io.nvmeof.target.spec.Status;
 import io.nvmeof.target.spec.Transport;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,6 +33,8 @@ final class StorageRun {
     private static final int IMAGE_BLOCKS = 8192;
     private static final int LAST_CHUNK = IMAGE_BLOCKS - CHUNK_BLOCKS;
     private static final int BLOCK_DEVICE_NSID = 100;
+    private static final int WITHOUT_HOLES_NSID = 101;
+    private static final String IMAGE_WITHOUT_HOLES = "ramfs/disk.img";
     private static final long KEY = 0xABC;
 
     private enum Mishap {
@@ -58,7 +63,8 @@ final class StorageRun {
             }
         }
         disks.forEach(disk -> namespaces.append(disk.configuration()).append(", "));
-        shell("truncate -s 1M device.raw");
+        shell("mkdir ramfs && mount -t ramfs ramfs ramfs && truncate -s 1M device.raw " + IMAGE_WITHOUT_HOLES);
+        namespaces.append("{nsid: %d, path: %s}, ".formatted(WITHOUT_HOLES_NSID, IMAGE_WITHOUT_HOLES));
         String device = shell("losetup --find --show device.raw");
         // Detaching waits for the last user, so the device goes when this process does.
         try (FileChannel _ = FileChannel.open(Path.of(device))) {
@@ -79,11 +85,58 @@ final class StorageRun {
                     }
                 }
                 target.api("GET", "/health");
+                discardOnBlockDevice();
+                discardWithoutHoles();
                 growAndReserve(target, host, device);
             }
             Check.that(target.stop() == 1, "serve must end with status 1 when it has lost data");
             requireReservationAfterRestart(device);
         }
+    }
+
+    /** A loop device turns a discard into a hole in its file. */
+    private void discardOnBlockDevice() throws Exception {
+        Namespace namespace = controller.namespace(BLOCK_DEVICE_NSID);
+        writeFirstChunk(namespace);
+        long before = storedBytes("device.raw");
+        namespace.deallocate(0, CHUNK_BLOCKS);
+        long freed = before - storedBytes("device.raw");
+        Check.that(freed >= CHUNK_BLOCKS * BLOCK_BYTES, "a discard freed %d bytes under the block device", freed);
+        Check.that(!promisesZeroes(BLOCK_DEVICE_NSID), "Identify says that a device's discarded blocks read as zeros");
+        System.out.println("block device: a discard freed " + freed + " bytes of its file");
+    }
+
+    private void discardWithoutHoles() throws Exception {
+        Namespace namespace = controller.namespace(WITHOUT_HOLES_NSID);
+        writeFirstChunk(namespace);
+        long stored = storedBytes(IMAGE_WITHOUT_HOLES);
+        namespace.deallocate(0, namespace.info().blockCount());
+        namespace.flush();
+        // Reading a hole of ramfs fills it too, so this looks at the written part alone.
+        String start = shell("head -c %d %s".formatted(CHUNK_BLOCKS * BLOCK_BYTES, IMAGE_WITHOUT_HOLES));
+        Check.that(start.equals("d".repeat(CHUNK_BLOCKS * BLOCK_BYTES)), "a discard on ramfs overwrote data");
+        Check.that(storedBytes(IMAGE_WITHOUT_HOLES) == stored, "a discard on ramfs filled the image");
+        Check.that(!promisesZeroes(WITHOUT_HOLES_NSID), "Identify says that discarded blocks on ramfs read as zeros");
+        Check.that(promisesZeroes(disks.getFirst().nsid), "Identify does not say that holes read as zeros");
+        System.out.println("ramfs: a discard wrote nothing, and Identify promises no zeros");
+    }
+
+    private static void writeFirstChunk(Namespace namespace) throws IOException {
+        namespace.write(0, Arena.ofAuto().allocate(CHUNK_BLOCKS * BLOCK_BYTES).fill((byte) 'd'));
+        namespace.flush();
+    }
+
+    private static long storedBytes(String file) throws Exception {
+        return Long.parseLong(shell("du --block-size=1 %s | cut -f 1".formatted(file)));
+    }
+
+    private boolean promisesZeroes(int nsid) throws IOException {
+        Command identify = controller
+                .adminQueue()
+                .execute(new Command().identify(Cns.NAMESPACE, nsid))
+                .check();
+        byte features = identify.data().get(ValueLayout.JAVA_BYTE, IdentifyNamespace.DLFEAT);
+        return (features & IdentifyNamespace.DLFEAT_READS_ZEROES) != 0;
     }
 
     private void growAndReserve(ServeProcess target, HostMachine host, String device) throws Exception {
