@@ -29,7 +29,8 @@ in_guest_with_ctl() {
   while kill -0 $guest_pid 2>/dev/null; do
     if [[ -e request-$number ]]; then
       mapfile -t words <"request-$number"
-      "$root/scripts/nvmeof" ctl --api $api "${words[@]}" >answer
+      # The optimizing compiler would take a third of so short a run's CPU time.
+      NVMEOF_JAVA_OPTS=-XX:TieredStopAtLevel=1 "$root/scripts/nvmeof" ctl --api $api "${words[@]}" >answer
       mv answer "done-$((number++))"
     fi
     sleep 0.1
