@@ -1,5 +1,7 @@
 package io.nvmeof.block.api;
 
+import static java.util.Objects.requireNonNull;
+
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -155,18 +157,18 @@ public final class BlockIo {
         giveBack = release;
     }
 
-    /** For devices: what {@link #beginLease} was given. */
+    /** For devices: what {@link #beginLease} was given. Throws if the operation holds no lease. */
     public long leaseMark() {
+        if (giveBack == null) {
+            throw new IllegalStateException("the operation holds no lease");
+        }
         return leaseMark;
     }
 
     /** For devices: gives the pages back. */
     public void endLease() {
-        if (giveBack == null) {
-            throw new IllegalStateException("the operation holds no lease");
-        }
         memory = MemorySegment.NULL;
-        giveBack.run();
+        requireNonNull(giveBack).run();
         giveBack = null;
     }
 }

@@ -94,9 +94,11 @@ final class StoreChannel implements BlockChannel {
 
     @Override
     public boolean release(BlockIo lease) {
+        long mark = lease.leaseMark();
         try {
             return enterStore()
-                    && !recentChanges.haveMet(lease, lease.leaseMark())
+                    && device.geometry().contains(lease.block(), lease.count())
+                    && !recentChanges.haveMet(lease, mark)
                     && store.stillHolds(lease.block() * blockBytes, lease.count() * blockBytes);
         } finally {
             leaveStore();
