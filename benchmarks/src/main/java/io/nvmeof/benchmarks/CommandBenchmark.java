@@ -7,20 +7,29 @@ import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.TearDown;
 
-/** Whole 4 KiB commands at depth 64: initiator, transport, capsule processor and a cached file of 256 MiB. */
+/** Whole 4 KiB commands: initiator, transport, capsule processor and a cached file. */
 @OperationsPerInvocation(CommandLoad.COMMANDS)
 @SuppressWarnings("NullAway.Init") // JMH sets the fields up.
 public class CommandBenchmark extends Defaults {
+    static final int DEPTH = 64;
+
     @Param({"in-process", "rdma", "tcp"})
     public String transport;
+
+    /** With 4, the file fits in the CPU's cache. */
+    @Param("256")
+    public int mebibytes;
+
+    @Param("" + DEPTH)
+    public int depth;
 
     private CommandLoad load;
 
     @Setup
     public void connect() throws IOException {
         // -prof gc counts the tear-down into the last iteration, so the classes that it needs are loaded here.
-        new CommandLoad(transport, 1, 64).close();
-        load = new CommandLoad(transport, 256, 64);
+        new CommandLoad(transport, 1, depth).close();
+        load = new CommandLoad(transport, mebibytes, depth);
     }
 
     @TearDown

@@ -12,7 +12,7 @@ public class CopyBenchmark extends Defaults {
     public int mebibytes;
 
     private final SplittableRandom random = new SplittableRandom(1);
-    private final MemorySegment destination = offHeap((long) InProcessBenchmark.DEPTH * PAGE_BYTES);
+    private final MemorySegment destination = offHeap((long) CommandBenchmark.DEPTH * PAGE_BYTES);
     private MemorySegment source = MemorySegment.NULL;
     private int slot;
 
@@ -24,7 +24,7 @@ public class CopyBenchmark extends Defaults {
     @Benchmark
     public void copy() {
         long page = random.nextLong(source.byteSize() / PAGE_BYTES);
-        slot = (slot + 1) % InProcessBenchmark.DEPTH;
+        slot = (slot + 1) % CommandBenchmark.DEPTH;
         MemorySegment.copy(source, page * PAGE_BYTES, destination, (long) slot * PAGE_BYTES, PAGE_BYTES);
     }
 }

@@ -34,7 +34,6 @@ import org.slf4j.LoggerFactory;
  * changes nothing, {@link #abandon} can undo {@link #prepare}, and {@link #finish} cannot fail.
  */
 final class PendingImage {
-
     private static final Logger LOG = LoggerFactory.getLogger(PendingImage.class);
 
     private final Path path;
@@ -153,7 +152,7 @@ final class PendingImage {
         try {
             return new Images.Preview(identity, reservationsPath(), StoredReservations.read(reservationsPath()));
         } catch (IOException e) {
-            throw new ImageException(reservationsPath(), DurableFiles.explain(e));
+            throw new ImageException(reservationsPath(), Text.reason(e));
         }
     }
 

@@ -12,15 +12,12 @@ public final class Geometries {
             throw new ImageException(subject, "a block size of " + blockBytes + " is not supported; use 512 or 4096");
         }
         if (sizeBytes < blockBytes || sizeBytes % blockBytes != 0) {
+            long nextMultiple = Math.max(1, Math.ceilDiv(sizeBytes, blockBytes)) * blockBytes;
             throw new ImageException(
                     subject,
                     "its size of %s bytes is not a positive multiple of the %s-byte block size; make it %s bytes"
-                            .formatted(sizeBytes, blockBytes, nextMultiple(sizeBytes, blockBytes)));
+                            .formatted(sizeBytes, blockBytes, Long.toUnsignedString(nextMultiple)));
         }
         return new Geometry(blockBytes, sizeBytes / blockBytes, readOnly);
-    }
-
-    private static String nextMultiple(long sizeBytes, int blockBytes) {
-        return Long.toUnsignedString(Math.max(1, Math.ceilDiv(sizeBytes, blockBytes)) * blockBytes);
     }
 }

@@ -16,7 +16,6 @@ import java.util.regex.Pattern;
 
 /** What the kernel knows of a block device. */
 public final class DeviceFacts {
-
     private static final long LOOP_GET_STATUS64 = 0x4C05;
     private static final int LOOP_INFO_INODE = 8;
     /** Other device-mapper UUIDs, such as those of plain dm-crypt, are only names and get reused. */

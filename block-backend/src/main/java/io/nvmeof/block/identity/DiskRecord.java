@@ -33,7 +33,7 @@ public final class DiskRecord {
 
     private final Path image;
     private final boolean isDevice;
-    private final SidecarFile sidecarFile;
+    private final Path sidecarFile;
     private final String fingerprint;
 
     /** What the identity is derived from, where it is not drawn at random. */
@@ -50,7 +50,7 @@ public final class DiskRecord {
     private DiskRecord(Path image, Path home, String fingerprint, String facts, boolean readOnly) {
         this.image = image;
         this.isDevice = !home.equals(image);
-        this.sidecarFile = new SidecarFile(home);
+        this.sidecarFile = Sidecars.identityOf(home);
         this.fingerprint = fingerprint;
         this.facts = facts;
         this.readOnly = readOnly;
@@ -64,7 +64,7 @@ public final class DiskRecord {
     public static DiskRecord ofFile(Path realPath, OpenFile file, boolean readOnly)
             throws StoreException, ImageException {
         DiskRecord record = unread(realPath, file, readOnly);
-        record.beside = record.sidecarFile.read();
+        record.beside = Sidecar.read(record.sidecarFile);
         record.carried = CarriedRecord.read(realPath);
         return record;
     }
@@ -78,13 +78,13 @@ public final class DiskRecord {
         if (!endings.isEmpty()) {
             record.caveat = "the device has no lasting name, so hosts see a new disk after each " + endings.getFirst();
         }
-        record.beside = record.sidecarFile.read();
+        record.beside = Sidecar.read(record.sidecarFile);
         return record;
     }
 
     /** For an image that is yet to be created: a stale sidecar will be replaced, but an unreadable one must not be. */
     public static void checkStaleSidecar(Path realPath) throws ImageException {
-        new SidecarFile(realPath).read();
+        Sidecar.read(Sidecars.identityOf(realPath));
     }
 
     private static DiskRecord unread(Path realPath, OpenFile file, boolean readOnly) throws StoreException {
@@ -111,7 +111,7 @@ public final class DiskRecord {
 
     /** The sidecar whose deletion makes it a new disk. Null if only the image carries its record. */
     public @Nullable Path sidecar() {
-        return beside != null && beside.equals(own()) ? sidecarFile.path() : null;
+        return beside != null && beside.equals(own()) ? sidecarFile : null;
     }
 
     /** Its size when it was last served as a raw disk, or zero. */
@@ -148,7 +148,7 @@ public final class DiskRecord {
         if (!readOnly) {
             carry(record, stored);
         }
-        DurableFiles.narrowAccess(image, sidecarFile.path());
+        DurableFiles.narrowAccess(image, sidecarFile);
         settled = record;
         return record.identity();
     }
@@ -215,7 +215,7 @@ public final class DiskRecord {
     }
 
     private String home() {
-        return sidecarFile.path().toUri().toString();
+        return sidecarFile.toUri().toString();
     }
 
     private static OptionalInt blockBytesOf(@Nullable Sidecar record) {
@@ -228,7 +228,7 @@ public final class DiskRecord {
                 if (isDevice) {
                     Files.createDirectories(Sidecars.deviceFolder());
                 }
-                sidecarFile.write(record, image);
+                DurableFiles.replaceBeside(image, sidecarFile, record.format());
                 beside = record;
             }
             return true;

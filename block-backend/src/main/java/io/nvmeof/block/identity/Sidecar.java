@@ -4,8 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.nvmeof.block.system.Charsets;
 import io.nvmeof.block.system.ImageException;
+import io.nvmeof.block.system.Text;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.text.Normalizer;
 import java.util.HashMap;
@@ -35,6 +39,7 @@ record Sidecar(
     record Whereabouts(UUID disk, Path file) {}
 
     private static final int CURRENT_VERSION = 2;
+    private static final int MAX_BYTES = 64 * 1024;
     private static final String VERSION = "version";
     private static final String IDENTITY = "identity";
     private static final String BLOCK_SIZE = "block-size";
@@ -78,6 +83,26 @@ record Sidecar(
                 new StringBuilder("# nvmeof keeps here what hosts know the image by. Move this file with the image.\n");
         settings.forEach((key, value) -> text.append(key + " = " + value + "\n"));
         return text.toString().getBytes(UTF_8);
+    }
+
+    /** Null if there is none. */
+    static @Nullable Sidecar read(Path path) throws ImageException {
+        if (!Files.exists(path, LinkOption.NOFOLLOW_LINKS)) {
+            return null;
+        }
+        if (!Files.isRegularFile(path)) {
+            throw damaged(path, "not a regular file");
+        }
+        byte[] content;
+        try (InputStream in = Files.newInputStream(path)) {
+            content = in.readNBytes(MAX_BYTES + 1);
+        } catch (IOException e) {
+            throw new ImageException(path, "cannot read it (" + Text.reason(e) + "); make it readable to this user");
+        }
+        if (content.length > MAX_BYTES) {
+            throw damaged(path, "far too long");
+        }
+        return parse(path, content);
     }
 
     /** Accepts what editors do to a file, and nothing that would need a guess. */
@@ -166,7 +191,7 @@ record Sidecar(
         return value;
     }
 
-    static ImageException damaged(Path source, String problem) {
+    private static ImageException damaged(Path source, String problem) {
         return new ImageException(
                 source, "it is damaged (" + problem + "); repair it, or delete it to serve the image as a new disk");
     }

@@ -37,7 +37,11 @@ public final class Sidecars {
             return Path.of(ofService.replaceFirst(":.*", ""));
         }
         String ofUser = System.getenv().getOrDefault("XDG_STATE_HOME", "");
-        Path base = ofUser.isEmpty() ? Path.of(System.getProperty("user.home"), ".local/state") : Path.of(ofUser);
+        // Root shares the service's folder, so that a device is the same disk under both.
+        Path usual = System.getProperty("user.name").equals("root")
+                ? Path.of("/var/lib")
+                : Path.of(System.getProperty("user.home"), ".local/state");
+        Path base = ofUser.isEmpty() ? usual : Path.of(ofUser);
         return base.resolve("nvmeof").toAbsolutePath();
     }
 

@@ -84,7 +84,6 @@ public final class MappedStore implements Store {
     @Override
     public void tryReads(Burst reads) {
         long nowNs = System.nanoTime();
-
         for (int i = 0; i < reads.size(); i++) {
             reads.setDone(i, resident(reads.position(i), reads.length(i), nowNs));
         }
@@ -159,13 +158,10 @@ public final class MappedStore implements Store {
     }
 
     private void populate(long position, long length) throws StoreException {
-        // One page more, since tryCopy may want it next time.
-        pages.advise(
-                Pages.MADV_WILLNEED,
-                position,
-                Math.min(length + Pages.PAGE_BYTES, pages.memory().byteSize() - position));
-        long result = pages.advise(Pages.MADV_POPULATE_READ, position, length);
         long mappedBytes = pages.memory().byteSize();
+        // One page more, since tryCopy may want it next time.
+        pages.advise(Pages.MADV_WILLNEED, position, Math.min(length + Pages.PAGE_BYTES, mappedBytes - position));
+        long result = pages.advise(Pages.MADV_POPULATE_READ, position, length);
         if (file.sizeBytes() < mappedBytes) {
             throw StoreException.truncated();
         }

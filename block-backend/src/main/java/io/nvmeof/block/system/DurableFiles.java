@@ -1,11 +1,9 @@
 package io.nvmeof.block.system;
 
 import java.io.IOException;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
@@ -59,15 +57,6 @@ public final class DurableFiles {
     /** A name beside this one for a file that is not whole yet. */
     public static Path draftOf(Path file) {
         return file.resolveSibling(".nvmeof-" + UUID.randomUUID() + ".tmp");
-    }
-
-    /** Why a file could not be read or changed, for a message that names it. */
-    public static String explain(IOException failure) {
-        return switch (failure) {
-            case AccessDeniedException _ -> "permission is denied, for it or for its folder";
-            case NoSuchFileException _ -> "its folder does not exist";
-            default -> String.valueOf(failure.getMessage());
-        };
     }
 
     private static void replace(Path file, byte[] content, Preparation preparation) throws IOException {

@@ -3,6 +3,7 @@ package io.nvmeof.block.system;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
+import java.nio.file.NoSuchFileException;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
@@ -20,12 +21,12 @@ public final class Text {
 
     /** The cause, without the path and the class name that the JDK puts in its messages. */
     public static String reason(IOException failure) {
-        if (failure instanceof AccessDeniedException) {
-            return "permission denied";
-        }
-        if (failure instanceof FileSystemException withPath && withPath.getReason() != null) {
-            return withPath.getReason().toLowerCase(Locale.ROOT);
-        }
-        return printable(String.valueOf(failure.getMessage()));
+        return switch (failure) {
+            case AccessDeniedException _ -> "permission denied, for it or for its folder";
+            case NoSuchFileException _ -> "its folder does not exist";
+            case FileSystemException named
+            when named.getReason() != null -> named.getReason().toLowerCase(Locale.ROOT);
+            default -> printable(String.valueOf(failure.getMessage()));
+        };
     }
 }

@@ -8,6 +8,8 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLFactory;
 import com.fasterxml.jackson.dataformat.yaml.YAMLGenerator;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
@@ -94,6 +96,10 @@ public final class Documents {
                 .matcher(text)
                 .replaceAll(gap -> " ".repeat(gap.group().length()));
         return parse(yaml(), BARE_DHCHAP_KEY.matcher(text).replaceAll("$1\"$2\""), source);
+    }
+
+    public static ObjectNode object() {
+        return JsonNodeFactory.instance.objectNode();
     }
 
     /** Writes a tree, with each value on one line. */

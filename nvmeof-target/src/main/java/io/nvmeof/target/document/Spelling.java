@@ -9,7 +9,6 @@ import java.util.StringJoiner;
 
 /** Compares words whatever their case and separators, and finds the one that a misspelt word was meant to be. */
 public final class Spelling {
-
     private static final int MAX_LISTED_CHARACTERS = 600;
     private static final int MAX_COMPARED_CHARACTERS = 256;
 

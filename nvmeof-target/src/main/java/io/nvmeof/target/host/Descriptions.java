@@ -8,10 +8,16 @@ import io.nvmeof.target.spec.Printable;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
 import java.math.BigDecimal;
+import java.util.Map;
 
 /** Puts commands, refusals and times into words for errors. */
 final class Descriptions {
     private static final int NANOS_DIGITS = 9;
+ private static final Map<Integer, String> CONNECT_FIELDS = Map.of(
+ ConnectData.invalidInCommand(Commands.Connect.SQ_SIZE), "the queue size",
+ ConnectData.invalidInCommand(Commands.Connect.QUEUE_ID), "the queue ID",
+ ConnectData.invalidInData(ConnectData.CONTROLLER_ID), "the controller ID",
+ ConnectData.invalidInData(ConnectData.HOST_NQN), "the host NQN");
 
     private Descriptions() {}
 
@@ -43,23 +49,13 @@ final class Descriptions {
         if (LostControllers.refusesField(connect, ConnectData.SUBSYSTEM_NQN)) {
             return endpoint + " has no subsystem " + subsystem + "; `nvmeof discover " + endpoint + "` lists them";
         }
-        String detail = code == Status.CONNECT_INVALID_PARAMETERS ? ", about " + connectField(field) : "";
+        String fieldName = CONNECT_FIELDS.getOrDefault(field, "field 0x" + Integer.toHexString(field));
+ String detail = code == Status.CONNECT_INVALID_PARAMETERS ? ", about " + fieldName : "";
         return endpoint + " refused queue " + Commands.Connect.queueId(connect.sqe()) + " of " + subsystem + ": "
                 + Status.describe(code) + detail;
     }
 
-    private static String connectField(int field) {
-        if (field == ConnectData.invalidInCommand(Commands.Connect.SQ_SIZE)) {
-            return "the queue size";
-        } else if (field == ConnectData.invalidInCommand(Commands.Connect.QUEUE_ID)) {
-            return "the queue ID";
-        } else if (field == ConnectData.invalidInData(ConnectData.CONTROLLER_ID)) {
-            return "the controller ID";
-        } else if (field == ConnectData.invalidInData(ConnectData.HOST_NQN)) {
-            return "the host NQN";
-        }
-        return "field 0x" + Integer.toHexString(field);
-    }
+    
 
     private static String unknown(Sqe sqe, boolean onAdminQueue) {
         if (sqe.isFabrics()) {

@@ -14,7 +14,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Who the host is, and how it connects to one subsystem. Immutable: each {@code with} returns a changed copy. */
-public final class HostOptions {
+public final class HostOptions implements Cloneable {
     /** The most commands that one queue can have outstanding. */
     public static final int MAX_QUEUE_DEPTH = 4095;
 
@@ -25,8 +25,8 @@ public final class HostOptions {
 
     private static final Duration LONGEST_TIME = Duration.ofDays(30);
 
-    UUID hostId;
-    String hostNqn;
+    UUID hostId = UUID.randomUUID();
+    String hostNqn = Nqn.of(hostId);
     int ioQueues = 1;
     int queueDepth = 127;
     Duration connectTimeout = Duration.ofSeconds(5);
@@ -46,29 +46,7 @@ public final class HostOptions {
     @Nullable
     DhchapKey controllerKey;
 
-    private HostOptions() {
-        hostId = UUID.randomUUID();
-        hostNqn = Nqn.of(hostId);
-    }
-
-    private HostOptions(HostOptions other) {
-        hostId = other.hostId;
-        hostNqn = other.hostNqn;
-        ioQueues = other.ioQueues;
-        queueDepth = other.queueDepth;
-        connectTimeout = other.connectTimeout;
-        commandTimeout = other.commandTimeout;
-        keepAliveTimeout = other.keepAliveTimeout;
-        reconnectDelay = other.reconnectDelay;
-        reconnectTimeout = other.reconnectTimeout;
-        commandAttempts = other.commandAttempts;
-        headerDigest = other.headerDigest;
-        dataDigest = other.dataDigest;
-        rdma = other.rdma;
-        decorator = other.decorator;
-        hostKey = other.hostKey;
-        controllerKey = other.controllerKey;
-    }
+    private HostOptions() {}
 
     public UUID hostId() {
         return hostId;
@@ -178,9 +156,13 @@ public final class HostOptions {
     }
 
     private HostOptions with(Consumer<HostOptions> change) {
-        HostOptions copy = new HostOptions(this);
-        change.accept(copy);
-        return copy;
+        try {
+            HostOptions copy = (HostOptions) clone();
+            change.accept(copy);
+            return copy;
+        } catch (CloneNotSupportedException impossible) {
+            throw new AssertionError(impossible);
+        }
     }
 
     static int checkRange(String what, int value, int least, int most) {

@@ -8,6 +8,7 @@ public final class Printable {
     /** Longer than any NQN, with its quotes. */
     private static final Pattern LONG_WORD = Pattern.compile("\\S{256,}");
 
+    private static final Pattern INVISIBLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Cs}\\p{Zl}\\p{Zp}]");
     private static final int SHORTENED_WORD_CHARACTERS = 120;
     private static final int MAX_MESSAGE_CHARACTERS = 900;
     private static final String GAP = "...";
@@ -38,25 +39,8 @@ public final class Printable {
     }
 
     private static String escape(String text) {
-        StringBuilder safe = new StringBuilder();
-        text.codePoints().forEach(codePoint -> {
-            if (isInvisible(codePoint)) {
-                safe.append("\\x{").append(Integer.toHexString(codePoint)).append('}');
-            } else {
-                safe.appendCodePoint(codePoint);
-            }
-        });
-        return safe.toString();
-    }
-
-    private static boolean isInvisible(int codePoint) {
-        return switch (Character.getType(codePoint)) {
-            case Character.CONTROL,
-                    Character.FORMAT,
-                    Character.SURROGATE,
-                    Character.LINE_SEPARATOR,
-                    Character.PARAGRAPH_SEPARATOR -> true;
-            default -> false;
-        };
+        return INVISIBLE
+                .matcher(text)
+                .replaceAll(found -> "\\\\x{%x}".formatted(found.group().codePointAt(0)));
     }
 }

@@ -1,6 +1,7 @@
 package io.nvmeof.rdma.loop;
 
 import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One thread of control with a clock. Whatever is added to a loop belongs to it and needs no lock. Only
@@ -29,6 +30,15 @@ public interface Loop extends Executor {
     /** Like {@link #schedule}, for giving up on a peer. After a pause it first lets the loop read what has come. */
     default Timer scheduleTimeout(long delayNs, Runnable action) {
         return new Timeout(this::preciseNowNs, this::schedule, action).start(delayNs);
+    }
+
+    /** Throws an {@link Error} that a future has caught, on the loop, which would otherwise never learn of it. */
+    default void escalate(@Nullable Throwable failure) {
+        if (failure != null && failure.getCause() instanceof Error fatal) {
+            execute(() -> {
+                throw fatal;
+            });
+        }
     }
 
     /** Makes sure that another turn starts after this call. */

@@ -81,6 +81,7 @@ public final class Reactor implements Loop, AutoCloseable {
         try {
             return CompletableFuture.supplyAsync(action, this).join();
         } catch (CompletionException wrapper) {
+            escalate(wrapper);
             throw wrapper.getCause() instanceof RuntimeException cause ? cause : wrapper;
         }
     }

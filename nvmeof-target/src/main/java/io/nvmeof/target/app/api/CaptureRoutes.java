@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.nvmeof.target.capture.Capture;
 import io.nvmeof.target.capture.CaptureOptions;
 import io.nvmeof.target.capture.CaptureStatus;
+import io.nvmeof.target.document.Documents;
 import io.nvmeof.target.document.Node;
 import io.nvmeof.target.document.Spelling;
 import io.nvmeof.target.lab.capture.FileKind;
@@ -122,7 +123,7 @@ final class CaptureRoutes implements AutoCloseable {
     }
 
     private Reply view(CaptureStatus status) {
-        ObjectNode view = Reply.object()
+        ObjectNode view = Documents.object()
                 .put("running", status.isRunning())
                 .put("state", Spelling.of(status.state()))
                 .put("bytes", status.bytes())

@@ -7,6 +7,7 @@ import io.nvmeof.target.app.config.ConfigWriter;
 import io.nvmeof.target.app.config.EntryReader;
 import io.nvmeof.target.app.config.TargetConfig;
 import io.nvmeof.target.app.runtime.ManagedTarget;
+import io.nvmeof.target.document.Documents;
 import io.nvmeof.target.document.Node;
 import io.nvmeof.target.server.model.NoSuchEntryException;
 import io.nvmeof.target.server.model.SubsystemConfig;
@@ -138,7 +139,7 @@ final class ConfigRoutes {
         TargetConfig config = target.config();
         store.save(config, force);
         lastKept = config;
-        return Reply.ok(Reply.object().put("saved", store.path().toString()));
+        return Reply.ok(Documents.object().put("saved", store.path().toString()));
     }
 
     private SubsystemConfig edit(Call call, UnaryOperator<SubsystemConfig> change) throws IOException {
@@ -148,7 +149,7 @@ final class ConfigRoutes {
 
     private Reply remove(UnaryOperator<TargetConfig> edit) throws IOException {
         target.update(edit);
-        return Reply.ok(Reply.object());
+        return Reply.ok(Documents.object());
     }
 
     private static Reply show(SubsystemConfig subsystem) {
@@ -172,7 +173,7 @@ final class ConfigRoutes {
     private static ObjectNode view(ManagedTarget.Served served) {
         Namespace namespace = served.namespace();
         Geometry geometry = namespace.volume().geometry();
-        ObjectNode node = Reply.object().put("subsystem", served.nqn());
+        ObjectNode node = Documents.object().put("subsystem", served.nqn());
         node.setAll(VIEW.write(served.config()));
         return node.put("size", geometry.sizeBytes())
                 .put("block-size", geometry.blockBytes())

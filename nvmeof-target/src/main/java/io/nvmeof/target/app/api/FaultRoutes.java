@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.nvmeof.target.app.config.ConfigWriter;
 import io.nvmeof.target.app.config.FaultReader;
+import io.nvmeof.target.document.Documents;
 import io.nvmeof.target.document.Spelling;
 import io.nvmeof.target.fault.Fault;
 import io.nvmeof.target.fault.FaultAction;
@@ -29,7 +30,7 @@ final class FaultRoutes {
         router.add("POST /v1/faults", call -> Reply.created(view(faults.add(FaultReader.read(call.body())))));
         router.add("DELETE /v1/faults", _ -> {
             faults.clear();
-            return Reply.ok(Reply.object());
+            return Reply.ok(Documents.object());
         });
         router.add("DELETE /v1/faults/{id}", call -> act(call, Fault::remove));
         router.add("POST /v1/faults/{id}/release", call -> act(call, Fault::release));
@@ -57,7 +58,7 @@ final class FaultRoutes {
     }
 
     private static ObjectNode view(Fault fault) {
-        ObjectNode node = Reply.object().put("id", fault.id());
+        ObjectNode node = Documents.object().put("id", fault.id());
         node.setAll(ConfigWriter.WITHOUT_SECRETS.write(fault.rule()));
         return node.put("summary", fault.rule().toString())
                 .put("state", Spelling.of(fault.state()))
@@ -67,7 +68,7 @@ final class FaultRoutes {
     }
 
     private static ObjectNode view(FaultAction action) {
-        ObjectNode node = Reply.object()
+        ObjectNode node = Documents.object()
                 .put("action", Spelling.of(action))
                 .put("layer", Spelling.of(action.layer()))
                 .put("summary", action.summary())

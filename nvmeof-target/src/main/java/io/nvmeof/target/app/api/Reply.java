@@ -2,13 +2,13 @@ package io.nvmeof.target.app.api;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.netty.buffer.Unpooled;
 import io.netty.handler.codec.http.DefaultFullHttpResponse;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpVersion;
+import io.nvmeof.target.document.Documents;
 import io.nvmeof.target.spec.Printable;
 import java.nio.charset.StandardCharsets;
 import java.util.stream.Stream;
@@ -35,10 +35,6 @@ record Reply(
         return new Reply(HttpResponseStatus.OK, "application/octet-stream", "", download);
     }
 
-    static ObjectNode object() {
-        return JsonNodeFactory.instance.objectNode();
-    }
-
     static Reply ok(JsonNode body) {
         return json(HttpResponseStatus.OK, body);
     }
@@ -52,7 +48,7 @@ record Reply(
     }
 
     static Reply error(HttpResponseStatus status, @Nullable String message) {
-        return json(status, object().put("error", Printable.message(String.valueOf(message))));
+        return json(status, Documents.object().put("error", Printable.message(String.valueOf(message))));
     }
 
     FullHttpResponse toResponse() {

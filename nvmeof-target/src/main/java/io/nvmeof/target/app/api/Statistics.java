@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.nvmeof.rdma.Counter;
 import io.nvmeof.target.app.runtime.ManagedTarget;
+import io.nvmeof.target.document.Documents;
 import io.nvmeof.target.server.queue.CommandMeter;
 import io.nvmeof.target.server.subsystem.Namespace;
 import io.nvmeof.target.server.volume.Statistic;
@@ -25,7 +26,7 @@ final class Statistics {
         long failures = IntStream.range(0, CommandMeter.STATUS_COUNT)
                 .mapToLong(status -> target.sumOfMeters(meter -> meter.failuresWith(status)))
                 .sum();
-        ObjectNode reply = Reply.object()
+        ObjectNode reply = Documents.object()
                 .put("uptime-ms", TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startedNs))
                 .put("failed-commands", failures)
                 .put("retransmits", rdma(Counter.PACKETS_RETRANSMITTED))

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.nvmeof.target.app.runtime.ManagedTarget;
+import io.nvmeof.target.document.Documents;
 import io.nvmeof.target.document.Spelling;
 import io.nvmeof.target.server.model.NoSuchEntryException;
 import io.nvmeof.target.server.reservation.ReservationState;
@@ -33,7 +34,7 @@ final class StatusRoutes {
         router.add(
                 "GET " + HEALTH_PATH,
                 _ -> target.isResponsive()
-                        ? Reply.ok(Reply.object().put("status", "ok"))
+                        ? Reply.ok(Documents.object().put("status", "ok"))
                         : Reply.error(
                                 HttpResponseStatus.SERVICE_UNAVAILABLE, "a thread of the target does not respond"));
         router.add("GET " + METRICS_PATH, _ -> new Metrics(target).scrape());
@@ -65,7 +66,7 @@ final class StatusRoutes {
         if (count == 0) {
             throw new NoSuchEntryException(ifNone);
         }
-        return Reply.ok(Reply.object().put("disconnected", count));
+        return Reply.ok(Documents.object().put("disconnected", count));
     }
 
     private static Reply openApi() throws IOException {
@@ -75,7 +76,7 @@ final class StatusRoutes {
     }
 
     private static ObjectNode view(ControllerSnapshot controller) {
-        return Reply.object()
+        return Documents.object()
                 .put("subsystem", controller.subsystemNqn())
                 .put("id", controller.id())
                 .put("host", controller.host().nqn())
@@ -97,7 +98,7 @@ final class StatusRoutes {
     private Stream<ObjectNode> queuePairs(ControllerSnapshot controller) {
         return controller.queues().stream()
                 .flatMap(queue -> target.queuePairOf(queue).stream()
-                        .map(pair -> Reply.object()
+                        .map(pair -> Documents.object()
                                 .put("number", pair.number())
                                 .put("state", Spelling.of(pair.state()))
                                 .put("address", addressOf(controller))
@@ -113,7 +114,7 @@ final class StatusRoutes {
         ReservationState state = served.namespace().volume().reservations();
         ReservationType type = state.type();
         return state.keys().entrySet().stream()
-                .map(registrant -> Reply.object()
+                .map(registrant -> Documents.object()
                         .put("subsystem", served.nqn())
                         .put("nsid", Integer.toUnsignedLong(served.config().nsid()))
                         .put("host-id", registrant.getKey().toString())

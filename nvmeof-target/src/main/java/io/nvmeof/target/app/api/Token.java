@@ -1,7 +1,7 @@
 package io.nvmeof.target.app.api;
 
 import io.nvmeof.block.system.Charsets;
-import io.nvmeof.block.system.DurableFiles;
+import io.nvmeof.block.system.Text;
 import io.nvmeof.target.spec.Secrets;
 import java.io.IOException;
 import java.io.InputStream;
@@ -49,7 +49,7 @@ public final class Token {
                     .strip();
         } catch (IOException failure) {
             if (Files.exists(file)) {
-                throw new IOException("cannot read " + file + ": " + DurableFiles.explain(failure), failure);
+                throw new IOException("cannot read " + file + ": " + Text.reason(failure), failure);
             }
         }
         // With neither the name nor the cause that holds it, since a user may have put the secret itself in its place.

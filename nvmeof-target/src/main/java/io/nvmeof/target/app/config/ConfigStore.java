@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import io.nvmeof.block.system.DurableFiles;
+import io.nvmeof.block.system.Text;
 import io.nvmeof.target.document.DocumentException;
 import io.nvmeof.target.document.Documents;
 import io.nvmeof.target.document.Node;
@@ -20,7 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Saves the model to one file. After a crash that file is the old one or the new one, whole. */
 public final class ConfigStore {
-
     private final Path path;
 
     /** Null until this process has read the file as its configuration, or written it. */
@@ -72,7 +72,7 @@ public final class ConfigStore {
                     exists && !hasSecrets ? Files.getPosixFilePermissions(path) : DurableFiles.OWNER_ONLY);
             knownContent = content;
         } catch (IOException failure) {
-            throw new IOException("cannot save to " + path + ": " + DurableFiles.explain(failure), failure);
+            throw new IOException("cannot save to " + path + ": " + Text.reason(failure), failure);
         }
     }
 

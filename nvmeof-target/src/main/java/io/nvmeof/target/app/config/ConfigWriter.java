@@ -1,9 +1,9 @@
 package io.nvmeof.target.app.config;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.nvmeof.block.ImageOptions;
+import io.nvmeof.target.document.Documents;
 import io.nvmeof.target.document.Spelling;
 import io.nvmeof.target.fault.FaultKey;
 import io.nvmeof.target.fault.FaultRule;
@@ -39,7 +39,7 @@ public final class ConfigWriter {
     }
 
     public ObjectNode write(TargetConfig config) {
-        ObjectNode root = object().put("version", ConfigReader.VERSION);
+        ObjectNode root = Documents.object().put("version", ConfigReader.VERSION);
         writeProcess(root, config.process());
         putList(root, "ports", config.ports(), this::write);
         putList(root, "hosts", config.hosts(), this::write);
@@ -50,7 +50,7 @@ public final class ConfigWriter {
     }
 
     public ObjectNode write(FaultRule rule) {
-        ObjectNode node = object();
+        ObjectNode node = Documents.object();
         Map<String, String> text = rule.toText();
         text.forEach(node::put);
         for (FaultKey<?> key : FaultKey.ALL) {
@@ -65,7 +65,8 @@ public final class ConfigWriter {
     }
 
     public ObjectNode write(SubsystemConfig subsystem) {
-        ObjectNode node = object().put("nqn", subsystem.nqn())
+        ObjectNode node = Documents.object()
+                .put("nqn", subsystem.nqn())
                 .put("serial", subsystem.serial())
                 .put("model", subsystem.model());
         writeControllers(node, subsystem.controllers());
@@ -82,7 +83,8 @@ public final class ConfigWriter {
     public ObjectNode write(NamespaceConfig namespace) {
         // In a file, the size of an image would ask for a blank one wherever it is missing.
         boolean hasSize = savedIn == null || namespace.path() == null;
-        return object().put("nsid", Integer.toUnsignedLong(namespace.nsid()))
+        return Documents.object()
+                .put("nsid", Integer.toUnsignedLong(namespace.nsid()))
                 .put("backend", Spelling.of(namespace.backend()))
                 .put("path", path(namespace.path()))
                 .put("format", namespace.format() == ImageOptions.Format.AUTO ? null : Spelling.of(namespace.format()))
@@ -96,8 +98,9 @@ public final class ConfigWriter {
     }
 
     public ObjectNode write(PortConfig port) {
-        ObjectNode node =
-                object().put("id", port.id()).put("listen", port.endpoint().toString());
+        ObjectNode node = Documents.object()
+                .put("id", port.id())
+                .put("listen", port.endpoint().toString());
         if (port.discovery() != DiscoveryScope.ALL_PATHS) {
             node.put("discovery", Spelling.of(port.discovery()));
         }
@@ -107,7 +110,8 @@ public final class ConfigWriter {
     }
 
     public ObjectNode write(HostRule host) {
-        return object().put("nqn", host.nqn())
+        return Documents.object()
+                .put("nqn", host.nqn())
                 .put("key", secret(host.hostKey()))
                 .put("controller-key", secret(host.controllerKey()))
                 .put("hash", host.hash())
@@ -116,7 +120,8 @@ public final class ConfigWriter {
     }
 
     public ObjectNode write(ReferralConfig referral) {
-        ObjectNode node = object().put("name", referral.name())
+        ObjectNode node = Documents.object()
+                .put("name", referral.name())
                 .put("address", referral.endpoint().toString());
         putList(node.put("remote-port-id", referral.remotePortId()), "ports", referral.ports(), node::numberNode);
         return node;
@@ -186,9 +191,5 @@ public final class ConfigWriter {
         if (value != usual) {
             node.put(key, value);
         }
-    }
-
-    private static ObjectNode object() {
-        return JsonNodeFactory.instance.objectNode();
     }
 }

@@ -192,11 +192,7 @@ public record TargetConfig(
         return new TargetConfig(process, ports, hosts, subsystems, newReferrals, faults);
     }
 
-    public TargetConfig plus(FaultRule rule) {
-        return withFaults(Stream.concat(faults.stream(), Stream.of(rule)).toList());
-    }
-
-    TargetConfig withFaults(List<FaultRule> rules) {
+    public TargetConfig withFaults(List<FaultRule> rules) {
         for (int i = 0; i < rules.size(); i++) {
             RuleCheck.requireCanJoin(rules.get(i), rules.subList(0, i), i);
         }

@@ -20,7 +20,6 @@ import java.util.concurrent.CompletableFuture;
 
 /** The part of a step from one model to the next that cannot fail. It runs as one action of the control loop. */
 final class Change {
-
     private final TargetConfig before;
     private final TargetConfig after;
     private final List<Port> newPorts;

@@ -4,26 +4,20 @@ import java.io.IOException;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 
 /** The one thread that changes a target. It may wait for disks and for the loops, and no loop ever waits for it. */
 final class Editor {
-    private final ThreadPoolExecutor thread = new ThreadPoolExecutor(
-            1,
-            1,
-            0,
-            TimeUnit.SECONDS,
-            new LinkedBlockingQueue<>(),
+    private final ExecutorService thread = Executors.newSingleThreadExecutor(
             Thread.ofPlatform().name("nvmeof-editor").daemon().factory());
 
     private final CompletableFuture<Void> patience = new CompletableFuture<>();
 
     Editor() {
-        // Now, so that a later limit on threads cannot keep the target from stopping.
-        thread.prestartAllCoreThreads();
+        // Starts it now, so that a later limit on threads cannot keep the target from stopping.
+        thread.execute(() -> {});
     }
 
     /** Waits for a future, and throws its failure as it was thrown. */

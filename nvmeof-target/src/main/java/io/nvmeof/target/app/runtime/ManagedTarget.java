@@ -41,6 +41,7 @@ import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -327,7 +328,7 @@ public final class ManagedTarget implements AutoCloseable {
         } finally {
             loops().reversed().forEach(Reactor::close);
             recordings.close();
-            NewVolumes.closeAll(reconciler.devices());
+            CloseHelper.closeAll(reconciler.devices());
         }
         return config();
     }

@@ -19,7 +19,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -28,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import org.agrona.CloseHelper;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -94,28 +94,13 @@ final class NewVolumes {
     /** Closes the devices, and deletes the images that were made for them. */
     void abandon() {
         try {
-            closeAll(devices.values());
+            CloseHelper.closeAll(devices.values());
             for (Path image : created) {
                 Files.deleteIfExists(Sidecars.identityOf(image.toRealPath()));
                 Files.delete(image);
             }
         } catch (IOException failure) {
             LOG.warn("cannot take back an unused image: {}", Printable.of(failure.toString()));
-        }
-    }
-
-    /** Closes every one, and then throws the first failure. */
-    static void closeAll(Collection<BlockDevice> devices) throws IOException {
-        IOException first = null;
-        for (BlockDevice device : devices) {
-            try {
-                device.close();
-            } catch (IOException failure) {
-                first = first == null ? failure : first;
-            }
-        }
-        if (first != null) {
-            throw first;
         }
     }
 

@@ -142,12 +142,11 @@ final class Reconciler {
         List<NamespaceConfig> sized = new ArrayList<>();
         for (NamespaceConfig namespace : subsystem.namespaces()) {
             Volume volume = additions.get(new Place(subsystem.nqn(), namespace.nsid()));
-            boolean keepsSize = volume == null || namespace.sizeBytes() == null;
-            sized.add(
-                    keepsSize
-                            ? namespace
-                            : namespace.withSizeBytes(
-                                    requireNonNull(volume).geometry().sizeBytes()));
+            if (volume != null && namespace.sizeBytes() != null) {
+ sized.add(namespace.withSizeBytes(volume.geometry().sizeBytes()));
+ } else {
+ sized.add(namespace);
+ }
         }
         SubsystemConfig settled = subsystem.withNamespaces(sized);
         if (!subsystem.isNamedByImage()) {

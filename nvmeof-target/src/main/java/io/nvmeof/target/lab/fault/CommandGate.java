@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Where one queue's commands meet the rules, before anything else has looked at them. It belongs to the reactor. */
 final class CommandGate implements Gate {
-
     private final FaultPlan plan;
     private final CommandQueue queue;
     private final Set<HeldCommand> held = new LinkedHashSet<>();

@@ -9,7 +9,6 @@ import java.util.regex.Pattern;
 
 /** Reads the quantities of a network within their limits. */
 final class Units {
-
     private static final Pattern RATE = Pattern.compile(
             "(?<number>\\d{1,15}(?:\\.\\d{1,9})?)\\h*(?<prefix>[kKmMgGtT])(?:b|b/s|bps|[bB]it(?:/s)?|bE|be)?");
     private static final Pattern LENGTH = Pattern.compile("(?i)(?<number>\\d{1,9}(?:\\.\\d{1,9})?)\\h*(?<kilo>k?)m");

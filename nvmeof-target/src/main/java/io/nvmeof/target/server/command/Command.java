@@ -3,7 +3,9 @@ package io.nvmeof.target.server.command;
 /** One kind of command. It keeps no state about a request, and is called on the request's reactor. */
 public interface Command {
     /** Checks the entry before any data moves, and declares that data. Returns false after {@link Request#refuse}. */
-    boolean admit(CommandRequest request);
+    default boolean admit(CommandRequest request) {
+        return true;
+    }
 
     /** Carries the command out, with the host's data in place. Ends in {@link Request#complete}, now or later. */
     void execute(CommandRequest request);

@@ -5,11 +5,6 @@ import java.util.concurrent.CompletableFuture;
 /** A command that the control loop carries out at once. */
 public abstract class ControlCommand extends WaitingCommand {
     @Override
-    public boolean admit(CommandRequest request) {
-        return true;
-    }
-
-    @Override
     protected CompletableFuture<?> start(CommandRequest request) {
         run(request);
         return DONE;

@@ -17,12 +17,7 @@ public abstract class WaitingCommand implements Command {
         Loop loop = request.session().registry().loop();
         request.await(RequestState.AWAITING_CONTROL);
         var _ = DONE.thenComposeAsync(_ -> start(request), loop).whenComplete((_, bug) -> {
-            if (bug != null && bug.getCause() instanceof Error fatal) {
-                // A future would keep it from the loop.
-                loop.execute(() -> {
-                    throw fatal;
-                });
-            }
+            loop.escalate(bug);
             if (bug != null) {
                 PeerLog.error("internal error in command " + request.sqe().opcode(), bug);
                 request.fail(Status.INTERNAL_ERROR);

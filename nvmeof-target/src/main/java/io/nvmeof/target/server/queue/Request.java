@@ -82,10 +82,6 @@ public abstract class Request {
         return epoch;
     }
 
-    public RequestState state() {
-        return state;
-    }
-
     // For the subclass.
 
     /** Returns true if something takes the new request over, to {@link #admit}, turn away or release it later. */

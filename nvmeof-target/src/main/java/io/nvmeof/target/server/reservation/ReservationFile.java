@@ -3,7 +3,7 @@ package io.nvmeof.target.server.reservation;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.nvmeof.block.api.StateFile;
-import io.nvmeof.block.system.DurableFiles;
+import io.nvmeof.block.system.Text;
 import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -64,7 +64,6 @@ public final class ReservationFile {
     }
 
     private static IOException named(Path path, IOException failure) {
-        return new IOException(
-                Printable.of("reservation file " + path + ": " + DurableFiles.explain(failure)), failure);
+        return new IOException(Printable.of("reservation file " + path + ": " + Text.reason(failure)), failure);
     }
 }

@@ -27,7 +27,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A named set of namespaces, and the controllers through which hosts use it. Hosts hear of every change. */
 public final class Subsystem {
-
     private final Registry registry;
     private final String nqn;
     private final Map<Integer, Controller> controllers = new LinkedHashMap<>();

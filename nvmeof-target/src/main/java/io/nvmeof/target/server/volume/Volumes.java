@@ -55,7 +55,7 @@ public final class Volumes {
             try {
                 T result = work.call();
                 loop.execute(() -> outcome.complete(result));
-            } catch (Exception failure) {
+            } catch (Exception | Error failure) {
                 loop.execute(() -> outcome.completeExceptionally(failure));
             }
         });

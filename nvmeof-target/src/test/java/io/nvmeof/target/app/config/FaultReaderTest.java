@@ -8,6 +8,7 @@ import io.nvmeof.target.fault.FaultAction;
 import io.nvmeof.target.fault.FaultRule;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -48,7 +49,7 @@ class FaultReaderTest {
         {action: corrupt-data, opcode: flush} | read or write
         """)
     void namesTheMistake(String yaml, String message) {
-        assertThatThrownBy(() -> TargetConfig.empty(ProcessConfig.DEFAULT).plus(read(yaml)))
+        assertThatThrownBy(() -> TargetConfig.empty(ProcessConfig.DEFAULT).withFaults(List.of(read(yaml))))
                 .hasMessageContaining(message);
     }
 
@@ -56,8 +57,9 @@ class FaultReaderTest {
     void aNamespaceHasOnePowerLossRule() {
         FaultRule any = FaultRule.of(FaultAction.POWER_LOSS);
         TargetConfig config =
-                TargetConfig.empty(ProcessConfig.DEFAULT).plus(any.namespace(1)).plus(any.namespace(2));
-        assertThatThrownBy(() -> config.plus(any)).hasMessageContaining("one power-loss rule");
+                TargetConfig.empty(ProcessConfig.DEFAULT).withFaults(List.of(any.namespace(1), any.namespace(2)));
+        assertThatThrownBy(() -> config.withFaults(List.of(any.namespace(1), any)))
+                .hasMessageContaining("one power-loss rule");
     }
 
     private static FaultRule read(String text) {

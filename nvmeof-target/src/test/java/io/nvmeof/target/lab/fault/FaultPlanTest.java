@@ -18,6 +18,7 @@ import io.nvmeof.target.server.subsystem.Subsystem;
 import io.nvmeof.target.server.volume.Volume;
 import java.lang.foreign.Arena;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
@@ -56,12 +57,12 @@ class FaultPlanTest {
         TargetConfig config = TargetConfig.empty(ProcessConfig.DEFAULT);
         for (int i = 0; i < Faults.MAX_RULES; i++) {
             plan.add(rule);
-            config = config.plus(rule);
         }
         time.runFor(SECOND.multipliedBy(2));
-        TargetConfig full = config;
+        TargetConfig full = config.withFaults(Collections.nCopies(Faults.MAX_RULES, rule));
         String message = "a target has at most 256 fault rules; remove some";
         assertThatThrownBy(() -> plan.add(rule)).hasMessage(message);
-        assertThatThrownBy(() -> full.plus(rule)).hasMessage(message);
+        assertThatThrownBy(() -> full.withFaults(Collections.nCopies(Faults.MAX_RULES + 1, rule)))
+                .hasMessage(message);
     }
 }

@@ -9,6 +9,7 @@ import io.nvmeof.target.app.api.Token;
 import io.nvmeof.target.app.cli.shared.Converters;
 import io.nvmeof.target.app.cli.shared.Output;
 import io.nvmeof.target.app.config.ApiConfig;
+import io.nvmeof.target.document.Documents;
 import io.nvmeof.target.lab.capture.FileKind;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -69,7 +70,7 @@ public final class CtlCommand {
     private static JsonNode download(ApiClient client, String path, FileKind kind, CommandSpec given)
             throws IOException, InterruptedException {
         String file = given.positionalParameters().getFirst().getValue();
-        return Output.object().put("file", file).put("bytes", client.download(path, kind, Path.of(file)));
+        return Documents.object().put("file", file).put("bytes", client.download(path, kind, Path.of(file)));
     }
 
     private static InetSocketAddress defaultAddress() throws IOException {

@@ -13,7 +13,6 @@ import java.util.stream.Stream;
 
 /** Prints a reply of the API for people. Names that hosts or users chose cannot steer the terminal. */
 final class CtlTable {
-
     private CtlTable() {}
 
     /** A row for each object, in these columns. With no columns it prints YAML, and for an empty object nothing. */

@@ -3,7 +3,7 @@ package io.nvmeof.target.app.cli.ctl;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.nvmeof.target.app.api.Token;
-import io.nvmeof.target.app.cli.shared.Output;
+import io.nvmeof.target.document.Documents;
 import io.nvmeof.target.lab.capture.FileKind;
 import java.io.IOException;
 import java.net.URLEncoder;
@@ -109,7 +109,7 @@ record CtlVerb(
 
     /** Values go as they were typed, since the target reads text as it does in a file. An empty one is null. */
     ObjectNode body(CommandSpec given) throws IOException {
-        ObjectNode body = Output.object();
+        ObjectNode body = Documents.object();
         int position = (int) PLACEHOLDER.matcher(route).results().count();
         for (Field field : fields) {
             ArgSpec source = field.isArgument()

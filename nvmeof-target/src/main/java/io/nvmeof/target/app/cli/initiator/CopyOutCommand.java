@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.nvmeof.block.Images;
 import io.nvmeof.block.identity.Sidecars;
 import io.nvmeof.block.system.DurableFiles;
+import io.nvmeof.block.system.Text;
 import io.nvmeof.target.app.cli.shared.Converters;
 import io.nvmeof.target.app.cli.shared.Subcommand;
 import io.nvmeof.target.host.HostOptions;
@@ -81,7 +82,7 @@ public final class CopyOutCommand extends Subcommand {
         try {
             Files.createFile(partial, PosixFilePermissions.asFileAttribute(DurableFiles.OWNER_ONLY));
         } catch (IOException failure) {
-            throw new IOException("cannot write " + file + ": " + DurableFiles.explain(failure), failure);
+            throw new IOException("cannot write " + file + ": " + Text.reason(failure), failure);
         }
         partial.toFile().deleteOnExit();
         if (Files.exists(destination)) {

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.nvmeof.target.app.cli.shared.Output;
 import io.nvmeof.target.app.cli.shared.Subcommand;
+import io.nvmeof.target.document.Documents;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.spec.DiscoveryEntry;
@@ -46,7 +47,7 @@ public final class DiscoverCommand extends Subcommand {
     }
 
     private ObjectNode toJson(List<DiscoveryEntry> entries) {
-        ObjectNode log = Output.object();
+        ObjectNode log = Documents.object();
         ArrayNode array = log.putArray("entries");
         for (DiscoveryEntry entry : entries) {
             array.addObject()

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.nvmeof.target.app.cli.shared.Output;
 import io.nvmeof.target.app.cli.shared.Subcommand;
+import io.nvmeof.target.document.Documents;
 import io.nvmeof.target.document.Quantities;
 import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.ControllerInfo;
@@ -85,7 +86,7 @@ public final class IdentifyCommand extends Subcommand {
     }
 
     private static ObjectNode toJson(ControllerInfo info, List<NamespaceInfo> namespaces) {
-        ObjectNode subsystem = Output.object()
+        ObjectNode subsystem = Documents.object()
                 .put("nqn", info.subsystemNqn())
                 .put("model", info.model())
                 .put("serial_number", info.serialNumber())

@@ -1,7 +1,7 @@
 package io.nvmeof.target.app.cli.initiator;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.nvmeof.target.app.cli.shared.Output;
+import io.nvmeof.target.document.Documents;
 import io.nvmeof.target.document.Quantities;
 import io.nvmeof.target.host.perf.LoadResult;
 import io.nvmeof.target.host.perf.Workload;
@@ -42,7 +42,7 @@ record PerfReport(Workload workload, int queues, long rangeBytes, int reconnects
     }
 
     ObjectNode toJson() {
-        ObjectNode report = Output.object()
+        ObjectNode report = Documents.object()
                 .put("iops", Math.round(result.iops()))
                 .put("bytes_per_second", Math.round(result.bytesPerSecond()));
         latenciesUs().forEach(report.putObject("latency_us")::put);

@@ -244,9 +244,7 @@ public final class ServeCommand extends Subcommand {
         if (backend != Backend.MEMORY && files.isEmpty()) {
             throw new UsageException("name a FILE to serve, as in: nvmeof serve disk.img --size 1G");
         }
-        if (files.size() > SubsystemConfig.MAX_NAMESPACES) {
-            throw new UsageException("a subsystem has at most " + SubsystemConfig.MAX_NAMESPACES + " namespaces");
-        }
+
         if (blockBytes != null && !Geometry.supportsBlockBytes(blockBytes)) {
             throw new UsageException("--block-size is 512 or 4096, not " + blockBytes);
         }

@@ -3,8 +3,6 @@ package io.nvmeof.target.app.cli.shared;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -19,10 +17,6 @@ public final class Output {
     private static final String COLUMN_GAP = "  ";
 
     private Output() {}
-
-    public static ObjectNode object() {
-        return JsonNodeFactory.instance.objectNode();
-    }
 
     /** On one line, in ASCII. */
     public static String json(JsonNode value) throws IOException {

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.nvmeof.block.Images;
-import io.nvmeof.block.system.DurableFiles;
+import io.nvmeof.block.system.Text;
 import io.nvmeof.target.app.cli.shared.CaptureMixin;
 import io.nvmeof.target.app.cli.shared.StatusLine;
 import io.nvmeof.target.app.cli.shared.Subcommand;
@@ -34,7 +34,6 @@ import picocli.CommandLine.Parameters;
                 "Runs real hosts and targets over a simulated Ethernet fabric, and compares a scenario's variants.",
         footer = "Example: nvmeof sim nvmeof-target/scenarios/incast.yaml --out incast")
 public final class SimCommand extends Subcommand {
-
     @Parameters(paramLabel = "SCENARIO", description = "A YAML file of nodes, links and workloads.")
     private @Nullable Path file;
 
@@ -130,7 +129,7 @@ public final class SimCommand extends Subcommand {
         try {
             Files.write(path, text.getBytes(StandardCharsets.UTF_8));
         } catch (IOException failure) {
-            throw new IOException("cannot write " + path + ": " + DurableFiles.explain(failure), failure);
+            throw new IOException("cannot write " + path + ": " + Text.reason(failure), failure);
         }
     }
 }

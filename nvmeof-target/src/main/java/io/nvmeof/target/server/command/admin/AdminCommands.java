@@ -1,5 +1,7 @@
 package io.nvmeof.target.server.command.admin;
 
+import io.nvmeof.target.server.command.Command;
+import io.nvmeof.target.server.command.CommandRequest;
 import io.nvmeof.target.server.command.CommandTable;
 import io.nvmeof.target.server.reservation.Access;
 import io.nvmeof.target.spec.AdminOpcode;
@@ -8,6 +10,9 @@ import io.nvmeof.target.spec.LogPage;
 
 /** The tables of admin commands. */
 public final class AdminCommands {
+    /** Its arrival is all that counts, so it is answered on the reactor, and nothing can delay it. */
+    private static final Command KEEP_ALIVE = CommandRequest::complete;
+
     private AdminCommands() {}
 
     public static CommandTable ofDiscovery() {
@@ -17,7 +22,7 @@ public final class AdminCommands {
                 .add(AdminOpcode.SET_FEATURES, new SetFeaturesCommand())
                 .add(AdminOpcode.GET_FEATURES, new GetFeaturesCommand())
                 .add(AdminOpcode.ASYNC_EVENT_REQUEST, new AsyncEventCommand())
-                .add(AdminOpcode.KEEP_ALIVE, new KeepAliveCommand());
+                .add(AdminOpcode.KEEP_ALIVE, KEEP_ALIVE);
     }
 
     public static CommandTable table() {

@@ -9,11 +9,6 @@ import io.nvmeof.target.spec.Status;
 /** Asynchronous Event Request, which completes when there is something to tell. */
 final class AsyncEventCommand implements Command {
     @Override
-    public boolean admit(CommandRequest request) {
-        return true;
-    }
-
-    @Override
     public void execute(CommandRequest request) {
         request.await(RequestState.AWAITING_EVENT);
         request.session().registry().loop().execute(() -> {

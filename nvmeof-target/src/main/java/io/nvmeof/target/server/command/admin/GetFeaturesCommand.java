@@ -13,7 +13,6 @@ import io.nvmeof.target.spec.Status;
 
 /** Get Features. Only current values are kept. */
 final class GetFeaturesCommand extends ControlCommand {
-
     @Override
     public boolean admit(CommandRequest request) {
         Sqe sqe = request.sqe();

@@ -156,6 +156,7 @@ final class Authentication implements Session.Guard {
         String failure = exchange.failure();
         if (bug != null) {
             failed = true;
+            queue.processor().loop().escalate(bug);
             PeerLog.error("cannot authenticate " + controller, bug);
             queue.close(Closure.fault("the target could not authenticate it"));
         } else if (failure != null && !closed) {

@@ -12,7 +12,6 @@ import io.nvmeof.target.spec.Status;
 
 /** Property Get and Property Set, which stand in for a controller's registers. */
 final class PropertyCommand extends ControlCommand {
-
     /** How long a host should wait for a reset, which in turn waits for the disk. */
     private static final long READY_TIMEOUT_MS = 15_000;
 

@@ -6,7 +6,6 @@ import io.nvmeof.target.spec.Status;
 
 /** Dataset Management. It deallocates range by range, once all have been found valid; other attributes are hints. */
 final class DatasetManagementCommand extends NvmCommand {
-
     @Override
     boolean check(CommandRequest request) {
         request.expectData(Dsm.rangeCount(request.sqe()) * Dsm.RANGE_BYTES);

@@ -18,6 +18,7 @@ import io.nvmeof.rdma.verbs.QueuePairOptions;
 import io.nvmeof.rdma.verbs.RdmaDevice;
 import io.nvmeof.rdma.verbs.WorkRequest;
 import io.nvmeof.target.server.model.Limits;
+import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.server.queue.Closure;
 import io.nvmeof.target.server.queue.CommandQueue;
 import io.nvmeof.target.server.queue.Peer;
@@ -387,6 +388,11 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
     private MemoryRegion leasedRegion(MemorySegment pages) {
         MemoryRegion region = leasedRegions.get(pages);
         if (region == null) {
+            if (leasedRegions.size() == SubsystemConfig.MAX_NAMESPACES) {
+                // Removed and grown disks leave theirs behind.
+                leasedRegions.values().forEach(MemoryRegion::close);
+                leasedRegions.clear();
+            }
             region = domain.registerMapping(pages, Access.LOCAL);
             leasedRegions.put(pages, region);
         }
