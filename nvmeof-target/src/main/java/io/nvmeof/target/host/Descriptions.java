@@ -13,11 +13,11 @@ import java.util.Map;
 /** Puts commands, refusals and times into words for errors. */
 final class Descriptions {
     private static final int NANOS_DIGITS = 9;
- private static final Map<Integer, String> CONNECT_FIELDS = Map.of(
- ConnectData.invalidInCommand(Commands.Connect.SQ_SIZE), "the queue size",
- ConnectData.invalidInCommand(Commands.Connect.QUEUE_ID), "the queue ID",
- ConnectData.invalidInData(ConnectData.CONTROLLER_ID), "the controller ID",
- ConnectData.invalidInData(ConnectData.HOST_NQN), "the host NQN");
+    private static final Map<Integer, String> CONNECT_FIELDS = Map.of(
+            ConnectData.invalidInCommand(Commands.Connect.SQ_SIZE), "the queue size",
+            ConnectData.invalidInCommand(Commands.Connect.QUEUE_ID), "the queue ID",
+            ConnectData.invalidInData(ConnectData.CONTROLLER_ID), "the controller ID",
+            ConnectData.invalidInData(ConnectData.HOST_NQN), "the host NQN");
 
     private Descriptions() {}
 
@@ -50,12 +50,10 @@ final class Descriptions {
             return endpoint + " has no subsystem " + subsystem + "; `nvmeof discover " + endpoint + "` lists them";
         }
         String fieldName = CONNECT_FIELDS.getOrDefault(field, "field 0x" + Integer.toHexString(field));
- String detail = code == Status.CONNECT_INVALID_PARAMETERS ? ", about " + fieldName : "";
+        String detail = code == Status.CONNECT_INVALID_PARAMETERS ? ", about " + fieldName : "";
         return endpoint + " refused queue " + Commands.Connect.queueId(connect.sqe()) + " of " + subsystem + ": "
                 + Status.describe(code) + detail;
     }
-
-    
 
     private static String unknown(Sqe sqe, boolean onAdminQueue) {
         if (sqe.isFabrics()) {

@@ -143,10 +143,10 @@ final class Reconciler {
         for (NamespaceConfig namespace : subsystem.namespaces()) {
             Volume volume = additions.get(new Place(subsystem.nqn(), namespace.nsid()));
             if (volume != null && namespace.sizeBytes() != null) {
- sized.add(namespace.withSizeBytes(volume.geometry().sizeBytes()));
- } else {
- sized.add(namespace);
- }
+                sized.add(namespace.withSizeBytes(volume.geometry().sizeBytes()));
+            } else {
+                sized.add(namespace);
+            }
         }
         SubsystemConfig settled = subsystem.withNamespaces(sized);
         if (!subsystem.isNamedByImage()) {
