@@ -39,6 +39,6 @@ public class FabricBenchmark extends Defaults {
 
     @Benchmark
     public void run(Hops hops) throws IOException {
-        hops.packetHops += scenario.run(scenario.seed(), _ -> {}).packetHops();
+        hops.packetHops += scenario.run(scenario.seed(), null, _ -> {}).packetHops();
     }
 }
