@@ -2,7 +2,6 @@ package io.nvmeof.target.embed;
 
 import io.nvmeof.block.ImageOptions;
 import io.nvmeof.block.ImageOptions.Backend;
-import io.nvmeof.rdma.link.udp.Loopback;
 import io.nvmeof.target.app.api.ApiServer;
 import io.nvmeof.target.app.config.AccessNotChosenException;
 import io.nvmeof.target.app.config.ApiConfig;
@@ -18,14 +17,12 @@ import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Nqn;
 import io.nvmeof.target.spec.Transport;
 import java.io.IOException;
-import java.net.BindException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,10 +33,9 @@ public final class TargetBuilder {
     private static final InetAddress LOCALHOST = InetAddress.ofLiteral("127.0.0.1");
 
     private final List<NamespaceConfig> namespaces = new ArrayList<>();
-    private final List<Supplier<Endpoint>> listeners = new ArrayList<>();
+    private final List<Endpoint> listeners = new ArrayList<>();
     private final List<String> allowedHosts = new ArrayList<>();
     private HostAccess access = HostAccess.NOT_CHOSEN;
-    private boolean picksRoceAddress;
     private @Nullable String nqn;
     private int reactors = ProcessConfig.DEFAULT.reactors();
     private Limits limits = Limits.DEFAULT;
@@ -85,22 +81,16 @@ public final class TargetBuilder {
 
     /** Listens on loopback where nothing else does: TCP on a free port, and RDMA on a free address. */
     public TargetBuilder listen(Transport transport) {
-        if (transport == Transport.RDMA) {
-            picksRoceAddress = true;
-            listeners.add(() -> new Endpoint(transport, Loopback.randomAddress(), Endpoint.DEFAULT_PORT));
-        } else {
-            listeners.add(() -> new Endpoint(transport, LOCALHOST, 0));
-        }
+        listeners.add(Endpoint.auto(transport));
         return this;
     }
 
     /**
-     * Listens at a URL that {@link Endpoint#parse} takes, such as {@code rdma://192.0.2.1}. Beyond loopback that needs
+     * Listens at a URL that {@link Endpoint#parseListener} takes, such as {@code rdma://192.0.2.1}. Beyond loopback that needs
      * {@link #allowHost} or {@link #allowAnyHost}.
      */
     public TargetBuilder listen(String url) {
-        Endpoint endpoint = Endpoint.parse(url);
-        listeners.add(() -> endpoint);
+        listeners.add(Endpoint.parseListener(url));
         return this;
     }
 
@@ -184,25 +174,14 @@ public final class TargetBuilder {
     private ManagedTarget open(ProcessConfig process) throws IOException {
         TargetConfig config = TargetConfig.empty(process)
                 .plus(SubsystemConfig.namedByImage(nqn, namespaces).withAccess(access, allowedHosts));
-        for (int attempt = 1; ; attempt++) {
-            try {
-                return ManagedTarget.open(config.withPorts(pickPorts()));
-            } catch (AccessNotChosenException open) {
-                throw new IllegalStateException(
-                        open.withCure("call allowHost(nqn) for each host, or allowAnyHost()"), open);
-            } catch (BindException taken) {
-                if (!picksRoceAddress || attempt == Loopback.ATTEMPTS) {
-                    throw taken;
-                }
-            }
+        for (Endpoint listener : listeners) {
+            config = config.plus(new PortConfig(config.freePortId(), listener, Map.of()));
         }
-    }
-
-    private List<PortConfig> pickPorts() {
-        List<PortConfig> ports = new ArrayList<>();
-        for (Supplier<Endpoint> listener : listeners) {
-            ports.add(new PortConfig(ports.size() + 1, listener.get(), Map.of()));
+        try {
+            return ManagedTarget.open(config);
+        } catch (AccessNotChosenException open) {
+            throw new IllegalStateException(
+                    open.withCure("call allowHost(nqn) for each host, or allowAnyHost()"), open);
         }
-        return ports;
     }
 }

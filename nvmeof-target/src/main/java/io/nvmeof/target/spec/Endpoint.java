@@ -29,6 +29,11 @@ public record Endpoint(
     static final int MAX_PORT = 0xFFFF;
 
     private static final String BOTH_FAMILIES = "*";
+    private static final String AUTO = "auto";
+
+    /** Stands for {@link #AUTO}. It is the loopback network's own address, which no listener has. */
+    private static final InetAddress SOMEWHERE_ON_LOOPBACK = InetAddress.ofLiteral("127.0.0.0");
+
     private static final Pattern URL = Pattern.compile(
             "(?<scheme>\\w+)://(?:\\[(?<ipv6>[^]]+)]|(?<host>[^:/\\[\\]\\s]+))(?::(?<port>\\d{1,9}))?/?");
 
@@ -78,6 +83,28 @@ public record Endpoint(
         return new Endpoint(transport, address, port == null ? DEFAULT_PORT : Integer.parseInt(port), null, dualStack);
     }
 
+    /** Also takes {@code rdma://auto} and {@code tcp://auto}, for {@link #auto}. */
+    public static Endpoint parseListener(String url) {
+        Matcher parts = URL.matcher(url);
+        if (!parts.matches() || !AUTO.equalsIgnoreCase(parts.group("host")) || RoceV1Url.isOne(url)) {
+            return parse(url);
+        }
+        if (parts.group("port") != null) {
+            throw new IllegalArgumentException("'auto' chooses the port number too; leave it out");
+        }
+        return auto(parseTransport(parts.group("scheme")));
+    }
+
+    /** Asks a listener for a place on loopback where nothing else listens. No host can connect to it. */
+    public static Endpoint auto(Transport transport) {
+        return new Endpoint(transport, SOMEWHERE_ON_LOOPBACK, 0);
+    }
+
+    /** Whether it is {@link #auto}, and so no place yet. */
+    public boolean isAuto() {
+        return port == 0 && address.equals(SOMEWHERE_ON_LOOPBACK);
+    }
+
     /** The address in its shortest form, with no brackets and no IPv6 scope. */
     public String addressText() {
         return Gid.of(address).toString();
@@ -117,7 +144,7 @@ public record Endpoint(
         if (ethernet != null) {
             return RoceV1Url.format(ethernet, port, MacAddress.of(Gid.of(address)));
         }
-        return transport.scheme() + "://" + hostText() + ":" + port;
+        return transport.scheme() + "://" + (isAuto() ? AUTO : hostText() + ":" + port);
     }
 
     /** With the interface of a link-local address, without which it could not be used again. */
@@ -153,6 +180,9 @@ public record Endpoint(
     }
 
     private static InetAddress resolve(String host) {
+        if (AUTO.equalsIgnoreCase(host)) {
+            throw new IllegalArgumentException("'auto' is only for a target's ports; name an address");
+        }
         // The JDK would take 10.1 for 10.0.0.1, and send 10.0.0.256 to a name server.
         boolean numeric = host.matches("[\\d.]+");
         if (numeric && !host.matches("((25[0-5]|2[0-4]\\d|1?\\d?\\d)\\.){3}(25[0-5]|2[0-4]\\d|1?\\d?\\d)")) {

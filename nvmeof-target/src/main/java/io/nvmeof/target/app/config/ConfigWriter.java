@@ -100,7 +100,7 @@ public final class ConfigWriter {
     public ObjectNode write(PortConfig port) {
         ObjectNode node = Documents.object()
                 .put("id", port.id())
-                .put("listen", port.endpoint().toString());
+                .put("listen", (savedIn == null ? port.endpoint() : port.requested()).toString());
         if (port.discovery() != DiscoveryScope.ALL_PATHS) {
             node.put("discovery", Spelling.of(port.discovery()));
         }

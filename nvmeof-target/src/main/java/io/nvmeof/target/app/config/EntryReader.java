@@ -87,7 +87,7 @@ public final class EntryReader {
     /** The port may be given as a bare URL. */
     public static PortConfig port(Node node, int defaultId) {
         if (!node.isMapping()) {
-            return new PortConfig(defaultId, endpoint(node), Map.of());
+            return new PortConfig(defaultId, listener(node), Map.of());
         }
         node.allowKeys("id", "listen", "ana", "discovery");
         Map<Integer, AnaState> states = new HashMap<>();
@@ -100,7 +100,7 @@ public final class EntryReader {
         int id = node.get("id").or(Values::portId, defaultId);
         DiscoveryScope discovery =
                 node.get("discovery").or(scope -> scope.keyword(DiscoveryScope.class), DiscoveryScope.ALL_PATHS);
-        return node.get("ana").checked(() -> new PortConfig(id, endpoint(node.get("listen")), states, discovery));
+        return node.get("ana").checked(() -> new PortConfig(id, listener(node.get("listen")), states, discovery));
     }
 
     public static HostRule host(Node node) {
@@ -116,7 +116,7 @@ public final class EntryReader {
 
     public static ReferralConfig referral(Node node) {
         node.allowKeys("name", "address", "remote-port-id", "ports");
-        Endpoint endpoint = endpoint(node.get("address"));
+        Endpoint endpoint = node.get("address").as(url -> Endpoint.parse(url.strip()));
         return node.checked(() -> new ReferralConfig(
                 node.get("name").or(Node::text, endpoint.toString()),
                 endpoint,
@@ -193,8 +193,8 @@ public final class EntryReader {
         return node.has(key) ? node.get(key).orNull(accessor) : old;
     }
 
-    private static Endpoint endpoint(Node node) {
-        return node.as(url -> Endpoint.parse(url.strip()));
+    private static Endpoint listener(Node node) {
+        return node.as(url -> Endpoint.parseListener(url.strip()));
     }
 
     private static List<Integer> portIds(Node node) {

@@ -17,8 +17,10 @@ import java.util.stream.Stream;
  * A place to listen.
  *
  * @param anaStates by ANA group; a group that is left out is optimized
+ * @param isAuto whether the target chooses the endpoint, anew at each start
  */
-public record PortConfig(int id, Endpoint endpoint, Map<Integer, AnaState> anaStates, DiscoveryScope discovery) {
+public record PortConfig(
+        int id, Endpoint endpoint, Map<Integer, AnaState> anaStates, DiscoveryScope discovery, boolean isAuto) {
     /** The one above is for hosts in the target's own process. */
     public static final int MAX_ID = 0xFFFF;
 
@@ -27,13 +29,17 @@ public record PortConfig(int id, Endpoint endpoint, Map<Integer, AnaState> anaSt
             throw new IllegalArgumentException("port IDs go from 0 to " + MAX_ID);
         }
         // RDMA's port numbers belong to the address's one target, so the usual one is always free.
-        if (endpoint.transport() == Transport.RDMA && endpoint.port() == 0) {
+        if (endpoint.transport() == Transport.RDMA && endpoint.port() == 0 && !endpoint.isAuto()) {
             endpoint = endpoint.withPort(Endpoint.DEFAULT_PORT);
         }
         anaStates.keySet().forEach(AnaStates::checkGroup);
         Map<Integer, AnaState> sorted = new TreeMap<>(anaStates);
         sorted.values().removeIf(AnaState.OPTIMIZED::equals);
         anaStates = Collections.unmodifiableMap(sorted);
+    }
+
+    public PortConfig(int id, Endpoint endpoint, Map<Integer, AnaState> anaStates, DiscoveryScope discovery) {
+        this(id, endpoint, anaStates, discovery, endpoint.isAuto());
     }
 
     /** A port whose discovery log shows all paths. */
@@ -53,6 +59,11 @@ public record PortConfig(int id, Endpoint endpoint, Map<Integer, AnaState> anaSt
         return endpoint.address().isLoopbackAddress();
     }
 
+    /** Where to listen at the next start. */
+    Endpoint requested() {
+        return isAuto ? Endpoint.auto(endpoint.transport()) : endpoint;
+    }
+
     public AnaState anaState(int group) {
         return anaStates.getOrDefault(group, AnaState.OPTIMIZED);
     }
@@ -60,10 +71,10 @@ public record PortConfig(int id, Endpoint endpoint, Map<Integer, AnaState> anaSt
     public PortConfig withAnaState(int group, AnaState state) {
         Map<Integer, AnaState> states = new HashMap<>(anaStates);
         states.put(group, state);
-        return new PortConfig(id, endpoint, states, discovery);
+        return new PortConfig(id, endpoint, states, discovery, isAuto);
     }
 
     public PortConfig withEndpoint(Endpoint newEndpoint) {
-        return new PortConfig(id, newEndpoint, anaStates, discovery);
+        return new PortConfig(id, newEndpoint, anaStates, discovery, isAuto);
     }
 }

@@ -95,13 +95,18 @@ public record TargetConfig(
         return withPorts(PORTS.plus(ports, port));
     }
 
-    /** Adds a port for each endpoint that has none yet. */
+    /** Adds a port for each endpoint that has none yet. Asking twice for any free place gives two. */
     public TargetConfig listeningOn(List<Endpoint> endpoints) {
         TargetConfig grown = this;
+        List<Endpoint> unmatched =
+                ports.stream().map(PortConfig::endpoint).collect(Collectors.toCollection(ArrayList::new));
         for (Endpoint endpoint : endpoints) {
             PortConfig port = new PortConfig(grown.freePortId(), endpoint, Map.of());
-            if (grown.ports.stream().noneMatch(other -> other.endpoint().equals(port.endpoint()))) {
+            if (!unmatched.remove(port.endpoint())) {
                 grown = grown.plus(port);
+            }
+            if (port.endpoint().port() != 0) {
+                unmatched.add(port.endpoint());
             }
         }
         return grown;

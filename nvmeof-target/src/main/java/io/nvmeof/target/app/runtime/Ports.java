@@ -7,6 +7,7 @@ import io.nvmeof.rdma.EthernetPort;
 import io.nvmeof.rdma.MacAddress;
 import io.nvmeof.rdma.link.Link;
 import io.nvmeof.rdma.link.raw.RawLink;
+import io.nvmeof.rdma.link.udp.Loopback;
 import io.nvmeof.rdma.link.udp.UdpLink;
 import io.nvmeof.rdma.link.udp.UdpOptions;
 import io.nvmeof.rdma.loop.Reactor;
@@ -16,6 +17,7 @@ import io.nvmeof.target.server.queue.Port;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Transport;
 import java.io.IOException;
+import java.net.BindException;
 import java.net.InetAddress;
 import java.util.Collections;
 import java.util.HashMap;
@@ -30,6 +32,7 @@ import org.slf4j.LoggerFactory;
 /** A target's bound ports, by ID. A port is bound, started, stopped and, once its queues have drained, released. */
 final class Ports {
     private static final Logger LOG = LoggerFactory.getLogger("nvmeof");
+    private static final InetAddress LOCALHOST = InetAddress.ofLiteral("127.0.0.1");
 
     private record Bound(Port port, Listener listener) {}
 
@@ -55,8 +58,12 @@ final class Ports {
 
     /** The exception's message is for the user. */
     Port bind(int id, Endpoint endpoint) throws IOException {
-        Bound added =
-                endpoint.transport() == Transport.TCP ? new Bound(tcp.bind(id, endpoint), tcp) : bindRdma(id, endpoint);
+        Bound added;
+        if (endpoint.transport() == Transport.TCP) {
+            added = new Bound(tcp.bind(id, endpoint.isAuto() ? endpoint.withAddress(LOCALHOST) : endpoint), tcp);
+        } else {
+            added = endpoint.isAuto() ? bindRdmaOnLoopback(id) : bindRdma(id, endpoint);
+        }
         bound.put(id, added);
         return added.port();
     }
@@ -87,6 +94,22 @@ final class Ports {
     /** For each RDMA address, the counters of its devices. Any thread may ask. */
     Map<Endpoint, List<Counters>> rdmaCounters() {
         return rdmaCounters;
+    }
+
+    /** Binding is what claims an address, so no two targets can choose the same one. */
+    private Bound bindRdmaOnLoopback(int id) throws IOException {
+        for (int attempt = 1; ; attempt++) {
+            Endpoint candidate = new Endpoint(Transport.RDMA, Loopback.randomAddress(), Endpoint.DEFAULT_PORT);
+            try {
+                if (!rdma.containsKey(candidate.withPort(0))) {
+                    return bindRdma(id, candidate);
+                }
+            } catch (BindException taken) {
+                if (attempt >= Loopback.ATTEMPTS) {
+                    throw taken;
+                }
+            }
+        }
     }
 
     private Bound bindRdma(int id, Endpoint endpoint) throws IOException {

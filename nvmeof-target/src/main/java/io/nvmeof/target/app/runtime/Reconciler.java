@@ -14,7 +14,6 @@ import io.nvmeof.target.server.queue.Port;
 import io.nvmeof.target.server.subsystem.Registry;
 import io.nvmeof.target.server.subsystem.Subsystem;
 import io.nvmeof.target.server.volume.Volume;
-import io.nvmeof.target.spec.Endpoint;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -120,7 +119,7 @@ final class Reconciler {
         }
     }
 
-    /** Returns the model with the real number of any port that was given as zero. */
+    /** Returns the model with the real place of each port that asked for any free one. */
     private TargetConfig bind(TargetConfig wanted, List<Port> newPorts) throws IOException {
         TargetConfig numbered = wanted;
         for (PortConfig port : wanted.ports()) {
@@ -128,9 +127,7 @@ final class Reconciler {
                 Port bound = ports.bind(port.id(), port.endpoint());
                 newPorts.add(bound);
                 if (port.endpoint().port() == 0) {
-                    Endpoint endpoint =
-                            port.endpoint().withPort(bound.endpoint().port());
-                    numbered = numbered.editPort(port.id(), _ -> port.withEndpoint(endpoint));
+                    numbered = numbered.editPort(port.id(), _ -> port.withEndpoint(bound.endpoint()));
                 }
             }
         }

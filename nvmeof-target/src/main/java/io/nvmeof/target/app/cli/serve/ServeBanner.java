@@ -1,13 +1,18 @@
 package io.nvmeof.target.app.cli.serve;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.nvmeof.block.api.Geometry;
+import io.nvmeof.target.app.cli.shared.Output;
 import io.nvmeof.target.app.config.ApiConfig;
 import io.nvmeof.target.app.config.TargetConfig;
 import io.nvmeof.target.app.runtime.ManagedTarget;
+import io.nvmeof.target.document.Documents;
 import io.nvmeof.target.document.Quantities;
 import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Printable;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.net.Inet6Address;
 import java.net.InetAddress;
@@ -56,6 +61,21 @@ final class ServeBanner {
         }
         String places = endpoints.stream().map(Endpoint::toString).collect(Collectors.joining(" and "));
         out.println(endpoints.isEmpty() ? "ready, with no port to listen on" : "ready on " + places);
+        out.flush();
+    }
+
+    /** The NQN is the first subsystem's. It is null if there is none, and so is the address of an API that is off. */
+    void printJson(ManagedTarget target, @Nullable InetSocketAddress api) throws IOException {
+        List<SubsystemConfig> subsystems = target.config().subsystems();
+        ObjectNode line = Documents.object()
+                .put("nqn", subsystems.isEmpty() ? null : subsystems.getFirst().nqn());
+        ArrayNode endpoints = line.putArray("endpoints");
+        for (Endpoint endpoint : target.endpoints()) {
+            endpoints.add(reachable(endpoint).toString());
+        }
+        line.put("api", api == null ? null : ApiConfig.formatAddress(api))
+                .put("pid", ProcessHandle.current().pid());
+        out.println(Output.json(line));
         out.flush();
     }
 

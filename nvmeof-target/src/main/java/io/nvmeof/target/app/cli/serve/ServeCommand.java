@@ -64,7 +64,9 @@ public final class ServeCommand extends Subcommand {
     @Option(
             names = "--listen",
             paramLabel = "URL",
+            converter = Converters.Listener.class,
             description = "rdma://ADDRESS[:PORT], tcp://ADDRESS[:PORT] or roce1://INTERFACE[?vlan=ID]; may be repeated."
+                    + " rdma://auto and tcp://auto take a free place on loopback."
                     + " Default: rdma:// and tcp:// on 127.0.0.1.")
     private List<Endpoint> endpoints = new ArrayList<>();
 
@@ -126,7 +128,8 @@ public final class ServeCommand extends Subcommand {
     @Option(
             names = "--api",
             paramLabel = "ADDRESS:PORT",
-            description = "Serves the management API and metrics, as at " + ApiConfig.USUAL_ADDRESS + ". Default: off.")
+            description = "Serves the management API and metrics, as at " + ApiConfig.USUAL_ADDRESS
+                    + ". Port 0 is any free one. Default: off.")
     private @Nullable InetSocketAddress apiAddress;
 
     @Option(
@@ -143,6 +146,11 @@ public final class ServeCommand extends Subcommand {
             paramLabel = "FILE",
             description = "Where 'ctl config save' writes. Default: the --config file.")
     private @Nullable Path savePath;
+
+    @Option(
+            names = "--json",
+            description = "Prints only one line, once hosts can connect: JSON with nqn, endpoints, api and pid.")
+    private boolean json;
 
     @Override
     protected void run() throws IOException, InterruptedException {
@@ -176,7 +184,9 @@ public final class ServeCommand extends Subcommand {
         }
         ManagedTarget.check(config);
         config.warningsAtStart().forEach(this::warn);
-        new ServeBanner(out()).printValid(config);
+        if (!json) {
+            new ServeBanner(out()).printValid(config);
+        }
     }
 
     private void serve(TargetConfig config, LinkWrapper wrapper) throws IOException, InterruptedException {
@@ -192,11 +202,20 @@ public final class ServeCommand extends Subcommand {
                 if (api != null) {
                     api.start(target);
                 }
-                new ServeBanner(out()).print(target, api == null ? null : api.address());
+                announce(target, api == null ? null : api.address());
                 target.awaitFailure();
             } finally {
                 withdraw(hook);
             }
+        }
+    }
+
+    private void announce(ManagedTarget target, @Nullable InetSocketAddress api) throws IOException {
+        ServeBanner banner = new ServeBanner(out());
+        if (json) {
+            banner.printJson(target, api);
+        } else {
+            banner.print(target, api);
         }
     }
 

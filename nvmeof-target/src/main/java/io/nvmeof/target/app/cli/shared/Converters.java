@@ -15,7 +15,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
-/** Reads the values of options. An option's type chooses how, except that a size names {@link Size}. */
+/** Reads the values of options. An option's type chooses how, except that sizes and listeners name their own. */
 public final class Converters {
     private static final Pattern SECONDS = Pattern.compile("(\\d{1,6}(?:\\.\\d{1,9})?)s?");
 
@@ -34,6 +34,14 @@ public final class Converters {
         @Override
         public Long convert(String text) {
             return read(Quantities::parseSize, text);
+        }
+    }
+
+    /** Reads where to listen, which may be {@code auto}. */
+    public static final class Listener implements ITypeConverter<Endpoint> {
+        @Override
+        public Endpoint convert(String text) {
+            return read(Endpoint::parseListener, text);
         }
     }
 
