@@ -1,12 +1,9 @@
 package io.nvmeof.target.app.api;
 
-import io.nvmeof.block.system.Charsets;
-import io.nvmeof.block.system.Text;
+import io.nvmeof.target.app.config.SecretFile;
 import io.nvmeof.target.spec.Secrets;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.util.regex.Pattern;
@@ -17,7 +14,6 @@ public final class Token {
     public static final String VARIABLE = Secrets.TOKEN_VARIABLE;
 
     private static final String SCHEME = "Bearer ";
-    private static final int MAX_SECRET_BYTES = 4096;
     private static final Pattern VALID = Pattern.compile("\\p{Graph}{16,1024}");
 
     private final String text;
@@ -28,7 +24,7 @@ public final class Token {
 
     /** The token in the file, or else in the environment. Null if there is neither. */
     public static @Nullable Token find(@Nullable Path file) throws IOException {
-        String text = file == null ? System.getenv().getOrDefault(VARIABLE, "").strip() : readSecret(file);
+        String text = file == null ? System.getenv().getOrDefault(VARIABLE, "").strip() : SecretFile.read(file);
         if (file == null && text.isEmpty()) {
             return null;
         }
@@ -37,24 +33,6 @@ public final class Token {
                     + " must have 16 to 1024 ASCII characters and no space; `openssl rand -hex 16` makes one");
         }
         return new Token(text);
-    }
-
-    /** The one word of ASCII in a file, whatever marks and line ends an editor has added. */
-    public static String readSecret(Path file) throws IOException {
-        try (InputStream in = Files.newInputStream(file)) {
-            byte[] content = in.readNBytes(MAX_SECRET_BYTES);
-            return new String(content, Charsets.of(content))
-                    .replaceAll("\\p{Cf}", "")
-                    .replaceAll("\\h", " ")
-                    .strip();
-        } catch (IOException failure) {
-            if (Files.exists(file)) {
-                throw new IOException("cannot read " + file + ": " + Text.reason(failure), failure);
-            }
-        }
-        // With neither the name nor the cause that holds it, since a user may have put the secret itself in its place.
-        throw new IOException(
-                "the file that should hold a token or key does not exist or is out of reach; check its path");
     }
 
     /** The value of an Authorization header. */

@@ -39,7 +39,7 @@ final class ConfigReader {
         TargetConfig listed = ports(root.get("ports"), TargetConfig.empty(process(root)), origins);
         boolean listensNowhere = !root.has("ports") && extraEndpoints.isEmpty();
         TargetConfig config = listed.listeningOn(listensNowhere ? PortConfig.defaultEndpoints() : extraEndpoints);
-        config = readAll(root.get("hosts").list(), EntryReader::host, config::withHosts);
+        config = readAll(root.get("hosts").list(), EntryReader::hostInFile, config::withHosts);
         config = readAll(
                 root.get("subsystems").list(), new EntryReader(origins::imagePath)::subsystem, config::withSubsystems);
         MissingImages.check(root);

@@ -9,6 +9,7 @@ import io.nvmeof.block.system.Text;
 import io.nvmeof.target.document.DocumentException;
 import io.nvmeof.target.document.Documents;
 import io.nvmeof.target.document.Node;
+import io.nvmeof.target.server.model.HostRule;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -65,7 +66,7 @@ public final class ConfigStore {
                 DurableFiles.replace(backupPath(), old, DurableFiles.OWNER_ONLY);
             }
             boolean exists = Files.exists(path);
-            boolean hasSecrets = config.hosts().stream().anyMatch(host -> host.hostKey() != null);
+            boolean hasSecrets = config.hosts().stream().anyMatch(HostRule::holdsSecrets);
             DurableFiles.replace(
                     exists ? path.toRealPath() : path,
                     content,

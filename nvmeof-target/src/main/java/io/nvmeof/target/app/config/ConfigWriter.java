@@ -112,8 +112,10 @@ public final class ConfigWriter {
     public ObjectNode write(HostRule host) {
         return Documents.object()
                 .put("nqn", host.nqn())
-                .put("key", secret(host.hostKey()))
-                .put("controller-key", secret(host.controllerKey()))
+                .put("key", secret(host.hostKey(), host.hostKeyFile()))
+                .put("key-file", path(host.hostKeyFile()))
+                .put("controller-key", secret(host.controllerKey(), host.controllerKeyFile()))
+                .put("controller-key-file", path(host.controllerKeyFile()))
                 .put("hash", host.hash())
                 .put("dh-group", host.group())
                 .removeNulls();
@@ -172,8 +174,11 @@ public final class ConfigWriter {
         return absolute.subpath(savedIn.getNameCount(), absolute.getNameCount()).toString();
     }
 
-    private @Nullable String secret(@Nullable String secret) {
-        return secret != null && savedIn == null ? HIDDEN : secret;
+    private @Nullable String secret(@Nullable String secret, @Nullable Path ownFile) {
+        if (savedIn == null) {
+            return secret == null ? null : HIDDEN;
+        }
+        return ownFile == null ? secret : null;
     }
 
     private static @Nullable String identifier(@Nullable UUID value) {

@@ -40,6 +40,8 @@ public final class EntryReader {
             "allowed-hosts",
             "ports");
 
+    private static final List<String> HOST_SETTINGS = List.of("key", "controller-key", "hash", "dh-group");
+
     private final Function<Node, Path> imagePaths;
 
     /** The function reads an image's path, and may refuse it. */
@@ -103,15 +105,32 @@ public final class EntryReader {
         return node.get("ana").checked(() -> new PortConfig(id, listener(node.get("listen")), states, discovery));
     }
 
+    /** For the API, whose clients must not make the target read a file of their choice. */
     public static HostRule host(Node node) {
-        node.allowKeys("nqn", "key", "controller-key", "hash", "dh-group");
+        refuseKeyFiles(node).allowKeys(HOST_SETTINGS, "nqn");
         Values.refuseBlank(node, "key", "controller-key");
         return hostKeys(node, HostRule.of(Values.nqn(node.get("nqn"))));
     }
 
+    /** The same in a configuration file, which may name a file for each key. */
+    static HostRule hostInFile(Node node) {
+        node.allowKeys(HOST_SETTINGS, "nqn", "key-file", "controller-key-file");
+        Values.refuseBlank(node, "key", "controller-key", "key-file", "controller-key-file");
+        return hostKeys(
+                node,
+                new HostRule(
+                        Values.nqn(node.get("nqn")),
+                        Values.keyInFile(node, "key"),
+                        Values.keyInFile(node, "controller-key"),
+                        null,
+                        null,
+                        node.get("key-file").orNull(Node::path),
+                        node.get("controller-key-file").orNull(Node::path)));
+    }
+
     /** Changes what the node names. A key with no value goes back to its default. */
     public static HostRule editHost(Node node, HostRule old) {
-        return hostKeys(node.allowKeys("key", "controller-key", "hash", "dh-group"), old);
+        return hostKeys(refuseKeyFiles(node).allowKeys(HOST_SETTINGS), old);
     }
 
     public static ReferralConfig referral(Node node) {
@@ -186,7 +205,19 @@ public final class EntryReader {
                         edited(node, "key", Values::key, old.hostKey()),
                         edited(node, "controller-key", Values::key, old.controllerKey()),
                         edited(node, "hash", Values::hash, old.hash()),
-                        edited(node, "dh-group", Values::group, old.group())));
+                        edited(node, "dh-group", Values::group, old.group()),
+                        node.has("key") ? null : old.hostKeyFile(),
+                        node.has("controller-key") ? null : old.controllerKeyFile()));
+    }
+
+    private static Node refuseKeyFiles(Node node) {
+        for (String key : List.of("key", "controller-key")) {
+            if (node.has(key + "-file")) {
+                throw node.get(key + "-file")
+                        .error("the API reads no key from a file; send the secret as '" + key + "'");
+            }
+        }
+        return node;
     }
 
     private static <T> @Nullable T edited(Node node, String key, Function<Node, T> accessor, @Nullable T old) {

@@ -11,6 +11,7 @@ import io.nvmeof.target.server.model.NamespaceConfig;
 import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.spec.ConnectData;
 import io.nvmeof.target.spec.Nqn;
+import java.io.IOException;
 import java.util.HexFormat;
 import java.util.Locale;
 import java.util.UUID;
@@ -98,6 +99,24 @@ final class Values {
     static String key(Node node) {
         node.as(DhchapKey::parse);
         return node.text().strip();
+    }
+
+    /** What the host's {@code <name>-file} holds, or null if it has none. */
+    static @Nullable String keyInFile(Node host, String name) {
+        Node file = host.get(name + "-file");
+        if (!file.isPresent()) {
+            return null;
+        }
+        if (host.has(name)) {
+            throw file.error("give either this or '" + name + "', not both");
+        }
+        try {
+            String key = SecretFile.read(file.path());
+            file.checked(() -> DhchapKey.parse(key));
+            return key;
+        } catch (IOException failure) {
+            throw file.error(String.valueOf(failure.getMessage()));
+        }
     }
 
     /** For keys whose absence turns authentication off: a template's unset variable must not do that unnoticed. */

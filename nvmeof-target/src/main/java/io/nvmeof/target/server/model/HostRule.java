@@ -2,6 +2,9 @@ package io.nvmeof.target.server.model;
 
 import io.nvmeof.target.spec.Nqn;
 import io.nvmeof.target.spec.Printable;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,21 +14,43 @@ import org.jspecify.annotations.Nullable;
  * @param controllerKey the secret with which the target proves itself in turn
  * @param hash the name of the hash to authenticate with
  * @param group the name of the Diffie-Hellman group
+ * @param hostKeyFile where the key was read from, if it has a file of its own; a save then writes only this
  */
 public record HostRule(
         String nqn,
         @Nullable String hostKey,
         @Nullable String controllerKey,
         @Nullable String hash,
-        @Nullable String group) {
+        @Nullable String group,
+        @Nullable Path hostKeyFile,
+        @Nullable Path controllerKeyFile) {
 
     public HostRule {
         Nqn.check(nqn);
     }
 
+    /** With keys that have no files of their own. */
+    public HostRule(
+            String nqn,
+            @Nullable String hostKey,
+            @Nullable String controllerKey,
+            @Nullable String hash,
+            @Nullable String group) {
+        this(nqn, hostKey, controllerKey, hash, group, null, null);
+    }
+
     /** Admits the host on its word. */
     public static HostRule of(String nqn) {
         return new HostRule(nqn, null, null, null, null);
+    }
+
+    public Stream<Path> keyFiles() {
+        return Stream.of(hostKeyFile, controllerKeyFile).filter(Objects::nonNull);
+    }
+
+    /** Whether it has a key that is in no file of its own. */
+    public boolean holdsSecrets() {
+        return (hostKey != null && hostKeyFile == null) || (controllerKey != null && controllerKeyFile == null);
     }
 
     /** Leaves the secrets out. */

@@ -2,6 +2,7 @@ package io.nvmeof.target.app.api;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.nvmeof.target.app.config.SecretFile;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
@@ -16,6 +17,6 @@ class TokenTest {
     void aSecretIsReadAsEditorsSaveIt(String charset, boolean marked, @TempDir Path folder) throws IOException {
         String text = (marked ? "\ufeff" : "") + "0123456789abcdef\r\n";
         Path file = Files.writeString(folder.resolve("token"), text, Charset.forName(charset));
-        assertThat(Token.readSecret(file)).isEqualTo("0123456789abcdef");
+        assertThat(SecretFile.read(file)).isEqualTo("0123456789abcdef");
     }
 }

@@ -2,7 +2,7 @@ package io.nvmeof.target.app.cli.ctl;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.nvmeof.target.app.api.Token;
+import io.nvmeof.target.app.config.SecretFile;
 import io.nvmeof.target.document.Documents;
 import io.nvmeof.target.lab.capture.FileKind;
 import java.io.IOException;
@@ -126,7 +126,7 @@ record CtlVerb(
                 ArrayNode items = body.putArray(field.key());
                 Stream.of(text.split(",", -1)).forEach(items::add);
             } else {
-                body.put(field.key(), field.kind() == Kind.SECRET ? Token.readSecret(Path.of(text)) : text);
+                body.put(field.key(), field.kind() == Kind.SECRET ? SecretFile.read(Path.of(text)) : text);
             }
         }
         return body;

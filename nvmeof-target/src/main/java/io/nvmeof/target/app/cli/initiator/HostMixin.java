@@ -2,9 +2,9 @@ package io.nvmeof.target.app.cli.initiator;
 
 import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.link.udp.UdpOptions;
-import io.nvmeof.target.app.api.Token;
 import io.nvmeof.target.app.cli.shared.Converters;
 import io.nvmeof.target.app.cli.shared.UsageException;
+import io.nvmeof.target.app.config.SecretFile;
 import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
@@ -166,7 +166,7 @@ final class HostMixin {
             return keyOrFile;
         }
         try {
-            return Token.readSecret(Path.of(keyOrFile));
+            return SecretFile.read(Path.of(keyOrFile));
         } catch (IOException | InvalidPathException _) {
             throw new UsageException(option + " is neither a key that starts with DHHC-1: nor a file that can be read");
         }
