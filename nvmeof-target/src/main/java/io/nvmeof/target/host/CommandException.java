@@ -21,6 +21,11 @@ public final class CommandException extends IOException {
         return status;
     }
 
+    /** Whether the status has the Do Not Retry flag: the same command is expected to fail again, on any path. */
+    public boolean isDoNotRetry() {
+        return (status & Status.DO_NOT_RETRY) != 0;
+    }
+
     /** Dwords 0 and 1 of the response. */
     public long result() {
         return result;

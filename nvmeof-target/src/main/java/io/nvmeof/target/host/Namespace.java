@@ -3,7 +3,9 @@ package io.nvmeof.target.host;
 import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.Status;
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 
 /**
  * A disk. Its methods block, use the first I/O queue, split what is too long for one command, and throw {@link
@@ -44,8 +46,23 @@ public final class Namespace {
         transfer(Command::read, lba, memory);
     }
 
+    /** Fills an array, whose length is a multiple of the block size. It is unchanged after a failure. */
+    public void read(long lba, byte[] data) throws IOException {
+        try (Arena arena = Arena.ofShared()) {
+            MemorySegment memory = arena.allocate(data.length);
+            read(lba, memory);
+            MemorySegment.ofArray(data).copyFrom(memory);
+        }
+    }
+
     public void write(long lba, MemorySegment memory) throws IOException {
         transfer(Command::write, lba, memory);
+    }
+
+    public void write(long lba, byte[] data) throws IOException {
+        try (Arena arena = Arena.ofShared()) {
+            write(lba, arena.allocateFrom(ValueLayout.JAVA_BYTE, data));
+        }
     }
 
     /** Whether the blocks equal the memory, as the target judges. */
@@ -58,6 +75,12 @@ public final class Namespace {
                 return false;
             }
             throw e;
+        }
+    }
+
+    public boolean compare(long lba, byte[] data) throws IOException {
+        try (Arena arena = Arena.ofShared()) {
+            return compare(lba, arena.allocateFrom(ValueLayout.JAVA_BYTE, data));
         }
     }
 
