@@ -5,6 +5,8 @@ import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Counters;
 import io.nvmeof.target.app.runtime.ManagedTarget;
 import io.nvmeof.target.server.queue.CommandMeter;
+import io.nvmeof.target.server.queue.Latencies;
+import io.nvmeof.target.server.queue.Traffic;
 import io.nvmeof.target.server.subsystem.ControllerSnapshot;
 import io.nvmeof.target.server.volume.Statistic;
 import io.nvmeof.target.server.volume.Volume;
@@ -35,6 +37,9 @@ final class Metrics {
     private static final String DROP = "drop_";
     private static final double NS_PER_SECOND = 1e9;
 
+    /** Each is a series for every bucket. */
+    private static final int MAX_NAMESPACE_HISTOGRAMS = 256;
+
     private final ManagedTarget target;
     private final MetricSnapshots.Builder families = MetricSnapshots.builder();
     private final Map<String, CounterSnapshot.Builder> counters = new HashMap<>();
@@ -44,7 +49,10 @@ final class Metrics {
     }
 
     Reply scrape() throws IOException {
-        addNamespaces();
+        List<ManagedTarget.Served> namespaces = target.namespaces();
+        addNamespaces(namespaces);
+        addNamespaceLatencies(namespaces);
+        target.hostTraffic().forEach(this::addHost);
         addLatency();
         addErrors();
         addControllers();
@@ -56,10 +64,9 @@ final class Metrics {
                 HttpResponseStatus.OK, PrometheusTextFormatWriter.CONTENT_TYPE, text.toString(StandardCharsets.UTF_8));
     }
 
-    private void addNamespaces() {
-        for (ManagedTarget.Served served : target.namespaces()) {
-            String nsid = Integer.toUnsignedString(served.config().nsid());
-            Labels labels = Labels.of("subsystem", served.nqn(), "nsid", nsid);
+    private void addNamespaces(List<ManagedTarget.Served> namespaces) {
+        for (ManagedTarget.Served served : namespaces) {
+            Labels labels = labelsOf(served);
             Volume volume = served.namespace().volume();
             count("read_commands", "Reads and compares that succeeded.", labels, volume.total(Statistic.READ_COMMANDS));
             count("write_commands", "Writes that succeeded.", labels, volume.total(Statistic.WRITE_COMMANDS));
@@ -70,22 +77,55 @@ final class Metrics {
     }
 
     private void addLatency() {
-        ClassicHistogramBuckets.Builder buckets = ClassicHistogramBuckets.builder();
-        for (int i = 0; i < CommandMeter.LATENCY_BUCKETS; i++) {
-            int bucket = i;
-            double boundSeconds = bucket == CommandMeter.LATENCY_BUCKETS - 1
-                    ? Double.POSITIVE_INFINITY
-                    : (double) CommandMeter.bucketBoundNs(bucket) / NS_PER_SECOND;
-            buckets.bucket(boundSeconds, target.sumOfMeters(meter -> meter.commandsIn(bucket)));
-        }
         families.metricSnapshot(HistogramSnapshot.builder()
                 .name(PREFIX + "io_latency_seconds")
                 .help("From the arrival of a command on an I/O queue until its response is ready to send.")
-                .dataPoint(HistogramDataPointSnapshot.builder()
-                        .classicHistogramBuckets(buckets.build())
-                        .sum((double) target.sumOfMeters(CommandMeter::totalLatencyNs) / NS_PER_SECOND)
-                        .build())
+                .dataPoint(histogram(Labels.EMPTY, target.latencies()))
                 .build());
+    }
+
+    private void addNamespaceLatencies(List<ManagedTarget.Served> namespaces) {
+        HistogramSnapshot.Builder family = HistogramSnapshot.builder()
+                .name(PREFIX + "namespace_latency_seconds")
+                .help("The part of " + PREFIX + "io_latency_seconds that ran on a namespace.");
+        namespaces.stream()
+                .map(served ->
+                        histogram(labelsOf(served), served.namespace().volume().latencies()))
+                .filter(histogram -> histogram.getCount() > 0)
+                .limit(MAX_NAMESPACE_HISTOGRAMS)
+                .forEach(family::dataPoint);
+        families.metricSnapshot(family.build());
+    }
+
+    private static HistogramDataPointSnapshot histogram(Labels labels, Latencies latencies) {
+        ClassicHistogramBuckets.Builder buckets = ClassicHistogramBuckets.builder();
+        for (int bucket = 0; bucket < Latencies.BUCKETS; bucket++) {
+            double boundSeconds = bucket == Latencies.BUCKETS - 1
+                    ? Double.POSITIVE_INFINITY
+                    : (double) Latencies.boundNs(bucket) / NS_PER_SECOND;
+            buckets.bucket(boundSeconds, latencies.commandsIn(bucket));
+        }
+        return HistogramDataPointSnapshot.builder()
+                .labels(labels)
+                .classicHistogramBuckets(buckets.build())
+                .sum((double) latencies.totalNs() / NS_PER_SECOND)
+                .build();
+    }
+
+    private static Labels labelsOf(ManagedTarget.Served served) {
+        return Labels.of(
+                "subsystem",
+                served.nqn(),
+                "nsid",
+                Integer.toUnsignedString(served.config().nsid()));
+    }
+
+    private void addHost(String nqn, Traffic traffic) {
+        Labels labels = Labels.of("host", nqn);
+        count("host_read_commands", "A host's reads and compares that succeeded.", labels, traffic.reads());
+        count("host_write_commands", "A host's writes that succeeded.", labels, traffic.writes());
+        count("host_read_bytes", "Data that a host read.", labels, traffic.bytesRead());
+        count("host_written_bytes", "Data that a host wrote.", labels, traffic.bytesWritten());
     }
 
     private void addErrors() {

@@ -6,6 +6,7 @@ import io.nvmeof.rdma.Counter;
 import io.nvmeof.target.app.runtime.ManagedTarget;
 import io.nvmeof.target.document.Documents;
 import io.nvmeof.target.server.queue.CommandMeter;
+import io.nvmeof.target.server.queue.Latencies;
 import io.nvmeof.target.server.subsystem.Namespace;
 import io.nvmeof.target.server.volume.Statistic;
 import java.util.List;
@@ -39,11 +40,11 @@ final class Statistics {
     }
 
     private void addLatency(ObjectNode latency) {
-        latency.put("total-ns", target.sumOfMeters(CommandMeter::totalLatencyNs));
-        latency.put("first-bound-ns", CommandMeter.bucketBoundNs(0));
+        Latencies latencies = target.latencies();
+        latency.put("total-ns", latencies.totalNs());
+        latency.put("first-bound-ns", Latencies.boundNs(0));
         ArrayNode buckets = latency.putArray("buckets");
-        IntStream.range(0, CommandMeter.LATENCY_BUCKETS)
-                .forEach(bucket -> buckets.add(target.sumOfMeters(meter -> meter.commandsIn(bucket))));
+        IntStream.range(0, Latencies.BUCKETS).forEach(bucket -> buckets.add(latencies.commandsIn(bucket)));
     }
 
     private static void addIfUsed(ArrayNode used, ManagedTarget.Served served) {

@@ -17,7 +17,9 @@ import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.server.model.SubsystemEditor;
 import io.nvmeof.target.server.queue.CapsuleProcessor;
 import io.nvmeof.target.server.queue.CommandMeter;
+import io.nvmeof.target.server.queue.Latencies;
 import io.nvmeof.target.server.queue.Port;
+import io.nvmeof.target.server.queue.Traffic;
 import io.nvmeof.target.server.subsystem.ControllerSnapshot;
 import io.nvmeof.target.server.subsystem.Namespace;
 import io.nvmeof.target.server.subsystem.Registry;
@@ -245,6 +247,17 @@ public final class ManagedTarget implements AutoCloseable {
                 .map(worker -> worker.processor().meter())
                 .mapToLong(figure)
                 .sum();
+    }
+
+    /** Of the I/O commands of all reactors. */
+    public Latencies latencies() {
+        return Latencies.sumOf(
+                workers.stream().map(worker -> worker.processor().meter().latencies()));
+    }
+
+    /** By NQN, for the hosts that have I/O queues and for those that last had some. */
+    public Map<String, Traffic> hostTraffic() {
+        return onControlLoop(registry -> registry.hostTraffic().totals());
     }
 
     /** For each RDMA address, as an endpoint with port number zero, the counters of its devices. */

@@ -6,6 +6,7 @@ import io.nvmeof.block.api.BlockHandler;
 import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.Geometry;
 import io.nvmeof.target.server.queue.CommandQueue;
+import io.nvmeof.target.server.queue.Latencies;
 import io.nvmeof.target.server.queue.Request;
 import io.nvmeof.target.server.queue.RequestState;
 import io.nvmeof.target.server.reservation.Access;
@@ -226,6 +227,11 @@ public final class CommandRequest extends Request implements BlockHandler {
     @Override
     protected void run() {
         requireNonNull(command).execute(this);
+    }
+
+    @Override
+    protected @Nullable Latencies namespaceLatencies() {
+        return isOnVolume ? channel().latencies() : null;
     }
 
     @Override

@@ -36,6 +36,7 @@ public final class CommandQueue {
     private final List<Request> requests = new ArrayList<>();
     private final ArrayDeque<Request> idle = new ArrayDeque<>();
     private final AtomicLong lastCommandNs = new AtomicLong();
+    private final Traffic traffic = new Traffic();
 
     // One entry each for the capsules that have arrived and have no request yet, oldest first.
     private final LongArrayQueue arrivalsNs = new LongArrayQueue();
@@ -139,6 +140,11 @@ public final class CommandQueue {
         head = head + 1 >= entries ? 0 : head + 1;
         lastCommandNs.setOpaque(processor.loop().nowNs());
         return idle.pop().begin(arrivalsNs.removeLong(), arrivalEpochs.removeLong());
+    }
+
+    /** Any thread may read it. */
+    public Traffic traffic() {
+        return traffic;
     }
 
     public int requestsInUse() {

@@ -93,6 +93,11 @@ public abstract class Request {
     /** Carries the command out, with the host's data in place. Ends in {@link #complete}, now or later. */
     protected abstract void run();
 
+    /** Where its time counts too, if it has run on a namespace. */
+    protected @Nullable Latencies namespaceLatencies() {
+        return null;
+    }
+
     /** It is about to be answered, with its status as it stands. */
     protected abstract void onAnswering();
 
@@ -414,7 +419,7 @@ public abstract class Request {
         }
         CommandMeter meter = queue.processor().meter();
         if (queue.id() != 0 && !sqe.isFabrics() && !repeated) {
-            meter.onAnswered(arrivedNs);
+            meter.onAnswered(arrivedNs, namespaceLatencies());
         }
         if (status != Status.SUCCESS) {
             meter.countFailure(status);

@@ -1,5 +1,7 @@
 package io.nvmeof.target.server.subsystem;
 
+import static java.util.Objects.requireNonNull;
+
 import io.nvmeof.block.api.BlockStatus;
 import io.nvmeof.target.server.model.AnaStates;
 import io.nvmeof.target.server.model.SubsystemConfig;
@@ -215,6 +217,7 @@ public final class Controller implements CommandQueue.Owner {
             return false;
         }
         queueGrant.onQueueConnected();
+        registry.hostTraffic().onQueueOpened(host.nqn(), queue.traffic());
         return true;
     }
 
@@ -228,7 +231,9 @@ public final class Controller implements CommandQueue.Owner {
     }
 
     public void onIoQueueDrained(int queueId) {
-        ioQueues.remove(queueId);
+        registry.hostTraffic()
+                .onQueueDrained(
+                        host.nqn(), requireNonNull(ioQueues.remove(queueId)).traffic());
         advanceIfDrained();
     }
 

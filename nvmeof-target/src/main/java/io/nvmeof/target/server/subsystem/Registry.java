@@ -48,6 +48,7 @@ public final class Registry {
     /** Every queue, connected or not, and what completes when it has drained. */
     private final Map<CommandQueue, CompletableFuture<@Nullable Void>> queues = new LinkedHashMap<>();
 
+    private final HostTraffic hostTraffic = new HostTraffic();
     private final Subsystem discovery;
     private final Loop loop;
     private final Limits limits;
@@ -76,6 +77,10 @@ public final class Registry {
     }
 
     /** Any thread may ask. */
+    public HostTraffic hostTraffic() {
+        return hostTraffic;
+    }
+
     public Volumes volumes() {
         return volumes;
     }

@@ -7,6 +7,7 @@ import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockStatus;
 import io.nvmeof.block.api.Geometry;
 import io.nvmeof.block.api.StateFile;
+import io.nvmeof.target.server.queue.Latencies;
 import io.nvmeof.target.server.queue.PeerLog;
 import io.nvmeof.target.server.reservation.ReservationChange;
 import io.nvmeof.target.server.reservation.ReservationFile;
@@ -159,6 +160,11 @@ public final class Volume {
     /** The sum over all reactors since the volume was opened. */
     public long total(Statistic statistic) {
         return openChannels().mapToLong(channel -> channel.get(statistic)).sum();
+    }
+
+    /** A copy, likewise. */
+    public Latencies latencies() {
+        return Latencies.sumOf(openChannels().map(VolumeChannel::latencies));
     }
 
     private <T> CompletableFuture<T> whilePaused(Supplier<CompletableFuture<T>> action) {

@@ -3,6 +3,7 @@ package io.nvmeof.target.server.volume;
 import io.nvmeof.block.api.BlockChannel;
 import io.nvmeof.block.api.BlockHandler;
 import io.nvmeof.block.api.BlockIo;
+import io.nvmeof.target.server.queue.Latencies;
 import io.nvmeof.target.server.queue.Request;
 import java.util.ArrayDeque;
 import java.util.concurrent.CompletableFuture;
@@ -15,6 +16,7 @@ public final class VolumeChannel {
     private static final int COMPLETIONS_PER_TURN = 64;
 
     private final AtomicLongArray counts = new AtomicLongArray(Statistic.values().length);
+    private final Latencies latencies = new Latencies();
     private final ArrayDeque<Request> parked = new ArrayDeque<>(0);
     private final BlockHandler onComplete = this::onComplete;
     private final Channels channels;
@@ -80,6 +82,10 @@ public final class VolumeChannel {
 
     public void count(Statistic statistic, long amount) {
         counts.setOpaque(statistic.ordinal(), counts.getPlain(statistic.ordinal()) + amount);
+    }
+
+    public Latencies latencies() {
+        return latencies;
     }
 
     long get(Statistic statistic) {

@@ -120,10 +120,12 @@ abstract class NvmCommand implements Command {
     static void countRead(CommandRequest request) {
         request.channel().count(Statistic.READ_COMMANDS, 1);
         request.channel().count(Statistic.BYTES_READ, request.dataBytes());
+        request.queue().traffic().countRead(request.dataBytes());
     }
 
     static void countWrite(CommandRequest request) {
         request.channel().count(Statistic.WRITE_COMMANDS, 1);
         request.channel().count(Statistic.BYTES_WRITTEN, request.dataBytes());
+        request.queue().traffic().countWrite(request.dataBytes());
     }
 }
