@@ -20,7 +20,7 @@ import org.openjdk.jmh.annotations.TearDown;
 public class BackendBenchmark extends Defaults {
     static final int BURST = 64;
 
-    @Param({"file", "mapped", "memory"})
+    @Param({"file", "mapped", "memory", "qcow2", "qcow2-chain"})
     public String backend;
 
     private final SplittableRandom random = new SplittableRandom(1);

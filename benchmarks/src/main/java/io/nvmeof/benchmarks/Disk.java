@@ -19,17 +19,28 @@ final class Disk {
 
     private Disk() {}
 
-    /** The back end is {@code file}, {@code mapped} or {@code memory}. Its files go when the JVM exits. */
+    /**
+     * The back end is {@code file}, {@code mapped}, {@code memory}, {@code qcow2} or {@code qcow2-chain}. Its files go
+     * when the JVM exits.
+     */
     static BlockDevice open(String backend, int mebibytes) throws IOException {
-        long bytes = (long) mebibytes << 20;
+        if (backend.equals("qcow2-chain")) {
+            return Qcow2Chain.open(mebibytes);
+        }
         BlockDevice device = backend.equals("memory")
-                ? Images.memory(bytes, BLOCK_BYTES)
+                ? Images.memory((long) mebibytes << 20, BLOCK_BYTES)
                 : Images.open(newImagePath(), options(backend, mebibytes));
+        return fill(device, 0, 1 << 20, 1 << 20);
+    }
+
+    /** Writes up to a mebibyte at even distances. */
+    static BlockDevice fill(BlockDevice device, int startBytes, int lengthBytes, int strideBytes) {
         BlockChannel channel = device.openChannel(() -> {});
         MemorySegment content = mebibyteOfContent();
-        long count = content.byteSize() / BLOCK_BYTES;
+        long count = lengthBytes / BLOCK_BYTES;
         BlockIo io = new BlockIo();
-        for (long block = 0; block < device.geometry().blockCount(); block += count) {
+        long end = device.geometry().blockCount();
+        for (long block = startBytes / BLOCK_BYTES; block < end; block += strideBytes / BLOCK_BYTES) {
             if (!channel.submit(io.write(block, count, content, 0, false))) {
                 channel.flushSubmissions();
                 while (channel.poll(_ -> {}, 1) == 0) {
@@ -60,10 +71,9 @@ final class Disk {
     }
 
     static ImageOptions options(String backend, int mebibytes) {
-        ImageOptions.Backend kind = ImageOptions.Backend.valueOf(backend.toUpperCase(Locale.ROOT));
-        return ImageOptions.defaults()
-                .withBackend(kind)
-                .withSizeBytes((long) mebibytes << 20)
-                .withBlockBytes(BLOCK_BYTES);
+        ImageOptions options = backend.equals("qcow2")
+                ? ImageOptions.defaults().withFormat(ImageOptions.Format.QCOW2)
+                : ImageOptions.defaults().withBackend(ImageOptions.Backend.valueOf(backend.toUpperCase(Locale.ROOT)));
+        return options.withSizeBytes((long) mebibytes << 20).withBlockBytes(BLOCK_BYTES);
     }
 }

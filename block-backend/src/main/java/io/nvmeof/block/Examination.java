@@ -7,7 +7,6 @@ import io.nvmeof.block.content.Sample;
 import io.nvmeof.block.device.Geometries;
 import io.nvmeof.block.identity.DiskRecord;
 import io.nvmeof.block.system.ImageException;
-import io.nvmeof.block.system.OpenFile;
 import io.nvmeof.block.system.StoreException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -23,12 +22,13 @@ final class Examination {
     private final long sizeBytes;
     private final List<String> warnings = new ArrayList<>();
 
-    Examination(ImageSpec spec, DiskRecord record, OpenFile file) throws StoreException {
+    /** The source gives the disk's bytes, which for qcow2 are not the file's. */
+    Examination(ImageSpec spec, DiskRecord record, Sample.Source source, long sizeBytes) {
         this.path = spec.path();
         this.options = spec.options();
         this.record = record;
-        sizeBytes = file.sizeBytes();
-        sample = new Sample(file, sizeBytes);
+        this.sizeBytes = sizeBytes;
+        sample = new Sample(source, sizeBytes);
     }
 
     /**
@@ -37,12 +37,9 @@ final class Examination {
      * @param sectorBytes that of a block device, or zero
      */
     Geometry geometry(int sectorBytes, boolean readOnly) throws ImageException, StoreException {
-        if (!isDeclaredRaw() && !isKnownRaw()) {
-            refuseContainer();
-        }
         long wantedBytes = options.sizeBytes().orElse(sizeBytes);
         int blockBytes = blockBytes(sectorBytes);
-        long servedBytes = isDeclaredRaw() && sizeBytes > blockBytes ? sizeBytes - sizeBytes % blockBytes : sizeBytes;
+        long servedBytes = isDeclared() && sizeBytes > blockBytes ? sizeBytes - sizeBytes % blockBytes : sizeBytes;
         if (wantedBytes != sizeBytes && wantedBytes != servedBytes) {
             throw new ImageException(
                     path,
@@ -60,20 +57,21 @@ final class Examination {
         return warnings;
     }
 
-    private boolean isDeclaredRaw() {
-        return options.format() == ImageOptions.Format.RAW;
+    private boolean isDeclared() {
+        return options.format() != ImageOptions.Format.AUTO;
     }
 
-    /** No host can change the size, and growing adds zeros. Anything else is another file, written over this one. */
-    private boolean isKnownRaw() throws StoreException {
-        long rawBytes = record.rawBytes();
-        return rawBytes > 0 && rawBytes <= sizeBytes && sample.has(rawBytes, "\0".repeat(Images.DEFAULT_BLOCK_BYTES));
-    }
-
-    private void refuseContainer() throws ImageException, StoreException {
+    /** For a file that is not known to be a raw disk. */
+    void refuseContainer() throws ImageException, StoreException {
         Container container = Container.of(sample);
         if (container == null) {
             return;
+        }
+        if (container.name().equals("qcow2")) {
+            throw new ImageException(
+                    path,
+                    "it looks like qcow2, but may be a raw disk whose host wrote that header; give --format qcow2 or"
+                            + " --format raw, or 'format' in a configuration");
         }
         String finding = record.blockBytes().isPresent()
                 ? "it looks like a file in " + container.name()
@@ -99,8 +97,8 @@ final class Examination {
             String problem =
                     "its partition table is for %s-byte sectors, so with %s-byte blocks hosts find no partition"
                             .formatted(table.getAsInt(), chosen);
-            if (known.isEmpty() && !isDeclaredRaw()) {
-                throw new ImageException(path, problem + "; ask for no block size, or add --format raw to insist");
+            if (known.isEmpty() && !isDeclared()) {
+                throw new ImageException(path, problem + "; ask for no block size, or give its --format to insist");
             }
             warnings.add(problem);
         }

@@ -35,10 +35,15 @@ public final class ImageOptions {
 
     /** What the image's bytes are. */
     public enum Format {
-        /** A raw disk, unless it is not known as one and looks like something else, which is refused. */
+        /**
+         * What its sidecar says, or else what it looks like. Any container but qcow2 is refused. A missing image is
+         * created as qcow2 if its name ends in {@code .qcow2}.
+         */
         AUTO,
         /** A raw disk, whatever it looks like. Bytes after its last whole block are left out. */
-        RAW
+        RAW,
+        /** QEMU's thin format, with any backing files that it names. It is reached with system calls. */
+        QCOW2
     }
 
     private Backend backend = Backend.AUTO;

@@ -6,6 +6,8 @@ import io.nvmeof.block.content.Container;
 import io.nvmeof.block.content.Sample;
 import io.nvmeof.block.device.Geometries;
 import io.nvmeof.block.device.StoreDevice;
+import io.nvmeof.block.identity.DiskRecord;
+import io.nvmeof.block.qcow2.Header;
 import io.nvmeof.block.store.MemoryStore;
 import io.nvmeof.block.system.ImageException;
 import io.nvmeof.block.system.OpenFile;
@@ -19,6 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -102,9 +105,27 @@ public final class Images {
     /** Whether a file looks like a container of a disk, such as qcow2. False if it cannot be read. */
     public static boolean isContainer(Path path) {
         try (OpenFile file = OpenFile.open(ImageLocation.find(path).realPath(), OpenFile.O_RDONLY)) {
-            return Container.of(new Sample(file, file.sizeBytes())) != null;
+            return Container.of(new Sample(file::read, file.sizeBytes())) != null;
         } catch (ImageException | StoreException _) {
             return false;
+        }
+    }
+
+    /**
+     * Throws if the image could be opened as qcow2, and would then need a backing file that is not allowed or cannot be
+     * used. Whatever else is wrong with it is left for {@link #open} to tell.
+     */
+    public static void checkBackingFiles(Path path, Predicate<Path> allowed) throws IOException {
+        if (!Files.isRegularFile(path)) {
+            return;
+        }
+        ImageLocation location = ImageLocation.find(path);
+        try (OpenFile file = OpenFile.open(location.realPath(), OpenFile.O_RDONLY)) {
+            if (new FormatChoice(location, DiskRecord.ofFile(location.realPath(), file, true), file).looksLikeQcow2()) {
+                Qcow2Files.openBacking(path, Qcow2Files.headerOf(file), allowed).close();
+            }
+        } catch (StoreException _) {
+            // It cannot be opened as qcow2 at all.
         }
     }
 
@@ -119,12 +140,17 @@ public final class Images {
         }
     }
 
-    /** The size of a regular file or a block device. Zero if it is missing or cannot be opened. */
-    public static long sizeBytes(Path path) {
+    /** The size of the disk in a regular file or a block device. Zero if it is missing or cannot be opened. */
+    public static long sizeBytes(Path path, ImageOptions.Format format) {
         try {
             requireSupportedPlatform("block devices");
-            try (OpenFile file = OpenFile.open(ImageLocation.find(path).realPath(), OpenFile.O_RDONLY)) {
-                return file.sizeBytes();
+            ImageLocation location = ImageLocation.find(path);
+            try (OpenFile file = OpenFile.open(location.realPath(), OpenFile.O_RDONLY)) {
+                Header header = location.kind() == ImageLocation.Kind.FILE
+                        ? new FormatChoice(location, DiskRecord.ofFile(location.realPath(), file, true), file)
+                                .header(format)
+                        : null;
+                return header != null ? header.sizeBytes() : file.sizeBytes();
             }
         } catch (ImageException | StoreException _) {
             return 0;

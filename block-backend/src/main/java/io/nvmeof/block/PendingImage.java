@@ -1,6 +1,7 @@
 package io.nvmeof.block;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.nvmeof.block.ImageLocation.Kind;
 import io.nvmeof.block.api.BlockDevice;
@@ -10,8 +11,11 @@ import io.nvmeof.block.device.Geometries;
 import io.nvmeof.block.device.StoreDevice;
 import io.nvmeof.block.identity.DeviceFacts;
 import io.nvmeof.block.identity.DiskRecord;
+import io.nvmeof.block.identity.ImageKind;
 import io.nvmeof.block.identity.Sidecars;
 import io.nvmeof.block.identity.StoredReservations;
+import io.nvmeof.block.qcow2.Header;
+import io.nvmeof.block.qcow2.Qcow2Store;
 import io.nvmeof.block.store.FileStore;
 import io.nvmeof.block.store.Store;
 import io.nvmeof.block.system.DurableFiles;
@@ -50,6 +54,7 @@ final class PendingImage {
     private @Nullable DiskRecord record;
     private @Nullable StoredReservations reservations;
     private List<String> warnings = List.of();
+    private ImageKind kind = ImageKind.RAW;
     private @Nullable Store store;
 
     PendingImage(ImageSpec spec, ImageLocation location) {
@@ -86,6 +91,10 @@ final class PendingImage {
         }
         int blockBytes = options.blockBytes().orElse(Images.DEFAULT_BLOCK_BYTES);
         geometry = Geometries.of(path, options.sizeBytes().getAsLong(), blockBytes, false);
+        if (FormatChoice.createsQcow2(location.realPath(), options.format())) {
+            requireFileBackend();
+            kind = new ImageKind(true, "", false);
+        }
         if (!Files.isWritable(location.folder())) {
             throw new ImageException(
                     path, "no permission to create it in " + location.folder() + "; choose another folder");
@@ -107,11 +116,47 @@ final class PendingImage {
         record = blockDevice
                 ? DiskRecord.ofDevice(location.realPath(), opened, location.deviceNumber())
                 : DiskRecord.ofFile(location.realPath(), opened, readOnly);
-        Examination examination = new Examination(new ImageSpec(path, options), record, opened);
-        geometry = examination.geometry(blockDevice ? opened.sectorBytes() : 0, readOnly);
-        warnings = examination.warnings();
+        if (record.isSnapshot() && !readOnly) {
+            throw new ImageException(path, "it is a snapshot, which must not change; serve it read-only, or clone it");
+        }
+        geometry = examine(opened, record);
         identity = options.identity().orElse(record.foresee(geometry.blockBytes()));
         findReservations(opened);
+    }
+
+    private Geometry examine(OpenFile opened, DiskRecord known) throws ImageException, StoreException {
+        ImageSpec spec = new ImageSpec(path, options);
+        FormatChoice choice = new FormatChoice(location, known, opened);
+        Header header = choice.header(options.format());
+        Examination examination;
+        if (header == null) {
+            kind = new ImageKind(false, "", known.isSnapshot());
+            examination = new Examination(spec, known, opened::read, opened.sizeBytes());
+            if (options.format() != ImageOptions.Format.RAW && !choice.isKnownRaw()) {
+                examination.refuseContainer();
+            }
+        } else {
+            requireFileBackend();
+            kind = new ImageKind(true, requireNonNullElse(header.backingName(), ""), known.isSnapshot());
+            Qcow2Store qcow2 = Qcow2Files.open(path, opened, header, readOnly);
+            store = qcow2;
+            examination = new Examination(spec, known, qcow2::read, header.sizeBytes());
+        }
+        Geometry shape =
+                examination.geometry(location.kind() == Kind.BLOCK_DEVICE ? opened.sectorBytes() : 0, readOnly);
+        // A kill could tear a block that lay in several clusters.
+        if (header != null && !readOnly && header.clusterBytes() < shape.blockBytes()) {
+            throw new ImageException(
+                    path, "its clusters are smaller than its blocks; copy it with `qemu-img convert -O qcow2`");
+        }
+        warnings = examination.warnings();
+        return shape;
+    }
+
+    private void requireFileBackend() throws ImageException {
+        if (options.backend() != ImageOptions.Backend.AUTO && options.backend() != ImageOptions.Backend.FILE) {
+            throw new ImageException(path, "qcow2 needs the file back end; leave out the back end");
+        }
     }
 
     private void findReservations(OpenFile opened) throws ImageException {
@@ -164,15 +209,24 @@ final class PendingImage {
             if (reservations == null) {
                 findReservations(opened);
             }
-            boolean regularFile = location.kind() != Kind.BLOCK_DEVICE;
-            store = options.backend()
-                    .factory
-                    .open(new FileStore(opened, requireNonNull(geometry), regularFile, findDeallocation(opened)));
+            if (store == null) {
+                store = openStore(opened);
+            }
         } catch (ImageException e) {
             throw e;
         } catch (IOException | StoreException e) {
             throw new ImageException(path, e.getMessage());
         }
+    }
+
+    private Store openStore(OpenFile opened) throws IOException, StoreException {
+        if (kind.qcow2()) {
+            return Qcow2Files.open(path, opened, Qcow2Files.headerOf(opened), readOnly);
+        }
+        boolean regularFile = location.kind() != Kind.BLOCK_DEVICE;
+        return options.backend()
+                .factory
+                .open(new FileStore(opened, requireNonNull(geometry), regularFile, findDeallocation(opened)));
     }
 
     /** Under another name at first, so that a kill leaves the image whole or missing. */
@@ -182,7 +236,11 @@ final class PendingImage {
         file = opened;
         created = draft;
         opened.lock(false);
-        opened.setSize(sizeBytes);
+        if (kind.qcow2()) {
+            Qcow2Files.format(opened, sizeBytes, null, false);
+        } else {
+            opened.setSize(sizeBytes);
+        }
         opened.sync();
         OpenFile.publish(draft, location.realPath());
         created = location.realPath();
@@ -212,7 +270,7 @@ final class PendingImage {
             LOG.warn("{}: it cannot be written, so it is served read-only", name);
         }
         warnings.forEach(warning -> LOG.warn("{}: {}", name, warning));
-        UUID recorded = requireNonNull(record).settle(name, shape);
+        UUID recorded = requireNonNull(record).settle(name, shape, kind);
         identity = options.identity().orElse(recorded);
         StoredReservations stored = requireNonNull(reservations);
         stored.settle(identity);

@@ -40,7 +40,7 @@ final class ContentTest {
     /** The bytes are those that each program wrote. */
     @ParameterizedTest
     @CsvSource(textBlock = """
-        514649fb00000003, 0,    qcow2,     qemu-img convert -f qcow2 -O raw
+        5145440000000100, 0,    QED,       qemu-img convert -f qed -O raw
         4b444d5601000000, 0,    VMDK,      qemu-img convert -f vmdk -O raw
         7f10dabe01000100, 64,   VDI,       qemu-img convert -f vdi -O raw
         7668647866696c65, 0,    VHDX,      qemu-img convert -f vhdx -O raw

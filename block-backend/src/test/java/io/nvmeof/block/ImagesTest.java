@@ -136,7 +136,7 @@ final class ImagesTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"'', damaged", "'identity = 7', damaged", "'version = 3', use a newer nvmeof"})
+    @CsvSource({"'', damaged", "'identity = 7', damaged", "'version = 4', use a newer nvmeof"})
     void neverOverwritesASidecarThatItCannotRead(String content, String words) throws IOException {
         Files.writeString(folder.resolve("disk.nvmeof"), content);
         assertRefused(folder.resolve("disk"), CREATE, "disk.nvmeof: ", words);

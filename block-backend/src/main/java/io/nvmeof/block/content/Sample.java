@@ -3,7 +3,6 @@ package io.nvmeof.block.content;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.nvmeof.block.system.OpenFile;
 import io.nvmeof.block.system.StoreException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -11,11 +10,17 @@ import java.util.Arrays;
 
 /** Looks at a few bytes of an image. */
 public final class Sample {
-    private final OpenFile file;
+    /** Where the bytes come from. */
+    @FunctionalInterface
+    public interface Source {
+        void read(long address, long position, long length) throws StoreException;
+    }
+
+    private final Source source;
     private final long sizeBytes;
 
-    public Sample(OpenFile file, long sizeBytes) {
-        this.file = file;
+    public Sample(Source source, long sizeBytes) {
+        this.source = source;
         this.sizeBytes = sizeBytes;
     }
 
@@ -30,7 +35,7 @@ public final class Sample {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment bytes = arena.allocate(length);
             if (position >= 0 && position <= sizeBytes - length) {
-                file.read(bytes.address(), position, length);
+                source.read(bytes.address(), position, length);
             }
             return bytes.toArray(JAVA_BYTE);
         }

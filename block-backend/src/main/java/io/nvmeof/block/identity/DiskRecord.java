@@ -120,6 +120,28 @@ public final class DiskRecord {
         return own == null ? 0 : own.rawBytes();
     }
 
+    /** Null for a new disk. */
+    public @Nullable ImageKind ownKind() {
+        Sidecar own = own();
+        return own == null ? null : own.kind();
+    }
+
+    /** What its own record says or, for a new disk, what those say that it may have inherited. */
+    public List<ImageKind> kinds() {
+        Sidecar own = own();
+        return (own != null ? Stream.of(own) : Stream.of(beside, carried == null ? null : carried.sidecar()))
+                .filter(Objects::nonNull)
+                .map(Sidecar::kind)
+                .toList();
+    }
+
+    /** It stays one when its folder is copied, since the copies of its dependants need it as much. */
+    public boolean isSnapshot() {
+        Sidecar own = own();
+        Sidecar said = own != null ? own : beside;
+        return said != null && said.kind().snapshot();
+    }
+
     /** The identity that {@link #settle} would give, or a random stand-in where that is random. */
     public UUID foresee(int blockBytes) {
         Sidecar own = own();
@@ -132,18 +154,19 @@ public final class DiskRecord {
     }
 
     /** The identity. It is recorded for next time, with the geometry, where that is possible. */
-    public UUID settle(String name, Geometry geometry) {
+    public UUID settle(String name, Geometry geometry, ImageKind kind) {
         int blockBytes = geometry.blockBytes();
         Sidecar own = own();
         Whereabouts reservations = own == null ? null : own.reservations();
-        Sidecar record = new Sidecar(foresee(blockBytes), blockBytes, fingerprint, geometry.sizeBytes(), reservations);
+        long rawBytes = kind.qcow2() ? 0 : geometry.sizeBytes();
+        Sidecar record = new Sidecar(foresee(blockBytes), blockBytes, fingerprint, kind, rawBytes, reservations);
         if (own == null) {
             explainNewIdentity(name, blockBytes);
         }
         boolean stored = tryToStore(record, name);
         if (own == null && !stored) {
             UUID derived = Identities.derive(facts, blockBytes);
-            record = new Sidecar(derived, blockBytes, fingerprint, geometry.sizeBytes(), null);
+            record = new Sidecar(derived, blockBytes, fingerprint, kind, rawBytes, null);
         }
         if (!readOnly) {
             carry(record, stored);
@@ -176,8 +199,7 @@ public final class DiskRecord {
 
     /** Records the size that it has grown to. */
     public synchronized void noteSize(long sizeBytes) {
-        Sidecar old = requireNonNull(settled);
-        update(new Sidecar(old.identity(), old.blockBytes(), fingerprint, sizeBytes, old.reservations()));
+        update(requireNonNull(settled).withSize(sizeBytes));
     }
 
     /** Records where this disk's reservations are, or for null that it has none. */

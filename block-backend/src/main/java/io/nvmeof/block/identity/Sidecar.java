@@ -8,6 +8,8 @@ import io.nvmeof.block.system.Text;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
+import java.net.URLDecoder;
+import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -26,24 +28,32 @@ import org.jspecify.annotations.Nullable;
  * What is recorded about an image, and its text format.
  *
  * @param fingerprint of the one file that this record is about; see {@link Identities#fingerprint}
- * @param rawBytes the image's size when it was last opened as a raw disk; 0 in version 1, which does not say "raw"
+ * @param rawBytes the image's size when it was last opened as a raw disk; 0 for qcow2, and in version 1, which does not
+ *     say "raw"
  * @param reservations null unless hosts' reservations are stored
  */
 record Sidecar(
         UUID identity,
         int blockBytes,
         String fingerprint,
+        ImageKind kind,
         long rawBytes,
         @Nullable Whereabouts reservations) {
     /** Where the reservations of the disk that hosts know by this UUID were last stored. */
     record Whereabouts(UUID disk, Path file) {}
 
-    private static final int CURRENT_VERSION = 2;
+    private static final int CURRENT_VERSION = 3;
+
+    /** Enough for a plain raw image, which older releases can then still serve. */
+    private static final int RAW_VERSION = 2;
+
     private static final int MAX_BYTES = 64 * 1024;
     private static final String VERSION = "version";
     private static final String IDENTITY = "identity";
     private static final String BLOCK_SIZE = "block-size";
     private static final String FORMAT = "format";
+    private static final String BACKING = "backing";
+    private static final String SNAPSHOT = "snapshot";
     private static final String SIZE = "size";
     private static final String RESERVED_AS = "reserved-as";
     private static final String RESERVATIONS = "reservations";
@@ -56,23 +66,37 @@ record Sidecar(
             VERSION, caseless("0*[1-" + CURRENT_VERSION + "]"),
             IDENTITY, caseless(UUID_TEXT),
             BLOCK_SIZE, caseless("512|4096"),
-            FORMAT, caseless("raw"),
+            FORMAT, caseless("raw|qcow2"),
+            BACKING, caseless(".+"),
+            SNAPSHOT, caseless("true|false"),
             SIZE, caseless("\\d{1,19}"),
             RESERVED_AS, caseless(UUID_TEXT),
             RESERVATIONS, caseless("file:///.+"),
             FILE, caseless("[0-9a-f]{32}"));
 
     Sidecar withReservations(@Nullable Whereabouts whereabouts) {
-        return new Sidecar(identity, blockBytes, fingerprint, rawBytes, whereabouts);
+        return new Sidecar(identity, blockBytes, fingerprint, kind, rawBytes, whereabouts);
+    }
+
+    Sidecar withSize(long sizeBytes) {
+        return new Sidecar(identity, blockBytes, fingerprint, kind, kind.qcow2() ? 0 : sizeBytes, reservations);
     }
 
     byte[] format() {
         Map<String, Object> settings = new LinkedHashMap<>();
-        settings.put(VERSION, CURRENT_VERSION);
+        settings.put(VERSION, kind.equals(ImageKind.RAW) ? RAW_VERSION : CURRENT_VERSION);
         settings.put(IDENTITY, identity);
         settings.put(BLOCK_SIZE, blockBytes);
-        settings.put(FORMAT, "raw");
-        settings.put(SIZE, rawBytes);
+        settings.put(FORMAT, kind.qcow2() ? "qcow2" : "raw");
+        if (!kind.qcow2()) {
+            settings.put(SIZE, rawBytes);
+        }
+        if (!kind.backing().isEmpty()) {
+            settings.put(BACKING, URLEncoder.encode(kind.backing(), UTF_8));
+        }
+        if (kind.snapshot()) {
+            settings.put(SNAPSHOT, true);
+        }
         if (reservations != null) {
             settings.put(RESERVED_AS, reservations.disk());
             settings.put(RESERVATIONS, reservations.file().toUri());
@@ -108,10 +132,8 @@ record Sidecar(
     /** Accepts what editors do to a file, and nothing that would need a guess. */
     static Sidecar parse(Path source, byte[] content) throws ImageException {
         Map<String, String> values = settingsOf(source, content);
-        boolean saysRaw = Integer.parseInt(required(source, values, VERSION)) > 1;
-        if (saysRaw) {
-            required(source, values, FORMAT);
-        }
+        boolean saysFormat = Integer.parseInt(required(source, values, VERSION)) > 1;
+        boolean qcow2 = saysFormat && required(source, values, FORMAT).equalsIgnoreCase("qcow2");
         try {
             Whereabouts reservations = null;
             if (values.containsKey(RESERVATIONS)) {
@@ -123,10 +145,14 @@ record Sidecar(
                     UUID.fromString(required(source, values, IDENTITY)),
                     Integer.parseInt(required(source, values, BLOCK_SIZE)),
                     required(source, values, FILE).toLowerCase(Locale.ROOT),
-                    saysRaw ? Long.parseLong(required(source, values, SIZE)) : 0,
+                    new ImageKind(
+                            qcow2,
+                            URLDecoder.decode(values.getOrDefault(BACKING, ""), UTF_8),
+                            Boolean.parseBoolean(values.get(SNAPSHOT))),
+                    saysFormat && !qcow2 ? Long.parseLong(required(source, values, SIZE)) : 0,
                     reservations);
         } catch (IllegalArgumentException _) {
-            throw damaged(source, "its size or the place of its reservations is invalid");
+            throw damaged(source, "its size, its backing file or the place of its reservations is invalid");
         }
     }
 

@@ -2,8 +2,6 @@ package io.nvmeof.block.system;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.IOException;
@@ -30,23 +28,12 @@ public final class OpenFile implements AutoCloseable {
     private static final int OWNER_ONLY_MODE = 0b110_000_000;
     private static final int RENAME_NOREPLACE = 1;
     private static final int F_SETFL = 4;
-    private static final int F_OFD_GETLK = 36;
-    private static final int F_OFD_SETLK = 37;
-    private static final short F_RDLCK = 0;
-    private static final short F_WRLCK = 1;
-    private static final short F_UNLCK = 2;
-    private static final int FLOCK_TYPE = 0;
-    private static final int FLOCK_START = 8;
-    private static final int FLOCK_LENGTH = 16;
-
-    /** Clear of the bytes that QEMU locks, which end at 204. */
-    private static final long CLAIMED_BYTE = 1000;
-
     private static final int LOCK_SH = 1;
     private static final int LOCK_EX = 2;
     private static final int LOCK_NB = 4;
     private static final int LOCK_UN = 8;
     private static final int SEEK_END = 2;
+    private static final int SEEK_DATA = 3;
     private static final int FALLOC_KEEP_SIZE = 0x01;
     private static final int RWF_NOWAIT = 8;
     private static final long BLKROGET = 0x125E;
@@ -109,35 +96,19 @@ public final class OpenFile implements AutoCloseable {
         return Path.of("/proc/self/fd/" + descriptor);
     }
 
-    /** The lock belongs to this descriptor, so it also excludes other openers in this process. */
+    /** The lock belongs to this descriptor, so it also excludes other openers in this process. QEMU honours it. */
     public void lock(boolean shared) throws StoreException {
         StoreException.check("use it", Syscall.FLOCK.call(descriptor, (shared ? LOCK_SH : LOCK_EX) | LOCK_NB));
+        ImageLocks.lockAsQemuDoes(descriptor, shared);
     }
 
-    /**
-     * Makes this opener the only one with the claim, among those that share the lock. A read-only descriptor can take
-     * only a shared byte lock, so it takes that, and then looks for another.
-     */
+    /** Makes this opener the only one with the claim, among those that share the lock. */
     public boolean tryClaim() throws StoreException {
-        StoreException.check("lock it", lockClaimedByte(F_OFD_SETLK, F_RDLCK));
-        StoreException.check("lock it", lockClaimedByte(F_OFD_GETLK, F_WRLCK));
-        boolean alone = Scratch.get().get(JAVA_SHORT, FLOCK_TYPE) == F_UNLCK;
-        if (!alone) {
-            dropClaim();
-        }
-        return alone;
+        return ImageLocks.tryClaim(descriptor);
     }
 
     public void dropClaim() {
-        lockClaimedByte(F_OFD_SETLK, F_UNLCK);
-    }
-
-    private long lockClaimedByte(int command, short type) {
-        MemorySegment request = Scratch.get().fill((byte) 0);
-        request.set(JAVA_SHORT, FLOCK_TYPE, type);
-        request.set(JAVA_LONG, FLOCK_START, CLAIMED_BYTE);
-        request.set(JAVA_LONG, FLOCK_LENGTH, 1);
-        return Syscall.FCNTL.call(descriptor, command, request.address());
+        ImageLocks.dropClaim(descriptor);
     }
 
     /** Stops reads from updating the access time, which can wait for the journal. Only the owner is allowed to. */
@@ -148,6 +119,12 @@ public final class OpenFile implements AutoCloseable {
     /** Works for block devices too. */
     public long sizeBytes() throws StoreException {
         return StoreException.check("find its size", Syscall.LSEEK.call(descriptor, 0, SEEK_END));
+    }
+
+    /** The first byte from this one on that is not in a hole, as far as the file system tells. */
+    public long nextData(long position) {
+        long found = Syscall.LSEEK.call(descriptor, position, SEEK_DATA);
+        return found == -Errno.ENXIO ? Long.MAX_VALUE : Math.max(found, position);
     }
 
     public void setSize(long sizeBytes) throws StoreException {
@@ -253,7 +230,7 @@ public final class OpenFile implements AutoCloseable {
     public void close() {
         // A mapping, or a child process that is just starting, may share the descriptor and would keep the lock.
         Syscall.FLOCK.call(descriptor, LOCK_UN);
-        dropClaim();
+        ImageLocks.dropAll(descriptor);
         // Not repeated after a signal: Linux frees the descriptor whatever the result.
         Syscall.CLOSE.attempt(descriptor, 0, 0, 0, 0, 0);
     }

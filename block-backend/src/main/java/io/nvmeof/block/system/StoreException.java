@@ -27,6 +27,16 @@ public final class StoreException extends Exception {
         return result;
     }
 
+    /** A failure that no system call has reported. The message is for the user. */
+    public static StoreException of(String message) {
+        return new StoreException(Text.printable(message), Errno.EIO, false);
+    }
+
+    /** The same failure, after which nothing on the device can be trusted. */
+    public StoreException forGood() {
+        return new StoreException(String.valueOf(getMessage()), errno, true);
+    }
+
     public static StoreException truncated() {
         return new StoreException("another program has truncated it", Errno.EIO, true);
     }

@@ -40,7 +40,7 @@ final class MigrationTest {
         Path image = releasedImage(Arrays.copyOf("QFI\373\0\0\0\3".getBytes(ISO_8859_1), 8192));
         String before = Files.readString(Sidecars.identityOf(image));
         assertThatThrownBy(() -> Images.open(image, DEFAULTS))
-                .hasMessageContainingAll("qcow2", "cannot tell", "qemu-img convert", "--format raw");
+                .hasMessageContainingAll("may be a raw disk", "--format qcow2", "--format raw");
         assertThat(Sidecars.identityOf(image)).hasContent(before);
 
         Images.open(image, DEFAULTS.withFormat(ImageOptions.Format.RAW)).close();

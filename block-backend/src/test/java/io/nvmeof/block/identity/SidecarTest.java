@@ -25,6 +25,7 @@ final class SidecarTest {
             UUID.fromString("6f1c2a9e-83b4-4d57-a0c1-52e97b3d48fa"),
             4096,
             "9b1de04c77a5331e8c20f6ab41d95e73",
+            ImageKind.RAW,
             1 << 20,
             new Sidecar.Whereabouts(
                     UUID.fromString("11111111-2222-4333-8444-555555555555"),
@@ -46,7 +47,7 @@ final class SidecarTest {
     @Test
     void readsVersionOneWhichDoesNotSayRaw() throws IOException {
         assertThat(parse(sample("version-1.nvmeof")))
-                .isEqualTo(new Sidecar(SAMPLE.identity(), 4096, SAMPLE.fingerprint(), 0, null));
+                .isEqualTo(new Sidecar(SAMPLE.identity(), 4096, SAMPLE.fingerprint(), ImageKind.RAW, 0, null));
     }
 
     private static Sidecar parse(String content) throws ImageException {
@@ -57,6 +58,14 @@ final class SidecarTest {
     void readsAndWritesVersionTwo() throws IOException {
         assertThat(parse(text)).isEqualTo(SAMPLE);
         assertThat(new String(SAMPLE.format(), UTF_8)).isEqualTo(text);
+    }
+
+    @Test
+    void readsAndWritesVersionThree() throws IOException {
+        ImageKind kind = new ImageKind(true, "../My #1 = \"Base\".qcow2", true);
+        Sidecar snapshot = new Sidecar(SAMPLE.identity(), 4096, SAMPLE.fingerprint(), kind, 0, null);
+        assertThat(parse(sample("version-3.nvmeof"))).isEqualTo(snapshot);
+        assertThat(new String(snapshot.format(), UTF_8)).isEqualTo(sample("version-3.nvmeof"));
     }
 
     @Test

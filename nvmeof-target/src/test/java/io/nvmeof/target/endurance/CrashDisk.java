@@ -9,6 +9,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
@@ -19,6 +20,13 @@ import java.util.function.Consumer;
 
 /** One namespace of a {@link CrashRun}: the load on its blocks and its reservations, and the check of both. */
 final class CrashDisk {
+    /** An image that nvmeof creates. */
+    static final String QCOW2 = "qcow2";
+
+    /** One that QEMU creates over another, with small clusters, and empties into that after each kill. */
+    static final String QCOW2_OVERLAY = "qcow2-overlay";
+
+    private static final int QEMU_FOUND_ONLY_LEAKS = 3;
     private static final int WRITERS = 16;
     /** More would leave most writers waiting for the disk at the kill, and few writing. */
     private static final int SYNCING_WRITERS = 3;
@@ -49,8 +57,40 @@ final class CrashDisk {
     }
 
     String configuration() {
-        return "{nsid: %d, path: %s, size: %d, backend: %s, block-size: %d}"
-                .formatted(nsid, image(), buffer.byteSize(), backend, blockBytes);
+        return "{nsid: %d, path: %s, size: %d, %s, block-size: %d}"
+                .formatted(
+                        nsid,
+                        image(),
+                        buffer.byteSize(),
+                        isRaw() ? "backend: " + backend : "format: qcow2",
+                        blockBytes);
+    }
+
+    void prepare() throws Exception {
+        if (backend.equals(QCOW2_OVERLAY)) {
+            qemuImg("create -f qcow2 base.qcow2 " + buffer.byteSize());
+            qemuImg("create -f qcow2 -o cluster_size=8k -F qcow2 -b base.qcow2 " + image());
+        }
+    }
+
+    /** After a kill. What QEMU reads is then all that the ledger allows, so the target must read the same. */
+    void askQemu() throws Exception {
+        if (isRaw()) {
+            return;
+        }
+        Process check = new ProcessBuilder("qemu-img", "check", image().toString())
+                .redirectErrorStream(true)
+                .start();
+        String findings = check.inputReader().readAllAsString();
+        int status = check.waitFor();
+        Check.that(status == 0 || status == QEMU_FOUND_ONLY_LEAKS, "%s: %s", image(), findings);
+        qemuImg("convert -f qcow2 -O raw " + image() + " converted.raw");
+        buffer.copyFrom(MemorySegment.ofArray(Files.readAllBytes(Path.of("converted.raw"))));
+        List<String> faults = ledger.check(0, buffer);
+        Check.that(faults.isEmpty(), "%s, as QEMU reads it: %s", image(), faults);
+        if (backend.equals(QCOW2_OVERLAY)) {
+            qemuImg("commit -f qcow2 " + image());
+        }
     }
 
     /** Returns once every writer has had an answer. They go on until a command fails, which {@code ended} is told. */
@@ -78,6 +118,9 @@ final class CrashDisk {
 
     /** Tears one block and takes back the write of another, behind the target's back. Both must be noticed. */
     void requireThatDamageIsNoticed(Controller controller) throws IOException {
+        if (!isRaw()) {
+            return;
+        }
         Namespace namespace = controller.namespace(nsid);
         MemorySegment data = buffer.asSlice(0, 2L * blockBytes);
         Ledger.Change write = ledger.beginWrite(0, data);
@@ -100,6 +143,14 @@ final class CrashDisk {
         Check.that(interrupted > 0 && fuaWrites > 0 && flushes > 0, "%s was not under load", image());
         return "%s, %d-byte blocks: %,d changes acknowledged (%,d with FUA), %,d flushes, %,d reservation changes; %,d changes cut off"
                 .formatted(backend, blockBytes, changes, fuaWrites, flushes, reservationKey.value(), interrupted);
+    }
+
+    private boolean isRaw() {
+        return !backend.startsWith(QCOW2);
+    }
+
+    private static void qemuImg(String arguments) throws Exception {
+        ServeProcess.output(("qemu-img " + arguments).split(" "));
     }
 
     private Path image() {

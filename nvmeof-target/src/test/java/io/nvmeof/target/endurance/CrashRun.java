@@ -32,7 +32,9 @@ final class CrashRun {
             new CrashDisk(1, "file", 512),
             new CrashDisk(2, "file", 4096),
             new CrashDisk(3, "mapped", 512),
-            new CrashDisk(4, "mapped", 4096));
+            new CrashDisk(4, "mapped", 4096),
+            new CrashDisk(5, CrashDisk.QCOW2, 512),
+            new CrashDisk(6, CrashDisk.QCOW2_OVERLAY, 4096));
     private final CrashMetadata metadata = new CrashMetadata();
 
     public static void main(String[] arguments) {
@@ -54,10 +56,16 @@ final class CrashRun {
                                 NQN,
                                 disks.stream().map(CrashDisk::configuration).collect(joining(", ")),
                                 metadata.configuration()));
+        for (CrashDisk disk : disks) {
+            disk.prepare();
+        }
         verifyAndStop(false);
         SplittableRandom random = new SplittableRandom(seed);
         for (int kill = 1; kill <= kills; kill++) {
             verifyAndKill(kill % 2 == 0 ? Transport.RDMA : Transport.TCP, random.split());
+            for (CrashDisk disk : disks) {
+                disk.askQemu();
+            }
             if (kill % KILLS_PER_PROGRESS_LINE == 0) {
                 System.err.println(kill + " kills");
             }

@@ -49,6 +49,11 @@ final class SeededFuzzTest {
     }
 
     @Test
+    void qcow2() {
+        feed(Qcow2Fuzzer::fuzzerTestOneInput);
+    }
+
+    @Test
     void configuration(@TempDir Path folder) throws IOException {
         ConfigFuzzer.prepare(folder);
         feed(ConfigFuzzer::fuzzerTestOneInput);

@@ -1,6 +1,7 @@
 package io.nvmeof.target.app.api;
 
 import io.netty.handler.codec.http.HttpResponseStatus;
+import io.nvmeof.block.Images;
 import io.nvmeof.block.identity.Sidecars;
 import io.nvmeof.target.document.Node;
 import java.io.IOException;
@@ -48,14 +49,28 @@ final class DataFolder {
         if (Files.exists(image, LinkOption.NOFOLLOW_LINKS) && !Files.isRegularFile(image, LinkOption.NOFOLLOW_LINKS)) {
             throw refusal(node, "the API opens only regular files");
         }
-        if (Sidecars.isSidecar(image)
-                || ownFiles.stream().map(DataFolder::realPath).anyMatch(image::equals)) {
+        if (isOwnFile(image)) {
             throw refusal(node, "the target keeps a file of its own under that name; choose another");
         }
         if (Files.isSymbolicLink(Sidecars.identityOf(image)) || Files.isSymbolicLink(Sidecars.reservationsOf(image))) {
             throw refusal(node, "a file that belongs beside it is a symbolic link; remove that");
         }
+        try {
+            Images.checkBackingFiles(image, this::mayBack);
+        } catch (IOException unusable) {
+            throw refusal(node, String.valueOf(unusable.getMessage()));
+        }
         return image;
+    }
+
+    private boolean mayBack(Path backingFile) {
+        Path real = realPath(backingFile);
+        return folder != null && real != null && real.startsWith(folder) && !isOwnFile(real);
+    }
+
+    private boolean isOwnFile(Path real) {
+        return Sidecars.isSidecar(real)
+                || ownFiles.stream().map(DataFolder::realPath).anyMatch(real::equals);
     }
 
     /** With links followed. Null if its folder does not exist, or if it is a link to nothing. */

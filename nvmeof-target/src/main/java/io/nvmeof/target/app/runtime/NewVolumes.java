@@ -107,7 +107,8 @@ final class NewVolumes {
     /** An image that has grown since its size was written down is served as it is. */
     private ImageSpec specOf(NamespaceConfig namespace) {
         Long sizeBytes = namespace.sizeBytes();
-        boolean hasGrown = sizeBytes != null && Images.sizeBytes(requireNonNull(namespace.path())) > sizeBytes;
+        boolean hasGrown =
+                sizeBytes != null && Images.sizeBytes(requireNonNull(namespace.path()), namespace.format()) > sizeBytes;
         return (hasGrown ? namespace.withSizeBytes(null) : namespace)
                 .imageSpec(config.process().api().dataFolder());
     }

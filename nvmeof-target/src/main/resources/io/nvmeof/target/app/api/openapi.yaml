@@ -543,7 +543,7 @@ components:
         nsid: {type: integer, minimum: 1, maximum: 4294967294}
         path: {type: string, description: In the data folder.}
         backend: {enum: [auto, file, mapped, memory]}
-        format: {enum: [auto, raw], description: "raw serves the bytes as they are, even if they look like a container."}
+        format: {enum: [auto, raw, qcow2], description: "auto takes what the sidecar, the name or the bytes say."}
         block-size: {enum: [512, 4096]}
         read-only: {type: boolean}
         uuid: {type: string}

@@ -1,5 +1,6 @@
 package io.nvmeof.target.app.api;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -10,7 +11,9 @@ import io.nvmeof.target.app.config.ConfigFile;
 import io.nvmeof.target.app.config.TargetConfig;
 import io.nvmeof.target.app.runtime.ManagedTarget;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.Socket;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -177,6 +180,33 @@ class ApiServerTest {
         assertThat(outside.toFile().list()).containsExactly("victim");
         assertThat(send(ADD_NAMESPACE, OWN + JSON, "{\"size\": \"4k\", \"path\": \"ok.img\"}"))
                 .startsWith("HTTP/1.1 201");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"../victim", "../missing", "link.img", "t.yaml", "token", "x.nvmeof"})
+    void backingFilesStayInTheDataFolder(String name) throws IOException {
+        Files.createSymbolicLink(data.resolve("link.img"), Files.write(folder.resolve("victim"), new byte[4096]));
+        Files.write(data.resolve("base.img"), new byte[4096]);
+        Files.write(data.resolve("bad.qcow2"), imageOver(name));
+        Files.write(data.resolve("top.qcow2"), imageOver("bad.qcow2"));
+        Files.write(data.resolve("good.qcow2"), imageOver("base.img"));
+        assertThat(send(ADD_NAMESPACE, OWN + JSON, "{\"path\": \"bad.qcow2\", \"format\": \"qcow2\"}"))
+                .startsWith("HTTP/1.1 403")
+                .contains("not an image in the data folder");
+        assertThat(send(ADD_NAMESPACE, OWN + JSON, "{\"path\": \"top.qcow2\"}")).startsWith("HTTP/1.1 403");
+        assertThat(send(ADD_NAMESPACE, OWN + JSON, "{\"path\": \"good.qcow2\"}"))
+                .startsWith("HTTP/1.1 201");
+    }
+
+    /** A sample, with a backing file's name put after its header. */
+    private static byte[] imageOver(String name) throws IOException {
+        try (InputStream sample = ApiServerTest.class.getResourceAsStream("/io/nvmeof/target/fuzz/zlib.qcow2")) {
+            return ByteBuffer.wrap(sample.readAllBytes())
+                    .putLong(8, 400)
+                    .putInt(16, name.length())
+                    .put(400, name.getBytes(UTF_8))
+                    .array();
+        }
     }
 
     @Test

@@ -72,7 +72,7 @@ class ServeErrorsTest {
     void aContainerIsRefusedUnlessItIsDeclaredRaw() throws IOException {
         Path image = folder.resolve("disk.img");
         Files.write(image, Arrays.copyOf(HexFormat.of().parseHex("514649fb00000003"), 8192));
-        assertThat(serve(FAILURE, "--check")).contains("qcow2", "qemu-img convert");
+        assertThat(serve(FAILURE, "--check")).contains("qcow2", "qemu-img check");
         assertThat(Main.commandLine()
                         .setOut(new PrintWriter(Writer.nullWriter()))
                         .execute("serve", image.toString(), "--format=raw", "--check"))

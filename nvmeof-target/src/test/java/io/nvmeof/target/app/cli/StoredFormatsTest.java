@@ -54,7 +54,7 @@ final class StoredFormatsTest {
     @Timeout(120)
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-        disk.img.nvmeof       | version = 2    | version = 3    | newer
+        disk.img.nvmeof       | version = 2    | version = 4    | newer
         disk.img.nvmeof       | identity = .   | identity = x   | damaged
         disk.img.nvmeof       | (?s)block-.*   | ''             | damaged
         disk.img.nvmeof       | (?s).*         | ''             | damaged

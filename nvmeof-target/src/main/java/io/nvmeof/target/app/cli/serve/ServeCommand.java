@@ -85,8 +85,7 @@ public final class ServeCommand extends Subcommand {
     @Option(
             names = "--format",
             paramLabel = "FORMAT",
-            description =
-                    "raw serves each image's bytes as they are, even if they look like qcow2 or another container.")
+            description = "raw or qcow2. Default: what the sidecar, the name or the bytes of each image say.")
     private ImageOptions.Format format = ImageOptions.Format.AUTO;
 
     @Option(names = "--reactors", paramLabel = "N", description = "The threads that serve queues. Default: 1.")
