@@ -61,7 +61,8 @@ final class ImageFile {
 
     void write(long position, ByteBuffer content) throws StoreException {
         try (Arena arena = Arena.ofConfined()) {
-            write(arena.allocateFrom(JAVA_BYTE, content.array()).address(), position, content.capacity());
+            MemorySegment bytes = arena.allocate(content.capacity()).copyFrom(MemorySegment.ofBuffer(content.clear()));
+            write(bytes.address(), position, bytes.byteSize());
         }
     }
 
