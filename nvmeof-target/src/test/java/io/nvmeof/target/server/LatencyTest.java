@@ -23,8 +23,8 @@ class LatencyTest {
     void aReadThatIsAnsweredInOneTurnTakesThatTurnsTime() {
         host.send(READ);
         rig.settle();
-        assertThat(rig.processor.meter().totalLatencyNs()).isEqualTo(PausableLoop.TURN_NS);
-        assertThat(rig.processor.meter().commandsIn(0)).isOne();
+        assertThat(rig.processor.meter().latencies().totalNs()).isEqualTo(PausableLoop.TURN_NS);
+        assertThat(rig.processor.meter().latencies().commandsIn(0)).isOne();
     }
 
     @Test
@@ -37,6 +37,6 @@ class LatencyTest {
         rig.time.runFor(stall);
         host.setRoomBytes(Long.MAX_VALUE);
         rig.settle();
-        assertThat(rig.processor.meter().totalLatencyNs()).isEqualTo(stall.toNanos() + 2 * PausableLoop.TURN_NS);
+        assertThat(rig.processor.meter().latencies().totalNs()).isEqualTo(stall.toNanos() + 2 * PausableLoop.TURN_NS);
     }
 }
