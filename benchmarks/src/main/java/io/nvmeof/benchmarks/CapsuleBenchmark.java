@@ -110,7 +110,7 @@ public class CapsuleBenchmark extends Defaults {
         }
 
         @Override
-        public boolean canSendLeasedPages() {
+        public boolean canSendLentData() {
             return true;
         }
 

@@ -1,5 +1,7 @@
 package io.nvmeof.block;
 
+import java.lang.foreign.ValueLayout;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static io.nvmeof.block.Driver.pattern;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -147,8 +149,7 @@ final class BehaviourTest {
         assertThatIndexOutOfBoundsException().isThrownBy(() -> driver.run(new BlockIo().write(0, 1, small, 1, false)));
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> new BlockIo().read(0, 1, MemorySegment.ofArray(new byte[blockBytes]), 0));
-        assertThatIllegalStateException().isThrownBy(() -> driver.channel.release(new BlockIo()));
-        assertThatIllegalArgumentException().isThrownBy(() -> new BlockIo().lease(0, 0));
+        
     }
 
     @ParameterizedTest
@@ -169,36 +170,28 @@ final class BehaviourTest {
         assertThat(driver.read(1, 1)).isEqualTo(newer);
     }
 
-    @Test
-    void readsCachedBlocksFromPagesWithoutAWorker() {
-        byte[] content = pattern(8 * blockBytes, 1);
-        driver.write(16, content);
-        BlockIo lease = new BlockIo().lease(16, 8);
-        if (backend.equals("FILE")) {
-            assertThat(driver.channel.canLease()).isFalse();
-            assertThatIllegalArgumentException().isThrownBy(() -> driver.channel.submit(lease));
-            return;
-        }
-        assertThat(driver.needsWorker(new BlockIo().read(16, 8, Driver.memory(content), 0)))
-                .isFalse();
-        assertThat(driver.run(lease)).isEqualTo(BlockStatus.OK);
-        assertThat(leased(lease)).isEqualTo(content);
-        assertThatIllegalStateException().isThrownBy(lease::flush);
+@Test
+void readsCachedBlocksWithoutAWorker() {
+byte[] content = pattern(8 * blockBytes, 1);
+driver.write(16, content);
+BlockIo read = driver.leasable(16, 8);
+assumeFalse(backend.equals("FILE"), "some file systems cannot tell what is cached");
 
-        MemorySegment pages = lease.memory();
-        driver.channel.release(lease);
-        assertThat(driver.run(lease.lease(BLOCKS - 1, 1))).isEqualTo(BlockStatus.OK);
-        assertThat(lease.memory()).isSameAs(pages);
-        assertThat(leased(lease)).containsOnly(0);
-        driver.channel.release(lease);
-    }
+assertThat(driver.needsWorker(read)).isFalse();
+assertThat(driver.leased(read)).isEqualTo(content);
+assertThat(read.lease().pages().isReadOnly()).isTrue();
+assertThatIllegalStateException().isThrownBy(() -> driver.run(read));
+read.lease().release();
+assertThat(driver.needsWorker(read.allowLease(false))).isFalse();
+assertThat(read.memory().toArray(ValueLayout.JAVA_BYTE)).isEqualTo(content);
+}
 
     @Test
     void closeRefusesNewWorkButKeepsLeasedPages() throws IOException {
         byte[] content = pattern(blockBytes, 1);
         driver.write(7, content);
-        BlockIo lease = new BlockIo().lease(7, 1);
-        boolean leasing = driver.channel.canLease() && driver.run(lease) == BlockStatus.OK;
+        BlockIo read = driver.leasable(7, 1);
+boolean leasing = driver.run(read) == BlockStatus.OK && read.lease() != null;
 
         device.close();
 
@@ -206,8 +199,8 @@ final class BehaviourTest {
         assertThat(driver.tryWrite(7, content)).isEqualTo(BlockStatus.IO_ERROR);
         assertThat(leasing).isEqualTo(!backend.equals("FILE"));
         if (leasing) {
-            assertThat(leased(lease)).isEqualTo(content);
-            driver.channel.release(lease);
+            assertThat(driver.leased(read)).isEqualTo(content);
+read.lease().release();
         }
     }
 
@@ -252,9 +245,4 @@ final class BehaviourTest {
         }
     }
 
-    private byte[] leased(BlockIo lease) {
-        return lease.memory()
-                .asSlice(lease.memoryOffset(), lease.count() * blockBytes)
-                .toArray(JAVA_BYTE);
-    }
 }

@@ -100,4 +100,13 @@ public final class Driver {
         assertThat(run(new BlockIo().read(block, count, buffer, 0))).isEqualTo(BlockStatus.OK);
         return buffer.toArray(JAVA_BYTE);
     }
+
+/** A read that may be answered with a lease. */
+public BlockIo leasable(long block, int count) {
+return new BlockIo().read(block, count, memory(new byte[count * blockBytes]), 0).allowLease(true);
+}
+
+public byte[] leased(BlockIo read) {
+return read.lease().pages().asSlice(read.lease().position(), read.count() * blockBytes).toArray(JAVA_BYTE);
+}
 }

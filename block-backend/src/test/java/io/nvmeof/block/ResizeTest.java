@@ -54,25 +54,29 @@ class ResizeTest {
         assertThatThrownBy(device::close).hasMessageContaining("truncated");
     }
 
-    @Test
-    void aLeaseOutlivesTheMappingThatItCameFrom() throws IOException {
-        try (BlockDevice device = open(Backend.MAPPED)) {
-            Driver driver = new Driver(device);
-            byte[] content = Driver.pattern(512, 2);
-            driver.write(0, content);
-            BlockIo before = new BlockIo().lease(0, 1);
-            assertThat(driver.run(before)).isEqualTo(BlockStatus.OK);
-            device.resize(2 * MIB);
-            driver.write(BLOCKS_PER_MIB, content);
-            BlockIo after = new BlockIo().lease(BLOCKS_PER_MIB, 1);
-            assertThat(driver.run(after)).isEqualTo(BlockStatus.OK);
-            for (BlockIo lease : List.of(before, after)) {
-                assertThat(lease.memory().asSlice(lease.memoryOffset(), 512).toArray(ValueLayout.JAVA_BYTE))
-                        .isEqualTo(content);
-                driver.channel.release(lease);
-            }
-        }
-    }
+@Test
+void aLeaseOutlivesTheMappingThatItCameFrom() throws IOException {
+try (BlockDevice device = open(Backend.MAPPED)) {
+Driver driver = new Driver(device);
+byte[] content = Driver.pattern(512, 2);
+driver.write(0, content);
+BlockIo before = driver.leasable(0, 1);
+driver.run(before);
+device.resize(2 * MIB);
+driver.write(BLOCKS_PER_MIB, content);
+
+BlockIo meanwhile = driver.leasable(BLOCKS_PER_MIB, 1);
+driver.run(meanwhile);
+assertThat(meanwhile.memory().toArray(ValueLayout.JAVA_BYTE)).isEqualTo(content);
+assertThat(driver.leased(before)).isEqualTo(content);
+before.lease().release();
+
+BlockIo after = driver.leasable(BLOCKS_PER_MIB, 1);
+driver.run(after);
+assertThat(driver.leased(after)).isEqualTo(content);
+after.lease().release();
+}
+}
 
     @Test
     void aRamDiskSaysThatItCannotGrow() throws IOException {

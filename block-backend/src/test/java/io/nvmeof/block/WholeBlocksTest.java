@@ -1,7 +1,8 @@
 package io.nvmeof.block;
 
+import java.util.Arrays;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.block.api.BlockIo;
@@ -58,30 +59,30 @@ final class WholeBlocksTest {
         }
     }
 
-    @Test
-    void aLeaseHoldsUnlessItsOwnBlocksChange() throws IOException {
-        try (BlockDevice device = open()) {
-            Driver driver = new Driver(device);
-            assumeTrue(driver.channel.canLease());
-            driver.write(0, Driver.pattern(BLOCKS * BLOCK, 1));
-            BlockIo lease = new BlockIo();
-            driver.run(lease.lease(1, 1));
-            driver.write(0, Driver.pattern(BLOCK, 2));
-            driver.write(2, Driver.pattern(BLOCK, 2));
-            assertThat(driver.channel.release(lease)).isTrue();
-
-            driver.run(lease.lease(1, 1));
-            driver.write(1, Driver.pattern(BLOCK, 2));
-            assertThat(driver.channel.release(lease)).isFalse();
-
-            driver.run(lease.lease(1, 1));
-            driver.write(1, Driver.pattern(BLOCK, 3));
-            for (int i = 0; i < 600; i++) {
-                driver.write(0, Driver.pattern(BLOCK, 2));
+@Test
+void leasedBlocksStandStillUnderRacingChanges() throws Exception {
+    assumeFalse(backend.equals("FILE"));
+    try (BlockDevice device = open(); ExecutorService writers = Executors.newFixedThreadPool(2)) {
+        Driver reader = new Driver(device);
+        reader.write(0, new byte[BLOCKS * BLOCK]);
+        Future<?> first = writers.submit(() -> keepChanging(device, 1));
+        Future<?> second = writers.submit(() -> keepChanging(device, 2));
+        int leases = 0;
+        while (!first.isDone() || !second.isDone() || leases == 0) {
+            BlockIo read = reader.leasable(0, BLOCKS);
+            assertThat(reader.run(read)).isEqualTo(BlockStatus.OK);
+            if (read.lease() != null) {
+                byte[] seen = reader.leased(read);
+                Thread.yield();
+                assertThat(Arrays.mismatch(reader.leased(read), seen)).isNegative();
+                read.lease().release();
+                leases++;
             }
-            assertThat(driver.channel.release(lease)).isFalse();
         }
+        first.get();
+        second.get();
     }
+}
 
     private static void keepChanging(BlockDevice device, int value) {
         Driver driver = new Driver(device);

@@ -28,14 +28,9 @@ public interface BlockChannel {
      */
     int poll(BlockHandler handler, int limit);
 
-    /** Whether {@link BlockIo#lease} may be submitted. */
-    boolean canLease();
+/** Whether any {@link Lease} is out, for which it has to be polled although nothing is in flight. */
+default boolean hasLeases() {
+    return false;
+}
 
-    /**
-     * Ends a lease that completed with {@link BlockStatus#OK}. Until then its {@code BlockIo} cannot be reused.
-     *
-     * @return false if the pages may have changed or vanished meanwhile. What was copied from them must then be
-     *     thrown away, and the blocks read again.
-     */
-    boolean release(BlockIo lease);
 }

@@ -1,7 +1,13 @@
 package io.nvmeof.block.api;
 
-/** Receives completed operations, on the thread that polls. */
+/** Takes completed operations. */
 @FunctionalInterface
 public interface BlockHandler {
     void onComplete(BlockIo io);
+
+    /**
+     * Tells an operation's {@link BlockIo#handler} that its {@link Lease} has ended early, perhaps before it has heard
+     * of the completion. The blocks are now in its memory, unless its status has turned to an error.
+     */
+    default void onRecalled(BlockIo io) {}
 }

@@ -26,8 +26,8 @@ public final class BlockIo {
     private long memoryOffset;
     private boolean fua;
     private boolean deallocates;
-    private @Nullable Runnable giveBack;
-    private long leaseMark;
+    private boolean mayLease;
+private @Nullable Lease lease;
     private BlockStatus status = BlockStatus.IO_ERROR;
     private BlockHandler handler = _ -> {};
 
@@ -65,18 +65,11 @@ public final class BlockIo {
         return this;
     }
 
-    /**
-     * Reads at least one block without a copy: on success, {@link #memory} and {@link #memoryOffset} give the device's
-     * own pages until {@link BlockChannel#release}. The segment is read-only, and the same instance for every lease
-     * until the device is resized. Later writes show through it, which the release then tells. Only copy from it: a checksum over the pages of a
-     * truncated file kills the JVM.
-     */
-    public BlockIo lease(long block, long count) {
-        if (count == 0) {
-            throw new IllegalArgumentException("a lease needs at least one block");
-        }
-        return setUp(BlockOperation.LEASE, block, count, MemorySegment.NULL, 0);
-    }
+/** Says whether the device may answer this read with a {@link #lease}, and leave its memory as it is. */
+public BlockIo allowLease(boolean allowed) {
+    mayLease = allowed && operation == BlockOperation.READ;
+    return this;
+}
 
     private BlockIo setUp(BlockOperation operation, long block, long count, MemorySegment memory, long offset) {
         requireIdle();
@@ -90,6 +83,7 @@ public final class BlockIo {
         this.memoryOffset = offset;
         this.fua = false;
         this.deallocates = false;
+this.mayLease = false;
         return this;
     }
 
@@ -121,12 +115,21 @@ public final class BlockIo {
         return deallocates;
     }
 
+public boolean mayLease() {
+    return mayLease;
+}
+
+/** Null unless a read's blocks are lent. The operation cannot be reused until that has ended. */
+public @Nullable Lease lease() {
+    return lease;
+}
+
     /** Valid once the operation has completed. */
     public BlockStatus status() {
         return status;
     }
 
-    /** Whose operation it is, for a caller that polls for several. It survives reuse, and no device calls it. */
+    /** Whose operation it is, for a caller that polls for several. It survives reuse, and a device tells it only of recalls. */
     public BlockHandler handler() {
         return handler;
     }
@@ -138,9 +141,9 @@ public final class BlockIo {
 
     /** For devices: throws if the operation is in flight or holds a lease. */
     public void requireIdle() {
-        if (mailbox != null || giveBack != null) {
+        if (mailbox != null || lease != null) {
             throw new IllegalStateException(
-                    giveBack != null ? "the lease was not released" : "the operation is in flight");
+                    lease != null ? "the lease was not released" : "the operation is in flight");
         }
     }
 
@@ -149,26 +152,10 @@ public final class BlockIo {
         this.status = status;
     }
 
-    /** For devices: records the pages of a successful lease, a mark of the device's own, and how to give them back. */
-    public void beginLease(MemorySegment pages, long offset, long mark, Runnable release) {
-        leaseMark = mark;
-        memory = pages;
-        memoryOffset = offset;
-        giveBack = release;
-    }
+/** For devices: begins or ends a lease. */
+public void setLease(@Nullable Lease lease) {
+    this.lease = lease;
+}
 
-    /** For devices: what {@link #beginLease} was given. Throws if the operation holds no lease. */
-    public long leaseMark() {
-        if (giveBack == null) {
-            throw new IllegalStateException("the operation holds no lease");
-        }
-        return leaseMark;
-    }
 
-    /** For devices: gives the pages back. */
-    public void endLease() {
-        memory = MemorySegment.NULL;
-        requireNonNull(giveBack).run();
-        giveBack = null;
-    }
 }

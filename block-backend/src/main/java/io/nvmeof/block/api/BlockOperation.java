@@ -1,9 +1,10 @@
 package io.nvmeof.block.api;
 
+import static java.nio.file.StandardOpenOption.WRITE;
 /** What a {@link BlockIo} asks for. */
 public enum BlockOperation {
     READ,
-    LEASE,
+    
     FLUSH,
     WRITE,
     WRITE_ZEROES,

@@ -47,8 +47,9 @@ final class RecentChanges {
         long count = announced.getPlain();
         firstBlocks[slotOf(count)] = change.block();
         endBlocks[slotOf(count)] = change.block() + change.count();
-        announced.setRelease(count + 1);
-        VarHandle.storeStoreFence();
+        // With a full fence, since the change next looks for leases.
+announced.set(count + 1);
+VarHandle.storeStoreFence();
     }
 
     /** All that was announced has been done. */
@@ -61,15 +62,11 @@ final class RecentChanges {
         return finished.getAcquire();
     }
 
-    /** Whether the operation is a read that has to be done again. */
-    boolean haveTorn(BlockIo io, long mark) {
-        return io.operation() == BlockOperation.READ && haveMet(io, mark);
-    }
 
     /** Whether any of these blocks may have been changing, at some time since the mark. */
     boolean haveMet(BlockIo read, long mark) {
         VarHandle.acquireFence();
-        long count = announced.getAcquire();
+        long count = announced.get();
         for (long index = mark; index < count && count - mark < CAPACITY; index++) {
             if (read.block() < endBlocks[slotOf(index)] && firstBlocks[slotOf(index)] < read.block() + read.count()) {
                 return true;

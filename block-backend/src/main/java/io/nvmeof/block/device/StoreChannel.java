@@ -26,6 +26,7 @@ final class StoreChannel implements BlockChannel {
     private final RecentChanges recentChanges;
     private final int blockBytes;
     private final BlockMailbox mailbox;
+final Leases leases;
     private final BlockIoQueue reads = new BlockIoQueue();
     private final BlockIoQueue changes = new BlockIoQueue();
     private final BlockIoQueue syncs = new BlockIoQueue();
@@ -41,28 +42,28 @@ final class StoreChannel implements BlockChannel {
         workers = device.workers;
         recentChanges = device.recentChanges;
         blockBytes = device.geometry().blockBytes();
-        mailbox = new BlockMailbox(() -> {
-            try {
-                wakeup.run();
-            } catch (RuntimeException e) {
-                // A reactor that has stopped must not cost the other channels their completions.
-                device.health.report(e);
-            }
-        });
+        Runnable guardedWakeup = () -> {
+try {
+wakeup.run();
+} catch (RuntimeException e) {
+// A reactor that has stopped must not cost the other channels their completions.
+device.health.report(e);
+}
+};
+mailbox = new BlockMailbox(guardedWakeup);
+leases = new Leases(device, this, guardedWakeup);
     }
 
     @Override
     public boolean submit(BlockIo io) {
         io.requireIdle();
-        if (io.operation() == BlockOperation.LEASE && !canLease()) {
-            throw new IllegalArgumentException("this back end has no pages to lease");
-        }
+        io.allowLease(io.mayLease() && leases.admits(io, burst.size()));
         if (tryWithoutStore(io) || (!store.readsInBursts() && tryAtOnce(io))) {
             return true;
         }
         mailbox.expect(io);
         switch (io.operation()) {
-            case READ, LEASE -> addRead(io);
+            case READ -> addRead(io);
             case WRITE, WRITE_ZEROES, DEALLOCATE -> changes.add(io);
             case FLUSH -> syncs.add(io);
         }
@@ -82,29 +83,28 @@ final class StoreChannel implements BlockChannel {
 
     @Override
     public int poll(BlockHandler handler, int limit) {
-        int count = mailbox.poll(handler, limit);
+        if (leases.isRecallWanted()) {
+leases.recall();
+}
+int count = mailbox.poll(handler, limit);
         device.health.throwError();
         return count;
     }
 
-    @Override
-    public boolean canLease() {
-        return store.pages() != null;
-    }
+@Override
+public boolean hasLeases() {
+return !leases.isEmpty();
+}
 
-    @Override
-    public boolean release(BlockIo lease) {
-        long mark = lease.leaseMark();
-        try {
-            return enterStore()
-                    && device.geometry().contains(lease.block(), lease.count())
-                    && !recentChanges.haveMet(lease, mark)
-                    && store.stillHolds(lease.block() * blockBytes, lease.count() * blockBytes);
-        } finally {
-            leaveStore();
-            lease.endLease();
-        }
+/** As {@link Store#stillHolds}. Leased pages outlive a store that has closed. */
+boolean stillHolds(long position, long length) {
+    boolean wasInside = insideStore.getPlain();
+    try {
+        return !enterStore() || store.stillHolds(position, length);
+    } finally {
+        insideStore.setRelease(wasInside);
     }
+}
 
     /** Called by the thread that closes the device. */
     void awaitOutsideStore() {
@@ -136,11 +136,7 @@ final class StoreChannel implements BlockChannel {
 
     private boolean tryAtOnce(BlockIo io) {
         try {
-            boolean done = enterStore() && (io.operation().modifies() ? tryChange(io) : tryRead(io));
-            if (done) {
-                workers.succeed(io);
-            }
-            return done;
+            return enterStore() && (io.operation().modifies() ? tryChange(io) : tryRead(io));
         } finally {
             leaveStore();
         }
@@ -148,9 +144,13 @@ final class StoreChannel implements BlockChannel {
 
     private boolean tryRead(BlockIo io) {
         long mark = recentChanges.mark();
-        return store.tryAtOnce(io, io.block() * blockBytes, io.count() * blockBytes)
-                && !recentChanges.haveTorn(io, mark);
+        return store.tryAtOnce(io, io.block() * blockBytes, io.count() * blockBytes) && tryFinishRead(io, mark);
     }
+
+/** False if a change has met the read, which a worker then does again. */
+private boolean tryFinishRead(BlockIo read, long mark) {
+    return read.mayLease() ? leases.tryLend(read) : !recentChanges.haveMet(read, mark);
+}
 
     private boolean tryChange(BlockIo io) {
         boolean wouldOvertake = !changes.isEmpty() || !workers.changes.isIdle();
@@ -159,7 +159,7 @@ final class StoreChannel implements BlockChannel {
         }
         try {
             recentChanges.announce(io);
-            return store.tryAtOnce(io, io.block() * blockBytes, io.count() * blockBytes);
+            return device.tryClearWayFor(io, leases) && store.tryAtOnce(io, io.block() * blockBytes, io.count() * blockBytes);
         } finally {
             recentChanges.leave();
         }
@@ -185,10 +185,7 @@ final class StoreChannel implements BlockChannel {
             }
             for (int i = 0; i < burst.size(); i++) {
                 BlockIo io = burst.io(i);
-                boolean done = burst.isDone(i) && !recentChanges.haveTorn(io, mark);
-                if (done) {
-                    workers.succeed(io);
-                }
+                boolean done = burst.isDone(i) && tryFinishRead(io, mark);
                 (done ? completed : reads).add(io);
             }
         } finally {

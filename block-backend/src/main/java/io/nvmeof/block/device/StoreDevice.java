@@ -1,5 +1,9 @@
 package io.nvmeof.block.device;
 
+import org.agrona.collections.ArrayUtil;
+import io.nvmeof.block.store.PageChecksums;
+import java.util.concurrent.locks.LockSupport;
+import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockChannel;
 import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.block.api.Deallocation;
@@ -17,16 +21,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes a {@link Store} a device: its channels do at once what needs no waiting, and leave the rest to workers. */
 public final class StoreDevice implements BlockDevice {
-    final Store store;
+    private static final long RECALL_POLL_NS = 20_000;
+
+final Store store;
     final Health health;
     final RecentChanges recentChanges = new RecentChanges();
-    final Workers workers;
+    final PageChecksums checksums;
+final Workers workers;
 
     private final String name;
     private final UUID identity;
     private final @Nullable StateFile reservations;
-    private final List<StoreChannel> channels = new CopyOnWriteArrayList<>();
-    private volatile Geometry geometry;
+    private volatile StoreChannel[] channels = new StoreChannel[0];
+    private final Object channelsLock = new Object();
+private volatile Geometry geometry;
     private volatile boolean closed;
     private LongConsumer sizeListener = _ -> {};
 
@@ -47,7 +55,8 @@ public final class StoreDevice implements BlockDevice {
         this.reservations = reservations;
         this.store = store;
         health = new Health(name);
-        workers = new Workers(store, geometry.blockBytes(), health, recentChanges, pool);
+        checksums = new PageChecksums(store.pages() == null ? 0 : geometry.sizeBytes());
+workers = new Workers(this, pool);
     }
 
     @Override
@@ -138,7 +147,9 @@ public final class StoreDevice implements BlockDevice {
     @Override
     public BlockChannel openChannel(Runnable wakeup) {
         StoreChannel channel = new StoreChannel(this, wakeup);
-        channels.add(channel);
+        synchronized (channelsLock) {
+channels = ArrayUtil.add(channels, channel);
+}
         return channel;
     }
 
@@ -146,13 +157,42 @@ public final class StoreDevice implements BlockDevice {
         return closed;
     }
 
+/** Readies an announced change on a channel's thread. False if another channel has leased any of its blocks. */
+boolean tryClearWayFor(BlockIo change, Leases own) {
+    if (own.overlap(change)) {
+        own.recall();
+    }
+    for (StoreChannel channel : channels) {
+        if (channel.leases.overlap(change)) {
+            return false;
+        }
+    }
+    forgetChecksums(change);
+    return true;
+}
+
+/** Readies an announced change on a worker. A reactor never waits, so it recalls its leases within a turn. */
+void clearWayFor(BlockIo change) {
+    for (StoreChannel channel : channels) {
+        while (channel.leases.overlap(change) && !closed) {
+            channel.leases.askForRecall();
+            LockSupport.parkNanos(RECALL_POLL_NS);
+        }
+    }
+    forgetChecksums(change);
+}
+
+private void forgetChecksums(BlockIo change) {
+    checksums.forget(change.block() * geometry.blockBytes(), change.count() * geometry.blockBytes());
+}
+
     @Override
     public synchronized void close() throws IOException {
         if (closed) {
             return;
         }
         closed = true;
-        channels.forEach(StoreChannel::awaitOutsideStore);
+        List.of(channels).forEach(StoreChannel::awaitOutsideStore);
         workers.drain();
         try {
             if (!geometry.readOnly()) {

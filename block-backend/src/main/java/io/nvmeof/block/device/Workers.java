@@ -32,17 +32,19 @@ final class Workers {
 
     final WorkQueue syncs;
 
-    private final Store store;
+    private final StoreDevice device;
+private final Store store;
     private final int blockBytes;
     private final Health health;
     private final RecentChanges recentChanges;
     private final Object syncLock = new Object();
 
-    Workers(Store store, int blockBytes, Health health, RecentChanges recentChanges, WorkerPool pool) {
-        this.store = store;
-        this.blockBytes = blockBytes;
-        this.health = health;
-        this.recentChanges = recentChanges;
+    Workers(StoreDevice device, WorkerPool pool) {
+this.device = device;
+store = device.store;
+blockBytes = device.geometry().blockBytes();
+health = device.health;
+recentChanges = device.recentChanges;
         reads = WorkQueue.separate(pool, READ_THREADS, this::performReads);
         changes = WorkQueue.separate(pool, 1, this::performChanges);
         syncs = WorkQueue.grouped(pool, this::performSync);
@@ -60,13 +62,6 @@ final class Workers {
         List.of(reads, changes, syncs).forEach(WorkQueue::drain);
     }
 
-    /** Records a success. A lease gets its pages here. */
-    void succeed(BlockIo io) {
-        if (io.operation() == BlockOperation.LEASE) {
-            requireNonNull(store.pages()).lend(io, io.block() * blockBytes, recentChanges.mark());
-        }
-        io.setStatus(BlockStatus.OK);
-    }
 
     void sync() throws StoreException {
         // Linux tells only one of two concurrent syncs about a failure.
@@ -87,7 +82,7 @@ final class Workers {
         for (BlockIo io = batch.waiting.poll(); io != null; io = batch.waiting.poll()) {
             long mark = recentChanges.mark();
             perform(io);
-            boolean torn = io.status() == BlockStatus.OK && recentChanges.haveTorn(io, mark);
+            boolean torn = io.status() == BlockStatus.OK && recentChanges.haveMet(io, mark);
             (torn ? batch.torn : batch.completed).add(io);
         }
         handOver(batch.torn, changes, batch.completed);
@@ -120,6 +115,7 @@ final class Workers {
         recentChanges.enter();
         if (io.operation().modifies()) {
             recentChanges.announce(io);
+device.clearWayFor(io);
         }
         perform(io);
         recentChanges.leave();
@@ -129,6 +125,7 @@ final class Workers {
         recentChanges.enter();
         for (int i = 0; i < burst.size(); i++) {
             recentChanges.announce(burst.io(i));
+device.clearWayFor(burst.io(i));
         }
         try {
             if (!health.failed()) {
@@ -140,7 +137,7 @@ final class Workers {
         }
         for (int i = 0; i < burst.size(); i++) {
             if (burst.isDone(i)) {
-                succeed(burst.io(i));
+                burst.io(i).setStatus(BlockStatus.OK);
             } else {
                 perform(burst.io(i));
             }
@@ -155,7 +152,7 @@ final class Workers {
         try {
             health.requireWorking();
             store.perform(io, io.block() * blockBytes, io.count() * blockBytes);
-            succeed(io);
+            io.setStatus(BlockStatus.OK);
         } catch (StoreException | RuntimeException | Error e) {
             io.setStatus(health.report(e));
         }

@@ -74,7 +74,7 @@ public final class FileStore implements Store {
             case WRITE -> write(addressOf(io), position, length);
             case WRITE_ZEROES -> zero(position, length, io.deallocates());
             case DEALLOCATE -> deallocate(position, length);
-            case LEASE, FLUSH -> throw new IllegalArgumentException("a file cannot perform " + io.operation());
+            case FLUSH -> throw new IllegalArgumentException("a file cannot perform " + io.operation());
         }
     }
 

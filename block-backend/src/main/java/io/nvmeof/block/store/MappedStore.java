@@ -92,12 +92,8 @@ public final class MappedStore implements Store {
             BlockIo io = reads.io(i);
             long position = reads.position(i);
             long length = reads.length(i);
-            if (io.operation() == BlockOperation.LEASE) {
-                reads.setDone(i, reads.isDone(i) && stillHolds(position, length, nowNs));
-            } else {
-                boolean copied = reads.isDone(i) && tryCopy(position, FileStore.addressOf(io), length, nowNs);
-                reads.setDone(i, copied || fileStore.tryAtOnce(io, position, length));
-            }
+            boolean done = reads.isDone(i) && (io.mayLease() ? surelyHolds(position, length, nowNs) : tryCopy(position, FileStore.addressOf(io), length, nowNs));
+reads.setDone(i, done || fileStore.tryAtOnce(io.allowLease(false), position, length));
         }
     }
 
@@ -146,10 +142,7 @@ public final class MappedStore implements Store {
 
     @Override
     public void perform(BlockIo io, long position, long length) throws StoreException {
-        if (io.operation() == BlockOperation.LEASE) {
-            populate(position, length);
-            return;
-        }
+        
         fileStore.perform(io, position, length);
         Residency known = residency;
         if (known != null && io.operation().modifies() && io.operation() != BlockOperation.WRITE) {
@@ -157,27 +150,7 @@ public final class MappedStore implements Store {
         }
     }
 
-    private void populate(long position, long length) throws StoreException {
-        long mappedBytes = pages.memory().byteSize();
-        // One page more, since tryCopy may want it next time.
-        pages.advise(Pages.MADV_WILLNEED, position, Math.min(length + Pages.PAGE_BYTES, mappedBytes - position));
-        long result = pages.advise(Pages.MADV_POPULATE_READ, position, length);
-        if (file.sizeBytes() < mappedBytes) {
-            throw StoreException.truncated();
-        }
-        if (result == -Errno.EINVAL) {
-            populateByReading(position, length);
-        } else {
-            StoreException.check("read", result);
-        }
-    }
 
-    /** For kernels before 5.14. */
-    private void populateByReading(long position, long length) throws StoreException {
-        for (long page = Pages.roundDown(position); page < position + length; page += Pages.PAGE_BYTES) {
-            file.read(Scratch.get().address(), page, 1);
-        }
-    }
 
     @Override
     public void requireIntact() throws StoreException {
@@ -211,10 +184,14 @@ public final class MappedStore implements Store {
 
     @Override
     public boolean stillHolds(long position, long length) {
-        return stillHolds(position, length, System.nanoTime());
+        try {
+return surelyHolds(position, length, System.nanoTime()) || file.sizeBytes() >= position + length;
+} catch (StoreException _) {
+return false;
+}
     }
 
-    private boolean stillHolds(long position, long length, long nowNs) {
+    private boolean surelyHolds(long position, long length, long nowNs) {
         return tryCopy(position + length - Long.BYTES, Scratch.get().address(), Long.BYTES, nowNs);
     }
 

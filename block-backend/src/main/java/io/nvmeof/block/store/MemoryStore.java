@@ -33,8 +33,10 @@ public final class MemoryStore implements Store {
         if (zeroing && length > MAX_ZEROING_AT_ONCE_BYTES) {
             return false;
         }
-        perform(io, position, length);
-        return true;
+        if (!io.mayLease()) {
+perform(io, position, length);
+}
+return true;
     }
 
     @Override
@@ -43,7 +45,7 @@ public final class MemoryStore implements Store {
             case READ -> MemorySegment.copy(memory, position, io.memory(), io.memoryOffset(), length);
             case WRITE -> MemorySegment.copy(io.memory(), io.memoryOffset(), memory, position, length);
             case WRITE_ZEROES, DEALLOCATE -> zero(position, position + length);
-            case LEASE, FLUSH -> {}
+            case FLUSH -> {}
         }
     }
 

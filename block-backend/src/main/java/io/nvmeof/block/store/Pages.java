@@ -19,14 +19,14 @@ import org.agrona.UnsafeApi;
 
 /**
  * A disk's pages, in a mapping or in memory. Chronicle Bytes owns them, and frees them with their last reference: the
- * store has one, and so has each lease. No other class names Chronicle, so only its users pay for loading it.
+ * store has one, and so has each channel with leases. No other class names Chronicle, so only its users pay for loading it.
  */
 public final class Pages {
     static final int PAGE_BYTES = UnsafeApi.pageSize();
     static final int MADV_RANDOM = 1;
-    static final int MADV_WILLNEED = 3;
+    
     static final int MADV_DONTNEED = 4;
-    static final int MADV_POPULATE_READ = 22;
+    
 
     static {
         System.setProperty("chronicle.analytics.disable", "true");
@@ -45,7 +45,7 @@ public final class Pages {
     private final MemorySegment memory;
     private final MemorySegment leasedView;
     private final BytesStore<?, ?> store;
-    private final Runnable release = this::release;
+    
 
     private Pages(BytesStore<?, ?> store, long address, long sizeBytes) {
         this.store = store;
@@ -108,14 +108,23 @@ public final class Pages {
         return Syscall.MADVISE.call(memory.address() + start, position + length - start, advice);
     }
 
-    /** Gives the operation a read-only view and a reference, until its lease ends. */
-    public void lend(BlockIo lease, long position, long mark) {
-        store.reserve(OWNER);
-        lease.beginLease(leasedView, position, mark, release);
-    }
+/** What leases show. */
+public MemorySegment readOnlyView() {
+    return leasedView;
+}
+
+/** Copies at least 8 bytes to off-heap memory. False if their pages have gone. */
+public boolean tryCopy(long position, long destinationAddress, long length) {
+    return GuardedCopy.tryCopy(memory.address() + position, destinationAddress, length);
+}
+
+/** Takes one more reference. */
+public void reserve() {
+    store.reserve(OWNER);
+}
 
     /** Gives up one reference, from any thread. */
-    void release() {
+    public void release() {
         store.release(OWNER);
     }
 }

@@ -19,7 +19,7 @@ public interface Store {
     }
 
     /**
-     * Does the whole operation, FUA included, if that needs no waiting. For a lease it only makes sure of the pages.
+     * Does the whole operation, FUA included, if that needs no waiting. If a read {@link BlockIo#mayLease}, it only makes sure of the pages.
      *
      * @return false to have a worker do it, which is also how failures get diagnosed
      */
@@ -30,7 +30,7 @@ public interface Store {
         return false;
     }
 
-    /** Whether reads and leases should wait for the end of their turn, and come to {@link #tryReads} together. */
+    /** Whether reads should wait for the end of their turn, and come to {@link #tryReads} together. */
     default boolean readsInBursts() {
         return false;
     }
@@ -61,7 +61,7 @@ public interface Store {
         return null;
     }
 
-    /** Whether leased pages are surely still part of the storage. It must not wait. */
+    /** Whether leased pages are still part of the storage. */
     default boolean stillHolds(long position, long length) {
         return true;
     }

@@ -1,5 +1,7 @@
 package io.nvmeof.block.store;
 
+import io.nvmeof.block.api.Lease;
+import java.lang.foreign.MemorySegment;
 import static io.nvmeof.block.Driver.pattern;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -86,7 +88,7 @@ final class MappingTest {
     private static Burst markedPages(int... pageNumbers) {
         Burst burst = new Burst();
         for (int page : pageNumbers) {
-            burst.add(new BlockIo().lease(page, 1), Pages.PAGE_BYTES);
+            burst.add(new BlockIo().read(page, 1, MemorySegment.NULL, 0), Pages.PAGE_BYTES);
             burst.setDone(burst.size() - 1, true);
         }
         return burst;
@@ -145,21 +147,21 @@ final class MappingTest {
         }
     }
 
-    @Test
-    void aColdLeaseGoesToAWorkerAndThenIsWarm() throws IOException {
-        resize(1 << 30);
-        try (BlockDevice device = Images.open(image, MAPPED)) {
-            Driver driver = new Driver(device);
-            BlockIo lease = new BlockIo().lease(1 << 20, 8);
-            assertThat(driver.needsWorker(lease)).isTrue();
-            assertThat(lease.memory().isReadOnly()).isTrue();
-            driver.channel.release(lease);
+@Test
+void aColdReadGoesToAWorkerAndAWarmOneIsLeased() throws IOException {
+resize(1 << 30);
+try (BlockDevice device = Images.open(image, MAPPED)) {
+Driver driver = new Driver(device);
+BlockIo cold = driver.leasable(1 << 20, 8);
+assertThat(driver.run(cold)).isEqualTo(BlockStatus.OK);
+assertThat(cold.lease()).isNull();
 
-            driver.write(1 << 20, pattern(4096, 1));
-            assertThat(driver.needsWorker(lease.lease(1 << 20, 8))).isFalse();
-            driver.channel.release(lease);
-        }
-    }
+driver.write(1 << 20, pattern(4096, 1));
+BlockIo warm = driver.leasable(1 << 20, 8);
+assertThat(driver.needsWorker(warm)).isFalse();
+warm.lease().release();
+}
+}
 
     @ParameterizedTest
     @ValueSource(ints = {0, 1024})
@@ -168,23 +170,28 @@ final class MappingTest {
             Driver driver = new Driver(device);
             driver.read(0, 64);
             resize(newSize);
-            assertThat(driver.run(new BlockIo().lease(2, 1))).isEqualTo(BlockStatus.IO_ERROR);
+            assertThat(driver.run(driver.leasable(2, 1))).isEqualTo(BlockStatus.IO_ERROR);
         }
     }
 
-    @ParameterizedTest
-    @ValueSource(ints = {0, 1024})
-    void aLeaseThatIsTruncatedAwayDoesNotHold(int newSize) throws IOException {
-        try (BlockDevice device = Images.open(image, MAPPED.withReadOnly(true))) {
-            Driver driver = new Driver(device);
-            BlockIo lease = new BlockIo();
-            assertThat(driver.run(lease.lease(2, 1))).isEqualTo(BlockStatus.OK);
-            assertThat(driver.channel.release(lease)).isTrue();
-            assertThat(driver.run(lease.lease(2, 1))).isEqualTo(BlockStatus.OK);
-            resize(newSize);
-            assertThat(driver.channel.release(lease)).isFalse();
-        }
-    }
+@ParameterizedTest
+@ValueSource(ints = {0, 1024})
+void aLeaseThatIsTruncatedAwayGivesNoCopy(int newSize) throws IOException {
+try (BlockDevice device = Images.open(image, MAPPED.withReadOnly(true))) {
+Driver driver = new Driver(device);
+BlockIo read = driver.leasable(2, 1);
+driver.run(read);
+Lease lease = read.lease();
+assertThat(lease.isIntact()).isTrue();
+assertThat(lease.tryCopy(lease.position(), read.memory().address(), 512)).isTrue();
+
+resize(newSize);
+
+assertThat(lease.isIntact()).isFalse();
+assertThat(lease.tryCopy(lease.position(), read.memory().address(), 512)).isFalse();
+lease.release();
+}
+}
 
     @Test
     void aRamDiskCommitsOnlyWhatIsWritten() throws IOException {

@@ -53,7 +53,7 @@ final class ForgetfulStore implements Store {
                     case READ -> io.memory().set(JAVA_LONG_UNALIGNED, offset, cached[block]);
                     case WRITE -> cached[block] = io.memory().get(JAVA_LONG_UNALIGNED, offset);
                     case WRITE_ZEROES, DEALLOCATE -> cached[block] = 0;
-                    case LEASE, FLUSH -> throw new IllegalArgumentException("cannot perform " + io.operation());
+                    case FLUSH -> throw new IllegalArgumentException("cannot perform " + io.operation());
                 }
             }
         }

@@ -146,14 +146,6 @@ public final class VirtualDisk implements BlockDevice {
             return count;
         }
 
-        @Override
-        public boolean canLease() {
-            return false;
-        }
 
-        @Override
-        public boolean release(BlockIo lease) {
-            throw new UnsupportedOperationException();
-        }
     }
 }

@@ -1,5 +1,6 @@
 package io.nvmeof.rdma.engine;
 
+import org.openjdk.jmh.annotations.State;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.rdma.Counter;
@@ -211,7 +212,7 @@ final class RcQueuePair implements QueuePair {
         Responder responder = connected.responder();
         int notifications = connected.notifier().transmit(nowNs);
         int sent = responderGoesFirst ? responder.transmit(limit, nowNs) : 0;
-        sent += connected.requester().transmit(limit - sent, nowNs);
+        sent += connected.requester().transmit(Stage.ALL, limit - sent, nowNs);
         if (!responderGoesFirst) {
             sent += responder.transmit(limit - sent, nowNs);
         }
@@ -221,6 +222,13 @@ final class RcQueuePair implements QueuePair {
         askForVisit(connected);
         return sent + notifications;
     }
+
+/** Sends only what belongs to an early stage. A call of {@link #transmit} must follow. */
+int transmitEarly(Stage stage, int limit, long nowNs) {
+Roles connected = requireNonNull(roles);
+int sent = stage == Stage.DATA ? connected.responder().transmitResponses(limit, nowNs) : 0;
+return sent + connected.requester().transmit(stage, limit - sent, nowNs);
+}
 
     void completeReceive(Work work, Completion.Status status) {
         receiveCompletions.complete(work, this, status);

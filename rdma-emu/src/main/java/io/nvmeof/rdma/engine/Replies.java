@@ -83,8 +83,8 @@ final class Replies {
         repeatCount = 0;
     }
 
-    int transmit(int limit, int msn, long nowNs) {
-        int sent = 0;
+    int transmitResponses(int limit, int msn, long nowNs) {
+int sent = 0;
         while (sent < limit && !reads.isEmpty()) {
             Frame frame = transmitter.claim(nowNs);
             if (frame == null) {
@@ -94,9 +94,12 @@ final class Replies {
                 sent++;
             }
         }
-        if (sent < limit
-                && hasAcknowledgement()
-                && transmitter.sendAcknowledgement(syndrome, acknowledgedPsn, msn, nowNs)) {
+        return sent;
+}
+
+int transmit(int limit, int msn, long nowNs) {
+int sent = transmitResponses(limit, msn, nowNs);
+if (sent < limit && isAcknowledgementNext() && transmitter.sendAcknowledgement(syndrome, acknowledgedPsn, msn, nowNs)) {
             syndrome = NO_SYNDROME;
             sent++;
         }

@@ -14,7 +14,7 @@ import org.agrona.collections.LongArrayQueue;
 
 /** Cuts the send queue's work into packets, as far as the window allows. */
 final class Requester {
-    /** Keeps ACKs coming within a long message, so that the window slides. A power of two. */
+    /** Keeps ACKs coming within a long run of packets, so that the window slides. */
     static final int ACK_INTERVAL_PACKETS = 32;
 
     private static final int USUAL_READ_COUNT = 16;
@@ -30,6 +30,7 @@ final class Requester {
     private final LongArrayQueue readEnds = new LongArrayQueue(USUAL_READ_COUNT, Work.UNSENT);
 
     private boolean paused;
+private int unaskedPackets;
 
     Requester(
             SendQueue sends,
@@ -53,9 +54,9 @@ final class Requester {
         return work != null && isUnblocked(work) && window.claimBudget();
     }
 
-    int transmit(int limit, long nowNs) {
-        int sent = 0;
-        while (sent < limit && mayTransmit()) {
+    int transmit(Stage stage, int limit, long nowNs) {
+int sent = 0;
+while (sent < limit && mayTransmit() && stage.takes(requireNonNull(sends.current()))) {
             Frame frame = transmitter.claim(nowNs);
             if (frame == null) {
                 break;
@@ -178,7 +179,11 @@ final class Requester {
         boolean last = sequence + 1 == work.endSequence;
         boolean fresh = sequence == sends.end();
         Opcode opcode;
-        if (work.operation() == Operation.WRITE) {
+        int length = Math.min(transmitter.mtuBytes(), work.length() - position);
+if (work.divisible && transmitter.batchesRuns()) {
+opcode = Opcode.WRITE_ONLY;
+Reth.put(frame.header(), work.remoteAddress + position, work.remoteKey, length);
+} else if (work.operation() == Operation.WRITE) {
             opcode = Opcode.write(first, last, work.trailer());
             if (first) {
                 Reth.put(frame.header(), work.remoteAddress, work.remoteKey, work.length());
@@ -189,13 +194,21 @@ final class Requester {
         if (opcode.trailer() != Opcode.Trailer.NONE) {
             opcode.putTrailerValue(frame.header(), work.trailerValue());
         }
-        work.buffers.gather(position, Math.min(transmitter.mtuBytes(), work.length() - position), frame, scratch);
+        work.buffers.gather(position, length, !fresh, frame, scratch);
         sends.advance(work, 1);
         window.setInFlight(sends.inFlight(), !readEnds.isEmpty());
-        // Soft-RoCE ACKs only when asked, so the packet that fills the window must ask.
-        boolean ackRequest = last || (index + 1) % ACK_INTERVAL_PACKETS == 0 || window.isFull();
-        ackRequest |= transmitter.pacer().isSlow();
+        boolean ackRequest = asksForAck(work, last);
         timer.onSent(sequence, fresh && ackRequest, nowNs);
         transmitter.send(frame, opcode, Psn.of(sequence), ackRequest, nowNs);
     }
+
+/** Soft-RoCE ACKs only when asked. So the packet that fills the window must ask, and one that nothing follows. */
+private boolean asksForAck(Work work, boolean last) {
+    boolean awaited = last && (work.signalled || work.next == null);
+    boolean asks = awaited || ++unaskedPackets == ACK_INTERVAL_PACKETS || window.isFull() || transmitter.pacer().isSlow();
+    if (asks) {
+        unaskedPackets = 0;
+    }
+    return asks;
+}
 }

@@ -1,5 +1,6 @@
 package io.nvmeof.rdma.engine;
 
+import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.rdma.Counter;
@@ -86,6 +87,10 @@ final class Responder {
     boolean isAcknowledgementNext() {
         return replies.isAcknowledgementNext();
     }
+
+int transmitResponses(int limit, long nowNs) {
+return replies.transmitResponses(limit, completedMessages, nowNs);
+}
 
     int transmit(int limit, long nowNs) {
         return replies.transmit(limit, completedMessages, nowNs);

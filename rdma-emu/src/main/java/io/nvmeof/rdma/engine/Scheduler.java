@@ -1,5 +1,6 @@
 package io.nvmeof.rdma.engine;
 
+import java.util.ArrayList;
 import io.nvmeof.rdma.loop.Task;
 import java.util.ArrayDeque;
 import java.util.Comparator;
@@ -14,7 +15,8 @@ final class Scheduler {
     private static final int PACKETS_PER_VISIT = 64;
 
     private final ArrayDeque<Ticket> ready = new ArrayDeque<>();
-    private final PriorityQueue<Alarm> alarms = new PriorityQueue<>(Comparator.comparingLong(a -> a.alarmNs));
+    private final ArrayList<Ticket> cohort = new ArrayList<>();
+private final PriorityQueue<Alarm> alarms = new PriorityQueue<>(Comparator.comparingLong(a -> a.alarmNs));
 
     Ticket ticketFor(RcQueuePair queuePair) {
         return new Ticket(queuePair);
@@ -25,14 +27,35 @@ final class Scheduler {
         return new Alarm(action);
     }
 
+/** Like {@link #transmit}, for a link that batches runs: queue pairs go through the {@link Stage}s together. */
+int transmitInStages(long nowNs) {
+    if (ready.size() < 2) {
+        return transmit(nowNs);
+    }
+    int sent = 0;
+while (sent < PACKETS_PER_TURN && cohort.size() < PACKETS_PER_TURN && !ready.isEmpty()) {
+        Ticket ticket = ready.remove();
+        cohort.add(ticket);
+        sent += ticket.queuePair.transmitEarly(Stage.DATA, PACKETS_PER_VISIT, nowNs);
+    }
+    for (int i = 0; i < cohort.size(); i++) {
+        sent += cohort.get(i).queuePair.transmitEarly(Stage.SHORT_REQUESTS, PACKETS_PER_VISIT, nowNs);
+    }
+    for (int i = 0; i < cohort.size(); i++) {
+        sent += cohort.get(i).visit(nowNs);
+    }
+    cohort.clear();
+// A visit that sends nothing may still have made another queue pair ready.
+return sent > 0 ? sent : transmit(nowNs);
+}
+
     /** Visits the ready queue pairs in turn, until the link takes nothing from any of them. */
     int transmit(long nowNs) {
         int sent = 0;
         int refusedInARow = 0;
         while (sent < PACKETS_PER_TURN && refusedInARow < ready.size()) {
             Ticket ticket = ready.remove();
-            ticket.isReady = false;
-            int packets = ticket.queuePair.transmit(PACKETS_PER_VISIT, nowNs);
+            int packets = ticket.visit(nowNs);
             sent += packets;
             if (packets > 0) {
                 refusedInARow = 0;
@@ -80,6 +103,11 @@ final class Scheduler {
                 ready.add(this);
             }
         }
+
+private int visit(long nowNs) {
+isReady = false;
+return queuePair.transmit(PACKETS_PER_VISIT, nowNs);
+}
     }
 
     /** A deadline that is cheap to move. */

@@ -145,7 +145,9 @@ public final class SoftDevice implements RdmaDevice {
             if (closed) {
                 return 0;
             }
-            int sent = management.transmit(nowNs) + engine.scheduler().transmit(nowNs);
+            Scheduler scheduler = engine.scheduler();
+int sent = management.transmit(nowNs);
+sent += link.batchesRuns() ? scheduler.transmitInStages(nowNs) : scheduler.transmit(nowNs);
             if (sent > 0) {
                 link.flush(nowNs);
                 counters.add(Counter.PACKETS_SENT, sent);

@@ -36,7 +36,11 @@ final class Transmitter {
         mtuShift = Integer.numberOfTrailingZeros(mtuBytes);
     }
 
-    int mtuBytes() {
+    boolean batchesRuns() {
+return link.batchesRuns();
+}
+
+int mtuBytes() {
         return mtuBytes;
     }
 

@@ -1,5 +1,8 @@
 package io.nvmeof.rdma.link;
 
+import io.nvmeof.rdma.LentRegion;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import io.nvmeof.rdma.Gid;
 import java.lang.foreign.MemorySegment;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -15,6 +18,8 @@ public final class Frame {
     private long payloadOffset;
     private int payloadLength;
     private boolean payloadUnstable;
+private @Nullable LentRegion lender;
+private boolean repeated;
     private long sourceHigh;
     private long sourceLow;
     private long destinationHigh;
@@ -62,29 +67,63 @@ public final class Frame {
         payloadOffset = offset;
         payloadLength = length;
         payloadUnstable = false;
+lender = null;
     }
+
+/**
+ * Makes a part of a lent region the payload, which is unstable.
+ *
+ * @param isRepeat whether it has been sent before, and may have been lost because its known checksums are wrong
+ */
+public void setLentPayload(LentRegion region, int position, int length, boolean isRepeat) {
+    setPayload(region.memory(), region.offset() + position, length);
+    if (region.isLent()) {
+        payloadUnstable = true;
+        lender = region;
+        repeated = isRepeat;
+    }
+}
+
+/** The region that lends the payload, if one does. */
+public @Nullable LentRegion lender() {
+    return lender;
+}
+
+/** Whether a lent payload must be checksummed anew. */
+public boolean isRepeated() {
+    return repeated;
+}
 
     public void clearPayload() {
         setPayload(MemorySegment.NULL, 0, 0);
     }
 
-    /**
-     * Copies the first bytes of the payload. Pages of a file mapping may have gone, and the copy then has undefined
-     * bytes: whoever registered the mapping has to check it afterwards.
-     */
-    public void copyPayloadTo(MemorySegment destination, long offset, int length) {
-        try {
-            MemorySegment.copy(payload, payloadOffset, destination, offset, length);
-            if (payloadUnstable) {
-                // The JVM reports the fault on its way back from the next native method, and this one is cheap.
-                var _ = Thread.holdsLock(this);
-            }
-        } catch (InternalError fault) {
-            if (!payloadUnstable) {
-                throw fault;
-            }
-        }
+/** Copies the first bytes of the payload. If they were in pages that have gone, it gives zeros and returns false. */
+public boolean copyPayloadTo(MemorySegment destination, long offset, int length) {
+    if (!payloadUnstable) {
+        MemorySegment.copy(payload, payloadOffset, destination, offset, length);
+        return true;
     }
+    Objects.checkFromIndexSize(offset, length, destination.byteSize());
+    boolean copied = lender != null && length == payloadLength
+        ? lender.tryCopy(payloadOffset, destination.address() + offset, length)
+        : tryCopyMapped(destination, offset, length);
+    if (!copied) {
+        destination.asSlice(offset, length).fill((byte) 0);
+    }
+    return copied;
+}
+
+private boolean tryCopyMapped(MemorySegment destination, long offset, int length) {
+    try {
+        MemorySegment.copy(payload, payloadOffset, destination, offset, length);
+        // The JVM reports a fault on its way back from the next native method, and this one is cheap.
+        var _ = Thread.holdsLock(this);
+        return true;
+    } catch (InternalError fault) {
+        return false;
+    }
+}
 
     /** For memory that is about to be reused, or a file mapping: a checksum over a truncated one kills the JVM. */
     public void markPayloadUnstable() {
@@ -137,7 +176,9 @@ public final class Frame {
         headerLength = other.headerLength;
         setPayload(other.payload, other.payloadOffset, other.payloadLength);
         markPayloadUnstable();
-        copyEnvelopeFrom(other);
+lender = other.lender;
+repeated = true;
+copyEnvelopeFrom(other);
     }
 
     /** Takes on what travels outside the transport headers: addresses, traffic class and flow. */
@@ -158,9 +199,7 @@ public final class Frame {
     }
 
     /**
-     * The number of the connected queue pair that sends it. A link keeps flows out of each other's batches: a peer
-     * with several threads takes a whole batch on one of them, and would get the rest of it out of order.
-     */
+     * The number of the connected queue pair that sends it. */
     public int flow() {
         return flow;
     }

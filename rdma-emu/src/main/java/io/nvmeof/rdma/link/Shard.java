@@ -1,5 +1,6 @@
 package io.nvmeof.rdma.link;
 
+import io.nvmeof.rdma.wire.Bth;
 import java.util.Objects;
 
 /**
@@ -10,12 +11,24 @@ import java.util.Objects;
 public record Shard(int index, int count) {
     public static final Shard WHOLE = new Shard(0, 1);
 
-    public Shard {
-        Objects.checkIndex(index, count);
-    }
+    /** A queue pair's owner follows from the bits of its number above these. */
+public static final int GROUP_SHIFT = 16;
+
+/** Each shard needs a group, and the first is left to the special queue pairs. */
+public static final int MAX_COUNT = Bth.QUEUE_PAIR_MASK >>> GROUP_SHIFT;
+
+public Shard {
+Objects.checkIndex(index, count);
+Objects.checkIndex(count, MAX_COUNT);
+}
+
+/** Whether two queue pairs of a peer have one owner, however many shards it has. */
+public static boolean surelyShare(int queuePairNumber, int otherNumber) {
+return queuePairNumber >>> GROUP_SHIFT == otherNumber >>> GROUP_SHIFT;
+}
 
     public int ownerOfQueuePair(int queuePairNumber) {
-        return queuePairNumber % count;
+        return (queuePairNumber >>> GROUP_SHIFT) % count;
     }
 
     /** Folds all four bytes, so that IDs spread evenly whichever byte order a peer counts in. */

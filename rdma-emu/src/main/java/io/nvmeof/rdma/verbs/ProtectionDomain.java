@@ -9,7 +9,7 @@ public interface ProtectionDomain {
 
     /**
      * Like {@link #register}, for a file mapping: links copy its bytes before they checksum them. In-process, a WRITE
-     * from pages that have gone delivers undefined bytes, so check the file before telling the peer of them.
+     * from pages that have gone delivers zeros, so check the file before telling the peer of them.
      */
     MemoryRegion registerMapping(MemorySegment memory, Access access);
 

@@ -1,5 +1,6 @@
 package io.nvmeof.rdma.verbs;
 
+import io.nvmeof.rdma.LentRegion;
 import static java.util.Objects.requireNonNull;
 
 import java.util.Objects;
@@ -29,6 +30,7 @@ public final class WorkRequest {
     private final Buffer[] buffers =
             Stream.generate(Buffer::new).limit(MAX_BUFFERS).toArray(Buffer[]::new);
     private int bufferCount;
+private @Nullable LentRegion lent;
     private int length;
     private Operation operation = Operation.SEND;
     private long id;
@@ -38,6 +40,7 @@ public final class WorkRequest {
     private boolean hasImmediate;
     private int immediate;
     private boolean invalidates;
+private boolean divisible;
 
     /** Starts a SEND. The id comes back in its completion. */
     public WorkRequest send(long id) {
@@ -66,7 +69,10 @@ public final class WorkRequest {
     /** Appends a buffer to the scatter or gather list. */
     public WorkRequest add(MemoryRegion region, long offset, int bufferLength) {
         Objects.checkFromIndexSize(offset, bufferLength, region.length());
-        if (bufferCount == MAX_BUFFERS || bufferLength > MAX_MESSAGE_BYTES - length) {
+        if (lent != null) {
+throw new IllegalStateException("a lent region is its work request's only buffer");
+}
+if (bufferCount == MAX_BUFFERS || bufferLength > MAX_MESSAGE_BYTES - length) {
             throw new IllegalArgumentException("a work request holds at most 16 buffers and 1 GiB");
         }
         Buffer buffer = buffers[bufferCount++];
@@ -77,9 +83,29 @@ public final class WorkRequest {
         return this;
     }
 
+/** Makes the first bytes of a lent region all that a WRITE or SEND sends. */
+public WorkRequest add(LentRegion region, int regionLength) {
+    Objects.checkFromIndexSize(region.offset(), regionLength, region.memory().byteSize());
+    if (bufferCount > 0 || lent != null || (operation != Operation.SEND && operation != Operation.WRITE)) {
+        throw new IllegalStateException("a lent region is the only buffer of a WRITE or a SEND");
+    }
+    lent = region;
+    length = regionLength;
+    return this;
+}
+
+/** Lets a WRITE go as one message for each packet, where a link sends packets of equal length more cheaply. */
+public WorkRequest divisible() {
+    if (operation != Operation.WRITE || hasImmediate) {
+        throw new IllegalStateException("only a WRITE without immediate data is divisible");
+    }
+    divisible = true;
+    return this;
+}
+
     /** Adds 32 bits that the peer finds in its receive completion. A WRITE then uses up one of the peer's receives. */
     public WorkRequest withImmediate(int value) {
-        if (invalidates || (operation != Operation.SEND && operation != Operation.WRITE)) {
+        if (invalidates || divisible || (operation != Operation.SEND && operation != Operation.WRITE)) {
             throw new IllegalStateException("only a plain SEND or a WRITE carries immediate data");
         }
         hasImmediate = true;
@@ -134,6 +160,14 @@ public final class WorkRequest {
         return length;
     }
 
+public boolean isDivisible() {
+return divisible;
+}
+
+public @Nullable LentRegion lentRegion() {
+return lent;
+}
+
     public int bufferCount() {
         return bufferCount;
     }
@@ -160,6 +194,8 @@ public final class WorkRequest {
         signalled = true;
         hasImmediate = false;
         invalidates = false;
-        return this;
+divisible = false;
+lent = null;
+return this;
     }
 }

@@ -1,5 +1,6 @@
 package io.nvmeof.rdma.wire;
 
+import io.nvmeof.rdma.LentRegion;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 import io.nvmeof.rdma.Gid;
@@ -42,7 +43,9 @@ public final class Icrc {
     /** Entry n is the factor that takes a register back over n words of zeros. */
     private static final int[] REWIND = buildRewindFactors();
 
-    private static final int KNOWN_HEADERS = 256;
+    private static final int PIECE_SHIFT = Integer.numberOfTrailingZeros(LentRegion.CHECKSUM_BYTES);
+
+private static final int KNOWN_HEADERS = 256;
     /** Spreads the usual lengths, which differ by multiples of four, so that their runs of IDs rarely meet. */
     private static final int KNOWN_HEADER_STRIDE = 11;
 
@@ -80,11 +83,22 @@ public final class Icrc {
      * bytes as payload. IPv6 has no ID, and ignores the argument.
      */
     public int compute(int ipv4Id, DirectBuffer headers, int headerLength, long payloadAddress, int payloadLength) {
-        int udpLength = udpLength(headerLength, payloadLength);
-        int register = throughPorts(ipv4Id, udpLength);
-        return finish(
-                register, udpLength << Short.SIZE | UDP_CHECKSUM, headers, headerLength, payloadAddress, payloadLength);
-    }
+        return finish(throughHeaders(ipv4Id, headers, headerLength, payloadLength), payloadAddress, payloadLength);
+}
+
+/** Like {@link #compute}, for a payload of whole pieces whose checksums are known, and so without reading it. */
+public int combine(int ipv4Id, DirectBuffer headers, int headerLength, int[] checksums, int pieces) {
+int register = throughHeaders(ipv4Id, headers, headerLength, pieces << PIECE_SHIFT);
+for (int piece = 0; piece < pieces; piece++) {
+register = CrcRegister.addBlock(register, checksums[piece], PIECE_SHIFT);
+}
+return ~register;
+}
+
+/** What {@link #combine} needs to know of a piece of {@link LentRegion#CHECKSUM_BYTES}. */
+public int checksumOfPiece(long address) {
+return memory.checksumOf(address, LentRegion.CHECKSUM_BYTES);
+}
 
     /** Like {@link #compute}, for RoCEv1, where a Global Route Header stands in place of IP and UDP. */
     public int computeWithGrh(DirectBuffer headers, int headerLength, long payloadAddress, int payloadLength) {
@@ -95,19 +109,27 @@ public final class Icrc {
         register = CrcRegister.addLong(register, Long.reverseBytes(sourceLow));
         register = CrcRegister.addLong(register, Long.reverseBytes(destinationHigh));
         register = CrcRegister.addInt(register, Integer.reverseBytes((int) (destinationLow >>> Integer.SIZE)));
-        return finish(register, (int) destinationLow, headers, headerLength, payloadAddress, payloadLength);
+        return finish(addTransportHeaders(register, (int) destinationLow, headers, headerLength), payloadAddress, payloadLength);
     }
 
-    /** Goes on from the last big-endian word before the BTH. */
-    private int finish(
-            int start, int lastWord, DirectBuffer headers, int headerLength, long payloadAddress, int payloadLength) {
+    private int throughHeaders(int ipv4Id, DirectBuffer headers, int headerLength, int payloadLength) {
+int udpLength = udpLength(headerLength, payloadLength);
+return addTransportHeaders(throughPorts(ipv4Id, udpLength), udpLength << Short.SIZE | UDP_CHECKSUM, headers, headerLength);
+}
+
+/** Goes on from the last big-endian word before the BTH. */
+private static int addTransportHeaders(int start, int lastWord, DirectBuffer headers, int headerLength) {
         int register = CrcRegister.addInts(start, Integer.reverseBytes(lastWord), headers.getInt(0, LITTLE_ENDIAN));
         long restOfBth = headers.getLong(Bth.DESTINATION_OFFSET, LITTLE_ENDIAN);
         register = CrcRegister.addLong(register, restOfBth | BTH_VARIANT_BYTE);
         for (int offset = Bth.LENGTH; offset < headerLength; offset += Integer.BYTES) {
             register = CrcRegister.addInt(register, headers.getInt(offset, LITTLE_ENDIAN));
         }
-        register = memory.addMemory(register, payloadAddress, payloadLength);
+        return register;
+}
+
+private int finish(int afterHeaders, long payloadAddress, int payloadLength) {
+int register = memory.addMemory(afterHeaders, payloadAddress, payloadLength);
         for (int pad = Bth.padFor(payloadLength); pad > 0; pad--) {
             register = CrcRegister.addByte(register, 0);
         }

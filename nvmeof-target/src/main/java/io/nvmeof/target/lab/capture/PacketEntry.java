@@ -66,7 +66,7 @@ record PacketEntry(
         if (at == Spool.NO_ROOM) {
             return false;
         }
-        // A payload in a truncated mapping throws, and an entry that is never committed would block the ring.
+        // An entry that is never committed would block the ring.
         try {
             MutableDirectBuffer ring = spool.buffer();
             ring.putLong(at + TIME, timeNs);

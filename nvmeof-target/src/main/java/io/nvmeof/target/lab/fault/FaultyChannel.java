@@ -59,20 +59,17 @@ final class FaultyChannel implements BlockChannel {
         return count + inner.poll(underRules, limit - count);
     }
 
-    /** Damage to leased pages would be damage to the image. */
-    @Override
-    public boolean canLease() {
-        return plan.onMedia().length == 0 && inner.canLease();
-    }
+@Override
+public boolean hasLeases() {
+return inner.hasLeases();
+}
 
-    @Override
-    public boolean release(BlockIo lease) {
-        return inner.release(lease);
-    }
 
     private boolean submitUnderRules(BlockIo io) {
+// Damage to leased pages would be damage to the image.
+io.allowLease(false);
         if (io.handler() instanceof CommandRequest request) {
-            boolean reads = io.operation() == BlockOperation.READ || io.operation() == BlockOperation.LEASE;
+            boolean reads = io.operation() == BlockOperation.READ ;
             if (reads && meetsBadBlock(request)) {
                 io.setStatus(BlockStatus.IO_ERROR);
                 return true;
@@ -107,7 +104,7 @@ final class FaultyChannel implements BlockChannel {
         } else if (io.operation().modifies()) {
             rules(FaultAction.BAD_BLOCKS, request)
                     .forEach(rule -> rule.badBlocks().heal(volume, io));
-        } else if (io.operation() == BlockOperation.READ) {
+        } else if (io.operation() == BlockOperation.READ && io.lease() == null) {
             corrupt(request);
         }
         return io;

@@ -52,15 +52,7 @@ final class BlankDisk implements BlockDevice, BlockChannel {
         return 0;
     }
 
-    @Override
-    public boolean canLease() {
-        return false;
-    }
 
-    @Override
-    public boolean release(BlockIo lease) {
-        throw new IllegalArgumentException("this disk has no pages to lease");
-    }
 
     @Override
     public void close() {

@@ -1,5 +1,9 @@
 package io.nvmeof.target.server.command;
 
+import io.nvmeof.rdma.LentRegion;
+import io.nvmeof.block.api.Lease;
+import io.nvmeof.block.api.BlockStatus;
+import io.nvmeof.target.server.queue.Closure;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.block.api.BlockHandler;
@@ -23,13 +27,14 @@ import org.jspecify.annotations.Nullable;
 public final class CommandRequest extends Request implements BlockHandler {
     private final Session session;
     private final BlockIo io = new BlockIo().attach(this);
-    private CommandSet.@Nullable Fusion pair;
+    private final LentData lentData = new LentData(this, io);
+private CommandSet.@Nullable Fusion pair;
     private @Nullable Command command;
     private Access access = Access.NONE;
     private @Nullable Namespace namespace;
     private @Nullable VolumeChannel channel;
     private boolean isOnVolume;
-    private boolean holdsLease;
+    private boolean returnsBlocks;
     private int nextPiece;
     private @Nullable Runnable whenHeldBack;
     private @Nullable Runnable whenReleased;
@@ -135,11 +140,10 @@ public final class CommandRequest extends Request implements BlockHandler {
         return false;
     }
 
-    /** Makes the pages that {@link #io} has leased the data. */
-    public void useLease() {
-        holdsLease = true;
-        useData(io.memory(), io.memoryOffset());
-    }
+/** Says that its answer carries the blocks that {@link #io} has read or leased. */
+public void returnBlocks() {
+returnsBlocks = true;
+}
 
     /** For a command that works through ranges or pieces of one: the index of the next, from zero. */
     public int nextPiece() {
@@ -180,20 +184,36 @@ public final class CommandRequest extends Request implements BlockHandler {
         }
     }
 
-    @Override
-    public boolean holdsLease() {
-        return holdsLease;
+@Override
+public void onRecalled(BlockIo recalled) {
+    if (!isResponding()) {
+        return;
     }
+    if (recalled.status() == BlockStatus.OK) {
+        queue().transport().onDataMoved(this);
+    } else {
+        onDataLost();
+    }
+}
 
-    @Override
-    public boolean endLease() {
-        holdsLease = false;
-        boolean intact = channel().release(io);
-        if (!intact) {
-            repeatWithBuffer();
-        }
-        return intact;
+@Override
+public @Nullable LentRegion lentData() {
+    return lentData.isLent() ? lentData : null;
+}
+
+@Override
+public void checkLentData() {
+    Lease lease = io.lease();
+    if (lease != null && !lease.isIntact()) {
+        onDataLost();
     }
+}
+
+/** Its success may be on its way already. Without a connection the host asks again, and then gets the error. */
+void onDataLost() {
+    queue().transport().onDataLost();
+    queue().close(Closure.fault("its disk was truncated under a read"));
+}
 
     void setAccess(Access ofCommand) {
         access = ofCommand;
@@ -245,10 +265,14 @@ public final class CommandRequest extends Request implements BlockHandler {
     @Override
     protected void onReleased() {
         leaveVolume();
-        if (holdsLease) {
-            holdsLease = false;
-            channel().release(io);
-        }
+        Lease lease = io.lease();
+if (lease != null) {
+lease.release();
+}
+if (returnsBlocks) {
+returnsBlocks = false;
+channel().countSent(dataBytes(), lentData.takeBytesInPlace());
+}
         if (whenReleased != null) {
             whenReleased.run();
         }

@@ -78,7 +78,7 @@ public final class CapsuleProcessor {
         observer = newObserver;
     }
 
-    /** Holds the data of every request, except what came in a capsule or is leased from a device. */
+    /** Holds the data of every request, except what came in a capsule or is lent by a device. */
     public MemorySegment bufferMemory() {
         return buffers.pool().memory();
     }

@@ -1,5 +1,6 @@
 package io.nvmeof.target.server.queue;
 
+import io.nvmeof.rdma.LentRegion;
 import io.nvmeof.target.server.queue.StageTimes.Stage;
 import io.nvmeof.target.spec.Cqe;
 import io.nvmeof.target.spec.LogPage;
@@ -22,7 +23,7 @@ public abstract class Request {
     private final StageTimes times = new StageTimes();
     private RequestState state = RequestState.IDLE;
     private boolean traced;
-    private boolean repeated;
+    
     private long arrivedNs;
     private long epoch;
 
@@ -81,6 +82,11 @@ public abstract class Request {
     public long epoch() {
         return epoch;
     }
+
+/** Whether the transport has its answer. */
+protected boolean isResponding() {
+return state == RequestState.RESPONDING;
+}
 
     // For the subclass.
 
@@ -162,14 +168,13 @@ public abstract class Request {
         return dataBytes > 0 && status == Status.SUCCESS && sqe.returnsData();
     }
 
-    /** Whether the data is a device's own pages. Its completion must then wait for {@link #endLease}. */
-    public abstract boolean holdsLease();
+/** Where a read's data lies while that is a device's own pages, in place of its buffer. Otherwise null. */
+public @Nullable LentRegion lentData() {
+return null;
+}
 
-    /**
-     * The leased pages have reached the host. Returns false if they changed on the way: the command then runs again,
-     * with a buffer, and responds anew.
-     */
-    public abstract boolean endLease();
+/** Closes the queue if lent data has gone from its file, which a transport that reads no bytes might not notice. */
+public void checkLentData() {}
 
     public void writeCompletion(Cqe cqe) {
         cqe.result(result).sqHead(queue.reportedHead()).sqId(queue.id());
@@ -229,14 +234,7 @@ public abstract class Request {
         bufferBytes = scratchBytes + (inCapsule ? 0 : bytes);
     }
 
-    /** Declares data for the host that will come from a lease, and so needs no buffer. */
-    public void expectLeasedData(int bytes) {
-        dataBytes = bytes;
-    }
 
-    public boolean expectsLeasedData() {
-        return dataBytes > 0 && bufferBytes == 0 && !inCapsule;
-    }
 
     public void acceptLongerSgl() {
         acceptsLongerSgl = true;
@@ -287,10 +285,6 @@ public abstract class Request {
         }
     }
 
-    /** Whether it runs for the second time, after a lease that did not hold. */
-    public boolean isRepeated() {
-        return repeated;
-    }
 
     /** Sets an error that a retry might not meet. */
     public void fail(int failure) {
@@ -333,20 +327,14 @@ public abstract class Request {
         }
     }
 
-    /** Runs a command whose data was leased once more, with a buffer. */
-    protected void repeatWithBuffer() {
-        repeated = true;
-        bufferBytes = dataBytes;
-        onAdmitted();
-    }
 
-    /** Says where the data is, unless it came in the capsule. */
-    protected void useData(MemorySegment memory, long offset) {
-        if (!inCapsule) {
-            data = memory;
-            dataOffset = offset;
-        }
-    }
+/** Says where the data is, unless it came in the capsule. */
+private void useData(MemorySegment memory, long offset) {
+if (!inCapsule) {
+data = memory;
+dataOffset = offset;
+}
+}
 
     /** The command has thrown. Its host sends it again on a new connection, and the old one must be able to drain. */
     protected void abort(RuntimeException bug) {
@@ -371,7 +359,7 @@ public abstract class Request {
         dataBytes = 0;
         acceptsLongerSgl = false;
         bufferBytes = 0;
-        repeated = false;
+        
         status = Status.SUCCESS;
         faultyField = NO_FIELD;
         result = 0;
@@ -418,7 +406,7 @@ public abstract class Request {
             return;
         }
         CommandMeter meter = queue.processor().meter();
-        if (queue.id() != 0 && !sqe.isFabrics() && !repeated) {
+        if (queue.id() != 0 && !sqe.isFabrics()) {
             meter.onAnswered(arrivedNs, namespaceLatencies());
         }
         if (status != Status.SUCCESS) {

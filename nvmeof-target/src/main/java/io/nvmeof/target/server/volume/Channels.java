@@ -5,7 +5,7 @@ import io.nvmeof.rdma.loop.Task;
 import java.util.ArrayList;
 import org.agrona.collections.ArrayListUtil;
 
-/** One loop's channels to volumes. Only those with operations in flight cost anything in a turn. */
+/** One loop's channels to volumes. Only those with operations in flight or leases out cost anything in a turn. */
 public final class Channels implements Task {
     static final int CONTROL_LOOP = -1;
 
@@ -53,10 +53,12 @@ public final class Channels implements Task {
     @Override
     @SuppressWarnings("ThreadPriorityCheck")
     public int flush(long nowNs) {
-        for (int i = 0; i < busy.size(); i++) {
-            flushSubmissions(busy.get(i), nowNs);
-        }
-        if (HAS_ONE_CPU && !busy.isEmpty() && nowNs - lastSubmissionNs < QUICK_WORK_NS) {
+        boolean awaitsWorker = false;
+for (int i = 0; i < busy.size(); i++) {
+flushSubmissions(busy.get(i), nowNs);
+awaitsWorker |= busy.get(i).awaitsWorker();
+}
+if (HAS_ONE_CPU && awaitsWorker && nowNs - lastSubmissionNs < QUICK_WORK_NS) {
             Thread.yield();
         }
         return 0;

@@ -59,26 +59,24 @@ public final class VolumeChannel {
 
     /** Returns true if the operation has completed. Otherwise its {@link BlockIo#handler} hears when it has. */
     public boolean submit(BlockIo io) {
-        if (blocks.submit(io)) {
-            return true;
-        }
-        inFlight++;
-        owesFlush = true;
-        if (!busy) {
-            busy = true;
-            channels.addBusy(this);
-        }
-        return false;
+        boolean completed = blocks.submit(io);
+if (!completed) {
+inFlight++;
+owesFlush = true;
+}
+if (!busy && needsTurns()) {
+busy = true;
+channels.addBusy(this);
+}
+return completed;
     }
 
-    public boolean canLease() {
-        return blocks.canLease();
-    }
 
-    /** As {@link BlockChannel#release}. */
-    public boolean release(BlockIo lease) {
-        return blocks.release(lease);
-    }
+/** Counts a Read's data, once the transport is done with it. */
+public void countSent(int bytes, int bytesInPlace) {
+count(Statistic.BYTES_SENT_IN_PLACE, bytesInPlace);
+count(Statistic.BYTES_SENT_COPIED, bytes - bytesInPlace);
+}
 
     public void count(Statistic statistic, long amount) {
         counts.setOpaque(statistic.ordinal(), counts.getPlain(statistic.ordinal()) + amount);
@@ -130,11 +128,19 @@ public final class VolumeChannel {
         return blocks.poll(onComplete, COMPLETIONS_PER_TURN);
     }
 
-    /** Returns true if nothing is in flight. It then asks for turns again with its next operation. */
+    /** Returns true if nothing is in flight or lent. It then asks for turns again with its next operation. */
     boolean retireIfIdle() {
-        busy = inFlight > 0;
+        busy = needsTurns();
         return !busy;
     }
+
+boolean awaitsWorker() {
+return inFlight > 0;
+}
+
+private boolean needsTurns() {
+return inFlight > 0 || blocks.hasLeases();
+}
 
     private void onComplete(BlockIo io) {
         inFlight--;

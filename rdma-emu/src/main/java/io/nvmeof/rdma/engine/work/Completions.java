@@ -44,7 +44,7 @@ public final class Completions implements CompletionQueue {
                 return count;
             }
             handler.onCompletion(work);
-            work.forgetOwner();
+            
             pool.give(work);
         }
         return limit;

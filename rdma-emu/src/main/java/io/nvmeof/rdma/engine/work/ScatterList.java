@@ -1,5 +1,6 @@
 package io.nvmeof.rdma.engine.work;
 
+import io.nvmeof.rdma.LentRegion;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.rdma.link.Frame;
@@ -29,10 +30,12 @@ public final class ScatterList {
 
     private final Piece first = new Piece();
     private boolean unstable;
+private @Nullable LentRegion lent;
 
     void copyFrom(WorkRequest request, Domain domain) {
         boolean filled = request.operation() == Operation.RECEIVE || request.operation() == Operation.READ;
         unstable = false;
+lent = request.lentRegion();
         Piece piece = first;
         for (int i = 0; i < request.bufferCount(); i++) {
             Region region = domain.own(request.bufferRegion(i));
@@ -58,11 +61,15 @@ public final class ScatterList {
     }
 
     /** Makes this range the frame's payload: by reference, unless it spans buffers and must be joined in scratch. */
-    public void gather(int position, int length, Frame frame, MemorySegment scratch) {
+    public void gather(int position, int length, boolean isRepeat, Frame frame, MemorySegment scratch) {
         if (length == 0) {
             frame.clearPayload();
             return;
         }
+if (lent != null) {
+frame.setLentPayload(lent, position, length, isRepeat);
+return;
+}
         Piece piece = first;
         int skip = position;
         while (skip >= piece.length) {
@@ -80,6 +87,10 @@ public final class ScatterList {
             frame.markPayloadUnstable();
         }
     }
+
+void forgetLender() {
+lent = null;
+}
 
     private void copy(int position, MemorySegment other, long otherOffset, int length, boolean inward) {
         int skip = position;

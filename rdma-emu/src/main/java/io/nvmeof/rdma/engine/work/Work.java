@@ -1,5 +1,6 @@
 package io.nvmeof.rdma.engine.work;
 
+import io.nvmeof.rdma.verbs.Completion.Status;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.rdma.verbs.Completion;
@@ -23,7 +24,8 @@ public final class Work implements Completion {
 
     public long remoteAddress;
     public int remoteKey;
-    boolean signalled;
+    public boolean signalled;
+public boolean divisible;
     public long firstSequence;
     public long endSequence;
 
@@ -43,7 +45,8 @@ public final class Work implements Completion {
         remoteAddress = request.remoteAddress();
         remoteKey = request.remoteKey();
         signalled = request.isSignalled();
-        firstSequence = UNSENT;
+        divisible = request.isDivisible();
+firstSequence = UNSENT;
         if (request.invalidates()) {
             trailer = Opcode.Trailer.INVALIDATE;
             trailerValue = remoteKey;
@@ -69,6 +72,7 @@ public final class Work implements Completion {
     /** Spare work may lie in the pool for good, and would keep a closed connection and all that it refers to. */
     void forgetOwner() {
         queuePair = null;
+buffers.forgetLender();
     }
 
     public boolean holds(long sequence) {

@@ -20,7 +20,8 @@ public final class WorkPool {
     }
 
     void give(Work work) {
-        work.next = free;
+        work.forgetOwner();
+work.next = free;
         free = work;
     }
 

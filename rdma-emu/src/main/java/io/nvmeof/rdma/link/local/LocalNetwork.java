@@ -1,5 +1,6 @@
 package io.nvmeof.rdma.link.local;
 
+import io.nvmeof.rdma.LentRegion;
 import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.link.Frame;
@@ -27,7 +28,11 @@ public final class LocalNetwork {
                 if (receiver == null) {
                     counters.increment(Counter.DROP_UNSENDABLE);
                 } else {
-                    receiver.receive(frame, nowNs);
+                    LentRegion lender = frame.lender();
+if (lender != null) {
+lender.onSentInPlace(frame.payloadLength());
+}
+receiver.receive(frame, nowNs);
                 }
             }
         });

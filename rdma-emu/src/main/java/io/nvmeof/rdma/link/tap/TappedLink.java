@@ -62,6 +62,11 @@ public final class TappedLink extends BaseLink {
         return inner.isDirect();
     }
 
+@Override
+public boolean batchesRuns() {
+return inner.batchesRuns();
+}
+
     @Override
     public void start(FrameHandler newHandler) {
         super.start(newHandler);

@@ -1,5 +1,8 @@
 package io.nvmeof.rdma.link.udp;
 
+import io.nvmeof.rdma.LentRegion;
+import io.nvmeof.rdma.link.Shard;
+import org.jspecify.annotations.Nullable;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 import io.nvmeof.rdma.link.Frame;
@@ -42,6 +45,7 @@ final class SendBatch {
     private final boolean[] damaged = new boolean[MAX_PACKETS];
     private final MessageTable table;
     private final Icrc icrc = new Icrc();
+private final LentChecksums lentChecksums = new LentChecksums(icrc);
 
     private int sourcePort;
     private int maxSegments;
@@ -95,25 +99,30 @@ final class SendBatch {
         return frame;
     }
 
-    /** Adds the frame last claimed. */
-    void add(Frame frame) {
+    /** Adds the frame last claimed, unless its payload has gone. */
+boolean add(Frame frame) {
         int headerLength = frame.headerLength();
         int payloadLength = frame.payloadLength();
         checkBounds(frame);
         int pad = Bth.padFor(payloadLength);
         int payloadOffset = arenaUsed + headerLength;
-        boolean copied = payloadLength <= LARGEST_COPIED_BYTES || frame.isPayloadUnstable();
-        if (copied) {
-            MemorySegment.copy(frame.payload(), frame.payloadOffset(), memory, payloadOffset, payloadLength);
-            frame.setPayload(memory, payloadOffset, payloadLength);
-        }
+        LentRegion lender = LentChecksums.lenderOfPieces(frame);
+boolean copied = lender == null
+    ? payloadLength <= LARGEST_COPIED_BYTES || frame.isPayloadUnstable()
+    : frame.isRepeated() || !lentChecksums.lookUp(lender, frame);
+if (copied && !copyPayload(frame, lender, payloadOffset)) {
+    return false;
+}
+if (!copied && lender != null) {
+    lender.onSentInPlace(payloadLength);
+}
         long payloadAddress = frame.payload().address() + frame.payloadOffset();
         int trailerOffset = copied ? payloadOffset + payloadLength : payloadOffset;
         int end = trailerOffset + pad + Icrc.LENGTH;
 
         // The kernel numbers the segments of a message from zero, and that is their IPv4 ID.
         int segment = placeInMessage(frame, headerLength + payloadLength + pad + Icrc.LENGTH);
-        int checksum = icrc.compute(segment, frame.header(), headerLength, payloadAddress, payloadLength);
+        int checksum = lender == null ? icrc.compute(segment, frame.header(), headerLength, payloadAddress, payloadLength) : lentChecksums.icrc(segment, frame);
         arena.putInt(trailerOffset, 0); // covers any pad
         arena.putInt(trailerOffset + pad, checksum, LITTLE_ENDIAN);
 
@@ -129,6 +138,7 @@ final class SendBatch {
         arenaUsed = end;
         damaged[packets++] = false;
         firstPackets[messages] = packets;
+return true;
     }
 
     /** Spoils the ICRC of the packet last added. */
@@ -161,12 +171,23 @@ final class SendBatch {
             Frame frame = frames[packet];
             Frame copy = other.claim(frame.trafficClass());
             copy.copyFrom(frame);
-            other.add(copy);
-            if (damaged[packet]) {
+            if (other.add(copy) && damaged[packet]) {
                 other.damageLast();
             }
         }
     }
+
+/** Moves the payload into the arena. False if it has gone. */
+private boolean copyPayload(Frame frame, @Nullable LentRegion lenderOfPieces, int offset) {
+    if (!frame.copyPayloadTo(memory, offset, frame.payloadLength())) {
+        return false;
+    }
+    if (lenderOfPieces != null) {
+        lentChecksums.learn(lenderOfPieces, frame, memory.address() + offset);
+    }
+    frame.setPayload(memory, offset, frame.payloadLength());
+    return true;
+}
 
     /** The checksum and the kernel read by address, so a wrong frame has to be stopped here. */
     private static void checkBounds(Frame frame) {
@@ -201,9 +222,9 @@ final class SendBatch {
                 && messageBytes + packetBytes <= MAX_MESSAGE_BYTES;
     }
 
+/** A peer with several threads takes a whole message on one of them, and would get the rest out of order. */
     private static boolean sharePath(Frame one, Frame other) {
-        return one.flow() == other.flow()
-                && one.destinationLow() == other.destinationLow()
+        return Shard.surelyShare(Bth.destination(one.header()), Bth.destination(other.header())) && one.destinationLow() == other.destinationLow()
                 && one.destinationHigh() == other.destinationHigh()
                 && one.sourceLow() == other.sourceLow()
                 && one.sourceHigh() == other.sourceHigh()

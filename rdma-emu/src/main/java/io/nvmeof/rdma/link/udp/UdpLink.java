@@ -117,6 +117,11 @@ public final class UdpLink extends BaseLink {
         }
     }
 
+@Override
+public boolean batchesRuns() {
+return sender.isSegmenting();
+}
+
     @Override
     public void start(FrameHandler frameHandler) {
         checkInLoop();

@@ -1,5 +1,6 @@
 package io.nvmeof.target.server.transport.rdma;
 
+import io.nvmeof.rdma.LentRegion;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
@@ -57,15 +58,15 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
     private final QueueQuota.Reservation reservation;
     private final int queueId;
     private final int entries;
-    private final boolean direct;
+    
     private final ProtectionDomain domain;
     private final CompletionQueue completions;
     private final CompletionQueue.Handler onCompletion = this::onCompletion;
     private final QueuePair queuePair;
     private final Capsules capsules;
-    private final MemorySegment bufferMemory;
+    
     private final MemoryRegion bufferRegion;
-    private final IdentityHashMap<MemorySegment, MemoryRegion> leasedRegions = new IdentityHashMap<>(1);
+    
     private final WorkRequest work = new WorkRequest();
 
     /** For each request, the slot that holds its data and so cannot receive yet. */
@@ -96,14 +97,13 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
         heldSlots = new int[requests];
         receivedBytes = new int[entries];
         RdmaDevice device = binding.device();
-        direct = device.isDirect();
+        
         domain = device.allocateProtectionDomain();
         completions = device.createCompletionQueue(this::askForPoll);
         int sendCapacity = WORK_PER_REQUEST * requests + WORK_FOR_PROBE;
         queuePair = domain.createQueuePair(QueuePairOptions.of(completions, sendCapacity, entries));
         capsules = new Capsules(domain, entries, binding.processor().limits());
-        bufferMemory = binding.processor().bufferMemory();
-        bufferRegion = domain.register(bufferMemory, Access.LOCAL);
+        bufferRegion = domain.register(binding.processor().bufferMemory(), Access.LOCAL);
         queue = binding.processor().openQueue(this);
         binding.onOpened(queuePair.number(), queue);
     }
@@ -190,10 +190,10 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
         return queueId;
     }
 
-    @Override
-    public boolean canSendLeasedPages() {
-        return direct;
-    }
+@Override
+public boolean canSendLentData() {
+return true;
+}
 
     /** Only an admin queue is probed, since its end takes the controller's other queues along. */
     @Override
@@ -219,22 +219,19 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
         if (request.returnsData()) {
             work.write(
                     request.index(), request.sqe().sglAddress(), request.sqe().sglKey());
-            if (request.holdsLease()) {
-                post(addData(request));
-                return;
-            }
+            // Decoders expect an admin command's data in one message.
+if (queueId != 0) {
+work.divisible();
+}
             post(addData(request).unsignalled());
         }
-        completeSoon(request);
+        beginAwaitingHost();
+if (unanswered.isEmpty()) {
+binding.flushSoon(this);
+}
+unanswered.add(request);
     }
 
-    private void completeSoon(Request request) {
-        beginAwaitingHost();
-        if (unanswered.isEmpty()) {
-            binding.flushSoon(this);
-        }
-        unanswered.add(request);
-    }
 
     /** The queue pair flushes its work, and each request is released when its READ or SEND comes back. */
     @Override
@@ -315,21 +312,12 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
         }
     }
 
-    /** A WRITE from a buffer shows only when it fails, and then so does the SEND behind it. */
-    private void onWritten(int id, boolean succeeded) {
-        if (id == PROBE_ID) {
-            if (succeeded && !queue.isClosed()) {
-                checkSilenceAfter(SILENCE_BEFORE_PROBE.toNanos());
-            }
-            return;
-        }
-        Request request = queue.request(id);
-        if (request.holdsLease() && !succeeded) {
-            request.release();
-        } else if (request.holdsLease() && request.endLease()) {
-            completeSoon(request);
-        }
-    }
+/** A read's WRITE shows only when it fails, and then so does the SEND behind it. */
+private void onWritten(int id, boolean succeeded) {
+if (id == PROBE_ID && succeeded && !queue.isClosed()) {
+checkSilenceAfter(SILENCE_BEFORE_PROBE.toNanos());
+}
+}
 
     private void onCapsule(int slot, int length) {
         if (length < Sqe.BYTES) {
@@ -376,28 +364,11 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
         request.submit();
     }
 
-    private WorkRequest addData(Request request) {
-        MemorySegment memory = request.data();
-        return work.add(
-                memory.equals(bufferMemory) ? bufferRegion : leasedRegion(memory),
-                request.dataOffset(),
-                request.dataBytes());
-    }
+private WorkRequest addData(Request request) {
+LentRegion lent = request.lentData();
+return lent == null ? work.add(bufferRegion, request.dataOffset(), request.dataBytes()) : work.add(lent, request.dataBytes());
+}
 
-    /** A device's pages become a region the first time that it lends some. */
-    private MemoryRegion leasedRegion(MemorySegment pages) {
-        MemoryRegion region = leasedRegions.get(pages);
-        if (region == null) {
-            if (leasedRegions.size() == SubsystemConfig.MAX_NAMESPACES) {
-                // Removed and grown disks leave theirs behind.
-                leasedRegions.values().forEach(MemoryRegion::close);
-                leasedRegions.clear();
-            }
-            region = domain.registerMapping(pages, Access.LOCAL);
-            leasedRegions.put(pages, region);
-        }
-        return region;
-    }
 
     private void receiveInto(int slot) {
         if (!queuePair.postReceive(capsules.receiveInto(work, slot))) {

@@ -1,5 +1,6 @@
 package io.nvmeof.target.server.transport.tcp;
 
+import io.nvmeof.rdma.LentRegion;
 import io.nvmeof.target.protocol.tcp.PduWriter;
 import io.nvmeof.target.protocol.tcp.TcpPdu;
 import io.nvmeof.target.server.queue.OffHeap;
@@ -11,7 +12,7 @@ import java.util.ArrayDeque;
 import java.util.zip.CRC32C;
 
 /**
- * One queue's answers and R2Ts, until they have been written. Data stays in the requests' buffers. The writer has a
+ * One queue's answers and R2Ts, until they have been written. Data stays where the requests have it. The writer has a
  * place for every request, so no command may start between a write that leaves something and one that leaves nothing.
  */
 final class Outbox implements AutoCloseable {
@@ -26,11 +27,15 @@ final class Outbox implements AutoCloseable {
     /** For each answered request, where in the stream its last byte is. */
     private final long[] endPositions;
 
+/** The same for its data, if that is lent. */
+private final long[] dataEndPositions;
+
     private boolean omitsResponses;
 
     Outbox(int requestLimit, MemorySegment bufferMemory) {
         this.bufferMemory = bufferMemory.asByteBuffer();
         endPositions = new long[requestLimit];
+dataEndPositions = new long[requestLimit];
         storage = new OffHeap(PduWriter.bytesFor(requestLimit));
         writer = new PduWriter(storage.memory());
     }
@@ -60,11 +65,31 @@ final class Outbox implements AutoCloseable {
         answered.add(request);
     }
 
+/** Lent data has moved to the request's buffer. */
+void onDataMoved(Request request) {
+long endAddress = request.data().address() + request.dataOffset() + request.dataBytes();
+writer.moveData(dataEndPositions[request.index()], endAddress);
+}
+
+/** The queue may be closed after this. */
+void checkLentData() {
+for (int left = answered.size(); left > 0 && !answered.isEmpty(); left--) {
+Request request = answered.remove();
+answered.add(request);
+request.checkLentData();
+}
+}
+
     void releaseWritten() {
         while (!answered.isEmpty()
                 && writer.hasSent(endPositions[answered.element().index()])) {
-            answered.remove().release();
-        }
+Request request = answered.remove();
+LentRegion lent = request.lentData();
+if (lent != null) {
+lent.onSentInPlace(request.dataBytes());
+}
+request.release();
+}
     }
 
     /** Nothing may be written after this. */
@@ -87,6 +112,9 @@ final class Outbox implements AutoCloseable {
             crc.update(bufferMemory.limit(start + length).position(start));
         }
         writer.beginTransfer(TcpPdu.TYPE_C2H_DATA, flags, request.sqe().commandId(), 0, 0, length);
-        writer.finish(request.data().address() + start, length, (int) crc.getValue());
+        LentRegion lent = request.lentData();
+long address = lent == null ? request.data().address() + start : lent.memory().address() + lent.offset();
+writer.finish(address, length, (int) crc.getValue());
+dataEndPositions[request.index()] = writer.position();
     }
 }

@@ -38,6 +38,7 @@ final class TcpQueue extends PduConnection implements TransportQueue {
     private final CapsuleProcessor processor;
     private final Peer peer;
     private final int flow;
+private final boolean readsInKernel;
     private final Inbox inbox;
     private final Fetches fetches;
     private final Outbox outbox;
@@ -66,6 +67,7 @@ final class TcpQueue extends PduConnection implements TransportQueue {
         this.owner = owner;
         this.outbox = outbox;
         this.peer = peer;
+readsInKernel = stream.leavesReadingToKernel();
         processor = owner.processor();
         this.reservation = reservation;
         inbox = new Inbox(processor.limits());
@@ -124,6 +126,22 @@ final class TcpQueue extends PduConnection implements TransportQueue {
             outbox.omitResponsesAfterData();
         }
     }
+
+/** A digest would have to read the data. */
+@Override
+public boolean canSendLentData() {
+return readsInKernel && !writer.sendsDataDigests();
+}
+
+@Override
+public void onDataMoved(Request request) {
+outbox.onDataMoved(request);
+}
+
+@Override
+public void onDataLost() {
+writer.discard();
+}
 
     @Override
     public void fetchData(Request request) {
@@ -209,6 +227,11 @@ final class TcpQueue extends PduConnection implements TransportQueue {
     protected void onInput() {
         lastReadNs = processor.loop().nowNs();
     }
+
+@Override
+protected void beforeLateWrite() {
+outbox.checkLentData();
+}
 
     @Override
     protected void onWritten(boolean keepingUp) {

@@ -190,15 +190,7 @@ final class StalledHostTest {
                 @Override
                 protected void onReleased() {}
 
-                @Override
-                public boolean holdsLease() {
-                    return false;
-                }
 
-                @Override
-                public boolean endLease() {
-                    throw new AssertionError();
-                }
             };
         }
 
