@@ -1,13 +1,12 @@
 package io.nvmeof.block;
 
-import java.lang.foreign.ValueLayout;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static io.nvmeof.block.Driver.pattern;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatIndexOutOfBoundsException;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.block.api.BlockIo;
@@ -17,6 +16,7 @@ import io.nvmeof.block.api.Geometry;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -149,7 +149,6 @@ final class BehaviourTest {
         assertThatIndexOutOfBoundsException().isThrownBy(() -> driver.run(new BlockIo().write(0, 1, small, 1, false)));
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> new BlockIo().read(0, 1, MemorySegment.ofArray(new byte[blockBytes]), 0));
-        
     }
 
     @ParameterizedTest
@@ -170,28 +169,28 @@ final class BehaviourTest {
         assertThat(driver.read(1, 1)).isEqualTo(newer);
     }
 
-@Test
-void readsCachedBlocksWithoutAWorker() {
-byte[] content = pattern(8 * blockBytes, 1);
-driver.write(16, content);
-BlockIo read = driver.leasable(16, 8);
-assumeFalse(backend.equals("FILE"), "some file systems cannot tell what is cached");
+    @Test
+    void readsCachedBlocksWithoutAWorker() {
+        byte[] content = pattern(8 * blockBytes, 1);
+        driver.write(16, content);
+        BlockIo read = driver.leasable(16, 8);
+        assumeFalse(backend.equals("FILE"), "some file systems cannot tell what is cached");
 
-assertThat(driver.needsWorker(read)).isFalse();
-assertThat(driver.leased(read)).isEqualTo(content);
-assertThat(read.lease().pages().isReadOnly()).isTrue();
-assertThatIllegalStateException().isThrownBy(() -> driver.run(read));
-read.lease().release();
-assertThat(driver.needsWorker(read.allowLease(false))).isFalse();
-assertThat(read.memory().toArray(ValueLayout.JAVA_BYTE)).isEqualTo(content);
-}
+        assertThat(driver.needsWorker(read)).isFalse();
+        assertThat(driver.leased(read)).isEqualTo(content);
+        assertThat(read.lease().pages().isReadOnly()).isTrue();
+        assertThatIllegalStateException().isThrownBy(() -> driver.run(read));
+        read.lease().release();
+        assertThat(driver.needsWorker(read.allowLease(false))).isFalse();
+        assertThat(read.memory().toArray(ValueLayout.JAVA_BYTE)).isEqualTo(content);
+    }
 
     @Test
     void closeRefusesNewWorkButKeepsLeasedPages() throws IOException {
         byte[] content = pattern(blockBytes, 1);
         driver.write(7, content);
         BlockIo read = driver.leasable(7, 1);
-boolean leasing = driver.run(read) == BlockStatus.OK && read.lease() != null;
+        boolean leasing = driver.run(read) == BlockStatus.OK && read.lease() != null;
 
         device.close();
 
@@ -200,7 +199,7 @@ boolean leasing = driver.run(read) == BlockStatus.OK && read.lease() != null;
         assertThat(leasing).isEqualTo(!backend.equals("FILE"));
         if (leasing) {
             assertThat(driver.leased(read)).isEqualTo(content);
-read.lease().release();
+            read.lease().release();
         }
     }
 
@@ -244,5 +243,4 @@ read.lease().release();
             assertThat(found.mismatch(content)).isEqualTo(-1);
         }
     }
-
 }

@@ -101,12 +101,17 @@ public final class Driver {
         return buffer.toArray(JAVA_BYTE);
     }
 
-/** A read that may be answered with a lease. */
-public BlockIo leasable(long block, int count) {
-return new BlockIo().read(block, count, memory(new byte[count * blockBytes]), 0).allowLease(true);
-}
+    /** A read that may be answered with a lease. */
+    public BlockIo leasable(long block, int count) {
+        return new BlockIo()
+                .read(block, count, memory(new byte[count * blockBytes]), 0)
+                .allowLease(true);
+    }
 
-public byte[] leased(BlockIo read) {
-return read.lease().pages().asSlice(read.lease().position(), read.count() * blockBytes).toArray(JAVA_BYTE);
-}
+    public byte[] leased(BlockIo read) {
+        return read.lease()
+                .pages()
+                .asSlice(read.lease().position(), read.count() * blockBytes)
+                .toArray(JAVA_BYTE);
+    }
 }

@@ -1,25 +1,26 @@
 package io.nvmeof.block;
 
-import io.nvmeof.block.api.BlockHandler;
-import org.junit.jupiter.api.Test;
-import java.util.ArrayList;
-import io.nvmeof.block.api.BlockDevice;
-import java.util.List;
-import io.nvmeof.block.api.BlockStatus;
-import io.nvmeof.block.api.BlockIo;
-import io.nvmeof.block.api.Lease;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.io.IOException;
-import org.junit.jupiter.api.AfterEach;
-import java.lang.foreign.ValueLayout;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.api.io.TempDir;
-import java.nio.file.Path;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.stream.Stream;
-import org.junit.jupiter.params.ParameterizedClass;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIndexOutOfBoundsException;
+
+import io.nvmeof.block.api.BlockDevice;
+import io.nvmeof.block.api.BlockHandler;
+import io.nvmeof.block.api.BlockIo;
+import io.nvmeof.block.api.BlockStatus;
+import io.nvmeof.block.api.Lease;
+import java.io.IOException;
+import java.lang.foreign.ValueLayout;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Leases of a device's pages, their recall by a change, and the checksums that are learnt under them. */
 @ParameterizedClass
@@ -43,7 +44,9 @@ final class LeaseTest {
     void open(@TempDir Path folder) throws IOException {
         long bytes = (long) BLOCKS * BLOCK;
         ImageOptions options = ImageOptions.defaults().withSizeBytes(bytes).withBlockBytes(BLOCK);
-        device = backend.equals("MEMORY") ? Images.memory(bytes, BLOCK) : Images.open(folder.resolve("disk.img"), options);
+        device = backend.equals("MEMORY")
+                ? Images.memory(bytes, BLOCK)
+                : Images.open(folder.resolve("disk.img"), options);
         driver = new Driver(device);
         for (int block = 0; block < 3; block++) {
             driver.write(block, OLD);
@@ -61,10 +64,12 @@ final class LeaseTest {
 
         driver.write(1, NEW);
 
-        assertThat(recalled).containsExactlyInAnyOrder(reads.get(1), reads.get(3)).allSatisfy(read -> {
-            assertThat(read.lease()).isNull();
-            assertThat(read.memory().toArray(ValueLayout.JAVA_BYTE)).isEqualTo(OLD);
-        });
+        assertThat(recalled)
+                .containsExactlyInAnyOrder(reads.get(1), reads.get(3))
+                .allSatisfy(read -> {
+                    assertThat(read.lease()).isNull();
+                    assertThat(read.memory().toArray(ValueLayout.JAVA_BYTE)).isEqualTo(OLD);
+                });
         reads.get(0).lease().release();
         assertThat(driver.channel.hasLeases()).isTrue();
         reads.get(2).lease().release();

@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.lang.foreign.ValueLayout;
 import java.nio.file.Path;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -54,29 +53,29 @@ class ResizeTest {
         assertThatThrownBy(device::close).hasMessageContaining("truncated");
     }
 
-@Test
-void aLeaseOutlivesTheMappingThatItCameFrom() throws IOException {
-try (BlockDevice device = open(Backend.MAPPED)) {
-Driver driver = new Driver(device);
-byte[] content = Driver.pattern(512, 2);
-driver.write(0, content);
-BlockIo before = driver.leasable(0, 1);
-driver.run(before);
-device.resize(2 * MIB);
-driver.write(BLOCKS_PER_MIB, content);
+    @Test
+    void aLeaseOutlivesTheMappingThatItCameFrom() throws IOException {
+        try (BlockDevice device = open(Backend.MAPPED)) {
+            Driver driver = new Driver(device);
+            byte[] content = Driver.pattern(512, 2);
+            driver.write(0, content);
+            BlockIo before = driver.leasable(0, 1);
+            driver.run(before);
+            device.resize(2 * MIB);
+            driver.write(BLOCKS_PER_MIB, content);
 
-BlockIo meanwhile = driver.leasable(BLOCKS_PER_MIB, 1);
-driver.run(meanwhile);
-assertThat(meanwhile.memory().toArray(ValueLayout.JAVA_BYTE)).isEqualTo(content);
-assertThat(driver.leased(before)).isEqualTo(content);
-before.lease().release();
+            BlockIo meanwhile = driver.leasable(BLOCKS_PER_MIB, 1);
+            driver.run(meanwhile);
+            assertThat(meanwhile.memory().toArray(ValueLayout.JAVA_BYTE)).isEqualTo(content);
+            assertThat(driver.leased(before)).isEqualTo(content);
+            before.lease().release();
 
-BlockIo after = driver.leasable(BLOCKS_PER_MIB, 1);
-driver.run(after);
-assertThat(driver.leased(after)).isEqualTo(content);
-after.lease().release();
-}
-}
+            BlockIo after = driver.leasable(BLOCKS_PER_MIB, 1);
+            driver.run(after);
+            assertThat(driver.leased(after)).isEqualTo(content);
+            after.lease().release();
+        }
+    }
 
     @Test
     void aRamDiskSaysThatItCannotGrow() throws IOException {

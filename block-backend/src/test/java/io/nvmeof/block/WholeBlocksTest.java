@@ -1,6 +1,5 @@
 package io.nvmeof.block;
 
-import java.util.Arrays;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
@@ -10,9 +9,11 @@ import io.nvmeof.block.api.BlockStatus;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -59,30 +60,31 @@ final class WholeBlocksTest {
         }
     }
 
-@Test
-void leasedBlocksStandStillUnderRacingChanges() throws Exception {
-    assumeFalse(backend.equals("FILE"));
-    try (BlockDevice device = open(); ExecutorService writers = Executors.newFixedThreadPool(2)) {
-        Driver reader = new Driver(device);
-        reader.write(0, new byte[BLOCKS * BLOCK]);
-        Future<?> first = writers.submit(() -> keepChanging(device, 1));
-        Future<?> second = writers.submit(() -> keepChanging(device, 2));
-        int leases = 0;
-        while (!first.isDone() || !second.isDone() || leases == 0) {
-            BlockIo read = reader.leasable(0, BLOCKS);
-            assertThat(reader.run(read)).isEqualTo(BlockStatus.OK);
-            if (read.lease() != null) {
-                byte[] seen = reader.leased(read);
-                Thread.yield();
-                assertThat(Arrays.mismatch(reader.leased(read), seen)).isNegative();
-                read.lease().release();
-                leases++;
+    @Test
+    void leasedBlocksStandStillUnderRacingChanges() throws Exception {
+        assumeFalse(backend.equals("FILE"));
+        try (BlockDevice device = open();
+                ExecutorService writers = Executors.newFixedThreadPool(2)) {
+            Driver reader = new Driver(device);
+            reader.write(0, new byte[BLOCKS * BLOCK]);
+            Future<?> first = writers.submit(() -> keepChanging(device, 1));
+            Future<?> second = writers.submit(() -> keepChanging(device, 2));
+            int leases = 0;
+            while (!first.isDone() || !second.isDone() || leases == 0) {
+                BlockIo read = reader.leasable(0, BLOCKS);
+                assertThat(reader.run(read)).isEqualTo(BlockStatus.OK);
+                if (read.lease() != null) {
+                    byte[] seen = reader.leased(read);
+                    LockSupport.parkNanos(1);
+                    assertThat(Arrays.mismatch(reader.leased(read), seen)).isNegative();
+                    read.lease().release();
+                    leases++;
+                }
             }
+            first.get();
+            second.get();
         }
-        first.get();
-        second.get();
     }
-}
 
     private static void keepChanging(BlockDevice device, int value) {
         Driver driver = new Driver(device);

@@ -1,6 +1,7 @@
 package io.nvmeof.rdma;
 
 import java.lang.foreign.MemorySegment;
+
 /**
  * Memory that its owner lends to one WRITE or SEND, such as a disk's own pages. Between two turns the owner may move the
  * bytes elsewhere, so their place is looked up for each packet.

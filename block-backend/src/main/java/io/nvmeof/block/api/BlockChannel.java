@@ -28,9 +28,8 @@ public interface BlockChannel {
      */
     int poll(BlockHandler handler, int limit);
 
-/** Whether any {@link Lease} is out, for which it has to be polled although nothing is in flight. */
-default boolean hasLeases() {
-    return false;
-}
-
+    /** Whether any {@link Lease} is out, for which it has to be polled although nothing is in flight. */
+    default boolean hasLeases() {
+        return false;
+    }
 }

@@ -1,7 +1,5 @@
 package io.nvmeof.block.api;
 
-import static java.util.Objects.requireNonNull;
-
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +25,7 @@ public final class BlockIo {
     private boolean fua;
     private boolean deallocates;
     private boolean mayLease;
-private @Nullable Lease lease;
+    private @Nullable Lease lease;
     private BlockStatus status = BlockStatus.IO_ERROR;
     private BlockHandler handler = _ -> {};
 
@@ -65,11 +63,11 @@ private @Nullable Lease lease;
         return this;
     }
 
-/** Says whether the device may answer this read with a {@link #lease}, and leave its memory as it is. */
-public BlockIo allowLease(boolean allowed) {
-    mayLease = allowed && operation == BlockOperation.READ;
-    return this;
-}
+    /** Says whether the device may answer this read with a {@link #lease}, and leave its memory as it is. */
+    public BlockIo allowLease(boolean allowed) {
+        mayLease = allowed && operation == BlockOperation.READ;
+        return this;
+    }
 
     private BlockIo setUp(BlockOperation operation, long block, long count, MemorySegment memory, long offset) {
         requireIdle();
@@ -83,7 +81,7 @@ public BlockIo allowLease(boolean allowed) {
         this.memoryOffset = offset;
         this.fua = false;
         this.deallocates = false;
-this.mayLease = false;
+        this.mayLease = false;
         return this;
     }
 
@@ -115,14 +113,14 @@ this.mayLease = false;
         return deallocates;
     }
 
-public boolean mayLease() {
-    return mayLease;
-}
+    public boolean mayLease() {
+        return mayLease;
+    }
 
-/** Null unless a read's blocks are lent. The operation cannot be reused until that has ended. */
-public @Nullable Lease lease() {
-    return lease;
-}
+    /** Null unless a read's blocks are lent. The operation cannot be reused until that has ended. */
+    public @Nullable Lease lease() {
+        return lease;
+    }
 
     /** Valid once the operation has completed. */
     public BlockStatus status() {
@@ -152,10 +150,8 @@ public @Nullable Lease lease() {
         this.status = status;
     }
 
-/** For devices: begins or ends a lease. */
-public void setLease(@Nullable Lease lease) {
-    this.lease = lease;
-}
-
-
+    /** For devices: begins or ends a lease. */
+    public void setLease(@Nullable Lease lease) {
+        this.lease = lease;
+    }
 }

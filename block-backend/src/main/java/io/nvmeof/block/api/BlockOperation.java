@@ -1,10 +1,11 @@
 package io.nvmeof.block.api;
 
 import static java.nio.file.StandardOpenOption.WRITE;
+
 /** What a {@link BlockIo} asks for. */
 public enum BlockOperation {
     READ,
-    
+
     FLUSH,
     WRITE,
     WRITE_ZEROES,

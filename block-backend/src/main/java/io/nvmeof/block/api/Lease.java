@@ -1,6 +1,7 @@
 package io.nvmeof.block.api;
 
 import java.lang.foreign.MemorySegment;
+
 /**
  * The blocks of a read where they lie, in the device's own pages. No change of the device touches them while the lease
  * lasts. A change that needs them has the channel recall it: the blocks are copied to the read's memory after all, and
@@ -26,11 +27,11 @@ public interface Lease {
 
     void learnChecksum(long position, int checksum);
 
-/** False once the storage has lost these blocks. */
-boolean isIntact();
+    /** False once the storage has lost these blocks. */
+    boolean isIntact();
 
-/** Copies at least 8 of its bytes to off-heap memory. False if they have gone. */
-boolean tryCopy(long position, long destinationAddress, int length);
+    /** Copies at least 8 of its bytes to off-heap memory. False if they have gone. */
+    boolean tryCopy(long position, long destinationAddress, int length);
 
     /** Gives the pages back. The lease must not be used again. */
     void release();

@@ -1,19 +1,21 @@
 package io.nvmeof.block.device;
 
+import static java.util.Objects.requireNonNull;
+
+import io.nvmeof.block.api.BlockIo;
+import io.nvmeof.block.api.BlockStatus;
+import io.nvmeof.block.api.Lease;
+import io.nvmeof.block.store.Pages;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLongArray;
 import org.agrona.UnsafeApi;
 import org.jspecify.annotations.Nullable;
-import io.nvmeof.block.api.BlockIo;
-import java.util.Collections;
-import io.nvmeof.block.store.Pages;
-import io.nvmeof.block.api.BlockStatus;
-import java.util.List;
-import java.util.concurrent.atomic.AtomicLongArray;
-import java.lang.foreign.MemorySegment;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.Objects;
-import java.util.ArrayList;
-import io.nvmeof.block.api.Lease;
-import static java.util.Objects.requireNonNull;
+
 /**
  * The leases that one channel has out. Its thread lends and takes back. Whoever changes the device reads the ranges too,
  * from any thread. A lease is listed before it looks for changes, and a change is announced before it looks for leases,
@@ -30,7 +32,7 @@ final class Leases {
 
     private final StoreDevice device;
     private final StoreChannel channel;
-private final Runnable wakeup;
+    private final Runnable wakeup;
     private final int blockBytes;
     private final AtomicInteger count = new AtomicInteger();
     private final AtomicLongArray ranges;
@@ -44,8 +46,8 @@ private final Runnable wakeup;
     private volatile boolean recallWanted;
 
     Leases(StoreDevice device, StoreChannel channel, Runnable wakeup) {
-this.device = device;
-this.channel = channel;
+        this.device = device;
+        this.channel = channel;
         this.wakeup = wakeup;
         blockBytes = device.geometry().blockBytes();
         ranges = new AtomicLongArray(device.store.pages() == null ? 0 : CAPACITY);
@@ -192,13 +194,13 @@ this.channel = channel;
             return channel.stillHolds(position, length);
         }
 
-@Override
-public boolean tryCopy(long from, long destinationAddress, int bytes) {
-    Objects.checkFromIndexSize(from - position, bytes, length);
-    // The rest of the page in which a truncated file ends reads as zeros, without a fault.
-    return requireNonNull(pages).tryCopy(from, destinationAddress, bytes)
-        && (UnsafeApi.getByte(destinationAddress + bytes - 1) != 0 || channel.stillHolds(from, bytes));
-}
+        @Override
+        public boolean tryCopy(long from, long destinationAddress, int bytes) {
+            Objects.checkFromIndexSize(from - position, bytes, length);
+            // The rest of the page in which a truncated file ends reads as zeros, without a fault.
+            return requireNonNull(pages).tryCopy(from, destinationAddress, bytes)
+                    && (UnsafeApi.getByte(destinationAddress + bytes - 1) != 0 || channel.stillHolds(from, bytes));
+        }
 
         @Override
         public void release() {

@@ -1,7 +1,6 @@
 package io.nvmeof.block.device;
 
 import io.nvmeof.block.api.BlockIo;
-import io.nvmeof.block.api.BlockOperation;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
@@ -48,8 +47,8 @@ final class RecentChanges {
         firstBlocks[slotOf(count)] = change.block();
         endBlocks[slotOf(count)] = change.block() + change.count();
         // With a full fence, since the change next looks for leases.
-announced.set(count + 1);
-VarHandle.storeStoreFence();
+        announced.set(count + 1);
+        VarHandle.storeStoreFence();
     }
 
     /** All that was announced has been done. */
@@ -61,7 +60,6 @@ VarHandle.storeStoreFence();
     long mark() {
         return finished.getAcquire();
     }
-
 
     /** Whether any of these blocks may have been changing, at some time since the mark. */
     boolean haveMet(BlockIo read, long mark) {

@@ -26,7 +26,7 @@ final class StoreChannel implements BlockChannel {
     private final RecentChanges recentChanges;
     private final int blockBytes;
     private final BlockMailbox mailbox;
-final Leases leases;
+    final Leases leases;
     private final BlockIoQueue reads = new BlockIoQueue();
     private final BlockIoQueue changes = new BlockIoQueue();
     private final BlockIoQueue syncs = new BlockIoQueue();
@@ -43,15 +43,15 @@ final Leases leases;
         recentChanges = device.recentChanges;
         blockBytes = device.geometry().blockBytes();
         Runnable guardedWakeup = () -> {
-try {
-wakeup.run();
-} catch (RuntimeException e) {
-// A reactor that has stopped must not cost the other channels their completions.
-device.health.report(e);
-}
-};
-mailbox = new BlockMailbox(guardedWakeup);
-leases = new Leases(device, this, guardedWakeup);
+            try {
+                wakeup.run();
+            } catch (RuntimeException e) {
+                // A reactor that has stopped must not cost the other channels their completions.
+                device.health.report(e);
+            }
+        };
+        mailbox = new BlockMailbox(guardedWakeup);
+        leases = new Leases(device, this, guardedWakeup);
     }
 
     @Override
@@ -84,27 +84,27 @@ leases = new Leases(device, this, guardedWakeup);
     @Override
     public int poll(BlockHandler handler, int limit) {
         if (leases.isRecallWanted()) {
-leases.recall();
-}
-int count = mailbox.poll(handler, limit);
+            leases.recall();
+        }
+        int count = mailbox.poll(handler, limit);
         device.health.throwError();
         return count;
     }
 
-@Override
-public boolean hasLeases() {
-return !leases.isEmpty();
-}
-
-/** As {@link Store#stillHolds}. Leased pages outlive a store that has closed. */
-boolean stillHolds(long position, long length) {
-    boolean wasInside = insideStore.getPlain();
-    try {
-        return !enterStore() || store.stillHolds(position, length);
-    } finally {
-        insideStore.setRelease(wasInside);
+    @Override
+    public boolean hasLeases() {
+        return !leases.isEmpty();
     }
-}
+
+    /** As {@link Store#stillHolds}. Leased pages outlive a store that has closed. */
+    boolean stillHolds(long position, long length) {
+        boolean wasInside = insideStore.getPlain();
+        try {
+            return !enterStore() || store.stillHolds(position, length);
+        } finally {
+            insideStore.setRelease(wasInside);
+        }
+    }
 
     /** Called by the thread that closes the device. */
     void awaitOutsideStore() {
@@ -147,10 +147,10 @@ boolean stillHolds(long position, long length) {
         return store.tryAtOnce(io, io.block() * blockBytes, io.count() * blockBytes) && tryFinishRead(io, mark);
     }
 
-/** False if a change has met the read, which a worker then does again. */
-private boolean tryFinishRead(BlockIo read, long mark) {
-    return read.mayLease() ? leases.tryLend(read) : !recentChanges.haveMet(read, mark);
-}
+    /** False if a change has met the read, which a worker then does again. */
+    private boolean tryFinishRead(BlockIo read, long mark) {
+        return read.mayLease() ? leases.tryLend(read) : !recentChanges.haveMet(read, mark);
+    }
 
     private boolean tryChange(BlockIo io) {
         boolean wouldOvertake = !changes.isEmpty() || !workers.changes.isIdle();
@@ -159,7 +159,8 @@ private boolean tryFinishRead(BlockIo read, long mark) {
         }
         try {
             recentChanges.announce(io);
-            return device.tryClearWayFor(io, leases) && store.tryAtOnce(io, io.block() * blockBytes, io.count() * blockBytes);
+            return device.tryClearWayFor(io, leases)
+                    && store.tryAtOnce(io, io.block() * blockBytes, io.count() * blockBytes);
         } finally {
             recentChanges.leave();
         }

@@ -1,40 +1,39 @@
 package io.nvmeof.block.device;
 
-import org.agrona.collections.ArrayUtil;
-import io.nvmeof.block.store.PageChecksums;
-import java.util.concurrent.locks.LockSupport;
-import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockChannel;
 import io.nvmeof.block.api.BlockDevice;
+import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.Deallocation;
 import io.nvmeof.block.api.Geometry;
 import io.nvmeof.block.api.StateFile;
+import io.nvmeof.block.store.PageChecksums;
 import io.nvmeof.block.store.Store;
 import io.nvmeof.block.system.ImageException;
 import io.nvmeof.block.system.StoreException;
 import java.io.IOException;
 import java.util.List;
 import java.util.UUID;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongConsumer;
+import org.agrona.collections.ArrayUtil;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a {@link Store} a device: its channels do at once what needs no waiting, and leave the rest to workers. */
 public final class StoreDevice implements BlockDevice {
     private static final long RECALL_POLL_NS = 20_000;
 
-final Store store;
+    final Store store;
     final Health health;
     final RecentChanges recentChanges = new RecentChanges();
     final PageChecksums checksums;
-final Workers workers;
+    final Workers workers;
 
     private final String name;
     private final UUID identity;
     private final @Nullable StateFile reservations;
     private volatile StoreChannel[] channels = new StoreChannel[0];
     private final Object channelsLock = new Object();
-private volatile Geometry geometry;
+    private volatile Geometry geometry;
     private volatile boolean closed;
     private LongConsumer sizeListener = _ -> {};
 
@@ -56,7 +55,7 @@ private volatile Geometry geometry;
         this.store = store;
         health = new Health(name);
         checksums = new PageChecksums(store.pages() == null ? 0 : geometry.sizeBytes());
-workers = new Workers(this, pool);
+        workers = new Workers(this, pool);
     }
 
     @Override
@@ -148,8 +147,8 @@ workers = new Workers(this, pool);
     public BlockChannel openChannel(Runnable wakeup) {
         StoreChannel channel = new StoreChannel(this, wakeup);
         synchronized (channelsLock) {
-channels = ArrayUtil.add(channels, channel);
-}
+            channels = ArrayUtil.add(channels, channel);
+        }
         return channel;
     }
 
@@ -157,34 +156,34 @@ channels = ArrayUtil.add(channels, channel);
         return closed;
     }
 
-/** Readies an announced change on a channel's thread. False if another channel has leased any of its blocks. */
-boolean tryClearWayFor(BlockIo change, Leases own) {
-    if (own.overlap(change)) {
-        own.recall();
-    }
-    for (StoreChannel channel : channels) {
-        if (channel.leases.overlap(change)) {
-            return false;
+    /** Readies an announced change on a channel's thread. False if another channel has leased any of its blocks. */
+    boolean tryClearWayFor(BlockIo change, Leases own) {
+        if (own.overlap(change)) {
+            own.recall();
         }
-    }
-    forgetChecksums(change);
-    return true;
-}
-
-/** Readies an announced change on a worker. A reactor never waits, so it recalls its leases within a turn. */
-void clearWayFor(BlockIo change) {
-    for (StoreChannel channel : channels) {
-        while (channel.leases.overlap(change) && !closed) {
-            channel.leases.askForRecall();
-            LockSupport.parkNanos(RECALL_POLL_NS);
+        for (StoreChannel channel : channels) {
+            if (channel.leases.overlap(change)) {
+                return false;
+            }
         }
+        forgetChecksums(change);
+        return true;
     }
-    forgetChecksums(change);
-}
 
-private void forgetChecksums(BlockIo change) {
-    checksums.forget(change.block() * geometry.blockBytes(), change.count() * geometry.blockBytes());
-}
+    /** Readies an announced change on a worker. A reactor never waits, so it recalls its leases within a turn. */
+    void clearWayFor(BlockIo change) {
+        for (StoreChannel channel : channels) {
+            while (channel.leases.overlap(change) && !closed) {
+                channel.leases.askForRecall();
+                LockSupport.parkNanos(RECALL_POLL_NS);
+            }
+        }
+        forgetChecksums(change);
+    }
+
+    private void forgetChecksums(BlockIo change) {
+        checksums.forget(change.block() * geometry.blockBytes(), change.count() * geometry.blockBytes());
+    }
 
     @Override
     public synchronized void close() throws IOException {

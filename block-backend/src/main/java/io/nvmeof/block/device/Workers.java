@@ -1,7 +1,5 @@
 package io.nvmeof.block.device;
 
-import static java.util.Objects.requireNonNull;
-
 import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockIoQueue;
 import io.nvmeof.block.api.BlockMailbox;
@@ -33,18 +31,18 @@ final class Workers {
     final WorkQueue syncs;
 
     private final StoreDevice device;
-private final Store store;
+    private final Store store;
     private final int blockBytes;
     private final Health health;
     private final RecentChanges recentChanges;
     private final Object syncLock = new Object();
 
     Workers(StoreDevice device, WorkerPool pool) {
-this.device = device;
-store = device.store;
-blockBytes = device.geometry().blockBytes();
-health = device.health;
-recentChanges = device.recentChanges;
+        this.device = device;
+        store = device.store;
+        blockBytes = device.geometry().blockBytes();
+        health = device.health;
+        recentChanges = device.recentChanges;
         reads = WorkQueue.separate(pool, READ_THREADS, this::performReads);
         changes = WorkQueue.separate(pool, 1, this::performChanges);
         syncs = WorkQueue.grouped(pool, this::performSync);
@@ -61,7 +59,6 @@ recentChanges = device.recentChanges;
     void drain() {
         List.of(reads, changes, syncs).forEach(WorkQueue::drain);
     }
-
 
     void sync() throws StoreException {
         // Linux tells only one of two concurrent syncs about a failure.
@@ -115,7 +112,7 @@ recentChanges = device.recentChanges;
         recentChanges.enter();
         if (io.operation().modifies()) {
             recentChanges.announce(io);
-device.clearWayFor(io);
+            device.clearWayFor(io);
         }
         perform(io);
         recentChanges.leave();
@@ -125,7 +122,7 @@ device.clearWayFor(io);
         recentChanges.enter();
         for (int i = 0; i < burst.size(); i++) {
             recentChanges.announce(burst.io(i));
-device.clearWayFor(burst.io(i));
+            device.clearWayFor(burst.io(i));
         }
         try {
             if (!health.failed()) {

@@ -62,7 +62,7 @@ public final class Qcow2Store implements Store {
             switch (io.operation()) {
                 case WRITE -> requireNonNull(writer).write(addressOf(io), position, length);
                 case WRITE_ZEROES, DEALLOCATE -> requireNonNull(writer).zero(position, position + length);
-                case READ, LEASE, FLUSH -> throw new IllegalArgumentException("cannot perform " + io.operation());
+                case READ, FLUSH -> throw new IllegalArgumentException("cannot perform " + io.operation());
             }
         } finally {
             changing.unlock();

@@ -3,7 +3,6 @@ package io.nvmeof.block.store;
 import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockOperation;
 import io.nvmeof.block.api.Deallocation;
-import io.nvmeof.block.system.Errno;
 import io.nvmeof.block.system.OpenFile;
 import io.nvmeof.block.system.Scratch;
 import io.nvmeof.block.system.StoreException;
@@ -92,8 +91,11 @@ public final class MappedStore implements Store {
             BlockIo io = reads.io(i);
             long position = reads.position(i);
             long length = reads.length(i);
-            boolean done = reads.isDone(i) && (io.mayLease() ? surelyHolds(position, length, nowNs) : tryCopy(position, FileStore.addressOf(io), length, nowNs));
-reads.setDone(i, done || fileStore.tryAtOnce(io.allowLease(false), position, length));
+            boolean done = reads.isDone(i)
+                    && (io.mayLease()
+                            ? surelyHolds(position, length, nowNs)
+                            : tryCopy(position, FileStore.addressOf(io), length, nowNs));
+            reads.setDone(i, done || fileStore.tryAtOnce(io.allowLease(false), position, length));
         }
     }
 
@@ -142,15 +144,13 @@ reads.setDone(i, done || fileStore.tryAtOnce(io.allowLease(false), position, len
 
     @Override
     public void perform(BlockIo io, long position, long length) throws StoreException {
-        
+
         fileStore.perform(io, position, length);
         Residency known = residency;
         if (known != null && io.operation().modifies() && io.operation() != BlockOperation.WRITE) {
             known.forget(position, length);
         }
     }
-
-
 
     @Override
     public void requireIntact() throws StoreException {
@@ -185,10 +185,10 @@ reads.setDone(i, done || fileStore.tryAtOnce(io.allowLease(false), position, len
     @Override
     public boolean stillHolds(long position, long length) {
         try {
-return surelyHolds(position, length, System.nanoTime()) || file.sizeBytes() >= position + length;
-} catch (StoreException _) {
-return false;
-}
+            return surelyHolds(position, length, System.nanoTime()) || file.sizeBytes() >= position + length;
+        } catch (StoreException _) {
+            return false;
+        }
     }
 
     private boolean surelyHolds(long position, long length, long nowNs) {

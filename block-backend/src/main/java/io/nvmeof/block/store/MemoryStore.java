@@ -34,9 +34,9 @@ public final class MemoryStore implements Store {
             return false;
         }
         if (!io.mayLease()) {
-perform(io, position, length);
-}
-return true;
+            perform(io, position, length);
+        }
+        return true;
     }
 
     @Override

@@ -1,10 +1,11 @@
 package io.nvmeof.block.store;
 
-import java.util.concurrent.ThreadLocalRandom;
-import org.agrona.UnsafeApi;
-import io.nvmeof.block.system.StoreException;
-import java.util.concurrent.atomic.AtomicLong;
 import io.nvmeof.block.api.Lease;
+import io.nvmeof.block.system.StoreException;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicLong;
+import org.agrona.UnsafeApi;
+
 /**
  * Remembers the CRC-32 of each KiB of a disk that has been sent, so that it can be sent again without being read. All
  * disks share one direct-mapped table, of one word for each piece, which threads use without a lock:
@@ -44,7 +45,7 @@ public final class PageChecksums {
             return Lease.NO_CHECKSUM;
         }
         long piece = pieceAt(position);
-        long word = UnsafeApi.getLongVolatile(slotOf(piece));
+        long word = UnsafeApi.getLongVolatile(null, slotOf(piece));
         return (int) (word >>> Integer.SIZE) == tagOf(piece) ? Integer.toUnsignedLong((int) word) : Lease.NO_CHECKSUM;
     }
 
@@ -58,7 +59,8 @@ public final class PageChecksums {
             hasLearnt = true;
         }
         long piece = pieceAt(position);
-        UnsafeApi.putLongRelease(slotOf(piece), (long) tagOf(piece) << Integer.SIZE | Integer.toUnsignedLong(checksum));
+        UnsafeApi.putLongRelease(
+                null, slotOf(piece), (long) tagOf(piece) << Integer.SIZE | Integer.toUnsignedLong(checksum));
     }
 
     public void forget(long position, long length) {
@@ -72,7 +74,7 @@ public final class PageChecksums {
         for (long at = position & -Lease.CHECKSUM_BYTES; at < position + length; at += Lease.CHECKSUM_BYTES) {
             // Storing only where there is something keeps the table's unused pages uncommitted.
             if (get(at) != Lease.NO_CHECKSUM) {
-                UnsafeApi.putLongRelease(slotOf(pieceAt(at)), 0);
+                UnsafeApi.putLongRelease(null, slotOf(pieceAt(at)), 0);
             }
         }
     }

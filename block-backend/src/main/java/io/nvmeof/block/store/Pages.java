@@ -1,6 +1,5 @@
 package io.nvmeof.block.store;
 
-import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.system.Errno;
 import io.nvmeof.block.system.OpenFile;
 import io.nvmeof.block.system.StoreException;
@@ -24,9 +23,8 @@ import org.agrona.UnsafeApi;
 public final class Pages {
     static final int PAGE_BYTES = UnsafeApi.pageSize();
     static final int MADV_RANDOM = 1;
-    
+
     static final int MADV_DONTNEED = 4;
-    
 
     static {
         System.setProperty("chronicle.analytics.disable", "true");
@@ -45,7 +43,6 @@ public final class Pages {
     private final MemorySegment memory;
     private final MemorySegment leasedView;
     private final BytesStore<?, ?> store;
-    
 
     private Pages(BytesStore<?, ?> store, long address, long sizeBytes) {
         this.store = store;
@@ -108,20 +105,20 @@ public final class Pages {
         return Syscall.MADVISE.call(memory.address() + start, position + length - start, advice);
     }
 
-/** What leases show. */
-public MemorySegment readOnlyView() {
-    return leasedView;
-}
+    /** What leases show. */
+    public MemorySegment readOnlyView() {
+        return leasedView;
+    }
 
-/** Copies at least 8 bytes to off-heap memory. False if their pages have gone. */
-public boolean tryCopy(long position, long destinationAddress, long length) {
-    return GuardedCopy.tryCopy(memory.address() + position, destinationAddress, length);
-}
+    /** Copies at least 8 bytes to off-heap memory. False if their pages have gone. */
+    public boolean tryCopy(long position, long destinationAddress, long length) {
+        return GuardedCopy.tryCopy(memory.address() + position, destinationAddress, length);
+    }
 
-/** Takes one more reference. */
-public void reserve() {
-    store.reserve(OWNER);
-}
+    /** Takes one more reference. */
+    public void reserve() {
+        store.reserve(OWNER);
+    }
 
     /** Gives up one reference, from any thread. */
     public void release() {

@@ -1,7 +1,5 @@
 package io.nvmeof.block.store;
 
-import io.nvmeof.block.api.Lease;
-import java.lang.foreign.MemorySegment;
 import static io.nvmeof.block.Driver.pattern;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -13,10 +11,12 @@ import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockStatus;
 import io.nvmeof.block.api.Deallocation;
 import io.nvmeof.block.api.Geometry;
+import io.nvmeof.block.api.Lease;
 import io.nvmeof.block.system.OpenFile;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
@@ -147,21 +147,21 @@ final class MappingTest {
         }
     }
 
-@Test
-void aColdReadGoesToAWorkerAndAWarmOneIsLeased() throws IOException {
-resize(1 << 30);
-try (BlockDevice device = Images.open(image, MAPPED)) {
-Driver driver = new Driver(device);
-BlockIo cold = driver.leasable(1 << 20, 8);
-assertThat(driver.run(cold)).isEqualTo(BlockStatus.OK);
-assertThat(cold.lease()).isNull();
+    @Test
+    void aColdReadGoesToAWorkerAndAWarmOneIsLeased() throws IOException {
+        resize(1 << 30);
+        try (BlockDevice device = Images.open(image, MAPPED)) {
+            Driver driver = new Driver(device);
+            BlockIo cold = driver.leasable(1 << 20, 8);
+            assertThat(driver.run(cold)).isEqualTo(BlockStatus.OK);
+            assertThat(cold.lease()).isNull();
 
-driver.write(1 << 20, pattern(4096, 1));
-BlockIo warm = driver.leasable(1 << 20, 8);
-assertThat(driver.needsWorker(warm)).isFalse();
-warm.lease().release();
-}
-}
+            driver.write(1 << 20, pattern(4096, 1));
+            BlockIo warm = driver.leasable(1 << 20, 8);
+            assertThat(driver.needsWorker(warm)).isFalse();
+            warm.lease().release();
+        }
+    }
 
     @ParameterizedTest
     @ValueSource(ints = {0, 1024})
@@ -174,24 +174,26 @@ warm.lease().release();
         }
     }
 
-@ParameterizedTest
-@ValueSource(ints = {0, 1024})
-void aLeaseThatIsTruncatedAwayGivesNoCopy(int newSize) throws IOException {
-try (BlockDevice device = Images.open(image, MAPPED.withReadOnly(true))) {
-Driver driver = new Driver(device);
-BlockIo read = driver.leasable(2, 1);
-driver.run(read);
-Lease lease = read.lease();
-assertThat(lease.isIntact()).isTrue();
-assertThat(lease.tryCopy(lease.position(), read.memory().address(), 512)).isTrue();
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1024})
+    void aLeaseThatIsTruncatedAwayGivesNoCopy(int newSize) throws IOException {
+        try (BlockDevice device = Images.open(image, MAPPED.withReadOnly(true))) {
+            Driver driver = new Driver(device);
+            BlockIo read = driver.leasable(2, 1);
+            driver.run(read);
+            Lease lease = read.lease();
+            assertThat(lease.isIntact()).isTrue();
+            assertThat(lease.tryCopy(lease.position(), read.memory().address(), 512))
+                    .isTrue();
 
-resize(newSize);
+            resize(newSize);
 
-assertThat(lease.isIntact()).isFalse();
-assertThat(lease.tryCopy(lease.position(), read.memory().address(), 512)).isFalse();
-lease.release();
-}
-}
+            assertThat(lease.isIntact()).isFalse();
+            assertThat(lease.tryCopy(lease.position(), read.memory().address(), 512))
+                    .isFalse();
+            lease.release();
+        }
+    }
 
     @Test
     void aRamDiskCommitsOnlyWhatIsWritten() throws IOException {

@@ -145,7 +145,5 @@ public final class VirtualDisk implements BlockDevice {
             }
             return count;
         }
-
-
     }
 }

@@ -11,11 +11,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param minRetransmitTimeout a requester resends once the measured round trip suggests a loss, but no sooner than
  *     this and no later than the connection's ACK timeout; a long value leaves only the ACK timeout
+ * @param resendsEarlyAfterLoss whether it may resend sooner than that for a while after a packet was really lost
  * @param seed picks queue pair numbers and keys, which should differ between runs unless a test needs them repeated
  * @param congestionControl with null, packets are not ECN-capable, and marks and CNPs are only counted
  */
 public record DeviceOptions(
-        Duration minRetransmitTimeout, long seed, @Nullable CongestionControl congestionControl) {
+        Duration minRetransmitTimeout,
+        boolean resendsEarlyAfterLoss,
+        long seed,
+        @Nullable CongestionControl congestionControl) {
     private static final Duration DEFAULT_MIN_RETRANSMIT_TIMEOUT = Duration.ofMillis(10);
 
     public DeviceOptions {
@@ -28,19 +32,21 @@ public record DeviceOptions(
     public static DeviceOptions defaults() {
         return new DeviceOptions(
                 DEFAULT_MIN_RETRANSMIT_TIMEOUT,
+                true,
                 new SplittableRandom().nextLong(),
                 Dcqcn.connectX(Dcqcn.UNKNOWN_LINE_RATE));
     }
 
+    /** Sets a floor that holds after a loss too. */
     public DeviceOptions withMinRetransmitTimeout(Duration timeout) {
-        return new DeviceOptions(timeout, seed, congestionControl);
+        return new DeviceOptions(timeout, false, seed, congestionControl);
     }
 
     public DeviceOptions withSeed(long newSeed) {
-        return new DeviceOptions(minRetransmitTimeout, newSeed, congestionControl);
+        return new DeviceOptions(minRetransmitTimeout, resendsEarlyAfterLoss, newSeed, congestionControl);
     }
 
     public DeviceOptions withCongestionControl(@Nullable CongestionControl control) {
-        return new DeviceOptions(minRetransmitTimeout, seed, control);
+        return new DeviceOptions(minRetransmitTimeout, resendsEarlyAfterLoss, seed, control);
     }
 }

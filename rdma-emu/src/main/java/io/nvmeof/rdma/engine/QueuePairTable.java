@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** A device's queue pairs by number. Numbers start at random and count on, so a late packet finds no successor. */
 final class QueuePairTable {
     /** The low numbers are special in InfiniBand, and so is the highest. */
-private static final int FIRST_NUMBER = 1 << Shard.GROUP_SHIFT;
+    private static final int FIRST_NUMBER = 1 << Shard.GROUP_SHIFT;
 
     private static final int MAX_QUEUE_PAIRS = 65_536;
 
@@ -25,25 +25,25 @@ private static final int FIRST_NUMBER = 1 << Shard.GROUP_SHIFT;
         lastNumber = random.nextInt(FIRST_NUMBER, Bth.QUEUE_PAIR_MASK);
     }
 
-RcQueuePair create(IntFunction<RcQueuePair> withNumber) {
-if (byNumber.size() >= MAX_QUEUE_PAIRS) {
-throw new IllegalStateException("the device has reached its limit of " + MAX_QUEUE_PAIRS + " queue pairs");
-}
-do {
-advance();
-} while (shard.ownerOfQueuePair(lastNumber) != shard.index() || byNumber.containsKey(lastNumber));
-RcQueuePair queuePair = withNumber.apply(lastNumber);
-byNumber.put(lastNumber, queuePair);
-return queuePair;
-}
+    RcQueuePair create(IntFunction<RcQueuePair> withNumber) {
+        if (byNumber.size() >= MAX_QUEUE_PAIRS) {
+            throw new IllegalStateException("the device has reached its limit of " + MAX_QUEUE_PAIRS + " queue pairs");
+        }
+        do {
+            advance();
+        } while (shard.ownerOfQueuePair(lastNumber) != shard.index() || byNumber.containsKey(lastNumber));
+        RcQueuePair queuePair = withNumber.apply(lastNumber);
+        byNumber.put(lastNumber, queuePair);
+        return queuePair;
+    }
 
-/** To the next number or, from another shard's group, to the start of the next group. */
-private void advance() {
-if (shard.ownerOfQueuePair(lastNumber) != shard.index()) {
-lastNumber |= (1 << Shard.GROUP_SHIFT) - 1;
-}
-lastNumber = lastNumber + 1 >= Bth.QUEUE_PAIR_MASK ? FIRST_NUMBER : lastNumber + 1;
-}
+    /** To the next number or, from another shard's group, to the start of the next group. */
+    private void advance() {
+        if (shard.ownerOfQueuePair(lastNumber) != shard.index()) {
+            lastNumber |= (1 << Shard.GROUP_SHIFT) - 1;
+        }
+        lastNumber = lastNumber + 1 >= Bth.QUEUE_PAIR_MASK ? FIRST_NUMBER : lastNumber + 1;
+    }
 
     @Nullable
     RcQueuePair find(int number) {

@@ -1,6 +1,5 @@
 package io.nvmeof.rdma.engine;
 
-import org.openjdk.jmh.annotations.State;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.rdma.Counter;
@@ -27,6 +26,7 @@ final class RcQueuePair implements QueuePair {
     private record Roles(
             PeerPath path,
             Requester requester,
+            EarlyResend earlyResend,
             Completer completer,
             Responder responder,
             Pacer pacer,
@@ -84,11 +84,17 @@ final class RcQueuePair implements QueuePair {
                 path.retry(),
                 engine.options().minRetransmitTimeout(),
                 engine.scheduler().newAlarm(_ -> onDeadline()));
+        EarlyResend earlyResend = new EarlyResend(
+                engine.options().resendsEarlyAfterLoss(),
+                timer,
+                engine.scheduler().newAlarm(_ -> onEarlyDeadline()));
         sends.startAt(path.sendPsn());
-        Requester requester = new Requester(sends, transmitter, window, timer, path.initiatorDepth(), engine.scratch());
+        Requester requester =
+                new Requester(sends, transmitter, window, timer, earlyResend, path.initiatorDepth(), engine.scratch());
         Completer completer = new Completer(this, sends, transmitter, requester, timer, path.retry());
         Responder responder = new Responder(this, domain, receives, transmitter, path);
-        roles = new Roles(path, requester, completer, responder, pacer, new Notifier(engine, transmitter, ticket));
+        roles = new Roles(
+                path, requester, earlyResend, completer, responder, pacer, new Notifier(engine, transmitter, ticket));
     }
 
     @Override
@@ -203,6 +209,12 @@ final class RcQueuePair implements QueuePair {
         askForVisit(connected);
     }
 
+    private void onEarlyDeadline() {
+        Roles connected = requireNonNull(roles);
+        connected.requester().onEarlyDeadline();
+        askForVisit(connected);
+    }
+
     /**
      * Requests usually go first, since a short ACK can end their GSO batch but cannot start one. When they use up the
      * visit, the responder goes first in the next.
@@ -223,15 +235,20 @@ final class RcQueuePair implements QueuePair {
         return sent + notifications;
     }
 
-/** Sends only what belongs to an early stage. A call of {@link #transmit} must follow. */
-int transmitEarly(Stage stage, int limit, long nowNs) {
-Roles connected = requireNonNull(roles);
-int sent = stage == Stage.DATA ? connected.responder().transmitResponses(limit, nowNs) : 0;
-return sent + connected.requester().transmit(stage, limit - sent, nowNs);
-}
+    /** Sends only what belongs to an early stage. A call of {@link #transmit} must follow. */
+    int transmitEarly(Stage stage, int limit, long nowNs) {
+        Roles connected = requireNonNull(roles);
+        int sent = stage == Stage.DATA ? connected.responder().transmitResponses(limit, nowNs) : 0;
+        return sent + connected.requester().transmit(stage, limit - sent, nowNs);
+    }
 
     void completeReceive(Work work, Completion.Status status) {
         receiveCompletions.complete(work, this, status);
+    }
+
+    /** The path has lost one of the peer's packets, and so may well lose this end's. */
+    void noteGap() {
+        requireNonNull(roles).earlyResend().onLoss();
     }
 
     void noteCarried(int payloadBytes) {

@@ -84,7 +84,7 @@ final class Replies {
     }
 
     int transmitResponses(int limit, int msn, long nowNs) {
-int sent = 0;
+        int sent = 0;
         while (sent < limit && !reads.isEmpty()) {
             Frame frame = transmitter.claim(nowNs);
             if (frame == null) {
@@ -95,11 +95,13 @@ int sent = 0;
             }
         }
         return sent;
-}
+    }
 
-int transmit(int limit, int msn, long nowNs) {
-int sent = transmitResponses(limit, msn, nowNs);
-if (sent < limit && isAcknowledgementNext() && transmitter.sendAcknowledgement(syndrome, acknowledgedPsn, msn, nowNs)) {
+    int transmit(int limit, int msn, long nowNs) {
+        int sent = transmitResponses(limit, msn, nowNs);
+        if (sent < limit
+                && isAcknowledgementNext()
+                && transmitter.sendAcknowledgement(syndrome, acknowledgedPsn, msn, nowNs)) {
             syndrome = NO_SYNDROME;
             sent++;
         }

@@ -23,6 +23,7 @@ final class Requester {
     private final Transmitter transmitter;
     private final SendWindow window;
     private final RetransmitTimer timer;
+    private final EarlyResend earlyResend;
     private final int maxOutstandingReads;
     private final MemorySegment scratch;
 
@@ -30,19 +31,21 @@ final class Requester {
     private final LongArrayQueue readEnds = new LongArrayQueue(USUAL_READ_COUNT, Work.UNSENT);
 
     private boolean paused;
-private int unaskedPackets;
+    private int unaskedPackets;
 
     Requester(
             SendQueue sends,
             Transmitter transmitter,
             SendWindow window,
             RetransmitTimer timer,
+            EarlyResend earlyResend,
             int initiatorDepth,
             MemorySegment scratch) {
         this.sends = sends;
         this.transmitter = transmitter;
         this.window = window;
         this.timer = timer;
+        this.earlyResend = earlyResend;
         this.scratch = scratch;
         // With a depth of zero a READ still goes out, and so fails with the peer's NAK instead of hanging.
         maxOutstandingReads = Math.max(1, initiatorDepth);
@@ -55,8 +58,8 @@ private int unaskedPackets;
     }
 
     int transmit(Stage stage, int limit, long nowNs) {
-int sent = 0;
-while (sent < limit && mayTransmit() && stage.takes(requireNonNull(sends.current()))) {
+        int sent = 0;
+        while (sent < limit && mayTransmit() && stage.takes(requireNonNull(sends.current()))) {
             Frame frame = transmitter.claim(nowNs);
             if (frame == null) {
                 break;
@@ -85,10 +88,12 @@ while (sent < limit && mayTransmit() && stage.takes(requireNonNull(sends.current
         window.onConfirmed(packets);
         window.setInFlight(sends.inFlight(), !readEnds.isEmpty());
         timer.onProgress(sends.unacknowledged(), sends.inFlight() > 0, nowNs);
+        earlyResend.onProgress(sends.unacknowledged(), nowNs);
     }
 
     /** The peer has reported a gap. */
     void goBack() {
+        earlyResend.onLoss();
         if (!paused) {
             window.onLoss(sends.unacknowledged(), sends.end());
             rewind();
@@ -118,8 +123,16 @@ while (sent < limit && mayTransmit() && stage.takes(requireNonNull(sends.current
         return timer.onExpiry();
     }
 
+    void onEarlyDeadline() {
+        transmitter.count(Counter.ACK_TIMEOUTS);
+        earlyResend.onExpiry();
+        window.onTimeout();
+        rewind();
+    }
+
     void stop() {
         timer.stop();
+        earlyResend.stop();
         window.close();
     }
 
@@ -127,6 +140,7 @@ while (sent < limit && mayTransmit() && stage.takes(requireNonNull(sends.current
         sends.rewind();
         window.setInFlight(0, false);
         timer.onRewind();
+        earlyResend.stop();
     }
 
     private boolean isUnblocked(Work work) {
@@ -168,6 +182,7 @@ while (sent < limit && mayTransmit() && stage.takes(requireNonNull(sends.current
         sends.advance(work, packets);
         window.setInFlight(sends.inFlight(), !readEnds.isEmpty());
         timer.onSent(sequence, fresh, nowNs);
+        earlyResend.onAsked(sequence + packets - 1, nowNs);
         transmitter.send(frame, Opcode.READ_REQUEST, Psn.of(sequence), true, nowNs);
     }
 
@@ -180,10 +195,10 @@ while (sent < limit && mayTransmit() && stage.takes(requireNonNull(sends.current
         boolean fresh = sequence == sends.end();
         Opcode opcode;
         int length = Math.min(transmitter.mtuBytes(), work.length() - position);
-if (work.divisible && transmitter.batchesRuns()) {
-opcode = Opcode.WRITE_ONLY;
-Reth.put(frame.header(), work.remoteAddress + position, work.remoteKey, length);
-} else if (work.operation() == Operation.WRITE) {
+        if (work.divisible && transmitter.batchesRuns()) {
+            opcode = Opcode.WRITE_ONLY;
+            Reth.put(frame.header(), work.remoteAddress + position, work.remoteKey, length);
+        } else if (work.operation() == Operation.WRITE) {
             opcode = Opcode.write(first, last, work.trailer());
             if (first) {
                 Reth.put(frame.header(), work.remoteAddress, work.remoteKey, work.length());
@@ -199,16 +214,22 @@ Reth.put(frame.header(), work.remoteAddress + position, work.remoteKey, length);
         window.setInFlight(sends.inFlight(), !readEnds.isEmpty());
         boolean ackRequest = asksForAck(work, last);
         timer.onSent(sequence, fresh && ackRequest, nowNs);
+        if (ackRequest) {
+            earlyResend.onAsked(sequence, nowNs);
+        }
         transmitter.send(frame, opcode, Psn.of(sequence), ackRequest, nowNs);
     }
 
-/** Soft-RoCE ACKs only when asked. So the packet that fills the window must ask, and one that nothing follows. */
-private boolean asksForAck(Work work, boolean last) {
-    boolean awaited = last && (work.signalled || work.next == null);
-    boolean asks = awaited || ++unaskedPackets == ACK_INTERVAL_PACKETS || window.isFull() || transmitter.pacer().isSlow();
-    if (asks) {
-        unaskedPackets = 0;
+    /** Soft-RoCE ACKs only when asked. So the packet that fills the window must ask, and one that nothing follows. */
+    private boolean asksForAck(Work work, boolean last) {
+        boolean awaited = last && (work.signalled || work.next == null);
+        boolean asks = awaited
+                || ++unaskedPackets == ACK_INTERVAL_PACKETS
+                || window.isFull()
+                || transmitter.pacer().isSlow();
+        if (asks) {
+            unaskedPackets = 0;
+        }
+        return asks;
     }
-    return asks;
-}
 }

@@ -88,9 +88,9 @@ final class Responder {
         return replies.isAcknowledgementNext();
     }
 
-int transmitResponses(int limit, long nowNs) {
-return replies.transmitResponses(limit, completedMessages, nowNs);
-}
+    int transmitResponses(int limit, long nowNs) {
+        return replies.transmitResponses(limit, completedMessages, nowNs);
+    }
 
     int transmit(int limit, long nowNs) {
         return replies.transmit(limit, completedMessages, nowNs);
@@ -106,6 +106,7 @@ return replies.transmitResponses(limit, completedMessages, nowNs);
         transmitter.count(Counter.DROP_OUT_OF_SEQUENCE);
         if (!awaitingResend) { // IBA C9-80
             awaitingResend = true;
+            queuePair.noteGap();
             transmitter.count(Counter.SEQUENCE_NAKS_SENT);
             replies.acknowledge(Aeth.NAK_SEQUENCE, expectedPsn);
         }

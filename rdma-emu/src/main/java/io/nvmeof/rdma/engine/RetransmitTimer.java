@@ -72,6 +72,15 @@ final class RetransmitTimer {
         return waitedNs < patienceNs;
     }
 
+    long timeoutNs() {
+        return timeoutNs;
+    }
+
+    /** What a round trip rarely exceeds. Zero until one has been measured. */
+    long roundTripBoundNs() {
+        return meanNs + VARIATION_MARGIN * variationNs;
+    }
+
     /** The longest that a process which never stood still can have waited for the answer that it has just got. */
     long longestWaitNs() {
         return waitedNs + timeoutNs;
@@ -99,6 +108,6 @@ final class RetransmitTimer {
     }
 
     private long estimateNs() {
-        return Math.clamp(meanNs + VARIATION_MARGIN * variationNs, minTimeoutNs, maxTimeoutNs);
+        return Math.clamp(roundTripBoundNs(), minTimeoutNs, maxTimeoutNs);
     }
 }

@@ -1,8 +1,8 @@
 package io.nvmeof.rdma.engine;
 
-import java.util.ArrayList;
 import io.nvmeof.rdma.loop.Task;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.PriorityQueue;
 import java.util.function.LongConsumer;
@@ -16,7 +16,7 @@ final class Scheduler {
 
     private final ArrayDeque<Ticket> ready = new ArrayDeque<>();
     private final ArrayList<Ticket> cohort = new ArrayList<>();
-private final PriorityQueue<Alarm> alarms = new PriorityQueue<>(Comparator.comparingLong(a -> a.alarmNs));
+    private final PriorityQueue<Alarm> alarms = new PriorityQueue<>(Comparator.comparingLong(a -> a.alarmNs));
 
     Ticket ticketFor(RcQueuePair queuePair) {
         return new Ticket(queuePair);
@@ -27,27 +27,27 @@ private final PriorityQueue<Alarm> alarms = new PriorityQueue<>(Comparator.compa
         return new Alarm(action);
     }
 
-/** Like {@link #transmit}, for a link that batches runs: queue pairs go through the {@link Stage}s together. */
-int transmitInStages(long nowNs) {
-    if (ready.size() < 2) {
-        return transmit(nowNs);
+    /** Like {@link #transmit}, for a link that batches runs: queue pairs go through the {@link Stage}s together. */
+    int transmitInStages(long nowNs) {
+        if (ready.size() < 2) {
+            return transmit(nowNs);
+        }
+        int sent = 0;
+        while (sent < PACKETS_PER_TURN && cohort.size() < PACKETS_PER_TURN && !ready.isEmpty()) {
+            Ticket ticket = ready.remove();
+            cohort.add(ticket);
+            sent += ticket.queuePair.transmitEarly(Stage.DATA, PACKETS_PER_VISIT, nowNs);
+        }
+        for (int i = 0; i < cohort.size(); i++) {
+            sent += cohort.get(i).queuePair.transmitEarly(Stage.SHORT_REQUESTS, PACKETS_PER_VISIT, nowNs);
+        }
+        for (int i = 0; i < cohort.size(); i++) {
+            sent += cohort.get(i).visit(nowNs);
+        }
+        cohort.clear();
+        // A visit that sends nothing may still have made another queue pair ready.
+        return sent > 0 ? sent : transmit(nowNs);
     }
-    int sent = 0;
-while (sent < PACKETS_PER_TURN && cohort.size() < PACKETS_PER_TURN && !ready.isEmpty()) {
-        Ticket ticket = ready.remove();
-        cohort.add(ticket);
-        sent += ticket.queuePair.transmitEarly(Stage.DATA, PACKETS_PER_VISIT, nowNs);
-    }
-    for (int i = 0; i < cohort.size(); i++) {
-        sent += cohort.get(i).queuePair.transmitEarly(Stage.SHORT_REQUESTS, PACKETS_PER_VISIT, nowNs);
-    }
-    for (int i = 0; i < cohort.size(); i++) {
-        sent += cohort.get(i).visit(nowNs);
-    }
-    cohort.clear();
-// A visit that sends nothing may still have made another queue pair ready.
-return sent > 0 ? sent : transmit(nowNs);
-}
 
     /** Visits the ready queue pairs in turn, until the link takes nothing from any of them. */
     int transmit(long nowNs) {
@@ -104,10 +104,10 @@ return sent > 0 ? sent : transmit(nowNs);
             }
         }
 
-private int visit(long nowNs) {
-isReady = false;
-return queuePair.transmit(PACKETS_PER_VISIT, nowNs);
-}
+        private int visit(long nowNs) {
+            isReady = false;
+            return queuePair.transmit(PACKETS_PER_VISIT, nowNs);
+        }
     }
 
     /** A deadline that is cheap to move. */

@@ -146,8 +146,8 @@ public final class SoftDevice implements RdmaDevice {
                 return 0;
             }
             Scheduler scheduler = engine.scheduler();
-int sent = management.transmit(nowNs);
-sent += link.batchesRuns() ? scheduler.transmitInStages(nowNs) : scheduler.transmit(nowNs);
+            int sent = management.transmit(nowNs);
+            sent += link.batchesRuns() ? scheduler.transmitInStages(nowNs) : scheduler.transmit(nowNs);
             if (sent > 0) {
                 link.flush(nowNs);
                 counters.add(Counter.PACKETS_SENT, sent);

@@ -2,6 +2,7 @@ package io.nvmeof.rdma.engine;
 
 import io.nvmeof.rdma.engine.work.Work;
 import io.nvmeof.rdma.verbs.Operation;
+
 /**
  * What a queue pair may send in one part of a turn. On a link that batches runs, all queue pairs send their data, then
  * their short requests, then the rest, which is mostly ACKs. Packets of equal length are then neighbours.

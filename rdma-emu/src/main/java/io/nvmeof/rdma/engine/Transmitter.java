@@ -37,10 +37,10 @@ final class Transmitter {
     }
 
     boolean batchesRuns() {
-return link.batchesRuns();
-}
+        return link.batchesRuns();
+    }
 
-int mtuBytes() {
+    int mtuBytes() {
         return mtuBytes;
     }
 

@@ -1,11 +1,11 @@
 package io.nvmeof.rdma.link;
 
-import io.nvmeof.rdma.LentRegion;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.LentRegion;
 import java.lang.foreign.MemorySegment;
+import java.util.Objects;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** One packet between a device and its link: transport headers, a reference to the payload, and addresses. Reused. */
 public final class Frame {
@@ -18,8 +18,8 @@ public final class Frame {
     private long payloadOffset;
     private int payloadLength;
     private boolean payloadUnstable;
-private @Nullable LentRegion lender;
-private boolean repeated;
+    private @Nullable LentRegion lender;
+    private boolean repeated;
     private long sourceHigh;
     private long sourceLow;
     private long destinationHigh;
@@ -67,63 +67,63 @@ private boolean repeated;
         payloadOffset = offset;
         payloadLength = length;
         payloadUnstable = false;
-lender = null;
+        lender = null;
     }
 
-/**
- * Makes a part of a lent region the payload, which is unstable.
- *
- * @param isRepeat whether it has been sent before, and may have been lost because its known checksums are wrong
- */
-public void setLentPayload(LentRegion region, int position, int length, boolean isRepeat) {
-    setPayload(region.memory(), region.offset() + position, length);
-    if (region.isLent()) {
-        payloadUnstable = true;
-        lender = region;
-        repeated = isRepeat;
+    /**
+     * Makes a part of a lent region the payload, which is unstable.
+     *
+     * @param isRepeat whether it has been sent before, and may have been lost because its known checksums are wrong
+     */
+    public void setLentPayload(LentRegion region, int position, int length, boolean isRepeat) {
+        setPayload(region.memory(), region.offset() + position, length);
+        if (region.isLent()) {
+            payloadUnstable = true;
+            lender = region;
+            repeated = isRepeat;
+        }
     }
-}
 
-/** The region that lends the payload, if one does. */
-public @Nullable LentRegion lender() {
-    return lender;
-}
+    /** The region that lends the payload, if one does. */
+    public @Nullable LentRegion lender() {
+        return lender;
+    }
 
-/** Whether a lent payload must be checksummed anew. */
-public boolean isRepeated() {
-    return repeated;
-}
+    /** Whether a lent payload must be checksummed anew. */
+    public boolean isRepeated() {
+        return repeated;
+    }
 
     public void clearPayload() {
         setPayload(MemorySegment.NULL, 0, 0);
     }
 
-/** Copies the first bytes of the payload. If they were in pages that have gone, it gives zeros and returns false. */
-public boolean copyPayloadTo(MemorySegment destination, long offset, int length) {
-    if (!payloadUnstable) {
-        MemorySegment.copy(payload, payloadOffset, destination, offset, length);
-        return true;
+    /** Copies the first bytes of the payload. If they were in pages that have gone, it gives zeros and returns false. */
+    public boolean copyPayloadTo(MemorySegment destination, long offset, int length) {
+        if (!payloadUnstable) {
+            MemorySegment.copy(payload, payloadOffset, destination, offset, length);
+            return true;
+        }
+        Objects.checkFromIndexSize(offset, length, destination.byteSize());
+        boolean copied = (lender != null && length == payloadLength)
+                ? lender.tryCopy(payloadOffset, destination.address() + offset, length)
+                : tryCopyMapped(destination, offset, length);
+        if (!copied) {
+            destination.asSlice(offset, length).fill((byte) 0);
+        }
+        return copied;
     }
-    Objects.checkFromIndexSize(offset, length, destination.byteSize());
-    boolean copied = lender != null && length == payloadLength
-        ? lender.tryCopy(payloadOffset, destination.address() + offset, length)
-        : tryCopyMapped(destination, offset, length);
-    if (!copied) {
-        destination.asSlice(offset, length).fill((byte) 0);
-    }
-    return copied;
-}
 
-private boolean tryCopyMapped(MemorySegment destination, long offset, int length) {
-    try {
-        MemorySegment.copy(payload, payloadOffset, destination, offset, length);
-        // The JVM reports a fault on its way back from the next native method, and this one is cheap.
-        var _ = Thread.holdsLock(this);
-        return true;
-    } catch (InternalError fault) {
-        return false;
+    private boolean tryCopyMapped(MemorySegment destination, long offset, int length) {
+        try {
+            MemorySegment.copy(payload, payloadOffset, destination, offset, length);
+            // The JVM reports a fault on its way back from the next native method, and this one is cheap.
+            var _ = Thread.holdsLock(this);
+            return true;
+        } catch (InternalError fault) {
+            return false;
+        }
     }
-}
 
     /** For memory that is about to be reused, or a file mapping: a checksum over a truncated one kills the JVM. */
     public void markPayloadUnstable() {
@@ -176,9 +176,9 @@ private boolean tryCopyMapped(MemorySegment destination, long offset, int length
         headerLength = other.headerLength;
         setPayload(other.payload, other.payloadOffset, other.payloadLength);
         markPayloadUnstable();
-lender = other.lender;
-repeated = true;
-copyEnvelopeFrom(other);
+        lender = other.lender;
+        repeated = true;
+        copyEnvelopeFrom(other);
     }
 
     /** Takes on what travels outside the transport headers: addresses, traffic class and flow. */
@@ -198,8 +198,7 @@ copyEnvelopeFrom(other);
         this.refused = refused;
     }
 
-    /**
-     * The number of the connected queue pair that sends it. */
+    /** The number of the connected queue pair that sends it. */
     public int flow() {
         return flow;
     }

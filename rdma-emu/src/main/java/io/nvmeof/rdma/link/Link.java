@@ -33,10 +33,10 @@ public interface Link extends AutoCloseable {
         return false;
     }
 
-/** Whether a run of equally long packets to one address costs much less than as many single ones. */
-default boolean batchesRuns() {
-return false;
-}
+    /** Whether a run of equally long packets to one address costs much less than as many single ones. */
+    default boolean batchesRuns() {
+        return false;
+    }
 
     /** Which part of its address's traffic this link receives. */
     default Shard shard() {

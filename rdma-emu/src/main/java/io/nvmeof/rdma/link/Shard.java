@@ -12,20 +12,20 @@ public record Shard(int index, int count) {
     public static final Shard WHOLE = new Shard(0, 1);
 
     /** A queue pair's owner follows from the bits of its number above these. */
-public static final int GROUP_SHIFT = 16;
+    public static final int GROUP_SHIFT = 16;
 
-/** Each shard needs a group, and the first is left to the special queue pairs. */
-public static final int MAX_COUNT = Bth.QUEUE_PAIR_MASK >>> GROUP_SHIFT;
+    /** Each shard needs a group, and the first is left to the special queue pairs. */
+    public static final int MAX_COUNT = Bth.QUEUE_PAIR_MASK >>> GROUP_SHIFT;
 
-public Shard {
-Objects.checkIndex(index, count);
-Objects.checkIndex(count, MAX_COUNT);
-}
+    public Shard {
+        Objects.checkIndex(index, count);
+        Objects.checkIndex(count, MAX_COUNT);
+    }
 
-/** Whether two queue pairs of a peer have one owner, however many shards it has. */
-public static boolean surelyShare(int queuePairNumber, int otherNumber) {
-return queuePairNumber >>> GROUP_SHIFT == otherNumber >>> GROUP_SHIFT;
-}
+    /** Whether two queue pairs of a peer have one owner, however many shards it has. */
+    public static boolean surelyShare(int queuePairNumber, int otherNumber) {
+        return queuePairNumber >>> GROUP_SHIFT == otherNumber >>> GROUP_SHIFT;
+    }
 
     public int ownerOfQueuePair(int queuePairNumber) {
         return (queuePairNumber >>> GROUP_SHIFT) % count;

@@ -1,8 +1,8 @@
 package io.nvmeof.rdma.verbs;
 
-import io.nvmeof.rdma.LentRegion;
 import static java.util.Objects.requireNonNull;
 
+import io.nvmeof.rdma.LentRegion;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +30,7 @@ public final class WorkRequest {
     private final Buffer[] buffers =
             Stream.generate(Buffer::new).limit(MAX_BUFFERS).toArray(Buffer[]::new);
     private int bufferCount;
-private @Nullable LentRegion lent;
+    private @Nullable LentRegion lent;
     private int length;
     private Operation operation = Operation.SEND;
     private long id;
@@ -40,7 +40,7 @@ private @Nullable LentRegion lent;
     private boolean hasImmediate;
     private int immediate;
     private boolean invalidates;
-private boolean divisible;
+    private boolean divisible;
 
     /** Starts a SEND. The id comes back in its completion. */
     public WorkRequest send(long id) {
@@ -70,9 +70,9 @@ private boolean divisible;
     public WorkRequest add(MemoryRegion region, long offset, int bufferLength) {
         Objects.checkFromIndexSize(offset, bufferLength, region.length());
         if (lent != null) {
-throw new IllegalStateException("a lent region is its work request's only buffer");
-}
-if (bufferCount == MAX_BUFFERS || bufferLength > MAX_MESSAGE_BYTES - length) {
+            throw new IllegalStateException("a lent region is its work request's only buffer");
+        }
+        if (bufferCount == MAX_BUFFERS || bufferLength > MAX_MESSAGE_BYTES - length) {
             throw new IllegalArgumentException("a work request holds at most 16 buffers and 1 GiB");
         }
         Buffer buffer = buffers[bufferCount++];
@@ -83,25 +83,26 @@ if (bufferCount == MAX_BUFFERS || bufferLength > MAX_MESSAGE_BYTES - length) {
         return this;
     }
 
-/** Makes the first bytes of a lent region all that a WRITE or SEND sends. */
-public WorkRequest add(LentRegion region, int regionLength) {
-    Objects.checkFromIndexSize(region.offset(), regionLength, region.memory().byteSize());
-    if (bufferCount > 0 || lent != null || (operation != Operation.SEND && operation != Operation.WRITE)) {
-        throw new IllegalStateException("a lent region is the only buffer of a WRITE or a SEND");
+    /** Makes the first bytes of a lent region all that a WRITE or SEND sends. */
+    public WorkRequest add(LentRegion region, int regionLength) {
+        Objects.checkFromIndexSize(
+                region.offset(), regionLength, region.memory().byteSize());
+        if (bufferCount > 0 || lent != null || (operation != Operation.SEND && operation != Operation.WRITE)) {
+            throw new IllegalStateException("a lent region is the only buffer of a WRITE or a SEND");
+        }
+        lent = region;
+        length = regionLength;
+        return this;
     }
-    lent = region;
-    length = regionLength;
-    return this;
-}
 
-/** Lets a WRITE go as one message for each packet, where a link sends packets of equal length more cheaply. */
-public WorkRequest divisible() {
-    if (operation != Operation.WRITE || hasImmediate) {
-        throw new IllegalStateException("only a WRITE without immediate data is divisible");
+    /** Lets a WRITE go as one message for each packet, where a link sends packets of equal length more cheaply. */
+    public WorkRequest divisible() {
+        if (operation != Operation.WRITE || hasImmediate) {
+            throw new IllegalStateException("only a WRITE without immediate data is divisible");
+        }
+        divisible = true;
+        return this;
     }
-    divisible = true;
-    return this;
-}
 
     /** Adds 32 bits that the peer finds in its receive completion. A WRITE then uses up one of the peer's receives. */
     public WorkRequest withImmediate(int value) {
@@ -160,13 +161,13 @@ public WorkRequest divisible() {
         return length;
     }
 
-public boolean isDivisible() {
-return divisible;
-}
+    public boolean isDivisible() {
+        return divisible;
+    }
 
-public @Nullable LentRegion lentRegion() {
-return lent;
-}
+    public @Nullable LentRegion lentRegion() {
+        return lent;
+    }
 
     public int bufferCount() {
         return bufferCount;
@@ -194,8 +195,8 @@ return lent;
         signalled = true;
         hasImmediate = false;
         invalidates = false;
-divisible = false;
-lent = null;
-return this;
+        divisible = false;
+        lent = null;
+        return this;
     }
 }

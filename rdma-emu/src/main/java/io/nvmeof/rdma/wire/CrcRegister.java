@@ -64,24 +64,24 @@ final class CrcRegister {
             int shift =
                     Math.min(Integer.numberOfTrailingZeros(Integer.highestOneBit(length - done)), LONGEST_BLOCK_SHIFT);
             // CRC32 cannot be given a register.
-result = addBlock(result, checksumOf(address + done, 1 << shift), shift);
+            result = addBlock(result, checksumOf(address + done, 1 << shift), shift);
             done += 1 << shift;
         }
         return addByTable(result, address + done, length - done);
     }
 
-/** The CRC-32 of off-heap memory, unchecked. */
-int checksumOf(long address, int length) {
-    bulk.reset();
-    bulk.update(view(address, length));
-    return (int) bulk.getValue();
-}
+    /** The CRC-32 of off-heap memory, unchecked. */
+    int checksumOf(long address, int length) {
+        bulk.reset();
+        bulk.update(view(address, length));
+        return (int) bulk.getValue();
+    }
 
-/** Adds a block of {@code 1 << shift} bytes, given its CRC-32. */
-static int addBlock(int register, int checksum, int shift) {
-    // A CRC is linear, so the register's difference to the checksum's own start can be added after.
-    return skipZeros(register ^ INITIAL, shift) ^ ~checksum;
-}
+    /** Adds a block of {@code 1 << shift} bytes, given its CRC-32. */
+    static int addBlock(int register, int checksum, int shift) {
+        // A CRC is linear, so the register's difference to the checksum's own start can be added after.
+        return skipZeros(register ^ INITIAL, shift) ^ ~checksum;
+    }
 
     static int multiply(int left, int right) {
         int product = 0;

@@ -1,9 +1,9 @@
 package io.nvmeof.rdma.wire;
 
-import io.nvmeof.rdma.LentRegion;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.LentRegion;
 import io.nvmeof.rdma.PathMtu;
 import org.agrona.DirectBuffer;
 
@@ -45,7 +45,7 @@ public final class Icrc {
 
     private static final int PIECE_SHIFT = Integer.numberOfTrailingZeros(LentRegion.CHECKSUM_BYTES);
 
-private static final int KNOWN_HEADERS = 256;
+    private static final int KNOWN_HEADERS = 256;
     /** Spreads the usual lengths, which differ by multiples of four, so that their runs of IDs rarely meet. */
     private static final int KNOWN_HEADER_STRIDE = 11;
 
@@ -84,21 +84,21 @@ private static final int KNOWN_HEADERS = 256;
      */
     public int compute(int ipv4Id, DirectBuffer headers, int headerLength, long payloadAddress, int payloadLength) {
         return finish(throughHeaders(ipv4Id, headers, headerLength, payloadLength), payloadAddress, payloadLength);
-}
+    }
 
-/** Like {@link #compute}, for a payload of whole pieces whose checksums are known, and so without reading it. */
-public int combine(int ipv4Id, DirectBuffer headers, int headerLength, int[] checksums, int pieces) {
-int register = throughHeaders(ipv4Id, headers, headerLength, pieces << PIECE_SHIFT);
-for (int piece = 0; piece < pieces; piece++) {
-register = CrcRegister.addBlock(register, checksums[piece], PIECE_SHIFT);
-}
-return ~register;
-}
+    /** Like {@link #compute}, for a payload of whole pieces whose checksums are known, and so without reading it. */
+    public int combine(int ipv4Id, DirectBuffer headers, int headerLength, int[] checksums, int pieces) {
+        int register = throughHeaders(ipv4Id, headers, headerLength, pieces << PIECE_SHIFT);
+        for (int piece = 0; piece < pieces; piece++) {
+            register = CrcRegister.addBlock(register, checksums[piece], PIECE_SHIFT);
+        }
+        return ~register;
+    }
 
-/** What {@link #combine} needs to know of a piece of {@link LentRegion#CHECKSUM_BYTES}. */
-public int checksumOfPiece(long address) {
-return memory.checksumOf(address, LentRegion.CHECKSUM_BYTES);
-}
+    /** What {@link #combine} needs to know of a piece of {@link LentRegion#CHECKSUM_BYTES}. */
+    public int checksumOfPiece(long address) {
+        return memory.checksumOf(address, LentRegion.CHECKSUM_BYTES);
+    }
 
     /** Like {@link #compute}, for RoCEv1, where a Global Route Header stands in place of IP and UDP. */
     public int computeWithGrh(DirectBuffer headers, int headerLength, long payloadAddress, int payloadLength) {
@@ -109,16 +109,20 @@ return memory.checksumOf(address, LentRegion.CHECKSUM_BYTES);
         register = CrcRegister.addLong(register, Long.reverseBytes(sourceLow));
         register = CrcRegister.addLong(register, Long.reverseBytes(destinationHigh));
         register = CrcRegister.addInt(register, Integer.reverseBytes((int) (destinationLow >>> Integer.SIZE)));
-        return finish(addTransportHeaders(register, (int) destinationLow, headers, headerLength), payloadAddress, payloadLength);
+        return finish(
+                addTransportHeaders(register, (int) destinationLow, headers, headerLength),
+                payloadAddress,
+                payloadLength);
     }
 
     private int throughHeaders(int ipv4Id, DirectBuffer headers, int headerLength, int payloadLength) {
-int udpLength = udpLength(headerLength, payloadLength);
-return addTransportHeaders(throughPorts(ipv4Id, udpLength), udpLength << Short.SIZE | UDP_CHECKSUM, headers, headerLength);
-}
+        int udpLength = udpLength(headerLength, payloadLength);
+        return addTransportHeaders(
+                throughPorts(ipv4Id, udpLength), udpLength << Short.SIZE | UDP_CHECKSUM, headers, headerLength);
+    }
 
-/** Goes on from the last big-endian word before the BTH. */
-private static int addTransportHeaders(int start, int lastWord, DirectBuffer headers, int headerLength) {
+    /** Goes on from the last big-endian word before the BTH. */
+    private static int addTransportHeaders(int start, int lastWord, DirectBuffer headers, int headerLength) {
         int register = CrcRegister.addInts(start, Integer.reverseBytes(lastWord), headers.getInt(0, LITTLE_ENDIAN));
         long restOfBth = headers.getLong(Bth.DESTINATION_OFFSET, LITTLE_ENDIAN);
         register = CrcRegister.addLong(register, restOfBth | BTH_VARIANT_BYTE);
@@ -126,10 +130,10 @@ private static int addTransportHeaders(int start, int lastWord, DirectBuffer hea
             register = CrcRegister.addInt(register, headers.getInt(offset, LITTLE_ENDIAN));
         }
         return register;
-}
+    }
 
-private int finish(int afterHeaders, long payloadAddress, int payloadLength) {
-int register = memory.addMemory(afterHeaders, payloadAddress, payloadLength);
+    private int finish(int afterHeaders, long payloadAddress, int payloadLength) {
+        int register = memory.addMemory(afterHeaders, payloadAddress, payloadLength);
         for (int pad = Bth.padFor(payloadLength); pad > 0; pad--) {
             register = CrcRegister.addByte(register, 0);
         }

@@ -42,6 +42,39 @@ class RecoveryTest {
     }
 
     @Test
+    void aLostResendIsRepeatedLongBeforeTheTimeout() {
+        measureRoundTrip();
+        rig.dropFirst(3, packet -> packet.fromNear() && packet.index() == 2);
+        rig.write(2, 0, 6 * 1024);
+        rig.settle();
+        assertThat(near.statuses()).containsExactly(Status.SUCCESS, Status.SUCCESS);
+        rig.assertSameBytes(0, 6 * 1024);
+    }
+
+    @Test
+    void aPeerThatIsOnlySlowGetsNoEarlyResend() {
+        measureRoundTrip();
+        rig.drop = packet -> !packet.fromNear();
+        rig.write(2, 0, 100);
+        rig.settle();
+        assertThat(near.count(Counter.PACKETS_RETRANSMITTED)).isZero();
+    }
+
+    @Test
+    void oneLossEarnsOnlyAFewEarlyResends() {
+        measureRoundTrip();
+        rig.drop = packet -> packet.index() == 1 && packet.fromNear();
+        rig.write(2, 0, 2 * 1024);
+        rig.settle();
+        assertThat(near.count(Counter.ACK_TIMEOUTS)).isEqualTo(4);
+    }
+
+    private void measureRoundTrip() {
+        rig.connect().write(1, 0, 100);
+        rig.settle();
+    }
+
+    @Test
     void aSendWhoseAckIsLostIsDeliveredOnce() {
         rig.dropFirst(2, packet -> packet.opcode() == Opcode.ACKNOWLEDGE);
         rig.connect().receive(1, 0, 10);
@@ -59,8 +92,6 @@ class RecoveryTest {
         rig.connect().read(1, 0, 64 * 1024);
         rig.write(2, 100_000, 10);
         rig.settle();
-        assertThat(near.done).isEmpty();
-        rig.run(LONG);
         assertThat(rig.sent(Opcode.Family.READ_REQUEST))
                 .extracting(Packet::index)
                 .containsExactly(0, 30, 30);

@@ -72,6 +72,16 @@ final class Metrics {
             count("write_commands", "Writes that succeeded.", labels, volume.total(Statistic.WRITE_COMMANDS));
             count("read_bytes", "Data that was read.", labels, volume.total(Statistic.BYTES_READ));
             count("written_bytes", "Data that was written.", labels, volume.total(Statistic.BYTES_WRITTEN));
+            count(
+                    "sent_in_place_bytes",
+                    "Read data that was sent from the disk's own pages.",
+                    labels,
+                    volume.total(Statistic.BYTES_SENT_IN_PLACE));
+            count(
+                    "sent_copied_bytes",
+                    "Read data that was copied before it was sent.",
+                    labels,
+                    volume.total(Statistic.BYTES_SENT_COPIED));
             count("media_errors", "Commands that the storage failed.", labels, volume.total(Statistic.MEDIA_ERRORS));
         }
     }

@@ -111,8 +111,8 @@ final class TcpTap implements StreamTap {
         for (int done = 0; done < bytes; done += MAX_SEGMENT_BYTES) {
             int length = Math.min(bytes - done, MAX_SEGMENT_BYTES);
             frame.setPayload(PacketEntry.ALL_MEMORY, address + done, length);
-// It may be an image's own pages.
-frame.markPayloadUnstable();
+            // It may be an image's own pages.
+            frame.markPayloadUnstable();
             if (from.progress == Progress.AFTER_LOSS) {
                 spool.countLoss();
             } else if (!put(spool, from, PUSH | ACK, null)) {

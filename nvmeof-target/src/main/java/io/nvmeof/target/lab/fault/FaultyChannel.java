@@ -59,17 +59,16 @@ final class FaultyChannel implements BlockChannel {
         return count + inner.poll(underRules, limit - count);
     }
 
-@Override
-public boolean hasLeases() {
-return inner.hasLeases();
-}
-
+    @Override
+    public boolean hasLeases() {
+        return inner.hasLeases();
+    }
 
     private boolean submitUnderRules(BlockIo io) {
-// Damage to leased pages would be damage to the image.
-io.allowLease(false);
+        // Damage to leased pages would be damage to the image.
+        io.allowLease(false);
         if (io.handler() instanceof CommandRequest request) {
-            boolean reads = io.operation() == BlockOperation.READ ;
+            boolean reads = io.operation() == BlockOperation.READ;
             if (reads && meetsBadBlock(request)) {
                 io.setStatus(BlockStatus.IO_ERROR);
                 return true;

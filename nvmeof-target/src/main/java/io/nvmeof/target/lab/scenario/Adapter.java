@@ -29,11 +29,12 @@ record Adapter(Framing framing, DeviceOptions options, RetryPolicy retry) {
 
     static Adapter read(Layers nic, double lineBitsPerSecond) {
         DeviceOptions defaults = DeviceOptions.defaults();
-        Duration minTimeout = nic.get("min-timeout").or(Adapter::timeout, defaults.minRetransmitTimeout());
+        DeviceOptions timed =
+                nic.get("min-timeout").or(node -> defaults.withMinRetransmitTimeout(timeout(node)), defaults);
         boolean adaptive = nic.get("adaptive-timeout").or(Node::bool, true);
         Layers dcqcn = nic.section("dcqcn");
         Dcqcn settings = dcqcn.place().checked(() -> dcqcn(dcqcn, (long) lineBitsPerSecond));
-        DeviceOptions options = defaults.withMinRetransmitTimeout(adaptive ? minTimeout : Duration.ofDays(1))
+        DeviceOptions options = (adaptive ? timed : defaults.withMinRetransmitTimeout(Duration.ofDays(1)))
                 .withCongestionControl(dcqcn.isOn(false) ? settings : null);
         return new Adapter(readFraming(nic), options, nic.get("ack-timeout").or(Adapter::retry, RetryPolicy.DEFAULT));
     }

@@ -52,8 +52,6 @@ final class BlankDisk implements BlockDevice, BlockChannel {
         return 0;
     }
 
-
-
     @Override
     public void close() {
         // It holds nothing.

@@ -32,10 +32,10 @@ public interface ByteStream {
     /** Takes what it can from the front, and returns how many bytes. It keeps no address, and moves no vector. */
     long write(IoVectors vectors) throws IOException;
 
-/** Whether only the kernel reads what is written, so that it may be a mapping whose pages can vanish. */
-default boolean leavesReadingToKernel() {
-return false;
-}
+    /** Whether only the kernel reads what is written, so that it may be a mapping whose pages can vanish. */
+    default boolean leavesReadingToKernel() {
+        return false;
+    }
 
     void close();
 }

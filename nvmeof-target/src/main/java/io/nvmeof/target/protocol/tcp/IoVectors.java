@@ -55,16 +55,16 @@ public final class IoVectors {
         }
     }
 
-/** Has the vector that ends so many bytes from the front, if one does, end at another address. */
-void moveEnd(long bytesFromFront, long endAddress) {
-long left = bytesFromFront;
-for (int index = 0; left > 0; index++) {
-left -= length(index);
-if (left == 0) {
-set(start + index * VECTOR_BYTES, endAddress - length(index), length(index));
-}
-}
-}
+    /** Has the vector that ends so many bytes from the front, if one does, end at another address. */
+    void moveEnd(long bytesFromFront, long endAddress) {
+        long left = bytesFromFront;
+        for (int index = 0; left > 0; index++) {
+            left -= length(index);
+            if (left == 0) {
+                set(start + index * VECTOR_BYTES, endAddress - length(index), length(index));
+            }
+        }
+    }
 
     long arrayAddress() {
         return array.addressOffset() + start;

@@ -111,8 +111,8 @@ public abstract class PduConnection implements PduReader.Handler {
     /** Bytes have come, and are about to be parsed. */
     protected void onInput() {}
 
-/** What an earlier turn left behind is about to be written. The connection may be closed here. */
-protected void beforeLateWrite() {}
+    /** What an earlier turn left behind is about to be written. The connection may be closed here. */
+    protected void beforeLateWrite() {}
 
     /** The turn's write is over. The peer is keeping up if it took bytes, or was not behind before. */
     protected abstract void onWritten(boolean keepingUp);
@@ -145,11 +145,11 @@ protected void beforeLateWrite() {}
         closed = true;
         reader.stop();
         try {
-// A peer that is behind would not see a termination, and what waits for it may be out of date.
-if (!unwritable) {
-writer.writeTo(stream, tap);
-}
-} catch (IOException failure) {
+            // A peer that is behind would not see a termination, and what waits for it may be out of date.
+            if (!unwritable) {
+                writer.writeTo(stream, tap);
+            }
+        } catch (IOException failure) {
             LOG.debug("the last PDUs of a connection were not sent", failure);
         }
         stream.close();
@@ -158,10 +158,10 @@ writer.writeTo(stream, tap);
 
     final void flush() {
         flushDue = false;
-if (unwritable && !closed) {
-beforeLateWrite();
-}
-if (closed) {
+        if (unwritable && !closed) {
+            beforeLateWrite();
+        }
+        if (closed) {
             return;
         }
         try {

@@ -87,16 +87,16 @@ public final class PduWriter {
         }
     }
 
-/** Says that the data which ends at this place in the stream has moved, and now ends at this address. */
-public void moveData(long endPosition, long endAddress) {
-vectors.moveEnd(endPosition - sentPosition, endAddress);
-}
+    /** Says that the data which ends at this place in the stream has moved, and now ends at this address. */
+    public void moveData(long endPosition, long endAddress) {
+        vectors.moveEnd(endPosition - sentPosition, endAddress);
+    }
 
-/** Drops all that is unsent, after which the stream makes no sense. */
-public void discard() {
-vectors.skip(position - sentPosition);
-position = sentPosition;
-}
+    /** Drops all that is unsent, after which the stream makes no sense. */
+    public void discard() {
+        vectors.skip(position - sentPosition);
+        position = sentPosition;
+    }
 
     public boolean sendsDataDigests() {
         return (digests & TcpPdu.FLAG_DATA_DIGEST) != 0;

@@ -83,10 +83,10 @@ public final class SocketStream implements ByteStream {
         return socket.writevAddresses(vectors.arrayAddress(), Math.min(vectors.count(), MAX_VECTORS_PER_WRITE));
     }
 
-@Override
-public boolean leavesReadingToKernel() {
-return true;
-}
+    @Override
+    public boolean leavesReadingToKernel() {
+        return true;
+    }
 
     /** Stops reporting until it is started again. */
     public void pause() {

@@ -1,14 +1,14 @@
 package io.nvmeof.target.server.command;
 
-import io.nvmeof.rdma.LentRegion;
-import io.nvmeof.block.api.Lease;
-import io.nvmeof.block.api.BlockStatus;
-import io.nvmeof.target.server.queue.Closure;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.block.api.BlockHandler;
 import io.nvmeof.block.api.BlockIo;
+import io.nvmeof.block.api.BlockStatus;
 import io.nvmeof.block.api.Geometry;
+import io.nvmeof.block.api.Lease;
+import io.nvmeof.rdma.LentRegion;
+import io.nvmeof.target.server.queue.Closure;
 import io.nvmeof.target.server.queue.CommandQueue;
 import io.nvmeof.target.server.queue.Latencies;
 import io.nvmeof.target.server.queue.Request;
@@ -28,7 +28,7 @@ public final class CommandRequest extends Request implements BlockHandler {
     private final Session session;
     private final BlockIo io = new BlockIo().attach(this);
     private final LentData lentData = new LentData(this, io);
-private CommandSet.@Nullable Fusion pair;
+    private CommandSet.@Nullable Fusion pair;
     private @Nullable Command command;
     private Access access = Access.NONE;
     private @Nullable Namespace namespace;
@@ -140,10 +140,10 @@ private CommandSet.@Nullable Fusion pair;
         return false;
     }
 
-/** Says that its answer carries the blocks that {@link #io} has read or leased. */
-public void returnBlocks() {
-returnsBlocks = true;
-}
+    /** Says that its answer carries the blocks that {@link #io} has read or leased. */
+    public void returnBlocks() {
+        returnsBlocks = true;
+    }
 
     /** For a command that works through ranges or pieces of one: the index of the next, from zero. */
     public int nextPiece() {
@@ -184,36 +184,36 @@ returnsBlocks = true;
         }
     }
 
-@Override
-public void onRecalled(BlockIo recalled) {
-    if (!isResponding()) {
-        return;
+    @Override
+    public void onRecalled(BlockIo recalled) {
+        if (!isResponding()) {
+            return;
+        }
+        if (recalled.status() == BlockStatus.OK) {
+            queue().transport().onDataMoved(this);
+        } else {
+            onDataLost();
+        }
     }
-    if (recalled.status() == BlockStatus.OK) {
-        queue().transport().onDataMoved(this);
-    } else {
-        onDataLost();
+
+    @Override
+    public @Nullable LentRegion lentData() {
+        return lentData.isLent() ? lentData : null;
     }
-}
 
-@Override
-public @Nullable LentRegion lentData() {
-    return lentData.isLent() ? lentData : null;
-}
-
-@Override
-public void checkLentData() {
-    Lease lease = io.lease();
-    if (lease != null && !lease.isIntact()) {
-        onDataLost();
+    @Override
+    public void checkLentData() {
+        Lease lease = io.lease();
+        if (lease != null && !lease.isIntact()) {
+            onDataLost();
+        }
     }
-}
 
-/** Its success may be on its way already. Without a connection the host asks again, and then gets the error. */
-void onDataLost() {
-    queue().transport().onDataLost();
-    queue().close(Closure.fault("its disk was truncated under a read"));
-}
+    /** Its success may be on its way already. Without a connection the host asks again, and then gets the error. */
+    void onDataLost() {
+        queue().transport().onDataLost();
+        queue().close(Closure.fault("its disk was truncated under a read"));
+    }
 
     void setAccess(Access ofCommand) {
         access = ofCommand;
@@ -266,13 +266,13 @@ void onDataLost() {
     protected void onReleased() {
         leaveVolume();
         Lease lease = io.lease();
-if (lease != null) {
-lease.release();
-}
-if (returnsBlocks) {
-returnsBlocks = false;
-channel().countSent(dataBytes(), lentData.takeBytesInPlace());
-}
+        if (lease != null) {
+            lease.release();
+        }
+        if (returnsBlocks) {
+            returnsBlocks = false;
+            channel().countSent(dataBytes(), lentData.takeBytesInPlace());
+        }
         if (whenReleased != null) {
             whenReleased.run();
         }

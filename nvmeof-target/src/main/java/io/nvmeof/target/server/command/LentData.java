@@ -1,10 +1,12 @@
 package io.nvmeof.target.server.command;
 
-import java.lang.foreign.MemorySegment;
-import io.nvmeof.rdma.LentRegion;
+import static java.util.Objects.requireNonNull;
+
 import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.Lease;
-import static java.util.Objects.requireNonNull;
+import io.nvmeof.rdma.LentRegion;
+import java.lang.foreign.MemorySegment;
+
 /** A read's data as a transport sees it: in the pages that the device has leased, or after a recall in its buffer. */
 final class LentData implements LentRegion {
     private final CommandRequest request;

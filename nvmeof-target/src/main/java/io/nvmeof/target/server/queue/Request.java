@@ -23,7 +23,7 @@ public abstract class Request {
     private final StageTimes times = new StageTimes();
     private RequestState state = RequestState.IDLE;
     private boolean traced;
-    
+
     private long arrivedNs;
     private long epoch;
 
@@ -83,10 +83,10 @@ public abstract class Request {
         return epoch;
     }
 
-/** Whether the transport has its answer. */
-protected boolean isResponding() {
-return state == RequestState.RESPONDING;
-}
+    /** Whether the transport has its answer. */
+    protected boolean isResponding() {
+        return state == RequestState.RESPONDING;
+    }
 
     // For the subclass.
 
@@ -168,13 +168,13 @@ return state == RequestState.RESPONDING;
         return dataBytes > 0 && status == Status.SUCCESS && sqe.returnsData();
     }
 
-/** Where a read's data lies while that is a device's own pages, in place of its buffer. Otherwise null. */
-public @Nullable LentRegion lentData() {
-return null;
-}
+    /** Where a read's data lies while that is a device's own pages, in place of its buffer. Otherwise null. */
+    public @Nullable LentRegion lentData() {
+        return null;
+    }
 
-/** Closes the queue if lent data has gone from its file, which a transport that reads no bytes might not notice. */
-public void checkLentData() {}
+    /** Closes the queue if lent data has gone from its file, which a transport that reads no bytes might not notice. */
+    public void checkLentData() {}
 
     public void writeCompletion(Cqe cqe) {
         cqe.result(result).sqHead(queue.reportedHead()).sqId(queue.id());
@@ -234,8 +234,6 @@ public void checkLentData() {}
         bufferBytes = scratchBytes + (inCapsule ? 0 : bytes);
     }
 
-
-
     public void acceptLongerSgl() {
         acceptsLongerSgl = true;
     }
@@ -285,7 +283,6 @@ public void checkLentData() {}
         }
     }
 
-
     /** Sets an error that a retry might not meet. */
     public void fail(int failure) {
         status = failure;
@@ -327,14 +324,13 @@ public void checkLentData() {}
         }
     }
 
-
-/** Says where the data is, unless it came in the capsule. */
-private void useData(MemorySegment memory, long offset) {
-if (!inCapsule) {
-data = memory;
-dataOffset = offset;
-}
-}
+    /** Says where the data is, unless it came in the capsule. */
+    private void useData(MemorySegment memory, long offset) {
+        if (!inCapsule) {
+            data = memory;
+            dataOffset = offset;
+        }
+    }
 
     /** The command has thrown. Its host sends it again on a new connection, and the old one must be able to drain. */
     protected void abort(RuntimeException bug) {
@@ -359,7 +355,7 @@ dataOffset = offset;
         dataBytes = 0;
         acceptsLongerSgl = false;
         bufferBytes = 0;
-        
+
         status = Status.SUCCESS;
         faultyField = NO_FIELD;
         result = 0;

@@ -39,16 +39,16 @@ public interface TransportQueue {
         return UNANNOUNCED;
     }
 
-/** Whether it can send a read's {@link Request#lentData}. */
-default boolean canSendLentData() {
-return false;
-}
+    /** Whether it can send a read's {@link Request#lentData}. */
+    default boolean canSendLentData() {
+        return false;
+    }
 
-/** The lent data of a request that it has been told to answer has moved to that request's buffer. */
-default void onDataMoved(Request request) {}
+    /** The lent data of a request that it has been told to answer has moved to that request's buffer. */
+    default void onDataMoved(Request request) {}
 
-/** Lent data of such a request has gone. It must send nothing more, and is about to be disconnected. */
-default void onDataLost() {}
+    /** Lent data of such a request has gone. It must send nothing more, and is about to be disconnected. */
+    default void onDataLost() {}
 
     /** Connect has succeeded with this depth, and is about to be answered. */
     default void onConnected(int entries, boolean flowControl) {}

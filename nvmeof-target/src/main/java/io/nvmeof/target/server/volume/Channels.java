@@ -54,11 +54,11 @@ public final class Channels implements Task {
     @SuppressWarnings("ThreadPriorityCheck")
     public int flush(long nowNs) {
         boolean awaitsWorker = false;
-for (int i = 0; i < busy.size(); i++) {
-flushSubmissions(busy.get(i), nowNs);
-awaitsWorker |= busy.get(i).awaitsWorker();
-}
-if (HAS_ONE_CPU && awaitsWorker && nowNs - lastSubmissionNs < QUICK_WORK_NS) {
+        for (int i = 0; i < busy.size(); i++) {
+            flushSubmissions(busy.get(i), nowNs);
+            awaitsWorker |= busy.get(i).awaitsWorker();
+        }
+        if (HAS_ONE_CPU && awaitsWorker && nowNs - lastSubmissionNs < QUICK_WORK_NS) {
             Thread.yield();
         }
         return 0;

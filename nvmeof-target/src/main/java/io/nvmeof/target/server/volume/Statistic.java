@@ -5,9 +5,9 @@ public enum Statistic {
     /** Read and Compare. */
     READ_COMMANDS,
     BYTES_READ,
-/** Of the data of Reads, what went from the disk's own pages, and what was copied first. */
-BYTES_SENT_IN_PLACE,
-BYTES_SENT_COPIED,
+    /** Of the data of Reads, what went from the disk's own pages, and what was copied first. */
+    BYTES_SENT_IN_PLACE,
+    BYTES_SENT_COPIED,
     WRITE_COMMANDS,
     BYTES_WRITTEN,
     MEDIA_ERRORS

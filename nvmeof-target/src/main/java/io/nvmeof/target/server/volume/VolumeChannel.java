@@ -60,23 +60,22 @@ public final class VolumeChannel {
     /** Returns true if the operation has completed. Otherwise its {@link BlockIo#handler} hears when it has. */
     public boolean submit(BlockIo io) {
         boolean completed = blocks.submit(io);
-if (!completed) {
-inFlight++;
-owesFlush = true;
-}
-if (!busy && needsTurns()) {
-busy = true;
-channels.addBusy(this);
-}
-return completed;
+        if (!completed) {
+            inFlight++;
+            owesFlush = true;
+        }
+        if (!busy && needsTurns()) {
+            busy = true;
+            channels.addBusy(this);
+        }
+        return completed;
     }
 
-
-/** Counts a Read's data, once the transport is done with it. */
-public void countSent(int bytes, int bytesInPlace) {
-count(Statistic.BYTES_SENT_IN_PLACE, bytesInPlace);
-count(Statistic.BYTES_SENT_COPIED, bytes - bytesInPlace);
-}
+    /** Counts a Read's data, once the transport is done with it. */
+    public void countSent(int bytes, int bytesInPlace) {
+        count(Statistic.BYTES_SENT_IN_PLACE, bytesInPlace);
+        count(Statistic.BYTES_SENT_COPIED, bytes - bytesInPlace);
+    }
 
     public void count(Statistic statistic, long amount) {
         counts.setOpaque(statistic.ordinal(), counts.getPlain(statistic.ordinal()) + amount);
@@ -134,13 +133,13 @@ count(Statistic.BYTES_SENT_COPIED, bytes - bytesInPlace);
         return !busy;
     }
 
-boolean awaitsWorker() {
-return inFlight > 0;
-}
+    boolean awaitsWorker() {
+        return inFlight > 0;
+    }
 
-private boolean needsTurns() {
-return inFlight > 0 || blocks.hasLeases();
-}
+    private boolean needsTurns() {
+        return inFlight > 0 || blocks.hasLeases();
+    }
 
     private void onComplete(BlockIo io) {
         inFlight--;

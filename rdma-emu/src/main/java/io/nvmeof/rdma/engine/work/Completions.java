@@ -44,7 +44,7 @@ public final class Completions implements CompletionQueue {
                 return count;
             }
             handler.onCompletion(work);
-            
+
             pool.give(work);
         }
         return limit;

@@ -1,8 +1,8 @@
 package io.nvmeof.rdma.engine.work;
 
-import io.nvmeof.rdma.LentRegion;
 import static java.util.Objects.requireNonNull;
 
+import io.nvmeof.rdma.LentRegion;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.verbs.Operation;
 import io.nvmeof.rdma.verbs.WorkRequest;
@@ -30,12 +30,12 @@ public final class ScatterList {
 
     private final Piece first = new Piece();
     private boolean unstable;
-private @Nullable LentRegion lent;
+    private @Nullable LentRegion lent;
 
     void copyFrom(WorkRequest request, Domain domain) {
         boolean filled = request.operation() == Operation.RECEIVE || request.operation() == Operation.READ;
         unstable = false;
-lent = request.lentRegion();
+        lent = request.lentRegion();
         Piece piece = first;
         for (int i = 0; i < request.bufferCount(); i++) {
             Region region = domain.own(request.bufferRegion(i));
@@ -66,10 +66,10 @@ lent = request.lentRegion();
             frame.clearPayload();
             return;
         }
-if (lent != null) {
-frame.setLentPayload(lent, position, length, isRepeat);
-return;
-}
+        if (lent != null) {
+            frame.setLentPayload(lent, position, length, isRepeat);
+            return;
+        }
         Piece piece = first;
         int skip = position;
         while (skip >= piece.length) {
@@ -88,9 +88,9 @@ return;
         }
     }
 
-void forgetLender() {
-lent = null;
-}
+    void forgetLender() {
+        lent = null;
+    }
 
     private void copy(int position, MemorySegment other, long otherOffset, int length, boolean inward) {
         int skip = position;

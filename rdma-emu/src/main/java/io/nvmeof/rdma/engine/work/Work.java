@@ -1,9 +1,9 @@
 package io.nvmeof.rdma.engine.work;
 
-import io.nvmeof.rdma.verbs.Completion.Status;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.rdma.verbs.Completion;
+import io.nvmeof.rdma.verbs.Completion.Status;
 import io.nvmeof.rdma.verbs.Operation;
 import io.nvmeof.rdma.verbs.QueuePair;
 import io.nvmeof.rdma.verbs.WorkRequest;
@@ -25,7 +25,7 @@ public final class Work implements Completion {
     public long remoteAddress;
     public int remoteKey;
     public boolean signalled;
-public boolean divisible;
+    public boolean divisible;
     public long firstSequence;
     public long endSequence;
 
@@ -46,7 +46,7 @@ public boolean divisible;
         remoteKey = request.remoteKey();
         signalled = request.isSignalled();
         divisible = request.isDivisible();
-firstSequence = UNSENT;
+        firstSequence = UNSENT;
         if (request.invalidates()) {
             trailer = Opcode.Trailer.INVALIDATE;
             trailerValue = remoteKey;
@@ -72,7 +72,7 @@ firstSequence = UNSENT;
     /** Spare work may lie in the pool for good, and would keep a closed connection and all that it refers to. */
     void forgetOwner() {
         queuePair = null;
-buffers.forgetLender();
+        buffers.forgetLender();
     }
 
     public boolean holds(long sequence) {

@@ -21,7 +21,7 @@ public final class WorkPool {
 
     void give(Work work) {
         work.forgetOwner();
-work.next = free;
+        work.next = free;
         free = work;
     }
 

@@ -1,8 +1,8 @@
 package io.nvmeof.rdma.link.local;
 
-import io.nvmeof.rdma.LentRegion;
 import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Gid;
+import io.nvmeof.rdma.LentRegion;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.Link;
 import io.nvmeof.rdma.link.base.Hub;
@@ -29,10 +29,10 @@ public final class LocalNetwork {
                     counters.increment(Counter.DROP_UNSENDABLE);
                 } else {
                     LentRegion lender = frame.lender();
-if (lender != null) {
-lender.onSentInPlace(frame.payloadLength());
-}
-receiver.receive(frame, nowNs);
+                    if (lender != null) {
+                        lender.onSentInPlace(frame.payloadLength());
+                    }
+                    receiver.receive(frame, nowNs);
                 }
             }
         });

@@ -12,7 +12,7 @@ public final class Bpf {
     public static final int LOAD_SHORT_AT_K = 0x28;
     public static final int AND_K = 0x54;
     public static final int SHIFT_LEFT_K = 0x64;
-public static final int SHIFT_RIGHT_K = 0x74;
+    public static final int SHIFT_RIGHT_K = 0x74;
     public static final int MODULO_K = 0x94;
     public static final int XOR_X = 0xAC;
     public static final int MULTIPLY_X = 0x2C;

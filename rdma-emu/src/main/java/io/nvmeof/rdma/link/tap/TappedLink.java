@@ -62,10 +62,10 @@ public final class TappedLink extends BaseLink {
         return inner.isDirect();
     }
 
-@Override
-public boolean batchesRuns() {
-return inner.batchesRuns();
-}
+    @Override
+    public boolean batchesRuns() {
+        return inner.batchesRuns();
+    }
 
     @Override
     public void start(FrameHandler newHandler) {

@@ -1,10 +1,11 @@
 package io.nvmeof.rdma.link.udp;
 
-import io.nvmeof.rdma.wire.Icrc;
 import io.nvmeof.rdma.LentRegion;
-import io.nvmeof.rdma.link.base.PacketCodec;
-import org.jspecify.annotations.Nullable;
 import io.nvmeof.rdma.link.Frame;
+import io.nvmeof.rdma.link.base.PacketCodec;
+import io.nvmeof.rdma.wire.Icrc;
+import org.jspecify.annotations.Nullable;
+
 /** The checksums of one lent payload's pieces, from which its packet's ICRC is made. Reused. */
 final class LentChecksums {
     private static final int PIECE_BYTES = LentRegion.CHECKSUM_BYTES;

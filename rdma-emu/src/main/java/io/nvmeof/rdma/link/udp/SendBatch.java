@@ -1,11 +1,10 @@
 package io.nvmeof.rdma.link.udp;
 
-import io.nvmeof.rdma.LentRegion;
-import io.nvmeof.rdma.link.Shard;
-import org.jspecify.annotations.Nullable;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
+import io.nvmeof.rdma.LentRegion;
 import io.nvmeof.rdma.link.Frame;
+import io.nvmeof.rdma.link.Shard;
 import io.nvmeof.rdma.link.base.PacketCodec;
 import io.nvmeof.rdma.wire.Bth;
 import io.nvmeof.rdma.wire.Icrc;
@@ -14,6 +13,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.Objects;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The packets of one sendmmsg call. A run of equal-sized packets on one path, with at most one shorter one at its end,
@@ -45,7 +45,7 @@ final class SendBatch {
     private final boolean[] damaged = new boolean[MAX_PACKETS];
     private final MessageTable table;
     private final Icrc icrc = new Icrc();
-private final LentChecksums lentChecksums = new LentChecksums(icrc);
+    private final LentChecksums lentChecksums = new LentChecksums(icrc);
 
     private int sourcePort;
     private int maxSegments;
@@ -100,29 +100,31 @@ private final LentChecksums lentChecksums = new LentChecksums(icrc);
     }
 
     /** Adds the frame last claimed, unless its payload has gone. */
-boolean add(Frame frame) {
+    boolean add(Frame frame) {
         int headerLength = frame.headerLength();
         int payloadLength = frame.payloadLength();
         checkBounds(frame);
         int pad = Bth.padFor(payloadLength);
         int payloadOffset = arenaUsed + headerLength;
         LentRegion lender = LentChecksums.lenderOfPieces(frame);
-boolean copied = lender == null
-    ? payloadLength <= LARGEST_COPIED_BYTES || frame.isPayloadUnstable()
-    : frame.isRepeated() || !lentChecksums.lookUp(lender, frame);
-if (copied && !copyPayload(frame, lender, payloadOffset)) {
-    return false;
-}
-if (!copied && lender != null) {
-    lender.onSentInPlace(payloadLength);
-}
+        boolean copied = lender == null
+                ? payloadLength <= LARGEST_COPIED_BYTES || frame.isPayloadUnstable()
+                : frame.isRepeated() || !lentChecksums.lookUp(lender, frame);
+        if (copied && !copyPayload(frame, lender, payloadOffset)) {
+            return false;
+        }
+        if (!copied && lender != null) {
+            lender.onSentInPlace(payloadLength);
+        }
         long payloadAddress = frame.payload().address() + frame.payloadOffset();
         int trailerOffset = copied ? payloadOffset + payloadLength : payloadOffset;
         int end = trailerOffset + pad + Icrc.LENGTH;
 
         // The kernel numbers the segments of a message from zero, and that is their IPv4 ID.
         int segment = placeInMessage(frame, headerLength + payloadLength + pad + Icrc.LENGTH);
-        int checksum = lender == null ? icrc.compute(segment, frame.header(), headerLength, payloadAddress, payloadLength) : lentChecksums.icrc(segment, frame);
+        int checksum = lender == null
+                ? icrc.compute(segment, frame.header(), headerLength, payloadAddress, payloadLength)
+                : lentChecksums.icrc(segment, frame);
         arena.putInt(trailerOffset, 0); // covers any pad
         arena.putInt(trailerOffset + pad, checksum, LITTLE_ENDIAN);
 
@@ -138,7 +140,7 @@ if (!copied && lender != null) {
         arenaUsed = end;
         damaged[packets++] = false;
         firstPackets[messages] = packets;
-return true;
+        return true;
     }
 
     /** Spoils the ICRC of the packet last added. */
@@ -177,17 +179,17 @@ return true;
         }
     }
 
-/** Moves the payload into the arena. False if it has gone. */
-private boolean copyPayload(Frame frame, @Nullable LentRegion lenderOfPieces, int offset) {
-    if (!frame.copyPayloadTo(memory, offset, frame.payloadLength())) {
-        return false;
+    /** Moves the payload into the arena. False if it has gone. */
+    private boolean copyPayload(Frame frame, @Nullable LentRegion lenderOfPieces, int offset) {
+        if (!frame.copyPayloadTo(memory, offset, frame.payloadLength())) {
+            return false;
+        }
+        if (lenderOfPieces != null) {
+            lentChecksums.learn(lenderOfPieces, frame, memory.address() + offset);
+        }
+        frame.setPayload(memory, offset, frame.payloadLength());
+        return true;
     }
-    if (lenderOfPieces != null) {
-        lentChecksums.learn(lenderOfPieces, frame, memory.address() + offset);
-    }
-    frame.setPayload(memory, offset, frame.payloadLength());
-    return true;
-}
 
     /** The checksum and the kernel read by address, so a wrong frame has to be stopped here. */
     private static void checkBounds(Frame frame) {
@@ -222,9 +224,10 @@ private boolean copyPayload(Frame frame, @Nullable LentRegion lenderOfPieces, in
                 && messageBytes + packetBytes <= MAX_MESSAGE_BYTES;
     }
 
-/** A peer with several threads takes a whole message on one of them, and would get the rest out of order. */
+    /** A peer with several threads takes a whole message on one of them, and would get the rest out of order. */
     private static boolean sharePath(Frame one, Frame other) {
-        return Shard.surelyShare(Bth.destination(one.header()), Bth.destination(other.header())) && one.destinationLow() == other.destinationLow()
+        return Shard.surelyShare(Bth.destination(one.header()), Bth.destination(other.header()))
+                && one.destinationLow() == other.destinationLow()
                 && one.destinationHigh() == other.destinationHigh()
                 && one.sourceLow() == other.sourceLow()
                 && one.sourceHigh() == other.sourceHigh()

@@ -79,24 +79,24 @@ final class Sender {
         return blocked ? null : batch.claim(trafficClass);
     }
 
-/** Returns whether it took the frame. */
-boolean send(Frame frame) {
-    boolean taken = local.canSend(frame) && batch.add(frame);
-    if (!taken) {
-        counters.increment(Counter.DROP_UNSENDABLE);
+    /** Returns whether it took the frame. */
+    boolean send(Frame frame) {
+        boolean taken = local.canSend(frame) && batch.add(frame);
+        if (!taken) {
+            counters.increment(Counter.DROP_UNSENDABLE);
+        }
+        return taken;
     }
-    return taken;
-}
 
-void sendDamaged(Frame frame) {
-if (send(frame)) {
-batch.damageLast();
-}
-}
+    void sendDamaged(Frame frame) {
+        if (send(frame)) {
+            batch.damageLast();
+        }
+    }
 
-boolean isSegmenting() {
-return segmentation != Segmentation.OFF;
-}
+    boolean isSegmenting() {
+        return segmentation != Segmentation.OFF;
+    }
 
     void flush() {
         if (!blocked && batch.unsentMessages() > 0 && !transmit()) {
@@ -156,11 +156,11 @@ return segmentation != Segmentation.OFF;
 
     private void onRefused(int errno) {
         int packets = batch.packetsInNextMessage();
-if (errno == Libc.EFAULT && batch.borrowsPayloads()) {
-// Lent pages have gone. Copying finds out whose, and the other packets still go.
-repack();
-return;
-}
+        if (errno == Libc.EFAULT && batch.borrowsPayloads()) {
+            // Lent pages have gone. Copying finds out whose, and the other packets still go.
+            repack();
+            return;
+        }
         // Older kernels also say EINVAL for segments beyond the MTU, and one peer's route must not slow down the rest.
         if (packets > 1 && (errno == Libc.EIO || errno == Libc.EINVAL)) {
             segmentation = Segmentation.IN_DOUBT;

@@ -49,15 +49,19 @@ final class Steering {
             instruction(Bpf.SHIFT_RIGHT_K, Byte.SIZE),
             instruction(Bpf.XOR_X, 0),
             instruction(Bpf.AND_K, BYTE_MASK),
-// To where a queue pair number has its group.
-instruction(Bpf.SHIFT_LEFT_K, Shard.GROUP_SHIFT)
+            // To where a queue pair number has its group.
+            instruction(Bpf.SHIFT_LEFT_K, Shard.GROUP_SHIFT)
         };
         long[] loadQueuePair = {
             instruction(Bpf.LOAD_WORD_AT_K, Bth.DESTINATION_OFFSET),
             instruction(Bpf.AND_K, Bth.QUEUE_PAIR_MASK),
-Bpf.skipUnlessEqual(Bth.MANAGEMENT_QUEUE_PAIR, foldCommunicationId.length)
+            Bpf.skipUnlessEqual(Bth.MANAGEMENT_QUEUE_PAIR, foldCommunicationId.length)
         };
-        long[] pickShard = {instruction(Bpf.SHIFT_RIGHT_K, Shard.GROUP_SHIFT), instruction(Bpf.MODULO_K, shards), instruction(Bpf.RETURN_A, 0)};
+        long[] pickShard = {
+            instruction(Bpf.SHIFT_RIGHT_K, Shard.GROUP_SHIFT),
+            instruction(Bpf.MODULO_K, shards),
+            instruction(Bpf.RETURN_A, 0)
+        };
         return Stream.of(loadQueuePair, foldCommunicationId, pickShard)
                 .flatMapToLong(LongStream::of)
                 .toArray();

@@ -117,10 +117,10 @@ public final class UdpLink extends BaseLink {
         }
     }
 
-@Override
-public boolean batchesRuns() {
-return sender.isSegmenting();
-}
+    @Override
+    public boolean batchesRuns() {
+        return sender.isSegmenting();
+    }
 
     @Override
     public void start(FrameHandler frameHandler) {

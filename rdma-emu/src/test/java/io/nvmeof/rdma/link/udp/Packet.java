@@ -55,10 +55,13 @@ record Packet(Gid source, Gid destination, int trafficClass, String header, Stri
     }
 
     static Packet management(Gid source, Gid destination, int communicationId) {
-        Packet blank = of(source, destination, Opcode.DATAGRAM_SEND, Bth.MANAGEMENT_QUEUE_PAIR, 0, MAD_BYTES);
-        byte[] mad = ByteBuffer.allocate(MAD_BYTES)
-                .putInt(MAD_HEADER_BYTES, communicationId)
-                .array();
+        return management(source, destination, communicationId, MAD_BYTES);
+    }
+
+    static Packet management(Gid source, Gid destination, int communicationId, int length) {
+        Packet blank = of(source, destination, Opcode.DATAGRAM_SEND, Bth.MANAGEMENT_QUEUE_PAIR, 0, length);
+        byte[] mad = HEX.parseHex(blank.payload);
+        ByteBuffer.wrap(mad).putInt(MAD_HEADER_BYTES, communicationId);
         return new Packet(source, destination, 0, blank.header, HEX.formatHex(mad));
     }
 

@@ -76,7 +76,7 @@ final class ShardsTest {
         for (int round = 0; round < 300; round++) {
             List<Packet> packets = new ArrayList<>();
             for (int psn = 0; psn < 12; psn++) {
-                packets.add(data(COUNT + psn, psn, 4096 - round).withTrafficClass(round % 256));
+                packets.add(mergeable(psn, 4096 - round).withTrafficClass(round % 256));
             }
             peer.send(packets);
 
@@ -92,25 +92,23 @@ final class ShardsTest {
     }
 
     @Test
-    void forwardsManagementStraysByCommunicationId() throws Exception {
-        shards.forEach(Station::start);
+    void packetsForTheQueuePairsOfDifferentShardsNeedNoForwarding() throws Exception {
         List<Packet> packets = IntStream.range(0, COUNT)
-                .mapToObj(index -> Packet.management(peer.address(), address, index << 24))
+                .mapToObj(index -> data((COUNT + index) << Shard.GROUP_SHIFT, 0, 64))
                 .toList();
+        shards.getLast().start();
 
         peer.send(packets);
 
-        for (int index = 0; index < COUNT; index++) {
-            assertThat(shards.get(index).take(1)).containsExactly(packets.get(index));
-        }
+        assertThat(shards.getLast().take(1)).containsExactly(packets.getLast());
     }
 
     @Test
     void dropsStraysForAStuckShardAndCarriesOn() throws Exception {
         Station running = shards.getFirst();
         running.start();
-        List<Packet> packets = new ArrayList<>(Collections.nCopies(15, data(COUNT + 1, 0, 4096)));
-        packets.set(0, data(COUNT, 0, 4096));
+        List<Packet> packets = new ArrayList<>(Collections.nCopies(15, mergeable(1, 4096)));
+        packets.set(0, mergeable(0, 4096));
         int rounds = 50;
 
         for (int round = 0; round < rounds; round++) {
@@ -129,6 +127,11 @@ final class ShardsTest {
     void aSecondTargetCannotJoin() {
         assertThatThrownBy(() -> UdpLink.openShared(reactors, address.toInetAddress(), UdpOptions.DEFAULT))
                 .isInstanceOf(BindException.class);
+    }
+
+    /** Only on QP1 does our own sender put packets for different shards into one datagram. */
+    private Packet mergeable(int communicationId, int length) {
+        return Packet.management(peer.address(), address, communicationId, length);
     }
 
     private Packet data(int queuePair, int psn, int length) {

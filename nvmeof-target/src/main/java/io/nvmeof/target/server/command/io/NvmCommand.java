@@ -49,7 +49,7 @@ abstract class NvmCommand implements Command {
             case READ_ONLY -> request.refuse(Status.WRITE_PROTECTED, Sqe.NSID);
             case NO_SPACE -> request.refuse(Status.CAPACITY_EXCEEDED);
             case IO_ERROR -> {
-                boolean reading = io.operation() == BlockOperation.READ ;
+                boolean reading = io.operation() == BlockOperation.READ;
                 request.refuse(reading ? Status.UNRECOVERED_READ_ERROR : Status.WRITE_FAULT);
                 request.channel().count(Statistic.MEDIA_ERRORS, 1);
             }

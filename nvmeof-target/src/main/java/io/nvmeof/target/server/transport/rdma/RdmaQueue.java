@@ -1,9 +1,9 @@
 package io.nvmeof.target.server.transport.rdma;
 
-import io.nvmeof.rdma.LentRegion;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
+import io.nvmeof.rdma.LentRegion;
 import io.nvmeof.rdma.cm.CloseReason;
 import io.nvmeof.rdma.cm.Connection;
 import io.nvmeof.rdma.cm.ConnectionHandler;
@@ -19,7 +19,6 @@ import io.nvmeof.rdma.verbs.QueuePairOptions;
 import io.nvmeof.rdma.verbs.RdmaDevice;
 import io.nvmeof.rdma.verbs.WorkRequest;
 import io.nvmeof.target.server.model.Limits;
-import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.server.queue.Closure;
 import io.nvmeof.target.server.queue.CommandQueue;
 import io.nvmeof.target.server.queue.Peer;
@@ -32,10 +31,8 @@ import io.nvmeof.target.spec.Property;
 import io.nvmeof.target.spec.RdmaPrivateData;
 import io.nvmeof.target.spec.SglType;
 import io.nvmeof.target.spec.Sqe;
-import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.IdentityHashMap;
 import java.util.Optional;
 import org.agrona.collections.IntArrayQueue;
 import org.jspecify.annotations.Nullable;
@@ -58,15 +55,15 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
     private final QueueQuota.Reservation reservation;
     private final int queueId;
     private final int entries;
-    
+
     private final ProtectionDomain domain;
     private final CompletionQueue completions;
     private final CompletionQueue.Handler onCompletion = this::onCompletion;
     private final QueuePair queuePair;
     private final Capsules capsules;
-    
+
     private final MemoryRegion bufferRegion;
-    
+
     private final WorkRequest work = new WorkRequest();
 
     /** For each request, the slot that holds its data and so cannot receive yet. */
@@ -97,7 +94,7 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
         heldSlots = new int[requests];
         receivedBytes = new int[entries];
         RdmaDevice device = binding.device();
-        
+
         domain = device.allocateProtectionDomain();
         completions = device.createCompletionQueue(this::askForPoll);
         int sendCapacity = WORK_PER_REQUEST * requests + WORK_FOR_PROBE;
@@ -190,10 +187,10 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
         return queueId;
     }
 
-@Override
-public boolean canSendLentData() {
-return true;
-}
+    @Override
+    public boolean canSendLentData() {
+        return true;
+    }
 
     /** Only an admin queue is probed, since its end takes the controller's other queues along. */
     @Override
@@ -220,18 +217,17 @@ return true;
             work.write(
                     request.index(), request.sqe().sglAddress(), request.sqe().sglKey());
             // Decoders expect an admin command's data in one message.
-if (queueId != 0) {
-work.divisible();
-}
+            if (queueId != 0) {
+                work.divisible();
+            }
             post(addData(request).unsignalled());
         }
         beginAwaitingHost();
-if (unanswered.isEmpty()) {
-binding.flushSoon(this);
-}
-unanswered.add(request);
+        if (unanswered.isEmpty()) {
+            binding.flushSoon(this);
+        }
+        unanswered.add(request);
     }
-
 
     /** The queue pair flushes its work, and each request is released when its READ or SEND comes back. */
     @Override
@@ -312,12 +308,12 @@ unanswered.add(request);
         }
     }
 
-/** A read's WRITE shows only when it fails, and then so does the SEND behind it. */
-private void onWritten(int id, boolean succeeded) {
-if (id == PROBE_ID && succeeded && !queue.isClosed()) {
-checkSilenceAfter(SILENCE_BEFORE_PROBE.toNanos());
-}
-}
+    /** A read's WRITE shows only when it fails, and then so does the SEND behind it. */
+    private void onWritten(int id, boolean succeeded) {
+        if (id == PROBE_ID && succeeded && !queue.isClosed()) {
+            checkSilenceAfter(SILENCE_BEFORE_PROBE.toNanos());
+        }
+    }
 
     private void onCapsule(int slot, int length) {
         if (length < Sqe.BYTES) {
@@ -364,11 +360,12 @@ checkSilenceAfter(SILENCE_BEFORE_PROBE.toNanos());
         request.submit();
     }
 
-private WorkRequest addData(Request request) {
-LentRegion lent = request.lentData();
-return lent == null ? work.add(bufferRegion, request.dataOffset(), request.dataBytes()) : work.add(lent, request.dataBytes());
-}
-
+    private WorkRequest addData(Request request) {
+        LentRegion lent = request.lentData();
+        return lent == null
+                ? work.add(bufferRegion, request.dataOffset(), request.dataBytes())
+                : work.add(lent, request.dataBytes());
+    }
 
     private void receiveInto(int slot) {
         if (!queuePair.postReceive(capsules.receiveInto(work, slot))) {

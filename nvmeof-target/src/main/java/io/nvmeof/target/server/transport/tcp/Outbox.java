@@ -27,15 +27,15 @@ final class Outbox implements AutoCloseable {
     /** For each answered request, where in the stream its last byte is. */
     private final long[] endPositions;
 
-/** The same for its data, if that is lent. */
-private final long[] dataEndPositions;
+    /** The same for its data, if that is lent. */
+    private final long[] dataEndPositions;
 
     private boolean omitsResponses;
 
     Outbox(int requestLimit, MemorySegment bufferMemory) {
         this.bufferMemory = bufferMemory.asByteBuffer();
         endPositions = new long[requestLimit];
-dataEndPositions = new long[requestLimit];
+        dataEndPositions = new long[requestLimit];
         storage = new OffHeap(PduWriter.bytesFor(requestLimit));
         writer = new PduWriter(storage.memory());
     }
@@ -65,31 +65,31 @@ dataEndPositions = new long[requestLimit];
         answered.add(request);
     }
 
-/** Lent data has moved to the request's buffer. */
-void onDataMoved(Request request) {
-long endAddress = request.data().address() + request.dataOffset() + request.dataBytes();
-writer.moveData(dataEndPositions[request.index()], endAddress);
-}
+    /** Lent data has moved to the request's buffer. */
+    void onDataMoved(Request request) {
+        long endAddress = request.data().address() + request.dataOffset() + request.dataBytes();
+        writer.moveData(dataEndPositions[request.index()], endAddress);
+    }
 
-/** The queue may be closed after this. */
-void checkLentData() {
-for (int left = answered.size(); left > 0 && !answered.isEmpty(); left--) {
-Request request = answered.remove();
-answered.add(request);
-request.checkLentData();
-}
-}
+    /** The queue may be closed after this. */
+    void checkLentData() {
+        for (int left = answered.size(); left > 0 && !answered.isEmpty(); left--) {
+            Request request = answered.remove();
+            answered.add(request);
+            request.checkLentData();
+        }
+    }
 
     void releaseWritten() {
         while (!answered.isEmpty()
                 && writer.hasSent(endPositions[answered.element().index()])) {
-Request request = answered.remove();
-LentRegion lent = request.lentData();
-if (lent != null) {
-lent.onSentInPlace(request.dataBytes());
-}
-request.release();
-}
+            Request request = answered.remove();
+            LentRegion lent = request.lentData();
+            if (lent != null) {
+                lent.onSentInPlace(request.dataBytes());
+            }
+            request.release();
+        }
     }
 
     /** Nothing may be written after this. */
@@ -113,8 +113,9 @@ request.release();
         }
         writer.beginTransfer(TcpPdu.TYPE_C2H_DATA, flags, request.sqe().commandId(), 0, 0, length);
         LentRegion lent = request.lentData();
-long address = lent == null ? request.data().address() + start : lent.memory().address() + lent.offset();
-writer.finish(address, length, (int) crc.getValue());
-dataEndPositions[request.index()] = writer.position();
+        long address =
+                lent == null ? request.data().address() + start : lent.memory().address() + lent.offset();
+        writer.finish(address, length, (int) crc.getValue());
+        dataEndPositions[request.index()] = writer.position();
     }
 }

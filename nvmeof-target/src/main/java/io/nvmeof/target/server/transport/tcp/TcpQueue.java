@@ -38,7 +38,7 @@ final class TcpQueue extends PduConnection implements TransportQueue {
     private final CapsuleProcessor processor;
     private final Peer peer;
     private final int flow;
-private final boolean readsInKernel;
+    private final boolean readsInKernel;
     private final Inbox inbox;
     private final Fetches fetches;
     private final Outbox outbox;
@@ -67,7 +67,7 @@ private final boolean readsInKernel;
         this.owner = owner;
         this.outbox = outbox;
         this.peer = peer;
-readsInKernel = stream.leavesReadingToKernel();
+        readsInKernel = stream.leavesReadingToKernel();
         processor = owner.processor();
         this.reservation = reservation;
         inbox = new Inbox(processor.limits());
@@ -127,21 +127,21 @@ readsInKernel = stream.leavesReadingToKernel();
         }
     }
 
-/** A digest would have to read the data. */
-@Override
-public boolean canSendLentData() {
-return readsInKernel && !writer.sendsDataDigests();
-}
+    /** A digest would have to read the data. */
+    @Override
+    public boolean canSendLentData() {
+        return readsInKernel && !writer.sendsDataDigests();
+    }
 
-@Override
-public void onDataMoved(Request request) {
-outbox.onDataMoved(request);
-}
+    @Override
+    public void onDataMoved(Request request) {
+        outbox.onDataMoved(request);
+    }
 
-@Override
-public void onDataLost() {
-writer.discard();
-}
+    @Override
+    public void onDataLost() {
+        writer.discard();
+    }
 
     @Override
     public void fetchData(Request request) {
@@ -228,10 +228,10 @@ writer.discard();
         lastReadNs = processor.loop().nowNs();
     }
 
-@Override
-protected void beforeLateWrite() {
-outbox.checkLentData();
-}
+    @Override
+    protected void beforeLateWrite() {
+        outbox.checkLentData();
+    }
 
     @Override
     protected void onWritten(boolean keepingUp) {

@@ -189,8 +189,6 @@ final class StalledHostTest {
 
                 @Override
                 protected void onReleased() {}
-
-
             };
         }
 
