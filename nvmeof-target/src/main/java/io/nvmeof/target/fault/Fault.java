@@ -11,7 +11,7 @@ public interface Fault extends AutoCloseable {
     /** How often it has acted. */
     long hits();
 
-    /** False before its time, and once its count or its duration is used up, even if it still holds commands. */
+    /** False before its time, once it has healed, and once its count or duration is used up, even if it holds commands. */
     boolean isActive();
 
     FaultState state();

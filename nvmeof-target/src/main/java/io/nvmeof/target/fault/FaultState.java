@@ -7,5 +7,7 @@ public enum FaultState {
     ACTIVE,
     /** It takes no more commands, but still keeps some from running. */
     HOLDING,
-    ENDED
+    ENDED,
+    /** Its bad blocks have all been written. It becomes active again if it comes to cover another disk. */
+    HEALED
 }

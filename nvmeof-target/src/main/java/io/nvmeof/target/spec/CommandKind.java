@@ -76,6 +76,16 @@ public enum CommandKind {
         };
     }
 
+    /** Whether only I/O queues take it. A fabrics command is neither this nor {@link #isAdmin}. */
+    public boolean isIo() {
+        return family == Family.IO;
+    }
+
+    /** Whether only the admin queue takes it. */
+    public boolean isAdmin() {
+        return family == Family.ADMIN;
+    }
+
     /** Whether its entry has a first block and a count. */
     public boolean namesBlocks() {
         return switch (this) {

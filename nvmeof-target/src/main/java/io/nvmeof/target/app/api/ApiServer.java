@@ -110,7 +110,7 @@ public final class ApiServer implements AutoCloseable {
         model.addTo(router);
         configRoutes = model;
         new StatusRoutes(target).addTo(router);
-        new FaultRoutes(target.faults()).addTo(router);
+        new FaultRoutes(target).addTo(router);
         recordings.add(new CaptureRoutes(FileKind.CAPTURE, target.capture()));
         recordings.add(new CaptureRoutes(FileKind.TRACE, target.trace()));
         recordings.forEach(routes -> routes.addTo(router));

@@ -5,11 +5,15 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.nvmeof.target.app.config.ConfigWriter;
 import io.nvmeof.target.app.config.FaultReader;
+import io.nvmeof.target.app.runtime.ManagedTarget;
+import io.nvmeof.target.app.runtime.RuleScope;
 import io.nvmeof.target.document.Documents;
 import io.nvmeof.target.document.Spelling;
 import io.nvmeof.target.fault.Fault;
 import io.nvmeof.target.fault.FaultAction;
+import io.nvmeof.target.fault.FaultRule;
 import io.nvmeof.target.fault.Faults;
+import io.nvmeof.target.lab.fault.RuleCheck;
 import io.nvmeof.target.server.model.NoSuchEntryException;
 import java.io.IOException;
 import java.util.List;
@@ -18,16 +22,18 @@ import java.util.function.Consumer;
 
 /** The routes for fault rules, which are no part of the saved model. */
 final class FaultRoutes {
+    private final ManagedTarget target;
     private final Faults faults;
 
-    FaultRoutes(Faults faults) {
-        this.faults = faults;
+    FaultRoutes(ManagedTarget target) {
+        this.target = target;
+        faults = target.faults();
     }
 
     void addTo(Router router) {
         router.addList("/v1/fault-actions", () -> List.of(FaultAction.values()), FaultRoutes::view);
         router.addList("/v1/faults", faults::list, FaultRoutes::view);
-        router.add("POST /v1/faults", call -> Reply.created(view(faults.add(FaultReader.read(call.body())))));
+        router.add("POST /v1/faults", this::add);
         router.add("DELETE /v1/faults", _ -> {
             faults.clear();
             return Reply.ok(Documents.object());
@@ -37,6 +43,12 @@ final class FaultRoutes {
         router.add(
                 "POST /v1/faults/{id}/cut-power",
                 call -> act(call, fault -> fault.cutPower().join()));
+    }
+
+    private Reply add(Call call) {
+        FaultRule rule = FaultReader.read(call.body());
+        RuleCheck.refuseFor(RuleScope.whyEmpty(target, rule));
+        return Reply.created(view(faults.add(rule)));
     }
 
     private Reply act(Call call, Consumer<Fault> action) {
@@ -75,6 +87,8 @@ final class FaultRoutes {
                 .put("alters-data", action.altersData());
         ArrayNode keys = node.putArray("keys");
         action.keys().forEach(key -> keys.add(key.name()));
+        ArrayNode required = node.putArray("required");
+        RuleCheck.requiredKeys(action).forEach(key -> required.add(key.name()));
         return node;
     }
 }

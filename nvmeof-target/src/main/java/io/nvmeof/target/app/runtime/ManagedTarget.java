@@ -7,6 +7,7 @@ import io.nvmeof.rdma.loop.SideThreads;
 import io.nvmeof.target.app.config.ProcessConfig;
 import io.nvmeof.target.app.config.TargetConfig;
 import io.nvmeof.target.capture.Capture;
+import io.nvmeof.target.fault.FaultRule;
 import io.nvmeof.target.fault.Faults;
 import io.nvmeof.target.lab.capture.Recordings;
 import io.nvmeof.target.lab.fault.FaultPlan;
@@ -27,6 +28,7 @@ import io.nvmeof.target.server.subsystem.Subsystem;
 import io.nvmeof.target.server.transport.rdma.QueuePairSnapshot;
 import io.nvmeof.target.server.volume.ChannelDecorator;
 import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -116,9 +118,10 @@ public final class ManagedTarget implements AutoCloseable {
     public static ManagedTarget open(TargetConfig config, LinkWrapper wrapper) throws IOException {
         ManagedTarget target = new ManagedTarget(config.process(), wrapper);
         try {
-            config.faults().forEach(target.faults()::add);
+            config.faults().forEach(target.faults::addStored);
             // Starting up is a change like any other, from the empty model.
             target.update(_ -> config);
+            config.faults().forEach(target::warnIfIdle);
             return target;
         } catch (IOException | RuntimeException refusal) {
             target.close();
@@ -150,6 +153,11 @@ public final class ManagedTarget implements AutoCloseable {
     /** Where hosts reach the subsystems, with the real number for any port that was given as zero. */
     public List<Endpoint> endpoints() {
         return ports.all().stream().map(Port::endpoint).toList();
+    }
+
+    /** The same, with the ID of each. */
+    public List<Port> ports() {
+        return ports.all();
     }
 
     /** Records every port's packets as pcapng. */
@@ -302,6 +310,11 @@ public final class ManagedTarget implements AutoCloseable {
     List<Reactor> loops() {
         return Stream.concat(Stream.of(controlLoop), workers.stream().map(Worker::reactor))
                 .toList();
+    }
+
+    private void warnIfIdle(FaultRule rule) {
+        RuleScope.whyEmpty(this, rule)
+                .ifPresent(reason -> LOG.warn("{}", Printable.of("nothing matches the fault " + rule + ": " + reason)));
     }
 
     /** What stands between commands and a volume's store, from the store outwards. */

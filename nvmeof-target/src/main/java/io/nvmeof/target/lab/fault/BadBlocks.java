@@ -4,6 +4,7 @@ import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.target.fault.BlockRange;
 import io.nvmeof.target.server.volume.Volume;
 import java.util.BitSet;
+import java.util.List;
 import java.util.Map;
 import java.util.WeakHashMap;
 
@@ -28,12 +29,23 @@ final class BadBlocks {
         }
     }
 
+    /** Whether some of these volumes had bad blocks, and none has any left. */
+    synchronized boolean areHealedIn(List<Volume> volumes) {
+        return volumes.stream().anyMatch(volume -> blocksIn(volume) > 0)
+                && volumes.stream().allMatch(volume -> healedIn(volume).nextClearBit(0) >= blocksIn(volume));
+    }
+
     synchronized void clear() {
         healed.clear();
     }
 
     private BitSet healedIn(Volume volume) {
         return healed.computeIfAbsent(volume, _ -> new BitSet());
+    }
+
+    /** The range may reach beyond the volume's end. */
+    private long blocksIn(Volume volume) {
+        return Math.min(range.last(), volume.geometry().blockCount() - 1) - range.first() + 1;
     }
 
     private int startOf(BlockIo io) {

@@ -45,7 +45,13 @@ public final class FaultPlan implements Faults {
     }
 
     @Override
-    public synchronized Fault add(FaultRule wanted) {
+    public Fault add(FaultRule wanted) {
+        RuleCheck.refuseFor(RuleCheck.contradictionIn(wanted));
+        return addStored(wanted);
+    }
+
+    /** Takes even a rule that can never match, since a configuration that once started a target must do so again. */
+    public synchronized Fault addStored(FaultRule wanted) {
         List<FaultRule> inForce =
                 rules.stream().filter(rule -> !rule.hasEnded()).map(Rule::rule).toList();
         RuleCheck.requireCanJoin(wanted, inForce, rules.size());
@@ -141,12 +147,12 @@ public final class FaultPlan implements Faults {
     }
 
     private void publish() {
-        onPackets = select(rule -> rule.isActive()
+        onPackets = select(rule -> rule.isArmed()
                 && (rule.action().layer() == FaultAction.Layer.PACKET || rule.action() == FaultAction.SILENCE));
-        onCommands = select(rule -> rule.isActive() && CommandGate.handles(rule));
+        onCommands = select(rule -> rule.isArmed() && CommandGate.handles(rule));
         // A power loss undoes writes from before its time, so it has to see them.
         onMedia = select(rule -> rule.action().layer() == FaultAction.Layer.MEDIA
-                && (rule.action() == FaultAction.POWER_LOSS ? !rule.hasEnded() : rule.isActive()));
+                && (rule.action() == FaultAction.POWER_LOSS ? !rule.hasEnded() : rule.isArmed()));
     }
 
     private Rule[] select(Predicate<Rule> wanted) {

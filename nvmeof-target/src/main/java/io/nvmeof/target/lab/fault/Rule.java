@@ -10,6 +10,7 @@ import io.nvmeof.target.fault.FaultKey;
 import io.nvmeof.target.fault.FaultRule;
 import io.nvmeof.target.fault.FaultState;
 import io.nvmeof.target.server.queue.PeerLog;
+import io.nvmeof.target.server.subsystem.Namespace;
 import io.nvmeof.target.spec.Status;
 import java.time.Duration;
 import java.util.Collections;
@@ -79,11 +80,14 @@ final class Rule implements Fault {
 
     @Override
     public boolean isActive() {
-        return active;
+        return state() == FaultState.ACTIVE;
     }
 
     @Override
     public FaultState state() {
+        if (active && hasHealed()) {
+            return FaultState.HEALED;
+        }
         if (!ended) {
             return active ? FaultState.ACTIVE : FaultState.WAITING;
         }
@@ -153,6 +157,11 @@ final class Rule implements Fault {
         trigger.force();
         logIfFirstHit();
         return true;
+    }
+
+    /** Whether it is within its time and its count. One that has healed still is, since a disk may be added. */
+    boolean isArmed() {
+        return active;
     }
 
     boolean hasEnded() {
@@ -228,6 +237,16 @@ final class Rule implements Fault {
         releaseHeld();
     }
 
+    /** Whether hosts have rewritten every bad block of every namespace that it covers. */
+    private boolean hasHealed() {
+        return badBlocks != null
+                && badBlocks.areHealedIn(plan.registry().subsystems().stream()
+                        .flatMap(subsystem -> subsystem.namespaces().stream())
+                        .filter(namespace -> match.coversNamespace(namespace.subsystemNqn(), namespace.id()))
+                        .map(Namespace::volume)
+                        .toList());
+    }
+
     private boolean hasAny(FaultKey<?>... keys) {
         return Stream.of(keys).anyMatch(key -> rule.get(key) != null);
     }
@@ -250,7 +269,7 @@ final class Rule implements Fault {
     }
 
     private void logIfOver() {
-        if (state() == FaultState.ENDED && !endLogged.getAndSet(true)) {
+        if (ended && unfinishedHits() <= 0 && !endLogged.getAndSet(true)) {
             PeerLog.warn(this + " has ended; hits: " + hits());
         }
     }

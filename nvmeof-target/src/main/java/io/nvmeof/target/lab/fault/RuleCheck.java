@@ -7,6 +7,7 @@ import io.nvmeof.target.fault.FaultRule;
 import io.nvmeof.target.fault.Faults;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** What a rule's setters cannot check, for a configuration and a running target alike. */
@@ -20,11 +21,10 @@ public final class RuleCheck {
      */
     public static void requireCanJoin(FaultRule rule, List<FaultRule> inForce, int listedCount) {
         FaultAction action = rule.action();
-        boolean waits = action == FaultAction.DELAY_PACKET || action == FaultAction.LATENCY;
-        if (waits && rule.get(FaultKey.DELAY) == null) {
+        if (requiredKeys(action).contains(FaultKey.DELAY) && rule.get(FaultKey.DELAY) == null) {
             throw new IllegalArgumentException(Spelling.of(action) + " needs a delay, such as 20ms");
         }
-        if (action == FaultAction.BAD_BLOCKS && rule.get(FaultKey.BLOCKS) == null) {
+        if (requiredKeys(action).contains(FaultKey.BLOCKS) && rule.get(FaultKey.BLOCKS) == null) {
             throw new IllegalArgumentException("bad-blocks needs blocks, such as 100-107");
         }
         if (listedCount >= Faults.MAX_RULES) {
@@ -33,6 +33,27 @@ public final class RuleCheck {
         }
         if (inForce.stream().anyMatch(other -> shareCache(rule, other))) {
             throw new IllegalArgumentException("a namespace has one power-loss rule at a time; remove the other first");
+        }
+    }
+
+    /** The settings without which the action makes no sense. */
+    public static List<FaultKey<?>> requiredKeys(FaultAction action) {
+        return switch (action) {
+            case DELAY_PACKET, LATENCY -> List.of(FaultKey.DELAY);
+            case BAD_BLOCKS -> List.of(FaultKey.BLOCKS);
+            default -> List.of();
+        };
+    }
+
+    /** Why the rule can match nothing on any target, with the cure. Empty if it can. */
+    public static Optional<String> contradictionIn(FaultRule rule) {
+        return Optional.ofNullable(Contradictions.in(rule));
+    }
+
+    /** Throws if there is a reason why a rule can never match. */
+    public static void refuseFor(Optional<String> reason) {
+        if (reason.isPresent()) {
+            throw new IllegalArgumentException("this rule can never match: " + reason.get());
         }
     }
 

@@ -20,6 +20,7 @@ import io.nvmeof.target.spec.Nqn;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -40,7 +41,7 @@ public final class Registry {
     /** Some entries of a discovery log, and how many it has in all. */
     public record Discovered(List<DiscoveryEntry> entries, long totalCount) {}
 
-    private final Map<String, Subsystem> subsystems = new LinkedHashMap<>();
+    private final Map<String, Subsystem> subsystems = Collections.synchronizedMap(new LinkedHashMap<>());
     private final Map<Integer, Port> ports = new LinkedHashMap<>();
     private final Map<Integer, AnaStates> anaStatesByPort = new HashMap<>();
     private final Map<Integer, DiscoveryScope> scopesByPort = new HashMap<>();
@@ -107,7 +108,7 @@ public final class Registry {
         return subsystems.get(nqn);
     }
 
-    /** In the order in which they were added, without the discovery subsystem. */
+    /** In the order in which they were added, without the discovery subsystem. Any thread may ask. */
     public List<Subsystem> subsystems() {
         return List.copyOf(subsystems.values());
     }

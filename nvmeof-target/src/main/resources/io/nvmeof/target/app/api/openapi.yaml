@@ -272,7 +272,7 @@ paths:
           content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/Fault'}}}}
         default: {$ref: '#/components/responses/Error'}
     post:
-      summary: Add a fault rule. It is not saved.
+      summary: Add a fault rule, unless nothing that the target serves can match it. It is not saved.
       requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/FaultRule'}}}}
       responses:
         '201':
@@ -615,8 +615,9 @@ components:
         summary: {type: string}
         state:
           type: string
-          enum: [waiting, active, holding, ended]
-          description: A holding rule takes no more commands, but still keeps some from running.
+          enum: [waiting, active, holding, ended, healed]
+          description: >-
+            A holding rule takes no more commands, but still keeps some from running. A healed one has no bad block left.
         active: {type: boolean, description: Whether it can fire now.}
         hits: {type: integer}
         held: {type: integer, description: The commands that it keeps from running.}
@@ -628,6 +629,7 @@ components:
         summary: {type: string}
         alters-data: {type: boolean}
         keys: {type: array, items: {type: string}}
+        required: {type: array, items: {type: string}, description: The keys that a rule must have.}
     Controller:
       type: object
       properties:

@@ -9,6 +9,7 @@ import io.nvmeof.target.app.config.ProcessConfig;
 import io.nvmeof.target.app.config.TargetConfig;
 import io.nvmeof.target.fault.FaultAction;
 import io.nvmeof.target.fault.FaultRule;
+import io.nvmeof.target.fault.FaultState;
 import io.nvmeof.target.fault.Faults;
 import io.nvmeof.target.server.ControlPlane;
 import io.nvmeof.target.server.VirtualDisk;
@@ -17,6 +18,7 @@ import io.nvmeof.target.server.subsystem.Registry;
 import io.nvmeof.target.server.subsystem.Subsystem;
 import io.nvmeof.target.server.volume.Volume;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.concurrent.CompletableFuture;
@@ -49,6 +51,28 @@ class FaultPlanTest {
         CompletableFuture<Integer> kept = rule.cache().discard(volume, () -> false);
         time.runFor(SECOND);
         assertThat(kept).isCompletedWithValue(0);
+    }
+
+    @Test
+    void badBlocksAreHealedWhileEveryDiskThatTheyCoverHasHadThemWritten() {
+        Subsystem subsystem = registry.addSubsystem("nqn.2026-01.io.example:disks", "serial");
+        subsystem.addNamespace(1, new VirtualDisk(time));
+        Volume volume = subsystem.namespace(1).volume();
+        long last = volume.geometry().blockCount() - 1;
+        Rule rule = (Rule) plan.add(FaultRule.of(FaultAction.BAD_BLOCKS).blocks(last - 1, last + 9));
+        MemorySegment data = Arena.ofAuto().allocate(VirtualDisk.BLOCK);
+
+        rule.badBlocks().heal(volume, new BlockIo().write(last, 1, data, 0, false));
+        assertThat(rule.state()).isEqualTo(FaultState.ACTIVE);
+        rule.badBlocks().heal(volume, new BlockIo().write(last - 1, 1, data, 0, false));
+        assertThat(rule.state()).isEqualTo(FaultState.HEALED);
+        assertThat(rule.isActive()).isFalse();
+
+        // Another rule makes the plan choose anew which rules the reactors see.
+        plan.add(FaultRule.of(FaultAction.HOLD));
+        subsystem.addNamespace(2, new VirtualDisk(time));
+        assertThat(rule.state()).isEqualTo(FaultState.ACTIVE);
+        assertThat(plan.onMedia()).containsExactly(rule);
     }
 
     @Test
