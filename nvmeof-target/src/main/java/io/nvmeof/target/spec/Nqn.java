@@ -7,6 +7,7 @@ import java.util.UUID;
 public final class Nqn {
     public static final String DISCOVERY = "nqn.2014-08.org.nvmexpress.discovery";
 
+    public static final String UUID_PREFIX = "nqn.2014-08.org.nvmexpress:uuid:";
     public static final int MAX_BYTES = 223;
     public static final int FIELD_BYTES = 256;
 
@@ -14,7 +15,7 @@ public final class Nqn {
 
     /** The name of a host or subsystem that has no naming authority. */
     public static String of(UUID uuid) {
-        return "nqn.2014-08.org.nvmexpress:uuid:" + uuid;
+        return UUID_PREFIX + uuid;
     }
 
     /** Whether the text has 1 to 223 bytes of UTF-8, and no NUL. */

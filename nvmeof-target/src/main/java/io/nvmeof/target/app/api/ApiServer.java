@@ -109,6 +109,7 @@ public final class ApiServer implements AutoCloseable {
         ConfigRoutes model = new ConfigRoutes(target, dataFolder, store);
         model.addTo(router);
         configRoutes = model;
+        new ConnectRoutes(target).addTo(router);
         new StatusRoutes(target).addTo(router);
         new FaultRoutes(target).addTo(router);
         recordings.add(new CaptureRoutes(FileKind.CAPTURE, target.capture()));

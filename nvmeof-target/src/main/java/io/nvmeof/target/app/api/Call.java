@@ -3,14 +3,19 @@ package io.nvmeof.target.app.api;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.nvmeof.target.document.Documents;
 import io.nvmeof.target.document.Node;
+import java.net.InetAddress;
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.regex.MatchResult;
 
-/** One request, as a route sees it. */
+/**
+ * One request, as a route sees it.
+ *
+ * @param reached the address that the client connected to
+ */
 @SuppressWarnings("ArrayRecordComponent") // Calls are never compared.
-record Call(MatchResult path, byte[] content) {
+record Call(MatchResult path, byte[] content, InetAddress reached) {
 
     /** The part of the path that the route has this name for. */
     String text(String name) {

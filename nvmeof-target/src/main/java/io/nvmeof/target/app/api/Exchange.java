@@ -7,6 +7,7 @@ import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.channel.nio.AbstractNioChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.handler.codec.http.DefaultFullHttpResponse;
 import io.netty.handler.codec.http.HttpContent;
@@ -20,6 +21,7 @@ import io.netty.handler.codec.http.LastHttpContent;
 import io.nvmeof.rdma.loop.Timeout;
 import io.nvmeof.rdma.loop.Timer;
 import java.io.ByteArrayOutputStream;
+import java.net.InetAddress;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
@@ -120,10 +122,14 @@ final class Exchange extends SimpleChannelInboundHandler<HttpObject> {
         complete = true;
         deadline.cancel();
         String path = pathOf(head);
+        InetAddress reached = channel.localAddress().getAddress();
         Executor executor = service.executorFor(head.method(), path);
         try {
             executor.execute(() -> {
-                Reply reply = service.router().dispatch(head.method().name(), path, body.toByteArray());
+                if (!clientStillWaits()) {
+                    return;
+                }
+                Reply reply = service.router().dispatch(head.method().name(), path, body.toByteArray(), reached);
                 channel.eventLoop().execute(() -> send(reply));
             });
         } catch (RejectedExecutionException _) {
@@ -131,6 +137,22 @@ final class Exchange extends SimpleChannelInboundHandler<HttpObject> {
         } catch (OutOfMemoryError _) {
             throw new Refusal(HttpResponseStatus.SERVICE_UNAVAILABLE, Router.EXHAUSTED);
         }
+    }
+
+    /**
+     * A client that has hung up has been told that its request failed, so that must not take effect later. If the
+     * process was stopped meanwhile, the hang-up lies unread behind the request, and only another read shows it.
+     */
+    private boolean clientStillWaits() {
+        return channel.eventLoop()
+                .submit(() -> {
+                    if (channel.isActive()) {
+                        ((AbstractNioChannel.NioUnsafe) channel.unsafe()).read();
+                    }
+                    return channel.isActive();
+                })
+                .syncUninterruptibly()
+                .getNow();
     }
 
     /**

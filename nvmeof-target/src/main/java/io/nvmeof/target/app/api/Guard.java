@@ -2,6 +2,7 @@ package io.nvmeof.target.app.api;
 
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpUtil;
@@ -48,7 +49,7 @@ final class Guard {
         String origin = headers.get(HttpHeaderNames.ORIGIN);
         boolean ownOrigin =
                 origin == null || origin.replaceFirst("^https?://", "").equalsIgnoreCase(hosts.getFirst());
-        if (!ownOrigin || !OWN_SITE.contains(headers.get("sec-fetch-site", "none"))) {
+        if (!ownOrigin || !(OWN_SITE.contains(headers.get("sec-fetch-site", "none")) || followsLinkToPage(request))) {
             throw new Refusal(HttpResponseStatus.FORBIDDEN, "requests from other sites are refused");
         }
         checkSender(request, client, reached);
@@ -60,6 +61,13 @@ final class Guard {
                 : !Reply.JSON.equalsIgnoreCase(type.toString().strip())) {
             throw new Refusal(HttpResponseStatus.UNSUPPORTED_MEDIA_TYPE, "send 'Content-Type: " + Reply.JSON + "'");
         }
+    }
+
+    /** The page holds no data and takes no orders from its address, and the site that links to it cannot read it. */
+    private static boolean followsLinkToPage(HttpRequest request) {
+        return request.method().equals(HttpMethod.GET)
+                && Exchange.pathOf(request).equals("/")
+                && request.headers().contains("sec-fetch-dest", "document", false);
     }
 
     private void checkSender(HttpRequest request, InetSocketAddress client, InetSocketAddress reached) {

@@ -6,6 +6,7 @@ import io.nvmeof.target.app.config.AccessNotChosenException;
 import io.nvmeof.target.server.model.NoSuchEntryException;
 import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -33,7 +34,7 @@ final class Router {
 
     private static final String CHOOSE_ACCESS =
             "give 'ctl subsystem add' or 'ctl subsystem set' --allowed-hosts NQN,..."
-                    + " or --allow-any-host (in JSON, allowed-hosts or allow-any-host)";
+                    + " or --allow-any-host (in JSON, allowed-hosts or allow-any-host; on the page, Access)";
 
     private final Map<String, Route> routes = new LinkedHashMap<>();
 
@@ -53,9 +54,9 @@ final class Router {
         return routes.keySet();
     }
 
-    Reply dispatch(String method, String rawPath, byte[] body) {
+    Reply dispatch(String method, String rawPath, byte[] body, InetAddress reached) {
         try {
-            return route(method, rawPath, body);
+            return route(method, rawPath, body, reached);
         } catch (Refusal refusal) {
             return Reply.error(refusal.status(), refusal.getMessage());
         } catch (NoSuchEntryException missing) {
@@ -78,13 +79,14 @@ final class Router {
         }
     }
 
-    private Reply route(String method, String rawPath, byte[] body) throws IOException, InterruptedException {
+    private Reply route(String method, String rawPath, byte[] body, InetAddress reached)
+            throws IOException, InterruptedException {
         String path = Call.decode(rawPath);
         List<String> otherMethods = new ArrayList<>();
         for (Route route : routes.values()) {
             Matcher values = route.path().matcher(rawPath);
             if (values.matches() && route.method().equals(method)) {
-                Reply reply = route.handler().handle(new Call(values, body));
+                Reply reply = route.handler().handle(new Call(values, body, reached));
                 if (!method.equals("GET")) {
                     LOG.info("API: {} {}", method, Printable.message(path));
                 }

@@ -3,8 +3,8 @@ info:
   title: nvmeof management API
   version: '1'
   description: >-
-    Entries have the keys of the configuration file. A request that fails changes nothing. In a PATCH, a key that is
-    left out keeps its value.
+    Entries have the keys of the configuration file. A request that fails changes nothing, nor does one whose client
+    hangs up before its turn. In a PATCH, a key that is left out keeps its value.
 security: [{}, {token: []}]
 paths:
   /:
@@ -126,6 +126,24 @@ paths:
         '200':
           description: Done
           content: {application/json: {schema: {$ref: '#/components/schemas/Subsystem'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/subsystems/{nqn}/connect-lines:
+    parameters: [{$ref: '#/components/parameters/nqn'}]
+    get:
+      summary: The command that attaches a subsystem, for each of its ports. If it is restricted, for its first host.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/ConnectLine'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/subsystems/{nqn}/allowed-hosts/{host}/connect-lines:
+    parameters: [{$ref: '#/components/parameters/nqn'}, {$ref: '#/components/parameters/host'}]
+    get:
+      summary: The commands with which a listed host attaches a subsystem.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/ConnectLine'}}}}
         default: {$ref: '#/components/responses/Error'}
   /v1/namespaces:
     get:
@@ -461,6 +479,17 @@ components:
       type: object
       properties:
         force: {type: boolean}
+    SaveStatus:
+      type: object
+      properties:
+        file: {type: string, description: Left out if the target has no file to save to.}
+        unsaved: {type: boolean, description: Whether it has changed since it started or was saved.}
+    ConnectLine:
+      type: object
+      properties:
+        port: {type: integer}
+        command: {type: string, description: Quoted for a shell.}
+        note: {type: string, description: 'What to know or do first, or empty.'}
     Saved:
       type: object
       properties:

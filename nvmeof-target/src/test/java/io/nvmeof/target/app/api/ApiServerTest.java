@@ -138,6 +138,35 @@ class ApiServerTest {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        GET /             | document | 200
+        GET /             | iframe   | 403
+        GET /             | empty    | 403
+        POST /            | document | 403
+        GET /page/main.js | document | 403
+        GET /health       | document | 403
+        GET /v1/config    | document | 403
+        DELETE /v1/faults | document | 403
+        """)
+    void anotherSiteMayLinkToThePageAndNothingElse(String route, String destination, int status) throws IOException {
+        String headers = OWN + "Sec-Fetch-Site: cross-site\r\nSec-Fetch-Dest: " + destination + "\r\n";
+        assertThat(send(route, headers, "")).startsWith("HTTP/1.1 " + status);
+    }
+
+    @Test
+    void aChangeWhoseClientHangsUpWhileItWaitsIsDropped() throws IOException {
+        try (ApiServer late = ApiServer.bind(target.config().process().api(), null, null);
+                Socket gone = connect(late)) {
+            String request = "DELETE /v1/subsystems/a HTTP/1.1\r\n" + OWN + "\r\n";
+            gone.getOutputStream().write(request.getBytes(StandardCharsets.UTF_8));
+            gone.shutdownOutput();
+            late.start(target);
+            assertThat(gone.getInputStream().read()).isNegative();
+        }
+        assertThat(target.config().subsystems()).hasSize(1);
+    }
+
     @Test
     void aClientCannotNameARecordingsFile() throws IOException {
         assertThat(send("POST /v1/capture", OWN + JSON, "{\"file\": \"a\"}")).startsWith("HTTP/1.1 400");
