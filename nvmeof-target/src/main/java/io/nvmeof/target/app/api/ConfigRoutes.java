@@ -39,6 +39,7 @@ final class ConfigRoutes {
 
     void addTo(Router router) {
         router.add("GET /v1/config", _ -> Reply.ok(VIEW.write(target.config())));
+        router.add("GET /v1/config/save", _ -> saveStatus());
         router.add("POST /v1/config/save", this::save);
         addSubsystems(router);
         addNamespaces(router);
@@ -129,6 +130,13 @@ final class ConfigRoutes {
             return Reply.created(VIEW.write(changed.referrals().getLast()));
         });
         router.add("DELETE /v1/referrals/{name}", call -> remove(config -> config.minusReferral(call.text("name"))));
+    }
+
+    private Reply saveStatus() {
+        return Reply.ok(Documents.object()
+                .put("file", store == null ? null : store.path().toString())
+                .put("unsaved", hasUnsavedChanges())
+                .removeNulls());
     }
 
     private Reply save(Call call) throws IOException {

@@ -10,12 +10,14 @@ import io.nvmeof.target.server.queue.Latencies;
 import io.nvmeof.target.server.subsystem.Namespace;
 import io.nvmeof.target.server.volume.Statistic;
 import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 
 /** The few counters that the page plots. Unlike {@link Metrics}, they stay small with thousands of idle namespaces. */
 final class Statistics {
     private final ManagedTarget target;
+    private final long instance = ThreadLocalRandom.current().nextLong();
     private final long startedNs = System.nanoTime();
 
     Statistics(ManagedTarget target) {
@@ -28,6 +30,7 @@ final class Statistics {
                 .mapToLong(status -> target.sumOfMeters(meter -> meter.failuresWith(status)))
                 .sum();
         ObjectNode reply = Documents.object()
+                .put("instance", Long.toHexString(instance))
                 .put("uptime-ms", TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startedNs))
                 .put("failed-commands", failures)
                 .put("retransmits", rdma(Counter.PACKETS_RETRANSMITTED))

@@ -63,6 +63,13 @@ paths:
           content: {application/json: {schema: {$ref: '#/components/schemas/Config'}}}
         default: {$ref: '#/components/responses/Error'}
   /v1/config/save:
+    get:
+      summary: Where a save goes, and whether one is due.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/SaveStatus'}}}
+        default: {$ref: '#/components/responses/Error'}
     post:
       summary: Save the configuration atomically.
       requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Save'}}}}
@@ -675,6 +682,7 @@ components:
     Statistics:
       type: object
       properties:
+        instance: {type: string, description: Another after each restart.}
         uptime-ms: {type: integer}
         failed-commands: {type: integer}
         retransmits: {type: integer}

@@ -15,3 +15,21 @@ export function setText(node, text) {
     node.textContent = text;
   }
 }
+
+/** Puts controls at the end of a card's heading. */
+export function addActions(card, ...controls) {
+  card.querySelector('header').append(element('div', { className: 'actions' }, ...controls));
+}
+
+/** A table's cell with a word in a coloured pill. The function turns an item into `[text, tone]`. */
+export function pillOf(describe) {
+  return () => {
+    const node = element('span');
+    const update = (item) => {
+      const [text, tone] = describe(item);
+      setText(node, text);
+      node.className = `pill ${tone}`;
+    };
+    return { node, update };
+  };
+}

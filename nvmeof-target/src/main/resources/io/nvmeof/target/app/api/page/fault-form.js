@@ -1,105 +1,122 @@
 // The dialog that adds a fault. The target says which actions there are and which keys each takes, and checks the values.
 
-import { explain, get, send } from './api.js';
-import { announceChange, attempt } from './changes.js';
-import { byId, element } from './dom.js';
-import { printable } from './format.js';
+import { get, post } from './api.js';
+import { ask } from './dialog.js';
+import { element, setText } from './dom.js';
+import { flagField, group, menuField, textField } from './fields.js';
+import { size } from './format.js';
+import { hostsOf, target } from './target.js';
 
-const FIRST_ACTION = 'status';
-const MAX_SUGGESTIONS = 200;
+const DISCOVERY = 'nqn.2014-08.org.nvmexpress.discovery';
+const PACKETS = ['send', 'write', 'read-request', 'read-response', 'ack', 'nak', 'cnp', 'cm'];
+const [REQUIRED, EFFECT, MATCH, TRIGGER] = ['Required', 'Effect', 'Only for', 'When'];
 
-/** How to ask for each key. One that is missing here gets a plain field in the first group. */
+/** How to ask for each key. One that is missing here gets a plain field under "Effect". */
 const FIELDS = {
-  'status': { hint: 'internal-error', choices: ['unrecovered-read-error', 'write-fault', 'namespace-not-ready'] },
+  'status': { example: 'internal-error', suggest: () => ['unrecovered-read-error', 'write-fault', 'namespace-not-ready'] },
   'do-not-retry': { isFlag: true },
-  'delay': { hint: '20ms' },
+  'delay': { example: '20ms' },
   'tear': { isFlag: true },
-  'host': { group: 'Only for', isName: true, choicesFrom: ({ controllers }) => controllers.map(({ host }) => host) },
-  'address': { group: 'Only for', choicesFrom: ({ controllers }) => controllers.map(({ address }) => address) },
-  'port': { group: 'Only for', choicesFrom: ({ ports }) => ports.map(({ id }) => id) },
-  'subsystem': { group: 'Only for', isName: true, choicesFrom: ({ subsystems }) => subsystems.map(({ nqn }) => nqn) },
-  'namespace': { group: 'Only for', hint: '1' },
-  'queue': { group: 'Only for', hint: 'admin', choices: ['admin', 'io', 'any'] },
-  'opcode': { group: 'Only for', hint: 'read', choices: ['read', 'write', 'flush', 'identify'] },
-  'blocks': { group: 'Only for', hint: '100-107' },
-  'packet': { group: 'Only for', choices: ['send', 'write', 'read-request', 'read-response', 'ack', 'nak', 'cnp', 'cm'] },
-  'direction': { group: 'Only for', choices: ['in', 'out'] },
-  'nth': { group: 'When', hint: '3' },
-  'probability': { group: 'When', hint: '0.01' },
-  'seed': { group: 'When' },
-  'count': { group: 'When', hint: '1' },
-  'after': { group: 'When', hint: '5s' },
-  'duration': { group: 'When', hint: '30s' },
+  'host': { under: MATCH, isName: true, suggest: () => hostsOf(target.controllers) },
+  'address': { under: MATCH, suggest: () => target.controllers.map(({ address }) => address) },
+  'port': { under: MATCH, options: () => target.ports.map(({ id, listen }) => [id, `${id}: ${listen}`]) },
+  'subsystem': { under: MATCH, isName: true, options: () => [...target.subsystems.map(({ nqn }) => nqn), DISCOVERY] },
+  'namespace': { under: MATCH, options: namespaceOptions },
+  'queue': { under: MATCH, example: 'admin', suggest: () => ['admin', 'io', 'any'] },
+  'opcode': { under: MATCH, example: 'read', suggest: () => ['read', 'write', 'flush', 'identify'] },
+  'blocks': { under: MATCH, example: '100-107' },
+  'packet': { under: MATCH, options: () => PACKETS },
+  'direction': { under: MATCH, options: () => [['in', 'in, to the target'], ['out', 'out, to the host']] },
+  'nth': { under: TRIGGER, example: '3' },
+  'probability': { under: TRIGGER, example: '1%' },
+  'seed': { under: TRIGGER },
+  'count': { under: TRIGGER, example: '1' },
+  'after': { under: TRIGGER, example: '5s' },
+  'duration': { under: TRIGGER, example: '30s' },
 };
 
-const dialog = byId('fault-dialog');
-const form = byId('fault-form');
-const actionMenu = byId('fault-action');
+const EMPTY_TRIGGER = {
+  'power-loss': 'With these, opcode and blocks empty, it waits for you to press “Cut power”.',
+  'silence': 'With these, namespace, opcode and blocks empty, it begins at once, and lasts until you remove it.',
+  'bad-blocks': 'With these empty, every read of the blocks fails, from now until they are written.',
+};
+const USUAL_EMPTY_TRIGGER = 'With these empty, it fires at every match, from now until you remove it.';
 
-let actions = [];
-let target = null;
+let lastAction = 'status';
 
-/** Takes the latest replies, whose names the fields offer. */
-export function suggestNames(latest) {
-  target = latest;
-}
-
-async function open() {
-  actions = await get('fault-actions');
-  const chosen = actionMenu.value || FIRST_ACTION;
-  const layers = [...Map.groupBy(actions, ({ layer }) => layer)].map(([label, members]) => {
-    return element('optgroup', { label }, ...members.map(({ action }) => new Option(action)));
+/** An ID that several subsystems have matches in all of them. */
+function namespaceOptions({ subsystem }) {
+  const disks = target.namespaces.filter((disk) => !subsystem || disk.subsystem === subsystem);
+  return [...Map.groupBy(disks, ({ nsid }) => nsid)].map(([nsid, [disk, ...others]]) => {
+    const what = others.length > 0 ? `in ${others.length + 1} subsystems` : `${disk.path ?? 'memory'}, ${size(disk.size)}`;
+    return [nsid, `${nsid}: ${what}`];
   });
-  actionMenu.replaceChildren(...layers);
-  actionMenu.value = chosen;
-  showFields({});
-  dialog.showModal();
 }
 
-function showFields(values) {
-  const chosen = actions.find(({ action }) => action === actionMenu.value);
-  byId('fault-summary').textContent = chosen.summary;
-  byId('fault-warning').hidden = !chosen['alters-data'];
-  byId('fault-error').textContent = '';
-  const groups = [...Map.groupBy(chosen.keys, (key) => FIELDS[key]?.group ?? 'Effect')].map(([title, keys]) => {
-    return element('fieldset', {}, element('legend', {}, title), ...keys.map((key) => field(key, values[key] ?? '')));
-  });
-  byId('fault-fields').replaceChildren(...groups);
-}
-
-function field(name, value) {
-  const { isFlag, hint, choices, choicesFrom } = FIELDS[name] ?? {};
+function field(name, rule, required) {
+  const { isFlag, example, suggest, options } = FIELDS[name] ?? {};
+  const value = rule[name] ?? '';
   if (isFlag) {
-    const yes = new Option('yes', 'true', false, value !== '');
-    return element('label', {}, name, element('select', { name }, new Option('no', ''), yes));
+    return flagField(name, name, value !== '');
   }
-  const offered = [...new Set(choices ?? choicesFrom?.(target))].slice(0, MAX_SUGGESTIONS);
-  const list = element('datalist', { id: `choices-${name}` }, ...offered.map((choice) => new Option('', choice)));
-  const input = element('input', { name, value, placeholder: hint ? `e.g. ${hint}` : '', spellcheck: false });
-  input.setAttribute('list', list.id);
-  return element('label', {}, name, input, list);
+  if (options) {
+    return menuField(name, name, [['', 'any'], ...options(rule)], { value });
+  }
+  return textField(name, name, { value, required, placeholder: example ? `e.g. ${example}` : '', suggestions: suggest?.() });
+}
+
+function groupsFor({ action, keys, required }, rule) {
+  const byTitle = Map.groupBy(keys, (key) => (required.includes(key) ? REQUIRED : FIELDS[key]?.under ?? EFFECT));
+  return [REQUIRED, EFFECT, MATCH, TRIGGER].filter((title) => byTitle.has(title)).map((title) => {
+    const fields = byTitle.get(title).map((key) => field(key, rule, title === REQUIRED));
+    if (title === TRIGGER) {
+      fields.unshift(element('small', {}, EMPTY_TRIGGER[action] ?? USUAL_EMPTY_TRIGGER));
+    }
+    return group(title, 'columns', fields);
+  });
 }
 
 /** What has been filled in. A name may begin or end with a space. */
-function filledIn() {
-  const values = [...new FormData(form)].map(([key, text]) => [key, FIELDS[key]?.isName ? text : text.trim()]);
-  return Object.fromEntries(values.filter(([, text]) => text !== ''));
+function ruleOf(values) {
+  const entries = [...values].map(([key, text]) => [key, FIELDS[key]?.isName ? text : text.trim()]);
+  return Object.fromEntries(entries.filter(([, text]) => text !== ''));
 }
 
-async function submit(event) {
-  event.preventDefault();
-  byId('fault-add').disabled = true;
-  try {
-    await send('POST', 'faults', { action: actionMenu.value, ...filledIn() });
-    dialog.close();
-    announceChange();
-  } catch (failure) {
-    byId('fault-error').textContent = printable(explain(failure));
+function actionField(actions) {
+  const made = menuField('action', 'Action', []);
+  const menu = made.querySelector('select');
+  for (const [label, members] of Map.groupBy(actions, ({ layer }) => layer)) {
+    menu.append(element('optgroup', { label }, ...members.map(({ action }) => new Option(action))));
   }
-  byId('fault-add').disabled = false;
+  menu.value = lastAction;
+  return made;
 }
 
-byId('fault-open').onclick = () => attempt('list the actions', open);
-byId('fault-cancel').onclick = () => dialog.close();
-actionMenu.onchange = () => showFields(filledIn());
-form.onsubmit = submit;
+export async function addFault() {
+  const actions = await get('fault-actions');
+  const summary = element('p', { className: 'muted' });
+  const groups = element('div', { className: 'content' });
+  let shown = {};
+
+  function review(values) {
+    const rule = ruleOf(values);
+    const chosen = actions.find(({ action }) => action === rule.action);
+    if (rule.action !== shown.action) {
+      setText(summary, chosen.summary);
+      groups.replaceChildren(...groupsFor(chosen, rule));
+    } else if (rule.subsystem !== shown.subsystem) {
+      groups.querySelector('label:has([name=namespace])')?.replaceWith(field('namespace', rule, false));
+    }
+    shown = rule;
+    lastAction = rule.action;
+    return chosen['alters-data'] ? 'This action can alter stored data.' : '';
+  }
+
+  ask({
+    title: 'Add a fault',
+    content: [actionField(actions), summary, groups],
+    review,
+    submit: 'Add fault',
+    change: (values) => post('faults', ruleOf(values)),
+  });
+}

@@ -1,61 +1,56 @@
 // The fault rules and their hits.
 
-import { send } from './api.js';
-import { attempt } from './changes.js';
-import { byId, element, setText } from './dom.js';
-import { whole } from './format.js';
+import { post, remove } from './api.js';
+import { apply, control, rowControls } from './controls.js';
+import { confirm } from './dialog.js';
+import { addActions, byId, pillOf } from './dom.js';
+import { addFault } from './fault-form.js';
+import { plural, whole } from './format.js';
 import { Table } from './table.js';
+import { target } from './target.js';
 
-/** The actions that wait for a word from the user. */
-const TRIGGERS = new Map([
-  ['hold', { label: 'Release', path: 'release' }],
-  ['power-loss', { label: 'Cut power', path: 'cut-power' }],
-]);
+export const isFelt = (fault) => fault.state === 'active' || fault.state === 'holding';
 
-const table = new Table(byId('faults'), {
+const nameOf = (fault) => `fault ${fault.id}`;
+const actions = {
+  'Release': (fault) => apply(post(`faults/${fault.id}/release`)),
+  'Cut power…': cutPower,
+  'Remove…': (fault) => confirm(`Remove ${nameOf(fault)}?`, [fault.summary], 'Remove fault', remove(`faults/${fault.id}`)),
+};
+
+const card = byId('faults');
+const table = new Table(card, {
   emptyText: 'No fault is set.',
-  // A target that has restarted uses the same IDs for other rules.
-  keyOf: (fault) => `${fault.id} ${fault.action}`,
+  keyOf: (fault) => fault.id,
   columns: [
     { title: 'ID', text: (fault) => fault.id },
-    { title: 'State', control: statePill },
+    { title: 'State', control: pillOf((fault) => [fault.state, isFelt(fault) ? 'warn' : '']) },
     { title: 'Rule', className: 'prose', text: (fault) => fault.summary },
     { title: 'Hits', className: 'right', text: (fault) => whole(fault.hits) },
     { title: 'Held', className: 'right', text: (fault) => whole(fault.held) },
-    { title: '', className: 'right', control: buttons },
+    { title: '', control: rowControls(nameOf, actions, offers) },
   ],
 });
 
-const isFelt = (fault) => fault.state === 'active' || fault.state === 'holding';
+const clearButton = control('Remove all…', () => {
+  confirm('Remove every fault?', [`The target has ${plural(target.faults.length, 'rule')}.`], 'Remove all', remove('faults'));
+});
+addActions(card, clearButton, control('Add fault…', addFault));
 
-function statePill() {
-  const node = element('span', { className: 'pill' });
-  const update = (fault) => {
-    setText(node, fault.state);
-    node.classList.toggle('warn', isFelt(fault));
-  };
-  return { node, update };
+function offers(label, { action, state }) {
+  const needs = { 'Release': 'hold', 'Cut power…': 'power-loss' }[label];
+  return !needs || (action === needs && state !== 'ended');
 }
 
-function buttons({ id, action }) {
-  const node = element('span');
-  if (TRIGGERS.has(action)) {
-    const { label, path } = TRIGGERS.get(action);
-    const onclick = () => attempt(label.toLowerCase(), () => send('POST', `faults/${id}/${path}`));
-    node.append(element('button', { className: path, onclick }, label));
-  }
-  const onclick = () => attempt(`remove fault ${id}`, () => send('DELETE', `faults/${id}`));
-  node.append(element('button', { className: 'remove', onclick }, 'Remove'));
-  return { node, update() {} };
+function cutPower(fault) {
+  const consequences = [fault.summary, 'Hosts are dropped, and writes that they have not flushed are lost for good.'];
+  confirm('Cut the power?', consequences, 'Cut power', post(`faults/${fault.id}/cut-power`));
 }
 
-byId('fault-clear').onclick = () => attempt('remove the faults', () => send('DELETE', 'faults'));
-
-/** Returns how many are active or holding. Those come first, so that no later page hides one behind spent rules. */
-export function showFaults(faults) {
-  const active = faults.filter(isFelt);
-  table.show([...active, ...faults.filter((fault) => !isFelt(fault))]);
-  byId('faults').classList.toggle('active', active.length > 0);
-  byId('fault-clear').hidden = faults.length === 0;
-  return active.length;
+/** Those that are felt come first, so that no later page hides one behind spent rules. */
+export function showFaults() {
+  const felt = target.faults.filter(isFelt);
+  table.show([...felt, ...target.faults.filter((fault) => !isFelt(fault))]);
+  card.classList.toggle('active', felt.length > 0);
+  clearButton.hidden = target.faults.length === 0;
 }

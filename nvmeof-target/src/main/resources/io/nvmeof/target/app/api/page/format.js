@@ -1,22 +1,31 @@
-// Numbers and names as people read them.
+// Numbers and names as people read them. Rates and times have the units of `nvmeof perf`.
 
 const THREE_DIGITS = new Intl.NumberFormat('en', { maximumSignificantDigits: 3, useGrouping: false });
+const TWO_DECIMALS = new Intl.NumberFormat('en', { maximumFractionDigits: 2, useGrouping: false });
+const ONE_DECIMAL = new Intl.NumberFormat('en', { maximumFractionDigits: 1 });
+const SIZE_UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB'];
 
-function scaled(value, step, units) {
+function inBytes(bytes, numberFormat) {
   let unit = 0;
-  while (value >= 999.5 && unit < units.length - 1) {
-    value /= step;
-    unit++;
+  for (; bytes >= 1024 && unit < SIZE_UNITS.length - 1; unit++) {
+    bytes /= 1024;
   }
-  return THREE_DIGITS.format(value) + units[unit];
+  return `${numberFormat.format(bytes)} ${SIZE_UNITS[unit]}`;
 }
 
-export const whole = (value) => value.toLocaleString('en');
-export const rate = (value) => scaled(Math.round(value * 10) / 10, 1000, ['', 'k', 'M', 'G']);
-export const size = (bytes) => scaled(bytes, 1024, [' B', ' KiB', ' MiB', ' GiB', ' TiB', ' PiB', ' EiB']);
-export const throughput = (bytes) => scaled(bytes, 1000, [' B/s', ' kB/s', ' MB/s', ' GB/s']);
-export const duration = (nanoseconds) => scaled(nanoseconds, 1000, [' ns', ' µs', ' ms', ' s']);
+export const whole = (value) => Math.round(value).toLocaleString('en');
+export const rate = (value) => (value < 10 ? ONE_DECIMAL.format(value) : whole(value));
+export const size = (bytes) => inBytes(bytes, TWO_DECIMALS);
+export const throughput = (bytes) => `${inBytes(bytes, THREE_DIGITS)}/s`;
+export const latency = (nanoseconds) => `${rate(nanoseconds / 1000)} µs`;
+export const clock = (seconds) => new Date(seconds * 1000).toLocaleTimeString('en-GB');
 export const plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+/** The target's messages have no full stop. They may begin with a name, whose case must stay. */
+export const sentence = (text) => (text === '' ? '' : `${text}.`);
+
+/** Empty if there is nobody to warn about. */
+export const dropWarning = (hosts) => (hosts.length > 0 ? `This disconnects ${plural(hosts.length, 'host')}.` : '');
 
 /** Spells out what could hide or reorder text, as the target's log does. */
 export function printable(text) {

@@ -1,127 +1,122 @@
-// Reads the target once a second, and hands each part of the page what it shows.
+// Reads the target once a second, and has each part of the page show it.
 
-import { Refusal, explain, forgetToken, get, hasToken, setToken } from './api.js';
+import { Refusal, explain, get, token } from './api.js';
 import { showCapture } from './capture.js';
-import { changes } from './changes.js';
+import { showConnect } from './connect.js';
+import { setReachable } from './controls.js';
+import { closeDialog } from './dialog.js';
+import { showDisks } from './disks.js';
 import { byId, setText } from './dom.js';
-import { suggestNames } from './fault-form.js';
-import { showFaults } from './faults.js';
-import { plural, printable } from './format.js';
-import { showInventory } from './inventory.js';
-import { showPaths } from './paths.js';
-import { showTraffic } from './traffic.js';
+import { isFelt, showFaults } from './faults.js';
+import { clock, plural, printable } from './format.js';
+import { showHosts } from './hosts.js';
+import { showNextStep } from './next-step.js';
+import { showPorts } from './ports.js';
+import { showSave } from './save.js';
+import { hideSignIn, showSignIn } from './sign-in.js';
+import { showSubsystems } from './subsystems.js';
+import { announce, events, target } from './target.js';
+import { showGap, showTraffic } from './traffic.js';
+
+// A new part needs a section in index.html, a module that fills it from `target`, and its routes and function here.
+const PARTS = [
+  showTraffic,
+  showNextStep,
+  showConnect,
+  showDisks,
+  showSubsystems,
+  showPorts,
+  showHosts,
+  showFaults,
+  showCapture,
+  showSave,
+];
+const LIVE_ROUTES = ['statistics', 'controllers', 'ports', 'faults', 'capture', 'config/save'];
+
+/** These lists can be long, and seldom change unless the page changes them. */
+const SLOW_ROUTES = ['subsystems', 'namespaces', 'hosts'];
 
 const INTERVAL_MS = 1000;
-const UNAUTHORIZED = 401;
-const LIVE_PATHS = ['statistics', 'controllers', 'ports', 'faults', 'capture'];
-
-/** These lists can be long, and seldom change. */
-const SLOW_PATHS = ['subsystems', 'namespaces'];
 const SLOW_INTERVAL_MS = 5000;
+const UNAUTHORIZED = 401;
 
 const main = document.querySelector('main');
 
-/** The latest reply for each path. */
-const target = {};
-let iopsByNamespace = new Map();
 let slowDueMs = 0;
-let sampleDueMs = 0;
-let changed = false;
+let readAtSeconds = null;
+let isStale = false;
 let wake = () => {};
 
-async function read() {
-  const isSlowDue = performance.now() >= slowDueMs;
-  const paths = isSlowDue ? [...LIVE_PATHS, ...SLOW_PATHS] : LIVE_PATHS;
-  const replies = await Promise.all(paths.map((path) => get(path)));
-  paths.forEach((path, index) => {
-    target[path] = replies[index];
-  });
-  if (isSlowDue) {
+async function read(routes) {
+  const replies = await Promise.all(routes.map((route) => get(route)));
+  return Object.fromEntries(routes.map((route, index) => [route, replies[index]]));
+}
+
+async function readTarget() {
+  const replies = await read(LIVE_ROUTES);
+  const hasRestarted = target.statistics && replies.statistics.instance !== target.statistics.instance;
+  if (hasRestarted || performance.now() >= slowDueMs) {
     slowDueMs = performance.now() + SLOW_INTERVAL_MS;
+    Object.assign(replies, await read(SLOW_ROUTES));
+  }
+  Object.assign(target, replies);
+  readAtSeconds = Date.now() / 1000;
+  if (hasRestarted) {
+    announce('restart');
   }
 }
 
 function showState(text, tone) {
   setText(byId('state'), text);
   byId('state').className = `pill ${tone}`;
+  byId('unreachable').hidden = tone !== 'bad';
   document.title = `${text} · nvmeof ${location.host}`;
 }
 
 function showTarget() {
-  main.hidden = byId('capture').hidden = false;
+  hideSignIn();
+  setReachable(true);
+  main.hidden = byId('save').hidden = false;
   main.classList.remove('stale');
-  byId('unreachable').hidden = true;
-  // A reading that a control asked for may follow the last too closely to give a rate.
-  if (performance.now() >= sampleDueMs) {
-    sampleDueMs = performance.now() + INTERVAL_MS / 2;
-    iopsByNamespace = showTraffic(target.statistics);
-  }
-  showInventory(target, iopsByNamespace);
-  showPaths(target);
-  showCapture(target.capture);
-  suggestNames(target);
-  const activeFaults = showFaults(target.faults);
-  if (activeFaults > 0) {
-    showState(`${plural(activeFaults, 'fault')} active`, 'warn');
-  } else {
-    showState('Live', 'good');
-  }
+  PARTS.forEach((show) => show());
+  const felt = target.faults.filter(isFelt).length;
+  showState(felt > 0 ? `${plural(felt, 'fault')} active` : 'Live', felt > 0 ? 'warn' : 'good');
 }
 
-function showUnreachable(failure) {
-  showState('Unreachable', 'bad');
-  showTraffic(null);
+function showFailure(failure, presentedToken) {
   slowDueMs = 0;
+  setReachable(false);
+  showGap();
+  if (failure instanceof Refusal && failure.status === UNAUTHORIZED) {
+    closeDialog();
+    main.hidden = byId('save').hidden = true;
+    showSignIn(presentedToken);
+    showState('Token needed', '');
+    return;
+  }
   main.classList.add('stale');
-  const notice = `Cannot read the target: ${explain(failure)}. What is shown is out of date. Still trying.`;
-  setText(byId('unreachable'), printable(notice));
-  byId('unreachable').hidden = false;
-}
-
-async function askForToken() {
-  const form = byId('sign-in');
-  showState('Token needed', '');
-  byId('token-error').hidden = !hasToken();
-  forgetToken();
-  byId('fault-dialog').close();
-  main.hidden = byId('capture').hidden = byId('unreachable').hidden = true;
-  form.hidden = false;
-  byId('token').focus();
-  await new Promise((resolve) => {
-    form.onsubmit = (event) => {
-      event.preventDefault();
-      resolve();
-    };
-  });
-  setToken(byId('token').value.trim());
-  form.reset();
-  form.hidden = true;
+  const age = main.hidden ? '' : ` The page shows ${clock(readAtSeconds)}, and its controls are off.`;
+  setText(byId('unreachable'), printable(`Cannot read the target: ${explain(failure)}.${age} Still trying.`));
+  showState('Unreachable', 'bad');
 }
 
 /** Ends early once a control has changed something. */
 function pause() {
   return new Promise((resolve) => {
     wake = resolve;
-    setTimeout(resolve, changed ? 0 : INTERVAL_MS);
+    setTimeout(resolve, isStale ? 0 : INTERVAL_MS);
   });
 }
 
-changes.addEventListener('change', () => {
-  changed = true;
+events.addEventListener('stale', () => {
+  isStale = true;
+  slowDueMs = 0;
   wake();
 });
 
 for (;;) {
-  changed = false;
-  const failure = await read().catch((thrown) => thrown);
-  if (failure instanceof Refusal && failure.status === UNAUTHORIZED) {
-    await askForToken();
-    continue;
-  }
-  if (failure) {
-    showUnreachable(failure);
-  } else {
-    showTarget();
-  }
+  isStale = false;
+  const presentedToken = token();
+  await readTarget().then(showTarget, (failure) => showFailure(failure, presentedToken));
   await pause();
 }

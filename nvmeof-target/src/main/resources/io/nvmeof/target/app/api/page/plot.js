@@ -1,8 +1,11 @@
 import { element, setText } from './dom.js';
+import { clock } from './format.js';
 import uPlot from './uplot.js';
 
-const HEIGHT = 150;
+const HEIGHT = 132;
 const HALF_LABEL_WIDTH = 24;
+const LETTER_WIDTH = 7;
+const LABEL_GAP = 8;
 const SHORTEST_SECONDS = 30;
 const LONGEST_SECONDS = 180;
 const FONT = '11px system-ui, sans-serif';
@@ -13,19 +16,23 @@ const colorOf = (name) => () => getComputedStyle(document.documentElement).getPr
 /** Leaves out a label that the right edge would cut. */
 function clockLabels(chart, ticks) {
   const fits = (seconds) => chart.valToPos(chart.scales.x.max, 'x') - chart.valToPos(seconds, 'x') > HALF_LABEL_WIDTH;
-  return ticks.map((seconds) => (fits(seconds) ? new Date(seconds * 1000).toLocaleTimeString('en-GB') : ''));
+  return ticks.map((seconds) => (fits(seconds) ? clock(seconds) : ''));
 }
 
-/** A card that plots the last minutes of some series, below their latest values or those under the pointer. */
+/** A card that plots the last minutes of some series, below their latest values or the time and values under the pointer. */
 export class Plot {
   #series;
   #format;
   #readouts;
+  #time = element('time', { className: 'muted' });
   #data;
   #chart;
 
-  /** A series has the `key` of its values in a sample, a `label`, and the name of a `color` in the style sheet. */
-  constructor(parent, { title, series, format, leastTop }) {
+  /**
+   * A series has the `key` of its values in a sample, a `label`, and the name of a `color` in the style sheet. `steps`
+   * are the distances that ticks may have, if not round decimal ones.
+   */
+  constructor(parent, { title, series, format, leastTop, steps }) {
     this.#series = series;
     this.#format = format;
     this.#data = [[], ...series.map(() => [])];
@@ -37,9 +44,10 @@ export class Plot {
     });
     const area = element('div', { role: 'img', ariaLabel: `Plot of ${title}` });
     const readouts = element('dl', { className: 'readouts' }, ...legend);
-    parent.append(element('section', { className: 'card plot' }, element('h2', {}, title), readouts, area));
+    const heading = element('header', {}, element('h2', {}, title), this.#time);
+    parent.append(element('section', { className: 'card plot' }, heading, readouts, area));
 
-    this.#chart = new uPlot(this.#options(leastTop), this.#data, area);
+    this.#chart = new uPlot(this.#options(leastTop, steps), this.#data, area);
     new ResizeObserver(() => this.#chart.setSize({ width: area.clientWidth, height: HEIGHT })).observe(area);
   }
 
@@ -56,13 +64,15 @@ export class Plot {
   }
 
   #showReadouts(pointedAt) {
+    const seconds = this.#data[0][pointedAt];
+    setText(this.#time, seconds === undefined ? '' : clock(seconds));
     this.#readouts.forEach((readout, index) => {
       const value = this.#data[index + 1].at(pointedAt ?? -1) ?? null;
       setText(readout, value === null ? '–' : this.#format(value));
     });
   }
 
-  #options(leastTop) {
+  #options(leastTop, steps) {
     const axis = { stroke: colorOf('muted'), font: FONT, ticks: { show: false } };
     const lines = this.#series.map(({ color }) => ({
       stroke: colorOf(color),
@@ -86,7 +96,8 @@ export class Plot {
         { ...axis, size: 26, space: 70, grid: { show: false }, values: clockLabels },
         {
           ...axis,
-          size: 62,
+          ...(steps && { incrs: steps }),
+          size: (_, labels) => LABEL_GAP + LETTER_WIDTH * Math.max(0, ...(labels ?? []).map(({ length }) => length)),
           space: 26,
           grid: { stroke: colorOf('line'), width: 1 },
           values: (_, ticks) => ticks.map((tick) => (tick === 0 ? '0' : this.#format(tick))),

@@ -7,8 +7,8 @@ const PAGE_ROWS = 10;
  * A table with a filter and pages, so that only a few of any number of items are in the document. Rows are updated in
  * place, since replacing one would swallow a click or close an open menu.
  *
- * A column has a `title`, perhaps a `className`, and either `text(item)` or `control(item)`. A control is made once
- * for its row, as `{node, update(item)}`.
+ * A column has a `title`, perhaps a `className`, and `text(item)` or `control()`. A control is made once for its row,
+ * as `{node, update(item)}`. If a column has both, only the filter reads its text.
  */
 export class Table {
   #columns;
@@ -23,14 +23,15 @@ export class Table {
   #table;
   #empty = element('p', { className: 'empty muted' });
   #range = element('span', { className: 'muted' });
-  #previous = element('button', { onclick: () => this.#turnTo(this.#page - 1) }, 'Previous');
-  #next = element('button', { className: 'next', onclick: () => this.#turnTo(this.#page + 1) }, 'Next');
+  #previous = element('button', { className: 'repeats', onclick: () => this.#turnTo(this.#page - 1) }, 'Previous');
+  #next = element('button', { className: 'repeats', onclick: () => this.#turnTo(this.#page + 1) }, 'Next');
   #pager = element('div', { className: 'pager actions' }, this.#range, this.#previous, this.#next);
 
-  constructor(card, { columns, keyOf, emptyText }) {
+  constructor(card, { columns, keyOf, emptyText, isCounted = true }) {
     this.#columns = columns;
     this.#keyOf = keyOf;
     this.#emptyText = emptyText;
+    this.#count.hidden = !isCounted;
     this.#filter.oninput = () => this.#turnTo(0);
     const titles = columns.map(({ title, className }) => {
       return element('th', { scope: 'col', className: className === 'right' ? className : '' }, title);
@@ -80,7 +81,7 @@ export class Table {
     const rows = new Map();
     for (const item of items) {
       const key = this.#keyOf(item);
-      const row = this.#rows.get(key) ?? this.#newRow(item);
+      const row = this.#rows.get(key) ?? this.#newRow();
       row.updates.forEach((update) => update(item));
       rows.set(key, row);
     }
@@ -97,14 +98,16 @@ export class Table {
     this.#rows = rows;
   }
 
-  #newRow(item) {
+  #newRow() {
     const node = element('tr');
-    const updates = this.#columns.map(({ className = '', text, control }) => {
+    const updates = this.#columns.map(({ title, className = '', text, control }) => {
       const cell = node.appendChild(element('td', { className }));
-      if (text) {
+      // A narrow window has no room for columns, and shows each cell under its own title.
+      cell.dataset.title = title;
+      if (!control) {
         return (current) => setText(cell, printable(text(current)));
       }
-      const made = control(item);
+      const made = control();
       cell.append(made.node);
       return made.update;
     });

@@ -1,9 +1,13 @@
 // The four plots.
 
 import { byId } from './dom.js';
-import { duration, rate, throughput } from './format.js';
+import { latency, rate, throughput } from './format.js';
 import { Plot } from './plot.js';
-import { ratesBetween } from './rates.js';
+import { namespaceKey, ratesBetween } from './rates.js';
+import { events, target } from './target.js';
+
+/** A reading that a control asked for may follow the last too closely to give a rate. */
+const SHORTEST_SAMPLE_MS = 500;
 
 const plots = [
   {
@@ -19,7 +23,8 @@ const plots = [
   {
     title: 'Throughput',
     format: throughput,
-    leastTop: 1e5,
+    leastTop: 2 ** 17,
+    steps: Array.from({ length: 40 }, (_, power) => 2 ** power),
     series: [
       { key: 'read-bytes', label: 'Read', color: 'blue' },
       { key: 'written-bytes', label: 'Write', color: 'teal' },
@@ -27,11 +32,11 @@ const plots = [
   },
   {
     title: 'Latency in the target',
-    format: duration,
+    format: latency,
     leastTop: 1e4,
     series: [
       { key: 'mean-ns', label: 'Mean', color: 'blue' },
-      { key: 'p99-ns', label: '99 % below', color: 'violet' },
+      { key: 'p99-ns', label: 'p99 at most', color: 'violet' },
     ],
   },
   {
@@ -44,15 +49,32 @@ const plots = [
       { key: 'rnr-naks', label: 'RNR NAKs', color: 'teal' },
     ],
   },
-].map((description) => new Plot(byId('plots'), description));
+].map((description) => new Plot(byId('traffic'), description));
 
 let previous = null;
+let iopsByNamespace = new Map();
 
-/** Takes a reading of the statistics, or null if there is none. Returns the IOPS of each namespace that has had any. */
-export function showTraffic(reading) {
-  const follows = previous !== null && reading !== null && reading['uptime-ms'] > previous['uptime-ms'];
-  const rates = follows ? ratesBetween(previous, reading) : {};
-  previous = reading;
-  plots.forEach((plot) => plot.add(Date.now() / 1000, rates));
-  return rates.iopsByNamespace ?? new Map();
+export const iopsOf = (disk) => iopsByNamespace.get(namespaceKey(disk)) ?? 0;
+
+function plot(rates) {
+  iopsByNamespace = rates.iopsByNamespace ?? new Map();
+  plots.forEach((each) => each.add(Date.now() / 1000, rates));
+}
+
+/** Breaks the lines, for a time about which nothing is known. */
+export function showGap() {
+  previous = null;
+  plot({});
+}
+
+events.addEventListener('restart', showGap);
+
+export function showTraffic() {
+  const reading = target.statistics;
+  if (previous === null) {
+    previous = reading;
+  } else if (reading['uptime-ms'] - previous['uptime-ms'] >= SHORTEST_SAMPLE_MS) {
+    plot(ratesBetween(previous, reading));
+    previous = reading;
+  }
 }

@@ -1,0 +1,80 @@
+// The subsystems: adding and removing them, and choosing their hosts and ports.
+
+import { accessForm, describeAccess } from './access-form.js';
+import { get, patch, path, post, remove } from './api.js';
+import { control, rowControls } from './controls.js';
+import { ask, confirm } from './dialog.js';
+import { addActions, byId } from './dom.js';
+import { filledIn, textField } from './fields.js';
+import { dropWarning, plural } from './format.js';
+import { Table } from './table.js';
+import { hostsOf, target } from './target.js';
+
+const SUGGESTED_NAME = 'nqn.2026-01.io.example:disk';
+
+const routeOf = ({ nqn }) => path`subsystems/${nqn}`;
+const actions = { 'Access…': editAccess, 'Remove…': removeSubsystem };
+
+const card = byId('subsystems');
+const table = new Table(card, {
+  emptyText: 'There is no subsystem.',
+  keyOf: (subsystem) => subsystem.nqn,
+  columns: [
+    { title: 'Name', className: 'name', text: (subsystem) => subsystem.nqn },
+    { title: 'Open to', text: describeAccess },
+    { title: 'Ports', className: 'wraps', text: ({ ports }) => (ports ? ports.join(', ') || 'none' : 'all') },
+    { title: '', control: rowControls((subsystem) => subsystem.nqn, actions) },
+  ],
+});
+
+addActions(card, control('Add subsystem…', addSubsystem));
+
+function freeName() {
+  const taken = new Set(target.subsystems.map(({ nqn }) => nqn));
+  let name = SUGGESTED_NAME;
+  for (let number = 2; taken.has(name); number++) {
+    name = `${SUGGESTED_NAME}-${number}`;
+  }
+  return name;
+}
+
+export function addSubsystem() {
+  const access = accessForm({});
+  ask({
+    title: 'Add a subsystem',
+    content: [textField('nqn', 'Name (NQN)', { required: true, value: freeName() }), ...access.fields],
+    review: access.review,
+    submit: 'Add subsystem',
+    change: (values) => post('subsystems', { ...filledIn(values, ['nqn']), ...access.keys(values) }),
+  });
+}
+
+export async function editAccess(listed) {
+  // The form replaces whole lists, so it starts from the very latest.
+  const subsystem = await get(routeOf(listed));
+  const access = accessForm(subsystem);
+  ask({
+    title: `Access to ${subsystem.nqn}`,
+    content: access.fields,
+    review: access.review,
+    submit: 'Apply',
+    change: (values) => patch(routeOf(subsystem), access.keys(values)),
+  });
+}
+
+async function removeSubsystem(listed) {
+  const { nqn, namespaces } = await get(routeOf(listed));
+  const images = namespaces.filter((disk) => disk.path).length;
+  const inMemory = namespaces.length - images;
+  const consequences = [
+    namespaces.length === 0 && 'It has no disk.',
+    images > 0 && `Its ${plural(images, 'image')} will stay.`,
+    inMemory > 0 && `The data of ${plural(inMemory, 'disk')} in memory is lost.`,
+    dropWarning(hostsOf(target.controllers.filter(({ subsystem }) => subsystem === nqn))),
+  ];
+  confirm(`Remove ${nqn}?`, consequences, 'Remove subsystem', remove(routeOf(listed)));
+}
+
+export function showSubsystems() {
+  table.show(target.subsystems);
+}
