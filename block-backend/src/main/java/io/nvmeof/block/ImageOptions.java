@@ -46,11 +46,15 @@ public final class ImageOptions {
         QCOW2
     }
 
+    /** How much of an overlay's changes stays in memory, unless {@link #withOverlay(long)} says otherwise. */
+    public static final long DEFAULT_OVERLAY_MEMORY_BYTES = 64L << 20;
+
     private Backend backend = Backend.AUTO;
     private Format format = Format.AUTO;
     private OptionalLong sizeBytes = OptionalLong.empty();
     private OptionalInt blockBytes = OptionalInt.empty();
     private boolean readOnly;
+    private OptionalLong overlayMemoryBytes = OptionalLong.empty();
     private Optional<UUID> identity = Optional.empty();
     private Optional<Path> stateFolder = Optional.empty();
 
@@ -86,6 +90,22 @@ public final class ImageOptions {
         return with(copy -> copy.readOnly = readOnly);
     }
 
+    /**
+     * Only reads the image, which others may then read too. The device is a new disk, whose changes stay in memory up to
+     * a limit, then go to a temporary file, and end when it closes.
+     */
+    public ImageOptions withOverlay() {
+        return withOverlay(DEFAULT_OVERLAY_MEMORY_BYTES);
+    }
+
+    /** The same, with this limit. */
+    public ImageOptions withOverlay(long memoryBytes) {
+        if (memoryBytes < 0) {
+            throw new IllegalArgumentException("an overlay cannot have " + memoryBytes + " bytes of memory");
+        }
+        return with(copy -> copy.overlayMemoryBytes = OptionalLong.of(memoryBytes));
+    }
+
     /** Makes it this disk for as long as it is open, in place of the one that its sidecar names. */
     public ImageOptions withIdentity(UUID identity) {
         return with(copy -> copy.identity = Optional.of(identity));
@@ -116,6 +136,15 @@ public final class ImageOptions {
         return readOnly;
     }
 
+    public boolean isOverlay() {
+        return overlayMemoryBytes.isPresent();
+    }
+
+    /** Empty unless it is an overlay. */
+    public OptionalLong overlayMemoryBytes() {
+        return overlayMemoryBytes;
+    }
+
     public Optional<UUID> identity() {
         return identity;
     }
@@ -131,6 +160,7 @@ public final class ImageOptions {
         copy.sizeBytes = sizeBytes;
         copy.blockBytes = blockBytes;
         copy.readOnly = readOnly;
+        copy.overlayMemoryBytes = overlayMemoryBytes;
         copy.identity = identity;
         copy.stateFolder = stateFolder;
         change.accept(copy);

@@ -162,7 +162,7 @@ public final class Images {
         Map<Object, Path> seen = new HashMap<>();
         for (ImageSpec spec : specs) {
             ImageLocation location = ImageLocation.find(spec.path());
-            Path earlier = seen.putIfAbsent(location.key(), spec.path());
+            Path earlier = spec.options().isOverlay() ? null : seen.putIfAbsent(location.key(), spec.path());
             if (earlier != null) {
                 throw new ImageException(spec.path(), "it is the same image as " + earlier + "; list it only once");
             }

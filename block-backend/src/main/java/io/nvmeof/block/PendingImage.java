@@ -17,10 +17,12 @@ import io.nvmeof.block.identity.StoredReservations;
 import io.nvmeof.block.qcow2.Header;
 import io.nvmeof.block.qcow2.Qcow2Store;
 import io.nvmeof.block.store.FileStore;
+import io.nvmeof.block.store.OverlayStore;
 import io.nvmeof.block.store.Store;
 import io.nvmeof.block.system.DurableFiles;
 import io.nvmeof.block.system.Errno;
 import io.nvmeof.block.system.ImageException;
+import io.nvmeof.block.system.NamelessFile;
 import io.nvmeof.block.system.OpenFile;
 import io.nvmeof.block.system.StoreException;
 import io.nvmeof.block.system.Text;
@@ -61,12 +63,15 @@ final class PendingImage {
         this.path = spec.path();
         this.options = spec.options();
         this.location = location;
-        this.readOnly = options.readOnly();
+        this.readOnly = options.readOnly() || options.isOverlay();
         this.identity = options.identity().orElseGet(UUID::randomUUID);
     }
 
     /** Makes every check that needs no change. An existing image stays open and locked. */
     void inspect() throws ImageException {
+        if (options.isOverlay()) {
+            checkOverlay();
+        }
         try {
             if (location.kind() == Kind.MISSING) {
                 inspectMissing();
@@ -76,6 +81,16 @@ final class PendingImage {
         } catch (StoreException e) {
             throw new ImageException(path, e.getMessage());
         }
+    }
+
+    private void checkOverlay() throws ImageException {
+        if (location.kind() == Kind.MISSING) {
+            throw new ImageException(path, "it does not exist, and an overlay needs an image; check the path");
+        }
+        if (options.readOnly()) {
+            throw new ImageException(path, "an overlay takes writes, so it cannot be read-only; choose one of the two");
+        }
+        requireFileBackend("an overlay");
     }
 
     private void inspectMissing() throws ImageException {
@@ -92,7 +107,7 @@ final class PendingImage {
         int blockBytes = options.blockBytes().orElse(Images.DEFAULT_BLOCK_BYTES);
         geometry = Geometries.of(path, options.sizeBytes().getAsLong(), blockBytes, false);
         if (FormatChoice.createsQcow2(location.realPath(), options.format())) {
-            requireFileBackend();
+            requireFileBackend("qcow2");
             kind = new ImageKind(true, "", false);
         }
         if (!Files.isWritable(location.folder())) {
@@ -120,8 +135,10 @@ final class PendingImage {
             throw new ImageException(path, "it is a snapshot, which must not change; serve it read-only, or clone it");
         }
         geometry = examine(opened, record);
-        identity = options.identity().orElse(record.foresee(geometry.blockBytes()));
-        findReservations(opened);
+        if (!options.isOverlay()) {
+            identity = options.identity().orElse(record.foresee(geometry.blockBytes()));
+            findReservations(opened);
+        }
     }
 
     private Geometry examine(OpenFile opened, DiskRecord known) throws ImageException, StoreException {
@@ -136,7 +153,7 @@ final class PendingImage {
                 examination.refuseContainer();
             }
         } else {
-            requireFileBackend();
+            requireFileBackend("qcow2");
             kind = new ImageKind(true, requireNonNullElse(header.backingName(), ""), known.isSnapshot());
             Qcow2Store qcow2 = Qcow2Files.open(path, opened, header, readOnly);
             store = qcow2;
@@ -153,9 +170,9 @@ final class PendingImage {
         return shape;
     }
 
-    private void requireFileBackend() throws ImageException {
+    private void requireFileBackend(String feature) throws ImageException {
         if (options.backend() != ImageOptions.Backend.AUTO && options.backend() != ImageOptions.Backend.FILE) {
-            throw new ImageException(path, "qcow2 needs the file back end; leave out the back end");
+            throw new ImageException(path, feature + " needs the file back end; leave out the back end");
         }
     }
 
@@ -194,6 +211,9 @@ final class PendingImage {
 
     /** After {@link #inspect}. */
     Images.Preview preview() throws ImageException {
+        if (options.isOverlay()) {
+            return new Images.Preview(identity, reservationsPath(), null);
+        }
         try {
             return new Images.Preview(identity, reservationsPath(), StoredReservations.read(reservationsPath()));
         } catch (IOException e) {
@@ -206,11 +226,15 @@ final class PendingImage {
         long sizeBytes = requireNonNull(geometry).sizeBytes();
         try {
             OpenFile opened = file != null ? file : create(sizeBytes);
-            if (reservations == null) {
+            if (reservations == null && !options.isOverlay()) {
                 findReservations(opened);
             }
             if (store == null) {
                 store = openStore(opened);
+            }
+            if (options.isOverlay()) {
+                long memoryBytes = options.overlayMemoryBytes().getAsLong();
+                store = new OverlayStore(store, geometry, memoryBytes, NamelessFile.usualFolders());
             }
         } catch (ImageException e) {
             throw e;
@@ -224,9 +248,8 @@ final class PendingImage {
             return Qcow2Files.open(path, opened, Qcow2Files.headerOf(opened), readOnly);
         }
         boolean regularFile = location.kind() != Kind.BLOCK_DEVICE;
-        return options.backend()
-                .factory
-                .open(new FileStore(opened, requireNonNull(geometry), regularFile, findDeallocation(opened)));
+        FileStore raw = new FileStore(opened, requireNonNull(geometry), regularFile, findDeallocation(opened));
+        return options.isOverlay() ? raw : options.backend().factory.open(raw);
     }
 
     /** Under another name at first, so that a kill leaves the image whole or missing. */
@@ -263,13 +286,19 @@ final class PendingImage {
     BlockDevice finish() {
         String name = Text.printable(path);
         Geometry shape = requireNonNull(geometry);
+        warnings.forEach(warning -> LOG.warn("{}: {}", name, warning));
+        if (options.isOverlay()) {
+            // It is not the image's disk, so nothing is recorded.
+            Geometry writable = new Geometry(shape.blockBytes(), shape.blockCount(), false);
+            return new StoreDevice(name, writable, identity, null, requireNonNull(store));
+        }
         if (created != null) {
             LOG.info("{}: created, with {} bytes of zeros", name, shape.sizeBytes());
         }
         if (readOnly && !options.readOnly()) {
             LOG.warn("{}: it cannot be written, so it is served read-only", name);
         }
-        warnings.forEach(warning -> LOG.warn("{}: {}", name, warning));
+
         UUID recorded = requireNonNull(record).settle(name, shape, kind);
         identity = options.identity().orElse(recorded);
         StoredReservations stored = requireNonNull(reservations);

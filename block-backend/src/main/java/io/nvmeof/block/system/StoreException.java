@@ -32,6 +32,11 @@ public final class StoreException extends Exception {
         return new StoreException(Text.printable(message), Errno.EIO, false);
     }
 
+    /** Likewise, for a lack of room. */
+    public static StoreException full(String message) {
+        return new StoreException(Text.printable(message), Errno.ENOSPC, false);
+    }
+
     /** The same failure, after which nothing on the device can be trusted. */
     public StoreException forGood() {
         return new StoreException(String.valueOf(getMessage()), errno, true);

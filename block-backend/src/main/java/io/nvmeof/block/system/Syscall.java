@@ -25,6 +25,8 @@ public enum Syscall {
     LSEEK(8, 62),
     MADVISE(28, 233),
     MINCORE(27, 232),
+    MMAP(9, 222),
+    MUNMAP(11, 215),
     OPENAT(257, 56),
     PREAD(17, 67),
     PREADV2(327, 286),

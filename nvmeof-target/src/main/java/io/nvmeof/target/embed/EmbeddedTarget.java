@@ -2,6 +2,7 @@ package io.nvmeof.target.embed;
 
 import io.nvmeof.target.app.api.ApiServer;
 import io.nvmeof.target.app.config.ApiConfig;
+import io.nvmeof.target.app.runtime.HostsConnectedException;
 import io.nvmeof.target.app.runtime.ManagedTarget;
 import io.nvmeof.target.capture.Capture;
 import io.nvmeof.target.fault.Faults;
@@ -88,6 +89,25 @@ public final class EmbeddedTarget implements AutoCloseable {
     /** Records each command, with its time in each stage, as a line of JSON. */
     public Capture trace() {
         return managed.trace();
+    }
+
+    /**
+     * Drops the changes in a namespace's overlay, which makes it a new disk.
+     *
+     * @throws IOException if a host is connected, since its cache would be wrong
+     * @throws IllegalArgumentException if the namespace has no overlay
+     */
+    public void reset(int nsid) throws IOException {
+        try {
+            managed.resetOverlay(nqn, nsid, false);
+        } catch (HostsConnectedException refusal) {
+            throw new IOException(refusal.withCure("close its controller first, or call forceReset()"), refusal);
+        }
+    }
+
+    /** The same under connected hosts, whose commands to the old disk then fail. {@link #connect} finds the new one. */
+    public void forceReset(int nsid) throws IOException {
+        managed.resetOverlay(nqn, nsid, true);
     }
 
     /** Connects a new controller, which is closed with the target. */

@@ -62,15 +62,24 @@ public final class TargetBuilder {
 
     /** Adds an image, which is created if it is missing and the options have a size. */
     public TargetBuilder file(Path image, ImageOptions options) {
-        namespaces.add(NamespaceConfig.of(
+        NamespaceConfig namespace = NamespaceConfig.of(
                         namespaces.size() + 1,
                         options.backend(),
                         image,
                         options.sizeBytes().isPresent() ? options.sizeBytes().getAsLong() : null,
                         options.blockBytes().isPresent() ? options.blockBytes().getAsInt() : null,
                         options.readOnly())
-                .withFormat(options.format()));
+                .withFormat(options.format());
+        namespaces.add(
+                options.isOverlay()
+                        ? namespace.withOverlay(options.overlayMemoryBytes().getAsLong())
+                        : namespace);
         return this;
+    }
+
+    /** Adds an image that never changes, since each target keeps its writes in an overlay of its own. */
+    public TargetBuilder overlay(Path image) {
+        return file(image, ImageOptions.defaults().withOverlay());
     }
 
     /** Names the subsystem. By default its name follows from the first namespace. */
@@ -146,9 +155,10 @@ public final class TargetBuilder {
      */
     public EmbeddedTarget start() throws IOException {
         if (namespaces.isEmpty()) {
-            throw new IllegalStateException("a target needs a namespace; add one with memory() or file()");
+            throw new IllegalStateException("a target needs a namespace; add one with memory(), file() or overlay()");
         }
         JvmFlags.require(namespaces.stream()
+                .filter(namespace -> !namespace.isOverlay())
                 .map(NamespaceConfig::backend)
                 .anyMatch(backend -> backend == Backend.AUTO || backend == Backend.MAPPED));
         ApiConfig apiConfig = new ApiConfig(apiAddress, tokenFile, List.of(), null);

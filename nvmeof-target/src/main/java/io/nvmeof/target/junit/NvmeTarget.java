@@ -9,8 +9,9 @@ import java.lang.annotation.Target;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /**
- * Gives each test a new target with RAM disks, and closes it afterwards. Put it on a test or its class; the nearest
- * one counts. The test and its {@code @BeforeEach} and {@code @AfterEach} methods may take parameters of these types:
+ * Gives each test a new target with RAM disks or overlays, and closes it afterwards. Put it on a test or its class; the
+ * nearest one counts. The test and its {@code @BeforeEach} and {@code @AfterEach} methods may take parameters of these
+ * types:
  *
  * <ul>
  *   <li>{@link io.nvmeof.target.embed.EmbeddedTarget}, for its address and for more connections;
@@ -38,11 +39,17 @@ public @interface NvmeTarget {
     /** How hosts reach the target. */
     Via transport() default Via.RDMA;
 
-    /** The size of each namespace, such as {@code 4096}, {@code 64M} or {@code 1.5G}. Units are binary. */
-    String size() default "64M";
+    /**
+     * The path of a raw or qcow2 image, from the working folder. Each namespace is then an overlay on it, so every test
+     * starts from its contents and none changes it.
+     */
+    String image() default "";
 
-    /** 512 or 4096. */
-    int blockSize() default 512;
+    /** The size of each RAM disk, such as {@code 4096} or {@code 1.5G}; by default {@code 64M}. Units are binary. */
+    String size() default "";
+
+    /** 512 or 4096. By default it is the image's own, or 512. */
+    int blockSize() default 0;
 
     /** How many namespaces there are, numbered from 1. */
     int namespaces() default 1;

@@ -1,13 +1,16 @@
 package io.nvmeof.target.junit;
 
+import io.nvmeof.block.ImageOptions;
 import io.nvmeof.target.document.Quantities;
 import io.nvmeof.target.embed.EmbeddedTarget;
 import io.nvmeof.target.embed.TargetBuilder;
 import io.nvmeof.target.fault.Faults;
 import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.Namespace;
+import io.nvmeof.target.server.model.NamespaceConfig;
 import io.nvmeof.target.spec.Transport;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -44,6 +47,8 @@ final class NvmeTargetExtension implements BeforeEachCallback, AfterEachCallback
     private interface Parameter {
         Object from(Fixture fixture) throws IOException;
     }
+
+    private static final String DEFAULT_SIZE = "64M";
 
     private static final Map<Class<?>, Parameter> PARAMETERS = Map.of(
             EmbeddedTarget.class, fixture -> fixture.target,
@@ -96,7 +101,7 @@ final class NvmeTargetExtension implements BeforeEachCallback, AfterEachCallback
         }
         TargetBuilder builder = EmbeddedTarget.builder();
         for (int i = 0; i < wanted.namespaces(); i++) {
-            builder.memory(Quantities.parseSize(wanted.size()), wanted.blockSize());
+            addDisk(builder, wanted);
         }
         if (wanted.api()) {
             builder.api();
@@ -106,6 +111,19 @@ final class NvmeTargetExtension implements BeforeEachCallback, AfterEachCallback
             case TCP -> builder.listen(Transport.TCP);
             case IN_PROCESS -> builder;
         };
+    }
+
+    private static void addDisk(TargetBuilder builder, NvmeTarget wanted) {
+        boolean hasBlockSize = wanted.blockSize() != 0;
+        if (wanted.image().isEmpty()) {
+            long sizeBytes = Quantities.parseSize(wanted.size().isEmpty() ? DEFAULT_SIZE : wanted.size());
+            builder.memory(sizeBytes, hasBlockSize ? wanted.blockSize() : NamespaceConfig.DEFAULT_BLOCK_BYTES);
+        } else if (wanted.size().isEmpty()) {
+            ImageOptions overlay = ImageOptions.defaults().withOverlay();
+            builder.file(Path.of(wanted.image()), hasBlockSize ? overlay.withBlockBytes(wanted.blockSize()) : overlay);
+        } else {
+            throw new IllegalArgumentException("an image has its own size; leave out size");
+        }
     }
 
     /** Looks at the method, then its class, then the classes around a nested one. */

@@ -81,6 +81,10 @@ final class ConfigRoutes {
                             subsystem.editNamespace(call.nsid(), old -> EntryReader.editNamespace(call.body(), old)));
             return showNamespace(call);
         });
+        router.add("POST " + one + "/reset", call -> {
+            target.resetOverlay(call.text("nqn"), call.nsid(), isForced(call));
+            return showNamespace(call);
+        });
         router.add("POST " + one + "/rescan", call -> {
             target.adoptSize(call.text("nqn"), call.nsid());
             return showNamespace(call);
@@ -140,7 +144,7 @@ final class ConfigRoutes {
     }
 
     private Reply save(Call call) throws IOException {
-        boolean force = call.body().allowKeys("force").get("force").or(Node::bool, false);
+        boolean force = isForced(call);
         if (store == null) {
             throw new IOException("the target has no file to save to; start it with --config FILE or --save-to FILE");
         }
@@ -148,6 +152,10 @@ final class ConfigRoutes {
         store.save(config, force);
         lastKept = config;
         return Reply.ok(Documents.object().put("saved", store.path().toString()));
+    }
+
+    private static boolean isForced(Call call) {
+        return call.body().allowKeys("force").get("force").or(Node::bool, false);
     }
 
     private SubsystemConfig edit(Call call, UnaryOperator<SubsystemConfig> change) throws IOException {
@@ -186,6 +194,7 @@ final class ConfigRoutes {
         return node.put("size", geometry.sizeBytes())
                 .put("block-size", geometry.blockBytes())
                 .put("read-only", geometry.readOnly())
+                .put("overlay", served.config().isOverlay())
                 .put("uuid", namespace.uuid().toString())
                 .put("nguid", namespace.nguid().toString());
     }

@@ -93,6 +93,8 @@ public final class ConfigWriter {
                 .put("uuid", identifier(namespace.uuid()))
                 .put("nguid", identifier(namespace.nguid()))
                 .put("read-only", namespace.readOnly())
+                .put("overlay", namespace.isOverlay() ? Boolean.TRUE : null)
+                .put("overlay-memory", namespace.overlayMemoryBytes())
                 .put("ana-group", namespace.anaGroup())
                 .removeNulls();
     }

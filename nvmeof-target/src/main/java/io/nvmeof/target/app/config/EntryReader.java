@@ -149,7 +149,18 @@ public final class EntryReader {
                     defaultNsid, ImageOptions.Backend.AUTO, imagePaths.apply(node), null, null, false);
         }
         node.allowKeys(
-                "nsid", "path", "backend", "format", "size", "block-size", "read-only", "uuid", "nguid", "ana-group");
+                "nsid",
+                "path",
+                "backend",
+                "format",
+                "size",
+                "block-size",
+                "read-only",
+                "overlay",
+                "overlay-memory",
+                "uuid",
+                "nguid",
+                "ana-group");
         return new NamespaceConfig(
                 node.get("nsid").or(Values::nsid, defaultNsid),
                 node.get("backend").or(kind -> kind.keyword(ImageOptions.Backend.class), ImageOptions.Backend.AUTO),
@@ -158,9 +169,23 @@ public final class EntryReader {
                 node.get("size").orNull(Node::size),
                 node.get("block-size").orNull(EntryReader::blockBytes),
                 node.get("read-only").or(Node::bool, false),
+                overlayMemoryBytes(node),
                 Values.identifier(node.get("uuid")),
                 Values.identifier(node.get("nguid")),
                 node.get("ana-group").or(Values::anaGroup, AnaStates.DEFAULT_GROUP));
+    }
+
+    private static @Nullable Long overlayMemoryBytes(Node namespace) {
+        // A blank must not let hosts write an image that was meant to stay as it is.
+        Values.refuseBlank(namespace, "overlay");
+        Node memory = namespace.get("overlay-memory");
+        if (namespace.get("overlay").or(Node::bool, false)) {
+            return memory.or(Node::size, ImageOptions.DEFAULT_OVERLAY_MEMORY_BYTES);
+        }
+        if (memory.isPresent()) {
+            throw memory.error("this namespace has no overlay; give it 'overlay: true', or leave this out");
+        }
+        return null;
     }
 
     private static SubsystemConfig subsystemSettings(Node node, SubsystemConfig old) {

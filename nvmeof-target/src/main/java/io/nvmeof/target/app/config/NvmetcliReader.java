@@ -229,6 +229,7 @@ final class NvmetcliReader {
                 null,
                 Files.isRegularFile(path) ? Integer.valueOf(FILE_BLOCK_BYTES) : null,
                 false,
+                null,
                 ifSet(device.get("uuid"), Values::hex128),
                 requireNonNullElse(ifSet(device.get("nguid"), Values::hex128), NamespaceConfig.NO_IDENTIFIER),
                 group);

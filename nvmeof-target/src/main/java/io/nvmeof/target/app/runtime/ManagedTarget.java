@@ -78,6 +78,7 @@ public final class ManagedTarget implements AutoCloseable {
     private final Recordings recordings = new Recordings();
     private final Ports ports;
     private final Reconciler reconciler;
+    private final Replacer replacer;
 
     // The editor's.
     private @Nullable InProcessNetwork inProcess;
@@ -102,6 +103,7 @@ public final class ManagedTarget implements AutoCloseable {
         faults.observeHits(recordings::onFault);
         ports = new Ports(workers, process.udp(), wrapper, recordings);
         reconciler = new Reconciler(controlLoop, control.registry(), ports, process, editor);
+        replacer = new Replacer(controlLoop, control.registry(), reconciler, editor);
         loops().forEach(loop -> loop.onError(this::fail));
     }
 
@@ -210,6 +212,23 @@ public final class ManagedTarget implements AutoCloseable {
     /** Takes up the size that something else has given a namespace's image, and tells the hosts. */
     public void adoptSize(String nqn, int nsid) throws IOException {
         Editor.await(editor.submit(() -> reconciler.resize(new Place(nqn, nsid), null)));
+    }
+
+    /**
+     * Drops the changes in a namespace's overlay. Hosts see a new disk.
+     *
+     * @throws HostsConnectedException if a host is connected to the subsystem, unless it is forced
+     */
+    public void resetOverlay(String nqn, int nsid, boolean force) throws IOException {
+        Editor.await(editor.submit(() -> replacer.resetOverlay(new Place(nqn, nsid), force)));
+    }
+
+    /**
+     * Closes a namespace's image, changes it and serves it again, under the same rule as {@link #resetOverlay}. It is
+     * served again even if the change fails. If it does not open, the namespace is removed.
+     */
+    public void replaceImage(String nqn, int nsid, boolean force, ImageChange change) throws IOException {
+        Editor.await(editor.submit(() -> replacer.replaceImage(new Place(nqn, nsid), force, change)));
     }
 
     public List<Served> namespaces() {

@@ -113,14 +113,15 @@ final class NewVolumes {
                 .imageSpec(config.process().api().dataFolder());
     }
 
-    /** Read-only openers share the lock, so it would not stop them; but such a model could not start again. */
+    /** Read-only openers share the lock, so it would not stop them; but such a model could not start again. Overlays may share. */
     private void checkNotServed() throws IOException {
         Map<Place, NamespaceConfig> kept = Place.allIn(config);
         kept.keySet().retainAll(served.keySet());
         for (ImageSpec image : images.values()) {
             for (Map.Entry<Place, NamespaceConfig> entry : kept.entrySet()) {
                 Path other = entry.getValue().path();
-                if (other != null && Images.isSame(image.path(), other)) {
+                boolean shares = image.options().isOverlay() || entry.getValue().isOverlay();
+                if (other != null && !shares && Images.isSame(image.path(), other)) {
                     throw new IOException(Printable.of(image.path() + ": " + entry.getKey()
                             + " serves this image already; remove that one, or add a copy"));
                 }

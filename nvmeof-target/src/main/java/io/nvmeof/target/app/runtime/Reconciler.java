@@ -23,6 +23,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -57,6 +58,24 @@ final class Reconciler {
 
     List<BlockDevice> devices() {
         return volumes.values().stream().map(Volume::device).toList();
+    }
+
+    Volume volume(Place place) {
+        return requireNonNull(volumes.get(place));
+    }
+
+    /** Notes a namespace's new volume, or the new size of its old one. */
+    void setVolume(Place place, Volume volume) {
+        volumes.put(place, volume);
+        long sizeBytes = volume.geometry().sizeBytes();
+        UnaryOperator<NamespaceConfig> sized = old -> old.sizeBytes() == null ? old : old.withSizeBytes(sizeBytes);
+        current = current.editSubsystem(place.nqn(), old -> old.editNamespace(place.nsid(), sized));
+    }
+
+    /** For a namespace that hosts no longer see, and whose device is closed. */
+    void forget(Place place) {
+        volumes.remove(place);
+        current = current.editSubsystem(place.nqn(), old -> old.minusNamespace(place.nsid()));
     }
 
     void admitHosts() {
@@ -176,18 +195,14 @@ final class Reconciler {
 
     /** For null, takes up the image's own size. Returns the new size, which stays in the model even if the edit fails. */
     long resize(Place place, @Nullable Long sizeBytes) throws IOException {
-        NamespaceConfig namespace = current.subsystem(place.nqn()).namespace(place.nsid());
+        int nsid = current.subsystem(place.nqn()).namespace(place.nsid()).nsid();
         CompletableFuture<Void> resized = controlLoop.call(() -> {
             Subsystem subsystem = requireNonNull(registry.subsystem(place.nqn()));
-            return requireNonNull(subsystem.namespace(place.nsid())).resize(sizeBytes);
+            return requireNonNull(subsystem.namespace(nsid)).resize(sizeBytes);
         });
         editor.awaitLoops(resized);
-        long newBytes = requireNonNull(volumes.get(place)).geometry().sizeBytes();
-        if (namespace.sizeBytes() != null) {
-            current = current.editSubsystem(
-                    place.nqn(), old -> old.editNamespace(place.nsid(), _ -> namespace.withSizeBytes(newBytes)));
-        }
-        return newBytes;
+        setVolume(place, volume(place));
+        return volume(place).geometry().sizeBytes();
     }
 
     private void commit(TargetConfig next, List<Port> newPorts, Map<Place, Volume> additions) throws IOException {

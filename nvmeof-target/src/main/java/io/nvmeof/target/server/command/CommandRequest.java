@@ -65,7 +65,9 @@ public final class CommandRequest extends Request implements BlockHandler {
     /** The namespace that the command named when it arrived. Null after refusing the request. Any thread may ask. */
     public @Nullable Namespace findNamespace() {
         Namespace found = controller().subsystem().namespace(sqe().nsid());
-        if (found == null || !found.existedIn(epoch())) {
+        if (found == null
+                || !found.existedIn(epoch())
+                || !controller().replacedDisks().allowsUse(found)) {
             refuse(Status.INVALID_NAMESPACE, Sqe.NSID);
             return null;
         }

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param path null for a RAM disk
  * @param sizeBytes what a missing image is created with
+ * @param overlayMemoryBytes null unless the changes go to an overlay
  */
 public record NamespaceConfig(
         int nsid,
@@ -27,6 +28,7 @@ public record NamespaceConfig(
         @Nullable Long sizeBytes,
         @Nullable Integer blockBytes,
         boolean readOnly,
+        @Nullable Long overlayMemoryBytes,
         @Nullable UUID uuid,
         @Nullable UUID nguid,
         int anaGroup) {
@@ -44,6 +46,10 @@ public record NamespaceConfig(
         }
         if (backend != Backend.MEMORY && path == null) {
             throw new IllegalArgumentException("a namespace needs a path, or the memory backend and a size");
+        }
+        if (overlayMemoryBytes != null && (path == null || readOnly)) {
+            throw new IllegalArgumentException(
+                    "an overlay takes writes in place of an image, so it needs a path and cannot be read-only");
         }
         if (blockBytes != null && !Geometry.supportsBlockBytes(blockBytes)) {
             throw new IllegalArgumentException("a block size is 512 or 4096, not " + blockBytes);
@@ -73,20 +79,42 @@ public record NamespaceConfig(
                 readOnly,
                 null,
                 null,
+                null,
                 AnaStates.DEFAULT_GROUP);
     }
 
     public NamespaceConfig withSizeBytes(@Nullable Long newSize) {
-        return new NamespaceConfig(nsid, backend, format, path, newSize, blockBytes, readOnly, uuid, nguid, anaGroup);
+        return new NamespaceConfig(
+                nsid, backend, format, path, newSize, blockBytes, readOnly, overlayMemoryBytes, uuid, nguid, anaGroup);
     }
 
     public NamespaceConfig withFormat(ImageOptions.Format newFormat) {
         return new NamespaceConfig(
-                nsid, backend, newFormat, path, sizeBytes, blockBytes, readOnly, uuid, nguid, anaGroup);
+                nsid,
+                backend,
+                newFormat,
+                path,
+                sizeBytes,
+                blockBytes,
+                readOnly,
+                overlayMemoryBytes,
+                uuid,
+                nguid,
+                anaGroup);
     }
 
     public NamespaceConfig withAnaGroup(int group) {
-        return new NamespaceConfig(nsid, backend, format, path, sizeBytes, blockBytes, readOnly, uuid, nguid, group);
+        return new NamespaceConfig(
+                nsid, backend, format, path, sizeBytes, blockBytes, readOnly, overlayMemoryBytes, uuid, nguid, group);
+    }
+
+    public NamespaceConfig withOverlay(long memoryBytes) {
+        return new NamespaceConfig(
+                nsid, backend, format, path, sizeBytes, blockBytes, readOnly, memoryBytes, uuid, nguid, anaGroup);
+    }
+
+    public boolean isOverlay() {
+        return overlayMemoryBytes != null;
     }
 
     /** The identity of its volume, where the configuration sets that. A disk that shows no UUID keeps its own. */
@@ -103,6 +131,9 @@ public record NamespaceConfig(
         }
         if (blockBytes != null) {
             options = options.withBlockBytes(blockBytes);
+        }
+        if (overlayMemoryBytes != null) {
+            options = options.withOverlay(overlayMemoryBytes);
         }
         options = identity().map(options::withIdentity).orElse(options);
         if (dataFolder != null) {

@@ -33,6 +33,7 @@ public final class Controller implements CommandQueue.Owner {
     private final ErrorLog errors = new ErrorLog();
     private final AsyncEvents events = new AsyncEvents();
     private final ReservationLog reservationLog = new ReservationLog(events);
+    private final ReplacedDisks replacedDisks = new ReplacedDisks(this);
     private final KeepAlive keepAlive;
     private final Settings settings;
     private final QueueGrant queueGrant;
@@ -110,6 +111,10 @@ public final class Controller implements CommandQueue.Owner {
 
     public ReservationLog reservationLog() {
         return reservationLog;
+    }
+
+    public ReplacedDisks replacedDisks() {
+        return replacedDisks;
     }
 
     public KeepAlive keepAlive() {

@@ -16,13 +16,15 @@ public final class Namespace {
     private final Subsystem subsystem;
     private final Volume volume;
     private final NamespaceOptions options;
+    private final boolean replacement;
     private volatile int anaGroup;
     private volatile boolean removed;
 
-    Namespace(Subsystem subsystem, Volume volume, NamespaceOptions options) {
+    Namespace(Subsystem subsystem, Volume volume, NamespaceOptions options, boolean replacement) {
         this.subsystem = subsystem;
         this.volume = volume;
         this.options = options;
+        this.replacement = replacement;
         anaGroup = options.anaGroup();
     }
 
@@ -62,6 +64,11 @@ public final class Namespace {
             anaGroup = group;
             subsystem.controllers().forEach(Controller::onAnaChanged);
         }
+    }
+
+    /** Whether it took the place of another disk, which a host may still take it for. */
+    boolean isReplacement() {
+        return replacement;
     }
 
     public boolean isRemoved() {

@@ -127,11 +127,18 @@ public final class Subsystem {
 
     /** The ID, the UUID and the NGUID must be free. */
     public Namespace addNamespace(Volume volume, NamespaceOptions options) {
-        Namespace namespace = new Namespace(this, volume, options);
-        highestNamespaceId = Math.max(highestNamespaceId, Integer.toUnsignedLong(options.id()));
-        namespaces = namespaces.plus(namespace);
-        onNamespaceChanged(options.id());
-        return namespace;
+        return add(new Namespace(this, volume, options, false));
+    }
+
+    /** Like {@link #removeNamespace}, for one whose ID {@link #addReplacement} will give to another disk. */
+    public CompletableFuture<Void> withdrawNamespace(int nsid) {
+        controllers.values().forEach(controller -> controller.replacedDisks().hide(nsid));
+        return removeNamespace(nsid);
+    }
+
+    /** Like {@link #addNamespace}, but see {@link ReplacedDisks}. */
+    public Namespace addReplacement(Volume volume, NamespaceOptions options) {
+        return add(new Namespace(this, volume, options, true));
     }
 
     /** Takes a namespace away at once. Completes when its commands have ended, so that its volume is free. */
@@ -196,6 +203,13 @@ public final class Subsystem {
         CompletableFuture<Void> gone = disconnect(_ -> true, "the subsystem was removed");
         return gone.thenCompose(_ -> CompletableFuture.allOf(
                 namespaces().stream().map(Namespace::remove).toArray(CompletableFuture<?>[]::new)));
+    }
+
+    private Namespace add(Namespace namespace) {
+        highestNamespaceId = Math.max(highestNamespaceId, Integer.toUnsignedLong(namespace.id()));
+        namespaces = namespaces.plus(namespace);
+        onNamespaceChanged(namespace.id());
+        return namespace;
     }
 
     private CompletableFuture<Void> disconnect(Predicate<Controller> which, String cause) {

@@ -203,6 +203,16 @@ paths:
           description: Done
           content: {application/json: {schema: {$ref: '#/components/schemas/Namespace'}}}
         default: {$ref: '#/components/responses/Error'}
+  /v1/subsystems/{nqn}/namespaces/{nsid}/reset:
+    parameters: [{$ref: '#/components/parameters/nqn'}, {$ref: '#/components/parameters/nsid'}]
+    post:
+      summary: Drop the changes in its overlay, which makes it a new disk. Under a connected host, 409 unless forced.
+      requestBody: {content: {application/json: {schema: {type: object, properties: {force: {type: boolean}}}}}}
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Namespace'}}}
+        default: {$ref: '#/components/responses/Error'}
   /v1/ports:
     get:
       summary: List ports.
@@ -582,6 +592,8 @@ components:
         format: {enum: [auto, raw, qcow2], description: "auto takes what the sidecar, the name or the bytes say."}
         block-size: {enum: [512, 4096]}
         read-only: {type: boolean}
+        overlay: {type: boolean, description: Keeps every change out of the image.}
+        overlay-memory: {$ref: '#/components/schemas/Size'}
         uuid: {type: string}
         nguid: {type: string, description: 'Like uuid, it may be "none". A namespace without one shows zeros.'}
     Port:

@@ -115,6 +115,7 @@ class ConfigFileTest {
                         null,
                         4096,
                         false,
+                        null,
                         uuid,
                         new UUID(0, 0),
                         2));

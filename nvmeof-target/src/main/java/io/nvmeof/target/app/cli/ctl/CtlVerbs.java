@@ -124,7 +124,7 @@ final class CtlVerbs {
         return new Noun(
                 "namespace",
                 "The disks of subsystems.",
-                "subsystem nsid size block-size backend read-only ana-group uuid path",
+                "subsystem nsid size block-size backend read-only overlay ana-group uuid path",
                 new CtlVerb("list", "Lists namespaces.", "GET /v1/namespaces"),
                 new CtlVerb(
                         "add",
@@ -147,11 +147,18 @@ final class CtlVerbs {
                                 "raw serves the bytes as they are, even if they look like a container."),
                         text("block-size", "BYTES", "512 or 4096."),
                         new Field(Kind.FLAG, "read-only", "", "Refuses every change."),
+                        new Field(Kind.FLAG, "overlay", "", "Keeps every change out of FILE, until a reset drops it."),
+                        text("overlay-memory", "SIZE", "How much of those changes stays in memory. Default: 64M."),
                         text("uuid", "UUID", "Default: the image's identity."),
                         text("nguid", "NGUID", "Or none. Default: derived from the UUID."),
                         anaGroup),
                 new CtlVerb("resize", "Grows one.", "PATCH " + one, argument("size", "SIZE", "The new size.")),
                 new CtlVerb("rescan", "Takes up the size of an image that has been grown.", "POST " + one + "/rescan"),
+                new CtlVerb(
+                        "reset",
+                        "Drops the changes in its overlay, which makes it a new disk.",
+                        "POST " + one + "/reset",
+                        new Field(Kind.FLAG, "force", "", "Even under connected hosts, which lose the old disk.")),
                 new CtlVerb("set", "Moves one to another ANA group.", "PATCH " + one, anaGroup),
                 new CtlVerb("remove", "Removes one. Its image stays.", "DELETE " + one));
     }

@@ -82,12 +82,13 @@ final class ServeBanner {
         Path path = served.config().path();
         out.printf(
                 Locale.ROOT,
-                "namespace %s: %s, %s in blocks of %d%s%n",
+                "namespace %s: %s, %s in blocks of %d%s%s%n",
                 Integer.toUnsignedString(served.config().nsid()),
                 path == null ? "memory" : Printable.of(path.toString()),
                 Quantities.formatSize(geometry.sizeBytes()),
                 geometry.blockBytes(),
-                geometry.readOnly() ? ", read-only" : "");
+                geometry.readOnly() ? ", read-only" : "",
+                served.config().isOverlay() ? ", under an overlay" : "");
     }
 
     private static String summary(TargetConfig config) {

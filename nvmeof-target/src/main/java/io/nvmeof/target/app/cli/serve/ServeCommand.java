@@ -1,5 +1,7 @@
 package io.nvmeof.target.app.cli.serve;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.nvmeof.block.ImageOptions;
 import io.nvmeof.block.ImageOptions.Backend;
 import io.nvmeof.block.api.Geometry;
@@ -75,6 +77,19 @@ public final class ServeCommand extends Subcommand {
 
     @Option(names = "--read-only", description = "Refuses every change to the images.")
     private boolean readOnly;
+
+    @Option(
+            names = "--overlay",
+            description =
+                    "Keeps every change out of the images, until 'ctl namespace reset' or the target's end drops it.")
+    private boolean overlay;
+
+    @Option(
+            names = "--overlay-memory",
+            paramLabel = "SIZE",
+            converter = Converters.Size.class,
+            description = "How much of each overlay stays in memory; the rest goes to a temporary file. Default: 64M.")
+    private @Nullable Long overlayMemoryBytes;
 
     @Option(
             names = "--backend",
@@ -160,7 +175,7 @@ public final class ServeCommand extends Subcommand {
         if (format != ImageOptions.Format.AUTO) {
             config = config.editNamespaces(namespace -> namespace.withFormat(format));
         }
-        config = access.applyTo(config, configPath);
+        config = access.applyTo(withOverlays(config), configPath);
         if (savePath != null && config.process().api().address() == null) {
             throw new UsageException("--save-to needs --api");
         }
@@ -175,6 +190,25 @@ public final class ServeCommand extends Subcommand {
         } catch (IOException failure) {
             throw file == null ? failure : file.locate(failure);
         }
+    }
+
+    /** In a file, RAM disks and read-only images stay as they are, since neither changes an image. */
+    private TargetConfig withOverlays(TargetConfig config) {
+        if (!overlay && overlayMemoryBytes != null) {
+            throw new UsageException("--overlay-memory needs --overlay");
+        }
+        if (overlay && configPath == null && (files.isEmpty() || readOnly)) {
+            throw new UsageException("--overlay takes writes in place of a FILE; name one, and leave out --read-only");
+        }
+        return overlay ? config.editNamespaces(this::withOverlay) : config;
+    }
+
+    private NamespaceConfig withOverlay(NamespaceConfig namespace) {
+        if (namespace.path() == null || namespace.readOnly()) {
+            return namespace;
+        }
+        long usualBytes = requireNonNullElse(namespace.overlayMemoryBytes(), ImageOptions.DEFAULT_OVERLAY_MEMORY_BYTES);
+        return namespace.withOverlay(requireNonNullElse(overlayMemoryBytes, usualBytes));
     }
 
     private void check(TargetConfig config) throws IOException {

@@ -49,7 +49,7 @@ final class IdentifyCommand extends ControlCommand {
         } else {
             switch (cns) {
                 case Cns.NAMESPACE -> identifyNamespace(request, request.controller());
-                case Cns.ACTIVE_NAMESPACES -> listNamespaces(request, subsystem);
+                case Cns.ACTIVE_NAMESPACES -> listNamespaces(request);
                 case Cns.NAMESPACE_DESCRIPTORS -> listDescriptors(request);
                 // Linux asks every controller from version 1.2 on. Zeros say that there are no further limits.
                 case Cns.COMMAND_SET_CONTROLLER -> identifyCommandSet(request);
@@ -66,7 +66,7 @@ final class IdentifyCommand extends ControlCommand {
             return;
         }
         MutableDirectBuffer data = request.dataBuffer();
-        Namespace namespace = controller.subsystem().namespace(nsid);
+        Namespace namespace = controller.replacedDisks().identify(nsid);
         if (namespace != null) {
             describe(data, namespace);
             describeSharing(data, namespace, controller.anaStates().of(namespace.anaGroup()));
@@ -113,7 +113,7 @@ final class IdentifyCommand extends ControlCommand {
         data.putByte(IdentifyNamespace.RESCAP, (byte) reservations);
     }
 
-    private static void listNamespaces(CommandRequest request, Subsystem subsystem) {
+    private static void listNamespaces(CommandRequest request) {
         int after = request.sqe().nsid();
         if (after == Sqe.ALL_NAMESPACES || after == Sqe.ALL_NAMESPACES - 1) {
             request.refuse(Status.INVALID_NAMESPACE, Sqe.NSID);
@@ -121,17 +121,18 @@ final class IdentifyCommand extends ControlCommand {
         }
         MutableDirectBuffer data = request.dataBuffer();
         int offset = 0;
-        for (Namespace namespace : subsystem.namespaces()) {
-            if (Integer.compareUnsigned(namespace.id(), after) > 0) {
-                data.putInt(offset, namespace.id());
-                offset += Integer.BYTES;
-            }
+        for (Namespace namespace : request.controller().replacedDisks().list(after)) {
+            data.putInt(offset, namespace.id());
+            offset += Integer.BYTES;
         }
     }
 
     private static void listDescriptors(CommandRequest request) {
-        Namespace namespace = request.findNamespace();
-        if (namespace != null) {
+        Namespace namespace =
+                request.controller().replacedDisks().identify(request.sqe().nsid());
+        if (namespace == null) {
+            request.refuse(Status.INVALID_NAMESPACE, Sqe.NSID);
+        } else {
             MutableDirectBuffer data = request.dataBuffer();
             int next = putIfAny(data, 0, Descriptor.TYPE_NGUID, namespace.nguid());
             putIfAny(data, next, Descriptor.TYPE_UUID, namespace.uuid());
