@@ -34,7 +34,7 @@ final class Disk {
     }
 
     /** Writes up to a mebibyte at even distances. */
-    static BlockDevice fill(BlockDevice device, int startBytes, int lengthBytes, int strideBytes) {
+    static BlockDevice fill(BlockDevice device, int startBytes, int lengthBytes, long strideBytes) {
         BlockChannel channel = device.openChannel(() -> {});
         MemorySegment content = mebibyteOfContent();
         long count = lengthBytes / BLOCK_BYTES;

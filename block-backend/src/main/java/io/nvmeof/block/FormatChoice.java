@@ -101,7 +101,7 @@ final class FormatChoice {
         return isNamedQcow2(path) || Files.isWritable(location.folder()) || !Files.isWritable(path);
     }
 
-    private static boolean isNamedQcow2(Path path) {
+    static boolean isNamedQcow2(Path path) {
         return path.toString().toLowerCase(Locale.ROOT).endsWith(".qcow2");
     }
 }

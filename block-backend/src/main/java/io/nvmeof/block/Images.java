@@ -160,6 +160,7 @@ public final class Images {
     private static void inspect(List<ImageSpec> specs, List<PendingImage> images) throws ImageException {
         requireSupportedPlatform("block devices");
         Map<Object, Path> seen = new HashMap<>();
+        Dependants dependants = new Dependants();
         for (ImageSpec spec : specs) {
             ImageLocation location = ImageLocation.find(spec.path());
             Path earlier = spec.options().isOverlay() ? null : seen.putIfAbsent(location.key(), spec.path());
@@ -169,6 +170,7 @@ public final class Images {
             PendingImage image = new PendingImage(spec, location);
             images.add(image);
             image.inspect();
+            image.requireNoDependants(dependants);
         }
     }
 

@@ -11,7 +11,9 @@ import io.nvmeof.block.device.Geometries;
 import io.nvmeof.block.device.StoreDevice;
 import io.nvmeof.block.identity.DeviceFacts;
 import io.nvmeof.block.identity.DiskRecord;
+import io.nvmeof.block.identity.Handover;
 import io.nvmeof.block.identity.ImageKind;
+import io.nvmeof.block.identity.ImageKind.Role;
 import io.nvmeof.block.identity.Sidecars;
 import io.nvmeof.block.identity.StoredReservations;
 import io.nvmeof.block.qcow2.Header;
@@ -30,6 +32,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -76,7 +79,13 @@ final class PendingImage {
             if (location.kind() == Kind.MISSING) {
                 inspectMissing();
             } else {
-                inspectExisting();
+                OpenFile opened = inspectExisting();
+                if (!options.isOverlay()) {
+                    identity = options.identity()
+                            .orElse(requireNonNull(record)
+                                    .foresee(requireNonNull(geometry).blockBytes()));
+                    findReservations(opened);
+                }
             }
         } catch (StoreException e) {
             throw new ImageException(path, e.getMessage());
@@ -91,6 +100,45 @@ final class PendingImage {
             throw new ImageException(path, "an overlay takes writes, so it cannot be read-only; choose one of the two");
         }
         requireFileBackend("an overlay");
+    }
+
+    /** After {@link #inspect}. Throws if it is to be written, and a change would spoil other images. */
+    void requireNoDependants(Dependants dependants) throws ImageException {
+        if (readOnly || location.kind() != Kind.FILE) {
+            return;
+        }
+        String cure = "serve it read-only or with an overlay, or clone it";
+        Optional<Path> dataFolder = options.stateFolder().flatMap(PendingImage::realFolder);
+        if (dataFolder.isPresent() && location.realPath().startsWith(dataFolder.get())) {
+            dependants.requireNoneBelow(dataFolder.get(), location, cure);
+        } else if (requireNonNull(record).role() == Role.PARENT) {
+            dependants.requireNoneBeside(location, cure);
+        }
+    }
+
+    private static Optional<Path> realFolder(Path folder) {
+        try {
+            return Optional.of(folder.toRealPath());
+        } catch (IOException _) {
+            return Optional.empty();
+        }
+    }
+
+    /** In place of {@link #inspect}, for an image that will not be served, but get a layer on top. */
+    Geometry inspectAsParent() throws ImageException {
+        try {
+            var _ = inspectExisting();
+            return requireNonNull(geometry);
+        } catch (StoreException e) {
+            throw new ImageException(path, e.getMessage());
+        }
+    }
+
+    /** After {@link #inspectAsParent}. */
+    ImageKind recordAsParent() {
+        ImageKind parent = kind.role() == Role.DISK ? kind.as(Role.PARENT) : kind;
+        var _ = requireNonNull(record).settle(Text.printable(path), requireNonNull(geometry), parent);
+        return parent;
     }
 
     private void inspectMissing() throws ImageException {
@@ -108,7 +156,7 @@ final class PendingImage {
         geometry = Geometries.of(path, options.sizeBytes().getAsLong(), blockBytes, false);
         if (FormatChoice.createsQcow2(location.realPath(), options.format())) {
             requireFileBackend("qcow2");
-            kind = new ImageKind(true, "", false);
+            kind = new ImageKind(true, "", Role.DISK);
         }
         if (!Files.isWritable(location.folder())) {
             throw new ImageException(
@@ -117,7 +165,7 @@ final class PendingImage {
         DiskRecord.checkStaleSidecar(location.realPath());
     }
 
-    private void inspectExisting() throws ImageException, StoreException {
+    private OpenFile inspectExisting() throws ImageException, StoreException {
         OpenFile opened = openExisting();
         file = opened;
         boolean blockDevice = location.kind() == Kind.BLOCK_DEVICE;
@@ -128,17 +176,24 @@ final class PendingImage {
             String cure = blockDevice ? "attach a disk to it" : "delete it and give a size to create it anew";
             throw new ImageException(path, "it is empty; " + cure);
         }
+        if (!blockDevice) {
+            finishHandover(opened);
+        }
         record = blockDevice
                 ? DiskRecord.ofDevice(location.realPath(), opened, location.deviceNumber())
                 : DiskRecord.ofFile(location.realPath(), opened, readOnly);
-        if (record.isSnapshot() && !readOnly) {
+        if (record.role() == Role.SNAPSHOT && !readOnly) {
             throw new ImageException(path, "it is a snapshot, which must not change; serve it read-only, or clone it");
         }
         geometry = examine(opened, record);
-        if (!options.isOverlay()) {
-            identity = options.identity().orElse(record.foresee(geometry.blockBytes()));
-            findReservations(opened);
+        return opened;
+    }
+
+    private void finishHandover(OpenFile opened) throws ImageException, StoreException {
+        if (Layer.holdsName(location.realPath(), opened)) {
+            throw new ImageException(path, "it is left from a snapshot that was cut short; take that again");
         }
+        Handover.finish(location.realPath(), opened);
     }
 
     private Geometry examine(OpenFile opened, DiskRecord known) throws ImageException, StoreException {
@@ -146,15 +201,17 @@ final class PendingImage {
         FormatChoice choice = new FormatChoice(location, known, opened);
         Header header = choice.header(options.format());
         Examination examination;
+        // A parent is opened for writing only once its last clone has gone.
+        Role role = readOnly ? known.role() : Role.DISK;
         if (header == null) {
-            kind = new ImageKind(false, "", known.isSnapshot());
+            kind = new ImageKind(false, "", role);
             examination = new Examination(spec, known, opened::read, opened.sizeBytes());
             if (options.format() != ImageOptions.Format.RAW && !choice.isKnownRaw()) {
                 examination.refuseContainer();
             }
         } else {
             requireFileBackend("qcow2");
-            kind = new ImageKind(true, requireNonNullElse(header.backingName(), ""), known.isSnapshot());
+            kind = new ImageKind(true, requireNonNullElse(header.backingName(), ""), role);
             Qcow2Store qcow2 = Qcow2Files.open(path, opened, header, readOnly);
             store = qcow2;
             examination = new Examination(spec, known, qcow2::read, header.sizeBytes());
@@ -303,6 +360,13 @@ final class PendingImage {
         identity = options.identity().orElse(recorded);
         StoredReservations stored = requireNonNull(reservations);
         stored.settle(identity);
+        if (!readOnly && location.kind() != Kind.BLOCK_DEVICE) {
+            WritableImage image =
+                    new WritableImage(location.realPath(), requireNonNull(file), record, stored, requireNonNull(store));
+            StoreDevice device = new StoreDevice(name, shape, identity, stored, image);
+            device.whenGrown(image::noteSize);
+            return device;
+        }
         StoreDevice device = new StoreDevice(name, shape, identity, stored, requireNonNull(store));
         if (!readOnly) {
             device.whenGrown(record::noteSize);

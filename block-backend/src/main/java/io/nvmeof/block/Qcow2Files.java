@@ -48,6 +48,10 @@ final class Qcow2Files {
         return Header.read(bytesOf(file, true, true));
     }
 
+    static @Nullable String backingNameOf(OpenFile file) throws StoreException {
+        return Header.readBackingName(bytesOf(file, true, true));
+    }
+
     /** Makes an empty file an image that holds nothing of its own. The caller syncs it. */
     static void format(OpenFile file, long sizeBytes, @Nullable String backingName, boolean backingIsQcow2)
             throws StoreException {
@@ -151,7 +155,7 @@ final class Qcow2Files {
         }
     }
 
-    private static FileStore bytesOf(OpenFile file, boolean regularFile, boolean readOnly) throws StoreException {
+    static FileStore bytesOf(OpenFile file, boolean regularFile, boolean readOnly) throws StoreException {
         long blocks = Math.max(1, file.sizeBytes() / Images.DEFAULT_BLOCK_BYTES);
         Geometry geometry = new Geometry(Images.DEFAULT_BLOCK_BYTES, blocks, readOnly);
         boolean punches = !readOnly && file.canPunchHoles();

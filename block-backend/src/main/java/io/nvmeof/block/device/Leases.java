@@ -59,7 +59,10 @@ final class Leases {
 
     /** Whether there is room for this read, after so many others. */
     boolean admits(BlockIo read, int waiting) {
-        return count.getPlain() + waiting < ranges.length() && read.count() <= MAX_BLOCKS;
+        // A snapshot puts a store with no pages on top of one that has them.
+        return count.getPlain() + waiting < ranges.length()
+                && read.count() <= MAX_BLOCKS
+                && device.store.pages() != null;
     }
 
     /** False if its blocks are changing, or if the disk has grown while leases of its former pages are out. */

@@ -123,6 +123,15 @@ public final class StoreDevice implements BlockDevice {
         geometry = larger;
     }
 
+    public Store store() {
+        return store;
+    }
+
+    /** Flushes as a host does, so that a failure is remembered. It blocks. */
+    public void sync() throws StoreException {
+        workers.sync();
+    }
+
     /** The listener gets each new size before any block of the new part is used. */
     public synchronized void whenGrown(LongConsumer listener) {
         sizeListener = listener;

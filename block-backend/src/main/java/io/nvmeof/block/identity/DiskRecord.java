@@ -61,6 +61,13 @@ public final class DiskRecord {
         return unread(realPath, file, false);
     }
 
+    /** For a qcow2 draft that is to be a new disk under this name. It needs a {@link Handover}. */
+    public static DiskRecord ofDraft(Path realPath, OpenFile draft, int blockBytes, ImageKind kind)
+            throws StoreException {
+        DiskRecord record = unread(realPath, draft, false);
+        return record.assume(new Sidecar(UUID.randomUUID(), blockBytes, record.fingerprint, kind, 0, null));
+    }
+
     public static DiskRecord ofFile(Path realPath, OpenFile file, boolean readOnly)
             throws StoreException, ImageException {
         DiskRecord record = unread(realPath, file, readOnly);
@@ -135,11 +142,17 @@ public final class DiskRecord {
                 .toList();
     }
 
-    /** It stays one when its folder is copied, since the copies of its dependants need it as much. */
-    public boolean isSnapshot() {
+    /** It keeps that when its folder is copied, since the copies of its dependants need it as much. */
+    public ImageKind.Role role() {
         Sidecar own = own();
         Sidecar said = own != null ? own : beside;
-        return said != null && said.kind().snapshot();
+        return said == null ? ImageKind.Role.DISK : said.kind().role();
+    }
+
+    /** Null for a new disk. */
+    public @Nullable UUID identity() {
+        Sidecar own = own();
+        return own == null ? null : own.identity();
     }
 
     /** The identity that {@link #settle} would give, or a random stand-in where that is random. */
@@ -195,6 +208,46 @@ public final class DiskRecord {
             return null;
         }
         return Sidecars.reservationsBeside(URI.create(carried.home()));
+    }
+
+    /** The record of a file that is to take this one's place as the same disk. It needs a {@link Handover}. */
+    public synchronized DiskRecord continuedIn(OpenFile layer, ImageKind kind) throws StoreException {
+        Sidecar own = requireNonNull(settled);
+        DiskRecord next = unread(image, layer, false);
+        return next.assume(
+                new Sidecar(own.identity(), own.blockBytes(), next.fingerprint, kind, 0, own.reservations()));
+    }
+
+    /** The record of this file under another name, as a disk of its own that never changes. */
+    public synchronized DiskRecord asSnapshot(Path snapshot) {
+        Sidecar own = requireNonNull(settled);
+        ImageKind kind = own.kind().as(ImageKind.Role.SNAPSHOT);
+        return new DiskRecord(snapshot, snapshot, fingerprint, facts, false)
+                .assume(new Sidecar(UUID.randomUUID(), own.blockBytes(), fingerprint, kind, own.rawBytes(), null));
+    }
+
+    private DiskRecord assume(Sidecar record) {
+        beside = record;
+        settled = record;
+        return this;
+    }
+
+    Path image() {
+        return image;
+    }
+
+    synchronized Sidecar settled() {
+        return requireNonNull(settled);
+    }
+
+    /** Puts the copy of an assumed record in the image, once that has its name. */
+    public synchronized void carry() {
+        carry(requireNonNull(settled), true);
+    }
+
+    /** Records that it needs no backing file any more. */
+    public synchronized void noteFlattened() {
+        update(requireNonNull(settled).withKind(new ImageKind(true, "", ImageKind.Role.DISK)));
     }
 
     /** Records the size that it has grown to. */

@@ -2,6 +2,7 @@ package io.nvmeof.block.identity;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.nvmeof.block.identity.ImageKind.Role;
 import io.nvmeof.block.system.Charsets;
 import io.nvmeof.block.system.ImageException;
 import io.nvmeof.block.system.Text;
@@ -53,7 +54,7 @@ record Sidecar(
     private static final String BLOCK_SIZE = "block-size";
     private static final String FORMAT = "format";
     private static final String BACKING = "backing";
-    private static final String SNAPSHOT = "snapshot";
+    private static final String ROLE = "role";
     private static final String SIZE = "size";
     private static final String RESERVED_AS = "reserved-as";
     private static final String RESERVATIONS = "reservations";
@@ -68,7 +69,7 @@ record Sidecar(
             BLOCK_SIZE, caseless("512|4096"),
             FORMAT, caseless("raw|qcow2"),
             BACKING, caseless(".+"),
-            SNAPSHOT, caseless("true|false"),
+            ROLE, caseless("disk|parent|snapshot"),
             SIZE, caseless("\\d{1,19}"),
             RESERVED_AS, caseless(UUID_TEXT),
             RESERVATIONS, caseless("file:///.+"),
@@ -76,6 +77,10 @@ record Sidecar(
 
     Sidecar withReservations(@Nullable Whereabouts whereabouts) {
         return new Sidecar(identity, blockBytes, fingerprint, kind, rawBytes, whereabouts);
+    }
+
+    Sidecar withKind(ImageKind newKind) {
+        return new Sidecar(identity, blockBytes, fingerprint, newKind, rawBytes, reservations);
     }
 
     Sidecar withSize(long sizeBytes) {
@@ -94,8 +99,8 @@ record Sidecar(
         if (!kind.backing().isEmpty()) {
             settings.put(BACKING, URLEncoder.encode(kind.backing(), UTF_8));
         }
-        if (kind.snapshot()) {
-            settings.put(SNAPSHOT, true);
+        if (kind.role() != Role.DISK) {
+            settings.put(ROLE, kind.role().name().toLowerCase(Locale.ROOT));
         }
         if (reservations != null) {
             settings.put(RESERVED_AS, reservations.disk());
@@ -148,7 +153,7 @@ record Sidecar(
                     new ImageKind(
                             qcow2,
                             URLDecoder.decode(values.getOrDefault(BACKING, ""), UTF_8),
-                            Boolean.parseBoolean(values.get(SNAPSHOT))),
+                            Role.valueOf(values.getOrDefault(ROLE, "disk").toUpperCase(Locale.ROOT))),
                     saysFormat && !qcow2 ? Long.parseLong(required(source, values, SIZE)) : 0,
                     reservations);
         } catch (IllegalArgumentException _) {

@@ -25,8 +25,8 @@ public final class StoredReservations implements StateFile {
 
     private final Path path;
     private final Path image;
-    private final OpenFile file;
-    private final DiskRecord record;
+    private OpenFile file;
+    private DiskRecord record;
     private @Nullable UUID disk;
     private boolean claimed;
 
@@ -61,6 +61,15 @@ public final class StoredReservations implements StateFile {
         disk = shownAs;
         record.noteReservations(disk, claimed ? path : null);
         DurableFiles.narrowAccess(image, path);
+    }
+
+    /** Follows the disk into the file that has taken its image's name. The caller has that to itself. */
+    public synchronized void follow(OpenFile newFile, DiskRecord newRecord) {
+        if (claimed) {
+            file.dropClaim();
+        }
+        file = newFile;
+        record = newRecord;
     }
 
     @Override

@@ -13,21 +13,28 @@ public final class Backing {
         long nextData(long position, long end) throws StoreException;
     }
 
-    public static final Backing NONE = new Backing(null, 0, (_, end) -> end);
+    public static final Backing NONE = new Backing(null, 0, (_, end) -> end, () -> {});
 
     private final @Nullable Store store;
     private final long sizeBytes;
     private final DataFinder finder;
+    private final Runnable release;
 
-    private Backing(@Nullable Store store, long sizeBytes, DataFinder finder) {
+    private Backing(@Nullable Store store, long sizeBytes, DataFinder finder, Runnable release) {
         this.store = store;
         this.sizeBytes = sizeBytes;
         this.finder = finder;
+        this.release = release;
     }
 
     /** The image that gets it will close the store. */
     public static Backing of(Store store, DataFinder finder) throws StoreException {
-        return new Backing(store, store.currentSizeBytes(), finder);
+        return of(store, finder, store::close);
+    }
+
+    /** The same, for a store that something else has to close. */
+    public static Backing of(Store store, DataFinder finder, Runnable release) throws StoreException {
+        return new Backing(store, store.currentSizeBytes(), finder, release);
     }
 
     boolean covers(long position) {
@@ -53,9 +60,7 @@ public final class Backing {
     }
 
     public void close() {
-        if (store != null) {
-            store.close();
-        }
+        release.run();
     }
 
     /** Returns how many bytes are left to read. */

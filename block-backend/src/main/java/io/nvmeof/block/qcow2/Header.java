@@ -121,6 +121,16 @@ public final class Header {
         return new Header(file.read(0, 1 << bits), file.sizeBytes());
     }
 
+    /** The backing file's name alone, which even an image that cannot be served may depend on. */
+    public static @Nullable String readBackingName(Store store) throws StoreException {
+        ImageFile file = new ImageFile(store);
+        ByteBuffer start = file.read(0, VERSION_2_BYTES);
+        long nameAt = start.getLong(BACKING_OFFSET);
+        int nameBytes = start.getInt(BACKING_LENGTH);
+        boolean named = nameAt > 0 && nameAt < file.sizeBytes() && nameBytes > 0 && nameBytes <= MAX_BACKING_NAME_BYTES;
+        return named ? textAt(file.read(nameAt, nameBytes), 0, nameBytes) : null;
+    }
+
     /** Makes an empty file an image of version 3 that holds nothing of its own. The caller syncs it. */
     public static void create(Store store, long sizeBytes, @Nullable String backingName, String backingFormat)
             throws StoreException {

@@ -22,7 +22,7 @@ public final class Qcow2Store implements Store {
     private final ImageFile file;
     private final Clusters clusters;
     private final ClusterMap map;
-    private final Backing backing;
+    private Backing backing;
     private final Reader reader;
     private final @Nullable Writer writer;
     private final Lock changing = new ReentrantLock();
@@ -81,7 +81,7 @@ public final class Qcow2Store implements Store {
 
     /**
      * Takes a step towards an image that needs no backing image, while hosts go on using it. Begin at zero. The last
-     * step takes the backing file's name out of the header, durably, but that file stays open until this one closes.
+     * step takes the backing file's name out of the header, durably, but that file stays open until {@link #closeBacking}.
      *
      * @return where to go on from, or the disk's size when it is done
      */
@@ -104,6 +104,22 @@ public final class Qcow2Store implements Store {
             file.sync();
             reader.dropBacking();
             return sizeBytes;
+        } finally {
+            changing.unlock();
+        }
+    }
+
+    /** After the last step of {@link #flattenFrom}, while nothing reads. */
+    public void closeBacking() {
+        backing.close();
+        backing = Backing.NONE;
+    }
+
+    /** Gives back its spare clusters, as closing does, for an image that is to change no more. */
+    public void trimSpares() throws StoreException {
+        changing.lock();
+        try {
+            requireNonNull(writer).close();
         } finally {
             changing.unlock();
         }

@@ -71,7 +71,8 @@ public final class DurableFiles {
         syncName(file);
     }
 
-    private static void shareAccess(Path image, Path draft) throws IOException {
+    /** Gives a draft the owner and the permissions of an image, as far as that is allowed. */
+    public static void shareAccess(Path image, Path draft) throws IOException {
         PosixFileAttributes model = Files.readAttributes(image, PosixFileAttributes.class);
         PosixFileAttributeView view =
                 Files.getFileAttributeView(draft, PosixFileAttributeView.class, LinkOption.NOFOLLOW_LINKS);

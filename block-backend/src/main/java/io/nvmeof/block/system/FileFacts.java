@@ -21,11 +21,14 @@ public record FileFacts(long inode, long birthNs, int generation, long fileSyste
     private static final int STATX_NLINK = 0x4;
     private static final int STATX_INO = 0x100;
     private static final int STATX_SIZE = 0x200;
+    private static final int STATX_BLOCKS = 0x400;
     private static final int STATX_BTIME = 0x800;
     private static final int STX_MASK = 0;
     private static final int STX_NLINK = 16;
     private static final int STX_INO = 32;
     private static final int STX_SIZE = 40;
+    private static final int STX_BLOCKS = 48;
+    private static final int STX_BLOCK_BYTES = 512;
     private static final int STX_BTIME_SECONDS = 80;
     private static final int STX_BTIME_NANOS = 88;
 
@@ -57,6 +60,11 @@ public record FileFacts(long inode, long birthNs, int generation, long fileSyste
     /** Whether a later file with the same inode number would be told from this one. */
     public boolean conclusive() {
         return birthNs != 0 || generation != 0;
+    }
+
+    /** The storage that it takes, which leaves out its holes. */
+    public static long usedBytes(OpenFile file) throws StoreException {
+        return statx(file, STATX_BLOCKS).get(JAVA_LONG, STX_BLOCKS) * STX_BLOCK_BYTES;
     }
 
     public static boolean livesInMemory(OpenFile file) throws StoreException {

@@ -54,6 +54,12 @@ final class ImageLocks {
         }
     }
 
+    static void stopChanging(int descriptor) {
+        for (int change : CHANGES) {
+            request(descriptor, F_OFD_SETLK, F_UNLCK, DOES + change, 1);
+        }
+    }
+
     static boolean tryClaim(int descriptor) throws StoreException {
         take(descriptor, CLAIM);
         boolean alone = !isLocked(descriptor, CLAIM);

@@ -27,6 +27,7 @@ public final class OpenFile implements AutoCloseable {
     private static final int AT_FDCWD = -100;
     private static final int OWNER_ONLY_MODE = 0b110_000_000;
     private static final int RENAME_NOREPLACE = 1;
+    private static final int RENAME_EXCHANGE = 2;
     private static final int F_SETFL = 4;
     private static final int LOCK_SH = 1;
     private static final int LOCK_EX = 2;
@@ -56,6 +57,12 @@ public final class OpenFile implements AutoCloseable {
 
     /** Gives a draft its name, durably, unless another file has taken that. */
     public static void publish(Path draft, Path path) throws StoreException {
+        renameToFreeName(draft, path);
+        syncFolder(path.resolveSibling("."));
+    }
+
+    /** It is durable once the folder has been synced. */
+    public static void renameToFreeName(Path draft, Path path) throws StoreException {
         try (Arena arena = Arena.ofConfined()) {
             long from = nameOf(draft, arena);
             long to = nameOf(path, arena);
@@ -66,7 +73,18 @@ public final class OpenFile implements AutoCloseable {
             }
             StoreException.check("create it", result);
         }
-        syncFolder(path.resolveSibling("."));
+    }
+
+    /** Gives each of two files the other's name, in one step. It is durable once their folder has been synced. */
+    public static void exchange(Path one, Path other) throws StoreException {
+        try (Arena arena = Arena.ofConfined()) {
+            long result = Syscall.RENAMEAT2.call(
+                    AT_FDCWD, nameOf(one, arena), AT_FDCWD, nameOf(other, arena), RENAME_EXCHANGE, 0);
+            if (!isOffered("rename it", result)) {
+                throw StoreException.of(
+                        "its file system cannot exchange two files; use one such as ext4, XFS or Btrfs");
+            }
+        }
     }
 
     private static long nameOf(Path path, Arena arena) {
@@ -100,6 +118,13 @@ public final class OpenFile implements AutoCloseable {
     public void lock(boolean shared) throws StoreException {
         StoreException.check("use it", Syscall.FLOCK.call(descriptor, (shared ? LOCK_SH : LOCK_EX) | LOCK_NB));
         ImageLocks.lockAsQemuDoes(descriptor, shared);
+    }
+
+    /** Makes an exclusive lock a shared one. The caller writes no more. */
+    public void shareLock() {
+        // Nobody else holds a lock that this could conflict with.
+        Syscall.FLOCK.call(descriptor, LOCK_SH | LOCK_NB);
+        ImageLocks.stopChanging(descriptor);
     }
 
     /** Makes this opener the only one with the claim, among those that share the lock. */

@@ -62,7 +62,7 @@ final class SidecarTest {
 
     @Test
     void readsAndWritesVersionThree() throws IOException {
-        ImageKind kind = new ImageKind(true, "../My #1 = \"Base\".qcow2", true);
+        ImageKind kind = new ImageKind(true, "../My #1 = \"Base\".qcow2", ImageKind.Role.SNAPSHOT);
         Sidecar snapshot = new Sidecar(SAMPLE.identity(), 4096, SAMPLE.fingerprint(), kind, 0, null);
         assertThat(parse(sample("version-3.nvmeof"))).isEqualTo(snapshot);
         assertThat(new String(snapshot.format(), UTF_8)).isEqualTo(sample("version-3.nvmeof"));

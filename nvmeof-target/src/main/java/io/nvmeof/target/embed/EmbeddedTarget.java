@@ -10,6 +10,7 @@ import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.volume.VolumeManager;
 import java.io.IOException;
 import java.net.URI;
 import java.util.List;
@@ -79,6 +80,11 @@ public final class EmbeddedTarget implements AutoCloseable {
     /** The rules that make this target misbehave. */
     public Faults faults() {
         return managed.faults();
+    }
+
+    /** The images in the builder's data folder, with their snapshots and clones. */
+    public VolumeManager volumes() {
+        return managed.volumes();
     }
 
     /** Records every listener's packets as pcapng. */

@@ -41,6 +41,7 @@ public final class TargetBuilder {
     private Limits limits = Limits.DEFAULT;
     private @Nullable InetSocketAddress apiAddress;
     private @Nullable Path tokenFile;
+    private @Nullable Path dataFolder;
 
     TargetBuilder() {}
 
@@ -147,6 +148,12 @@ public final class TargetBuilder {
         return this;
     }
 
+    /** The folder whose images are the {@link EmbeddedTarget#volumes}, and where the API may open images. */
+    public TargetBuilder dataFolder(Path folder) {
+        dataFolder = folder.toAbsolutePath();
+        return this;
+    }
+
     /**
      * Starts a target, which the caller must close. The builder can start more.
      *
@@ -161,7 +168,7 @@ public final class TargetBuilder {
                 .filter(namespace -> !namespace.isOverlay())
                 .map(NamespaceConfig::backend)
                 .anyMatch(backend -> backend == Backend.AUTO || backend == Backend.MAPPED));
-        ApiConfig apiConfig = new ApiConfig(apiAddress, tokenFile, List.of(), null);
+        ApiConfig apiConfig = new ApiConfig(apiAddress, tokenFile, List.of(), dataFolder);
         ProcessConfig process = new ProcessConfig(reactors, ProcessConfig.DEFAULT.udp(), limits, apiConfig);
         ApiServer api = apiAddress == null ? null : ApiServer.bind(apiConfig, null, null);
         try {

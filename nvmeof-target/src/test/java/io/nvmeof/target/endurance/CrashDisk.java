@@ -26,6 +26,9 @@ final class CrashDisk {
     /** One that QEMU creates over another, with small clusters, and empties into that after each kill. */
     static final String QCOW2_OVERLAY = "qcow2-overlay";
 
+    /** One that {@link CrashVolumes} takes snapshots of, and flattens. */
+    static final String QCOW2_SNAPSHOTS = "qcow2-snapshots";
+
     private static final int QEMU_FOUND_ONLY_LEAKS = 3;
     private static final int WRITERS = 16;
     /** More would leave most writers waiting for the disk at the kill, and few writing. */
@@ -78,12 +81,7 @@ final class CrashDisk {
         if (isRaw()) {
             return;
         }
-        Process check = new ProcessBuilder("qemu-img", "check", image().toString())
-                .redirectErrorStream(true)
-                .start();
-        String findings = check.inputReader().readAllAsString();
-        int status = check.waitFor();
-        Check.that(status == 0 || status == QEMU_FOUND_ONLY_LEAKS, "%s: %s", image(), findings);
+        requireOnlyLeaks(image());
         qemuImg("convert -f qcow2 -O raw " + image() + " converted.raw");
         buffer.copyFrom(MemorySegment.ofArray(Files.readAllBytes(Path.of("converted.raw"))));
         List<String> faults = ledger.check(0, buffer);
@@ -91,6 +89,15 @@ final class CrashDisk {
         if (backend.equals(QCOW2_OVERLAY)) {
             qemuImg("commit -f qcow2 " + image());
         }
+    }
+
+    static void requireOnlyLeaks(Path image) throws IOException, InterruptedException {
+        Process check = new ProcessBuilder("qemu-img", "check", image.toString())
+                .redirectErrorStream(true)
+                .start();
+        String findings = check.inputReader().readAllAsString();
+        int status = check.waitFor();
+        Check.that(status == 0 || status == QEMU_FOUND_ONLY_LEAKS, "%s: %s", image, findings);
     }
 
     /** Returns once every writer has had an answer. They go on until a command fails, which {@code ended} is told. */
@@ -153,7 +160,7 @@ final class CrashDisk {
         ServeProcess.output(("qemu-img " + arguments).split(" "));
     }
 
-    private Path image() {
+    Path image() {
         return Path.of(backend + "-" + blockBytes + ".img");
     }
 

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.SplittableRandom;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Stream;
 
 /** The driver of {@code scripts/crash}. Its arguments are the number of kills and the seed. */
 final class CrashRun {
@@ -34,7 +35,9 @@ final class CrashRun {
             new CrashDisk(3, "mapped", 512),
             new CrashDisk(4, "mapped", 4096),
             new CrashDisk(5, CrashDisk.QCOW2, 512),
-            new CrashDisk(6, CrashDisk.QCOW2_OVERLAY, 4096));
+            new CrashDisk(6, CrashDisk.QCOW2_OVERLAY, 4096),
+            new CrashDisk(7, CrashDisk.QCOW2_SNAPSHOTS, 512));
+    private final CrashVolumes volumes = new CrashVolumes(disks.getLast().image());
     private final CrashMetadata metadata = new CrashMetadata();
 
     public static void main(String[] arguments) {
@@ -59,6 +62,7 @@ final class CrashRun {
         for (CrashDisk disk : disks) {
             disk.prepare();
         }
+        volumes.prepare();
         verifyAndStop(false);
         SplittableRandom random = new SplittableRandom(seed);
         for (int kill = 1; kill <= kills; kill++) {
@@ -73,6 +77,7 @@ final class CrashRun {
         verifyAndStop(true);
         disks.forEach(disk -> System.out.println(disk.summary()));
         System.out.println(metadata.summary());
+        System.out.println(volumes.summary());
         System.out.printf(
                 "%d kills with seed %d: nothing was lost or torn. Planted damage was noticed.%n", kills, seed);
     }
@@ -82,21 +87,32 @@ final class CrashRun {
         try (HostMachine host = new HostMachine(1)) {
             Controller controller = verify(target, host, transport);
             Queue<String> failures = new ConcurrentLinkedQueue<>();
-            Thread manager = Check.inBackground(() -> {
-                try {
-                    metadata.keepChanging(target);
-                } catch (IOException failure) {
-                    failures.add(failure.toString());
-                }
-            });
+            List<Thread> managers = Stream.<Check.Run>of(
+                            () -> metadata.keepChanging(target),
+                            () -> volumes.keepChangingIdleOnes(target),
+                            () -> volumes.keepChangingTheBusyOne(target))
+                    .map(changes -> untilItFails(changes, failures))
+                    .toList();
             for (CrashDisk disk : disks) {
                 disk.startLoad(controller, random, failed -> failures.add(failed.describeOutcome()));
             }
             Thread.sleep(random.nextInt(LONGEST_LOAD_MS));
             Check.that(failures.isEmpty(), "before the kill: %s", failures);
             target.kill();
-            manager.join();
+            for (Thread manager : managers) {
+                manager.join();
+            }
         }
+    }
+
+    private static Thread untilItFails(Check.Run changes, Queue<String> failures) {
+        return Check.inBackground(() -> {
+            try {
+                changes.run();
+            } catch (IOException failure) {
+                failures.add(failure.toString());
+            }
+        });
     }
 
     private void verifyAndStop(boolean plantsDamage) throws Exception {
@@ -116,6 +132,7 @@ final class CrashRun {
             disk.verify(controller);
         }
         metadata.verify(target);
+        volumes.verify(target);
         return controller;
     }
 }

@@ -1,5 +1,7 @@
 package io.nvmeof.target.app.api;
 
+import static java.util.Objects.requireNonNull;
+
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.nvmeof.block.Images;
 import io.nvmeof.block.identity.Sidecars;
@@ -61,6 +63,25 @@ final class DataFolder {
             throw refusal(node, String.valueOf(unusable.getMessage()));
         }
         return image;
+    }
+
+    /** For a file directly in the folder. */
+    boolean isOwnFile(String name) {
+        return folder != null
+                && ownFiles.stream()
+                        .map(DataFolder::realPath)
+                        .anyMatch(own -> own != null
+                                && folder.equals(own.getParent())
+                                && name.equals(String.valueOf(own.getFileName())));
+    }
+
+    /** For a volume. */
+    void checkBackingFiles(String name) {
+        try {
+            Images.checkBackingFiles(requireNonNull(folder).resolve(name), this::mayBack);
+        } catch (IOException unusable) {
+            throw new Refusal(HttpResponseStatus.FORBIDDEN, String.valueOf(unusable.getMessage()));
+        }
     }
 
     private boolean mayBack(Path backingFile) {

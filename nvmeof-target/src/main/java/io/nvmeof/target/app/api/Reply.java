@@ -43,6 +43,10 @@ record Reply(
         return json(HttpResponseStatus.CREATED, body);
     }
 
+    static Reply accepted(JsonNode body) {
+        return json(HttpResponseStatus.ACCEPTED, body);
+    }
+
     static Reply list(Stream<? extends JsonNode> items) {
         return ok(JsonNodeFactory.instance.arrayNode().addAll(items.toList()));
     }

@@ -257,7 +257,7 @@ public final class EntryReader {
         return node.list().stream().map(Values::portId).toList();
     }
 
-    private static int blockBytes(Node node) {
+    public static int blockBytes(Node node) {
         if (!Geometry.supportsBlockBytes(node.size())) {
             throw node.error("a block size is 512 or 4096, not " + node.size());
         }

@@ -29,6 +29,7 @@ import io.nvmeof.target.server.transport.rdma.QueuePairSnapshot;
 import io.nvmeof.target.server.volume.ChannelDecorator;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Printable;
+import io.nvmeof.target.volume.VolumeManager;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -79,6 +80,7 @@ public final class ManagedTarget implements AutoCloseable {
     private final Ports ports;
     private final Reconciler reconciler;
     private final Replacer replacer;
+    private final VolumeManager volumes;
 
     // The editor's.
     private @Nullable InProcessNetwork inProcess;
@@ -104,6 +106,7 @@ public final class ManagedTarget implements AutoCloseable {
         ports = new Ports(workers, process.udp(), wrapper, recordings);
         reconciler = new Reconciler(controlLoop, control.registry(), ports, process, editor);
         replacer = new Replacer(controlLoop, control.registry(), reconciler, editor);
+        volumes = new ManagedVolumes(controlLoop, reconciler, replacer, editor);
         loops().forEach(loop -> loop.onError(this::fail));
     }
 
@@ -138,6 +141,10 @@ public final class ManagedTarget implements AutoCloseable {
 
     public Faults faults() {
         return faults;
+    }
+
+    public VolumeManager volumes() {
+        return volumes;
     }
 
     /** Admits hosts from now on. */

@@ -213,6 +213,85 @@ paths:
           description: Done
           content: {application/json: {schema: {$ref: '#/components/schemas/Namespace'}}}
         default: {$ref: '#/components/responses/Error'}
+  /v1/volumes:
+    get:
+      summary: List the images in the data folder. Empty if there is no such folder.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/Volume'}}}}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      summary: Create a thin volume.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/NewVolume'}}}}
+      responses:
+        '201':
+          description: Created
+          content: {application/json: {schema: {$ref: '#/components/schemas/Volume'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/volumes/{name}:
+    parameters: [{$ref: '#/components/parameters/name'}]
+    get:
+      summary: Show a volume.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Volume'}}}
+        default: {$ref: '#/components/responses/Error'}
+    patch:
+      summary: Grow a volume.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/VolumeSize'}}}}
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Volume'}}}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      summary: Delete the file of a volume that is not served and that nothing depends on.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {type: object}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/volumes/{name}/snapshot:
+    parameters: [{$ref: '#/components/parameters/name'}]
+    post:
+      summary: Keep what a volume holds at this instant, even while hosts use it.
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/SnapshotName'}}}}
+      responses:
+        '201':
+          description: The snapshot
+          content: {application/json: {schema: {$ref: '#/components/schemas/Volume'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/volumes/{name}/clone:
+    parameters: [{$ref: '#/components/parameters/name'}]
+    post:
+      summary: Make a new disk from a snapshot, or from a volume that nobody is writing.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/CloneName'}}}}
+      responses:
+        '201':
+          description: The clone
+          content: {application/json: {schema: {$ref: '#/components/schemas/Volume'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/volumes/{name}/revert:
+    parameters: [{$ref: '#/components/parameters/name'}]
+    post:
+      summary: Drop a volume's changes and go back to a snapshot. Hosts see a new disk.
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Revert'}}}}
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Volume'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/volumes/{name}/flatten:
+    parameters: [{$ref: '#/components/parameters/name'}]
+    post:
+      summary: Begin to copy its parents' data into a volume. It has ended once the volume shows no progress.
+      responses:
+        '202':
+          description: Begun
+          content: {application/json: {schema: {$ref: '#/components/schemas/Volume'}}}
+        default: {$ref: '#/components/responses/Error'}
   /v1/ports:
     get:
       summary: List ports.
@@ -576,6 +655,52 @@ components:
       properties:
         nqn: {type: string}
         namespaces: {type: array, items: {$ref: '#/components/schemas/Namespace'}}
+    Volume:
+      type: object
+      properties:
+        name: {type: string, description: 'Its file in the data folder, and so the path of a namespace that serves it.'}
+        kind: {enum: [disk, snapshot]}
+        format: {enum: [qcow2, raw]}
+        size: {type: integer}
+        used: {type: integer, description: The storage that its own file takes.}
+        parent: {type: string, description: The volume that it reads through to.}
+        uuid: {type: string, description: Left out for an image that is yet to be served.}
+        served-as:
+          type: array
+          items: {type: object, properties: {subsystem: {type: string}, nsid: {type: integer}}}
+        progress:
+          type: object
+          description: Only while it is being flattened. In bytes of the disk.
+          properties: {operation: {const: flatten}, done: {type: integer}, total: {type: integer}}
+        failure: {type: string, description: Why the last flattening stopped short.}
+        problem: {type: string, description: Why it cannot be served.}
+        state: {type: string, description: 'Its progress, problem or failure in words, or else ready.'}
+    NewVolume:
+      type: object
+      required: [name, size]
+      properties:
+        name: {type: string}
+        size: {$ref: '#/components/schemas/Size'}
+        block-size: {enum: [512, 4096]}
+    VolumeSize:
+      type: object
+      required: [size]
+      properties:
+        size: {$ref: '#/components/schemas/Size'}
+    SnapshotName:
+      type: object
+      properties:
+        name: {type: string, description: By default a numbered one such as a@1.qcow2.}
+    CloneName:
+      type: object
+      required: [name]
+      properties:
+        name: {type: string}
+    Revert:
+      type: object
+      properties:
+        snapshot: {type: string, description: By default its parent.}
+        force: {type: boolean, description: Even under a connected host.}
     NamespaceSettings:
       type: object
       properties:

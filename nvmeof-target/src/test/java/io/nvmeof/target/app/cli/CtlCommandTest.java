@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import io.nvmeof.block.VolumeFolder;
 import io.nvmeof.rdma.link.udp.UdpOptions;
 import io.nvmeof.target.app.api.ApiServer;
 import io.nvmeof.target.app.config.ApiConfig;
@@ -85,6 +86,37 @@ class CtlCommandTest {
 
     private JsonNode json(String words) throws IOException {
         return new JsonMapper().readTree(ctl(words + " --json"));
+    }
+
+    @Test
+    void volumesGoThroughEveryVerb() throws IOException {
+        assertThat(ctl("volume create b.qcow2 --size 1T --block-size 4096")).contains("qcow2", "1 TiB");
+        assertThat(ctl("volume snapshot a.img")).contains("a@1.img", "snapshot");
+        ctl("volume clone a@1.img c");
+        ctl("namespace add NQN c");
+        assertThat(ctl("volume resize c 2M")).contains("2 MiB", "a@1.img", NQN + "/2");
+        assertThat(json("volume flatten c").has("parent")).isFalse();
+        assertThat(json("volume revert c a@1.img").get("size").asLong()).isEqualTo(1 << 20);
+        assertThat(run(1, "volume delete a@1.img")).contains("a.img, c depend on it");
+        assertThat(run(1, "volume resize b.qcow2 1G")).contains("shrinking");
+        assertThat(run(1, "volume create d")).contains("size");
+        assertThat(run(1, "volume delete ../a.img")).contains("there is no volume");
+        assertThat(run(1, "volume create t.yaml.orig --size 1M")).contains("a file of its own");
+        ctl("volume delete b.qcow2");
+        assertThat(json("volume list").findValuesAsText("name")).containsExactly("a.img", "a@1.img", "c");
+    }
+
+    @Test
+    void noVolumeReadsFromOutsideTheDataFolder(@TempDir Path outside) throws IOException {
+        Files.write(outside.resolve("private.img"), new byte[1 << 20]);
+        VolumeFolder.at(outside).clone("private.img", "b.qcow2");
+        Files.copy(outside.resolve("b.qcow2"), folder.resolve("b.qcow2"));
+        Files.createSymbolicLink(folder.resolve("private.img"), outside.resolve("private.img"));
+        for (String verb : List.of("flatten b.qcow2", "clone b.qcow2 c", "snapshot b.qcow2", "revert a.img b.qcow2")) {
+            assertThat(run(1, "volume " + verb)).contains("not an image in the data folder");
+        }
+        assertThat(run(1, "volume revert b.qcow2")).contains("there is no volume");
+        ctl("volume delete b.qcow2");
     }
 
     @Test

@@ -59,6 +59,9 @@ public final class CtlCommand {
                 ? client.send(verb.method(), verb.path(given), verb.body(given))
                 : download(client, verb.path(given), download, given);
 
+        if (verb.route().endsWith("/flatten")) {
+            reply = VolumeVerbs.follow(client, verb.path(given), reply, line.getErr());
+        }
         if (json) {
             line.getOut().println(Output.json(reply));
         } else {

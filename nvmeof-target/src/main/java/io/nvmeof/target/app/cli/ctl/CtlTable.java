@@ -36,8 +36,14 @@ final class CtlTable {
                 default -> "-";
             };
         }
-        if (List.of("size", "bytes", "limit").contains(key)) {
+        if (List.of("size", "used", "bytes", "limit").contains(key)) {
             return Quantities.formatSize(value.asLong());
+        }
+        if (key.equals("served-as") && !value.isEmpty()) {
+            return value.valueStream()
+                    .map(use -> use.path("subsystem").asText() + "/"
+                            + use.path("nsid").asText())
+                    .collect(Collectors.joining(","));
         }
         if (key.equals("namespaces")) {
             return String.valueOf(value.size());

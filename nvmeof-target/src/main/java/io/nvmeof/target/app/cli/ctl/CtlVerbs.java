@@ -27,6 +27,7 @@ final class CtlVerbs {
         return List.of(
                 subsystem(),
                 namespace(),
+                VolumeVerbs.noun(),
                 port(),
                 host(),
                 referral(),
@@ -275,11 +276,11 @@ final class CtlVerbs {
                 .toList();
     }
 
-    private static Field text(String key, String label, String description) {
+    static Field text(String key, String label, String description) {
         return new Field(Kind.TEXT, key, label, description);
     }
 
-    private static Field argument(String key, String label, String description) {
+    static Field argument(String key, String label, String description) {
         return new Field(Kind.ARGUMENT, key, label, description);
     }
 }
