@@ -250,6 +250,14 @@ public final class ServeCommand extends Subcommand {
         } else {
             banner.print(target, api);
         }
+        String socketName = System.getenv().getOrDefault(Systemd.SOCKET_VARIABLE, "");
+        try {
+            if (!socketName.isEmpty()) {
+                Systemd.notifyReady(socketName);
+            }
+        } catch (IOException failure) {
+            warn("cannot tell systemd at " + socketName + " that the target is ready: " + failure.getMessage());
+        }
     }
 
     /** Only a failure gets here, and the hook would turn its exit status into success. */
