@@ -15,7 +15,7 @@ final class CompletionCommand extends Subcommand {
     protected void run() {
         CommandLine root = command().getParent();
         CtlCommand.AddNouns.addTo(
-                requireNonNull(root.getSubcommands().get("ctl")).getCommandSpec());
+                requireNonNull(root.getSubcommands().get("ctl")).getCommandSpec(), _ -> true);
         out().print(AutoComplete.bash(root.getCommandName(), root));
         out().flush();
     }

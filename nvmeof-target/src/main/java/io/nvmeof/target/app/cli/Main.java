@@ -11,6 +11,7 @@ import io.nvmeof.target.app.cli.shared.Converters;
 import io.nvmeof.target.app.cli.shared.Subcommand;
 import io.nvmeof.target.app.cli.shared.UsageException;
 import io.nvmeof.target.app.cli.sim.SimCommand;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import picocli.CommandLine;
@@ -26,8 +27,9 @@ import picocli.CommandLine.ScopeType;
         description = "An NVMe-over-Fabrics target and initiator that need no RDMA hardware.",
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
-        versionProvider = Main.Version.class,
-        subcommands = {
+        versionProvider = Main.Version.class)
+public final class Main {
+    private static final List<Class<?>> COMMANDS = List.of(
             ServeCommand.class,
             CtlCommand.class,
             DiscoverCommand.class,
@@ -36,21 +38,38 @@ import picocli.CommandLine.ScopeType;
             SimCommand.class,
             CopyInCommand.class,
             CopyOutCommand.class,
-            CompletionCommand.class
-        })
-public final class Main {
+            CompletionCommand.class);
+
     private Main() {}
 
-    public static void main(String[] arguments) {
+    public static void main(String[] arguments) throws InterruptedException {
+        prepareProcess();
+        List<Thread> preloaders = Preloader.start(arguments);
+        CommandLine line = commandLine(arguments);
+        for (Thread preloader : preloaders) {
+            preloader.join();
+        }
+        System.exit(line.execute(arguments));
+    }
+
+    static void prepareProcess() {
         ErrorOutput.install();
         configureLogging();
         // Its sampling allocates on the data path.
         System.getProperties().putIfAbsent("io.netty.leakDetection.level", "disabled");
-        System.exit(commandLine().execute(arguments));
+        // No option has one of these types, and looking for them takes time.
+        System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
     }
 
-    static CommandLine commandLine() {
-        return Converters.addTo(new CommandLine(new Main()))
+    /** Has only the command that the arguments begin with, if any, since reading a command's options is slow. */
+    static CommandLine commandLine(String... arguments) {
+        List<Class<?>> named = COMMANDS.stream()
+                .filter(command -> arguments.length > 0 && command != CompletionCommand.class)
+                .filter(command -> command.getAnnotation(Command.class).name().equals(arguments[0]))
+                .toList();
+        CommandLine root = new CommandLine(new Main());
+        (named.isEmpty() ? COMMANDS : named).forEach(root::addSubcommand);
+        return Converters.addTo(root)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 // A file may have a name that starts with @.
                 .setExpandAtFiles(false)

@@ -5,6 +5,7 @@ import io.nvmeof.target.server.model.NamespaceConfig;
 import io.nvmeof.target.server.model.SubsystemConfig;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A namespace, by its place in the model. */
 record Place(String nqn, int nsid) {
@@ -14,6 +15,17 @@ record Place(String nqn, int nsid) {
             subsystem.namespaces().forEach(each -> namespaces.put(new Place(subsystem.nqn(), each.nsid()), each));
         }
         return namespaces;
+    }
+
+    /** Written out, like {@link #hashCode}, since generating them would take a tenth of a target's start. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Place place && nsid == place.nsid && nqn.equals(place.nqn);
+    }
+
+    @Override
+    public int hashCode() {
+        return 31 * nqn.hashCode() + nsid;
     }
 
     @Override

@@ -15,8 +15,10 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Set;
 import java.util.Stack;
 import java.util.concurrent.Callable;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -84,17 +86,17 @@ public final class CtlCommand {
         }
     }
 
-    /** Builds the subcommands only once {@code ctl} is typed, so that they do not slow the start of the others. */
+    /** Builds the nouns only once {@code ctl} is typed, and only the verbs of the one that is typed: each takes time. */
     public static final class AddNouns implements IParameterPreprocessor {
         @Override
         public boolean preprocess(Stack<String> arguments, CommandSpec ctl, ArgSpec unused, Map<String, Object> info) {
-            addTo(ctl);
+            addTo(ctl, Set.copyOf(arguments)::contains);
             return false;
         }
 
-        public static void addTo(CommandSpec ctl) {
+        public static void addTo(CommandSpec ctl, Predicate<String> needsVerbs) {
             if (ctl.subcommands().isEmpty()) {
-                CtlVerbs.nouns().forEach(noun -> add(ctl, noun));
+                CtlVerbs.nouns().forEach(noun -> add(ctl, noun, needsVerbs));
                 CommandLine line = ctl.commandLine();
                 Converters.addTo(line)
                         .setOut(line.getOut())
@@ -103,10 +105,13 @@ public final class CtlCommand {
             }
         }
 
-        private static void add(CommandSpec ctl, CtlVerbs.Noun noun) {
+        private static void add(CommandSpec ctl, CtlVerbs.Noun noun, Predicate<String> needsVerbs) {
             CommandSpec nounSpec = CommandSpec.create().name(noun.name()).aliases(noun.name() + "s");
             nounSpec.usageMessage().description(noun.description()).synopsisSubcommandLabel("VERB");
             ctl.addSubcommand(noun.name(), nounSpec);
+            if (nounSpec.names().stream().noneMatch(needsVerbs)) {
+                return;
+            }
             CtlCommand command = (CtlCommand) ctl.userObject();
             for (CtlVerb verb : noun.verbs()) {
                 Callable<Integer> action = () -> command.run(
