@@ -270,14 +270,14 @@
       </plugins>
     </pluginManagement>
     <plugins>
-      <!-- Finds an installed JDK 25, so Maven itself may start on JDK 17. -->
+      <!-- Finds an installed JDK 25 or later, so Maven itself may start on JDK 17. -->
       <plugin>
         <artifactId>maven-toolchains-plugin</artifactId>
         <version>3.3.0</version>
         <executions>
           <execution>
             <goals><goal>select-jdk-toolchain</goal></goals>
-            <configuration><version>[25,26)</version></configuration>
+            <configuration><version>[25,)</version></configuration>
           </execution>
         </executions>
       </plugin>

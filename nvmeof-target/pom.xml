@@ -119,9 +119,9 @@
   <profiles>
     <!-- No toolchain is selected then, so a bare "java" would be whichever is on the PATH. -->
     <profile>
-      <id>maven-on-jdk-25</id>
+      <id>maven-on-recent-jdk</id>
       <activation>
-        <jdk>[25,26)</jdk>
+        <jdk>[25,)</jdk>
       </activation>
       <properties>
         <java.command>${java.home}/bin/java</java.command>

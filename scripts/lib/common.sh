@@ -3,6 +3,7 @@
 
 # The top of the checkout.
 root=$(readlink -f "${BASH_SOURCE[0]%/*}/../..")
+launcher=$root/scripts/nvmeof
 
 # Prints each argument as a line on standard error, and exits 1.
 die() {
@@ -27,9 +28,9 @@ exec_as() {
   HOME=$home exec setpriv --reuid "$1" --regid "$(id -g "$1")" --init-groups "${@:2}"
 }
 
-# Under sudo, becomes the caller again if this checkout is theirs, so that root leaves no files in it.
+# Under sudo, becomes the caller again if this checkout or archive is theirs, so that root leaves no files in it.
 exec_as_caller() {
-  if ((EUID == 0)) && [[ ${SUDO_USER:-} == "$(stat -c %U "$root")" ]]; then
+  if ((EUID == 0)) && [[ ${SUDO_USER:-} == "$(stat -c %U "$launcher")" ]]; then
     exec_as "$SUDO_USER" "$@"
   fi
   exec "$@"
@@ -37,7 +38,7 @@ exec_as_caller() {
 
 # Lets the launcher build now. It could download nothing from inside a private network.
 build_target() {
-  (exec_as_caller "$root/scripts/nvmeof" --version >/dev/null)
+  (exec_as_caller "$launcher" --version >/dev/null)
 }
 
 # usage: copy_sources NEW-FOLDER
