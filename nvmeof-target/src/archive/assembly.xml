@@ -26,6 +26,7 @@
       <directory>${project.basedir}/../scripts/lib</directory>
       <outputDirectory>lib</outputDirectory>
       <includes>
+        <include>common.sh</include>
         <include>jvm.sh</include>
         <include>runtime.options</include>
       </includes>
@@ -58,6 +59,11 @@
     </file>
     <file>
       <source>${project.basedir}/../scripts/blktests-control</source>
+      <outputDirectory>bin</outputDirectory>
+      <fileMode>0755</fileMode>
+    </file>
+    <file>
+      <source>${project.basedir}/../scripts/serve-in-netns</source>
       <outputDirectory>bin</outputDirectory>
       <fileMode>0755</fileMode>
     </file>
