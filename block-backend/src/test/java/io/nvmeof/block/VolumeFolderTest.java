@@ -1,5 +1,7 @@
 package io.nvmeof.block;
 
+import io.nvmeof.block.system.StoreException;
+import io.nvmeof.block.system.OpenFile;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -234,12 +236,17 @@ class VolumeFolderTest {
     }
 
     @Test
-    void aChainEndsWhereItCanStillBeOpened() throws IOException {
-        volumes.create("a", SIZE, BLOCK);
-        try (BlockDevice device = serve("a")) {
-            for (int i = 0; i < Qcow2Files.MAX_BACKING_FILES; i++) {
-                volumes.snapshot(device, "s" + i);
+    void aChainEndsWhereItCanStillBeOpened() throws IOException, StoreException {
+        String below = null;
+        for (int i = 1; i < Qcow2Files.MAX_BACKING_FILES; i++) {
+            try (OpenFile file = OpenFile.open(folder.resolve(i + ".qcow2"), OpenFile.O_RDWR | OpenFile.O_CREAT)) {
+                Qcow2Files.format(file, SIZE, below, true);
             }
+            below = i + ".qcow2";
+        }
+        volumes.clone(below, "a");
+        try (BlockDevice device = serve("a")) {
+            volumes.snapshot(device, "last");
             assertThatThrownBy(() -> volumes.snapshot(device, "more")).hasMessageContaining("flatten");
         }
         assertThatThrownBy(() -> volumes.clone("a", "more")).hasMessageContaining("flatten");
