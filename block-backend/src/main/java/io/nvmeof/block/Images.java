@@ -7,6 +7,7 @@ import io.nvmeof.block.content.Sample;
 import io.nvmeof.block.device.Geometries;
 import io.nvmeof.block.device.StoreDevice;
 import io.nvmeof.block.identity.DiskRecord;
+import io.nvmeof.block.identity.ImageKind;
 import io.nvmeof.block.qcow2.Header;
 import io.nvmeof.block.store.MemoryStore;
 import io.nvmeof.block.system.ImageException;
@@ -82,12 +83,13 @@ public final class Images {
     /**
      * Keeps every target off a file that is about to be replaced or overwritten, until the result is closed.
      *
-     * @throws IOException if a target serves it
+     * @throws IOException if a target serves it, or a volume depends on it
      */
     public static Closeable lockForReplacing(Path path) throws IOException {
         if (!Files.isRegularFile(path)) {
             return () -> {};
         }
+        requireNoClones(path);
         OpenFile file = null;
         try {
             // NFS gives an exclusive lock only to a writer.
@@ -99,6 +101,20 @@ public final class Images {
                 file.close();
             }
             throw new ImageException(path, e.getMessage());
+        }
+    }
+
+    private static void requireNoClones(Path path) throws ImageException {
+        ImageLocation location = ImageLocation.find(path);
+        ImageKind.Role role;
+        try (OpenFile file = OpenFile.open(location.realPath(), OpenFile.O_RDONLY)) {
+            role = DiskRecord.ofFile(location.realPath(), file, true).role();
+        } catch (ImageException | StoreException _) {
+            // A file whose sidecar is damaged can still be replaced.
+            return;
+        }
+        if (role != ImageKind.Role.DISK) {
+            new Dependants().requireNoneBeside(location, "choose another file");
         }
     }
 

@@ -10,6 +10,7 @@ import io.nvmeof.block.device.StoreDevice;
 import io.nvmeof.block.identity.DiskRecord;
 import io.nvmeof.block.identity.Handover;
 import io.nvmeof.block.identity.Sidecars;
+import io.nvmeof.block.qcow2.Qcow2Store;
 import io.nvmeof.block.system.DurableFiles;
 import io.nvmeof.block.system.ImageException;
 import io.nvmeof.block.system.OpenFile;
@@ -160,7 +161,17 @@ public final class VolumeFolder {
             throw new ImageException(
                     pathOf(snapshot), "it is neither a snapshot nor a parent of " + name + "; name one that is");
         }
-        new Parent(snapshot).close();
+        try (Parent parent = new Parent(snapshot);
+                OpenFile file = OpenFile.open(pathOf(name), OpenFile.O_RDONLY)) {
+            int blockBytes = parent.geometry.blockBytes();
+            if (DiskRecord.ofFile(pathOf(name), file, true).blockBytes().orElse(blockBytes) != blockBytes) {
+                throw new ImageException(
+                        pathOf(snapshot),
+                        "it has another block size than " + name + ", so it is not of that disk; clone it");
+            }
+        } catch (StoreException e) {
+            throw new ImageException(pathOf(name), e.getMessage());
+        }
     }
 
     /** Makes a volume that nobody has open a new disk, which starts as the snapshot. All that it held itself is lost. */
@@ -182,12 +193,17 @@ public final class VolumeFolder {
      * Copies a few more MiB from the device's parents, while it stays in use. Begin at zero, and end with {@link
      * #releaseParent}. The disk reads the same wherever it stops.
      *
-     * @return where to go on from, or the disk's size once it has no parent
+     * @return where to go on from, or at least the disk's size once it has no parent
      */
     public long flattenFrom(BlockDevice device, long position) throws IOException {
         WritableImage image = imageOf(device);
         try {
-            return requireNonNull(image.qcow2()).flattenFrom(position);
+            Qcow2Store store = requireNonNull(image.qcow2());
+            long next = store.flattenFrom(position);
+            // The image may end in a few bytes that fill no block.
+            return next >= device.geometry().sizeBytes() && next < store.currentSizeBytes()
+                    ? store.flattenFrom(next)
+                    : next;
         } catch (StoreException e) {
             throw new ImageException(image.path(), e.getMessage());
         }
@@ -303,6 +319,9 @@ public final class VolumeFolder {
         try (OpenFile file = OpenFile.open(path, OpenFile.O_RDONLY)) {
             if (Layer.isDraft(path) || Handover.isPending(path, file)) {
                 file.lock(true);
+                if (!Files.isSameFile(file.procPath(), path)) {
+                    return;
+                }
                 if (Layer.isDraft(path) || Layer.holdsName(path, file)) {
                     Layer.remove(path, file);
                 } else {

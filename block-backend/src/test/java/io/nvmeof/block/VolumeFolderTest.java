@@ -1,13 +1,13 @@
 package io.nvmeof.block;
 
-import io.nvmeof.block.system.StoreException;
-import io.nvmeof.block.system.OpenFile;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.block.api.BlockIo;
 import io.nvmeof.block.api.BlockStatus;
+import io.nvmeof.block.system.OpenFile;
+import io.nvmeof.block.system.StoreException;
 import java.io.IOException;
 import java.lang.foreign.ValueLayout;
 import java.nio.file.Files;
@@ -144,6 +144,29 @@ class VolumeFolderTest {
     }
 
     @Test
+    void flatteningReachesATailThatFillsNoBlock() throws IOException {
+        Qemu qemu = new Qemu(folder);
+        byte[] content = Driver.pattern((4 << 20) + BLOCK, 1);
+        Files.write(folder.resolve("base.raw"), content);
+        qemu.img("create -f qcow2 -F raw -b base.raw a.qcow2");
+        ImageOptions options =
+                ImageOptions.defaults().withFormat(ImageOptions.Format.QCOW2).withBlockBytes(4096);
+        try (BlockDevice device = Images.open(folder.resolve("a.qcow2"), options)) {
+            flatten(device);
+        }
+        volumes.delete("base.raw");
+        qemu.agrees("a.qcow2", content);
+    }
+
+    @Test
+    void aRevertKeepsTheBlockSize() throws IOException {
+        volumes.create("a", SIZE, BLOCK);
+        volumes.create("b", SIZE, 4096);
+        snapshot("b", "s");
+        assertThatThrownBy(() -> volumes.revert("a", "s")).hasMessageContaining("another block size");
+    }
+
+    @Test
     void aLeaseOutlastsASnapshot() throws IOException {
         ImageOptions mapped = ImageOptions.defaults().withSizeBytes(SIZE).withBackend(ImageOptions.Backend.MAPPED);
         try (BlockDevice device = Images.open(folder.resolve("a.img"), mapped)) {
@@ -174,6 +197,7 @@ class VolumeFolderTest {
                 () -> volumes.delete("golden.img"),
                 () -> volumes.open("golden.img"),
                 () -> volumes.revert("golden.img", "s"),
+                () -> Images.lockForReplacing(folder.resolve("golden.img")),
                 () -> serve("golden.img"))) {
             assertThatThrownBy(change).hasMessageContaining("s depends on it");
         }

@@ -145,7 +145,7 @@ final class CtlVerbs {
                         text(
                                 "format",
                                 "FORMAT",
-                                "raw serves the bytes as they are, even if they look like a container."),
+                                "qcow2, or raw: the bytes as they are, even if they look like a container."),
                         text("block-size", "BYTES", "512 or 4096."),
                         new Field(Kind.FLAG, "read-only", "", "Refuses every change."),
                         new Field(Kind.FLAG, "overlay", "", "Keeps every change out of FILE, until a reset drops it."),
