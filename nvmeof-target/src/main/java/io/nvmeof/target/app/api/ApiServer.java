@@ -64,13 +64,9 @@ public final class ApiServer implements AutoCloseable {
     ApiServer(ApiConfig config, @Nullable Path configPath, @Nullable Path savePath, Duration timeLimit)
             throws IOException {
         try {
-            Path saved = savePath == null ? configPath : savePath;
-            // A pipe can be read from, but not saved to.
-            store = saved == null || (savePath == null && !Files.isRegularFile(saved))
-                    ? null
-                    : new ConfigStore(saved, configPath);
+            store = storeOf(config, configPath, savePath);
             List<Path> ownFiles = Stream.of(
-                            configPath, saved, config.tokenFile(), store == null ? null : store.backupPath())
+                            configPath, savePath, config.tokenFile(), store == null ? null : store.backupPath())
                     .filter(Objects::nonNull)
                     .toList();
             dataFolder = new DataFolder(config.dataFolder(), ownFiles);
@@ -96,8 +92,9 @@ public final class ApiServer implements AutoCloseable {
         return new ApiServer(config, configPath, savePath, TIME_LIMIT);
     }
 
-    /** Checks the token and the data folder as {@link #bind} would. */
-    public static void check(ApiConfig config) throws IOException {
+    /** Checks the token, the data folder and the file to save to as {@link #bind} would. */
+    public static void check(ApiConfig config, @Nullable Path configPath, @Nullable Path savePath) throws IOException {
+        storeOf(config, configPath, savePath);
         tokenOf(config);
         DataFolder.check(config.dataFolder());
     }
@@ -148,6 +145,23 @@ public final class ApiServer implements AutoCloseable {
 
     Set<String> routes() {
         return router.routes();
+    }
+
+    private static @Nullable ConfigStore storeOf(ApiConfig config, @Nullable Path configPath, @Nullable Path savePath)
+            throws IOException {
+        Path saved = savePath == null ? configPath : savePath;
+        // A pipe can be read from, but not saved to.
+        if (saved == null || (savePath == null && !Files.isRegularFile(saved))) {
+            if (config.autosave()) {
+                throw new IOException("autosave needs a file to save to; give --config FILE or --save-to FILE");
+            }
+            return null;
+        }
+        ConfigStore store = new ConfigStore(saved, configPath);
+        if (config.autosave()) {
+            store.check();
+        }
+        return store;
     }
 
     private static @Nullable Token tokenOf(ApiConfig config) throws IOException {

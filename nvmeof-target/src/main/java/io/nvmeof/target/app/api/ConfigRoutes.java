@@ -13,12 +13,16 @@ import io.nvmeof.target.server.model.NoSuchEntryException;
 import io.nvmeof.target.server.model.SubsystemConfig;
 import io.nvmeof.target.server.subsystem.Namespace;
 import io.nvmeof.target.spec.AnaState;
+import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The routes that show and edit the model. */
 final class ConfigRoutes {
+    private static final Logger LOG = LoggerFactory.getLogger("nvmeof");
     private static final ConfigWriter VIEW = ConfigWriter.WITHOUT_SECRETS;
 
     private final ManagedTarget target;
@@ -31,6 +35,9 @@ final class ConfigRoutes {
         this.store = store;
         reader = new EntryReader(dataFolder::confine);
         lastKept = target.config();
+        if (store != null && lastKept.process().api().autosave()) {
+            target.afterEachEdit(() -> autosave(store));
+        }
     }
 
     boolean hasUnsavedChanges() {
@@ -148,10 +155,26 @@ final class ConfigRoutes {
         if (store == null) {
             throw new IOException("the target has no file to save to; start it with --config FILE or --save-to FILE");
         }
-        TargetConfig config = target.config();
-        store.save(config, force);
-        lastKept = config;
+        saveTo(store, force);
         return Reply.ok(Documents.object().put("saved", store.path().toString()));
+    }
+
+    /** The change stands even if this fails, and the next one tries again. */
+    private void autosave(ConfigStore file) {
+        try {
+            if (hasUnsavedChanges()) {
+                saveTo(file, false);
+            }
+        } catch (IOException failure) {
+            LOG.error("a change was made, but not saved: {}", Printable.of(String.valueOf(failure.getMessage())));
+        }
+    }
+
+    /** One at a time, so that an older configuration never replaces a newer one. */
+    private synchronized void saveTo(ConfigStore file, boolean force) throws IOException {
+        TargetConfig config = target.config();
+        file.save(config, force);
+        lastKept = config;
     }
 
     private static boolean isForced(Call call) {

@@ -17,12 +17,14 @@ import org.jspecify.annotations.Nullable;
  * @param address null if the API is off
  * @param hostNames the names by which clients may address it, besides IP addresses and {@code localhost}
  * @param dataFolder the only place where it opens and creates images
+ * @param autosave whether every change of the configuration is saved at once
  */
 public record ApiConfig(
         @Nullable InetSocketAddress address,
         @Nullable Path tokenFile,
         List<String> hostNames,
-        @Nullable Path dataFolder) {
+        @Nullable Path dataFolder,
+        boolean autosave) {
     /** Where {@code ctl} looks unless it is told otherwise. */
     public static final String USUAL_ADDRESS = "127.0.0.1:9420";
 
@@ -33,6 +35,15 @@ public record ApiConfig(
     public ApiConfig {
         hostNames =
                 hostNames.stream().map(name -> name.toLowerCase(Locale.ROOT)).toList();
+    }
+
+    /** One that saves only when it is asked to. */
+    public ApiConfig(
+            @Nullable InetSocketAddress address,
+            @Nullable Path tokenFile,
+            List<String> hostNames,
+            @Nullable Path dataFolder) {
+        this(address, tokenFile, hostNames, dataFolder, false);
     }
 
     /** Reads {@code ADDRESS:PORT}, with IPv6 in brackets. Looks up a host name. */

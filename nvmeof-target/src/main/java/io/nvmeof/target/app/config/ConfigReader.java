@@ -136,12 +136,13 @@ final class ConfigReader {
     }
 
     private static ApiConfig api(Node node) {
-        node.allowKeys("listen", "token-file", "host-names", "data-folder");
+        node.allowKeys("listen", "token-file", "host-names", "data-folder", "autosave");
         Values.refuseBlank(node, "token-file");
         return new ApiConfig(
                 node.get("listen").orNull(address -> address.as(ApiConfig::parseAddress)),
                 node.get("token-file").orNull(Node::path),
                 node.get("host-names").list().stream().map(Node::text).toList(),
-                node.get("data-folder").orNull(Node::path));
+                node.get("data-folder").orNull(Node::path),
+                node.get("autosave").or(Node::bool, false));
     }
 }

@@ -77,9 +77,27 @@ public final class ConfigStore {
         }
     }
 
+    /** Throws what a save without force would, as far as that can be told without writing. */
+    public synchronized void check() throws IOException {
+        try {
+            byte[] old = currentContent();
+            if (old.length > 0) {
+                checkReplaceable(old, false);
+            }
+            Path folder = requireNonNull((Files.exists(path) ? path.toRealPath() : path).getParent());
+            if (!Files.isDirectory(folder) || !Files.isWritable(folder)) {
+                throw new IOException("its folder is missing, or cannot be written");
+            }
+        } catch (IOException failure) {
+            throw new IOException("cannot save to " + path + ": " + Text.reason(failure), failure);
+        }
+    }
+
     private void checkReplaceable(byte[] old, boolean force) throws IOException {
         if (!force && knownContent == null) {
-            throw new IOException("it exists, and the target was not read from it; save with --force to replace it");
+            throw new IOException(
+                    "it exists, and the target was not read from it; serve it with --config, or save with --force to"
+                            + " replace it");
         }
         if (!force && !Arrays.equals(old, knownContent)) {
             throw new IOException("it has been edited since it was read; save with --force to discard those edits");

@@ -160,7 +160,8 @@ public final class ConfigWriter {
         ObjectNode node = root.putObject("api")
                 .put("listen", api.address() == null ? null : ApiConfig.formatAddress(api.address()))
                 .put("token-file", path(api.tokenFile()))
-                .put("data-folder", path(api.dataFolder()));
+                .put("data-folder", path(api.dataFolder()))
+                .put("autosave", api.autosave() ? Boolean.TRUE : null);
         putList(node.removeNulls(), "host-names", api.hostNames(), node::textNode);
     }
 

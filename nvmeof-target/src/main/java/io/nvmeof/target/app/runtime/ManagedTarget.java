@@ -82,6 +82,8 @@ public final class ManagedTarget implements AutoCloseable {
     private final Replacer replacer;
     private final VolumeManager volumes;
 
+    private volatile Runnable afterEdit = () -> {};
+
     // The editor's.
     private @Nullable InProcessNetwork inProcess;
     private boolean started;
@@ -204,11 +206,16 @@ public final class ManagedTarget implements AutoCloseable {
      * once all that was removed has been let go. If it fails, nothing has changed, but one of several disks may have grown.
      */
     public CompletableFuture<TargetConfig> edit(UnaryOperator<TargetConfig> change) {
-        return editor.submit(() -> {
+        return submitEdit(() -> {
             reconciler.apply(change.apply(reconciler.current()));
             control.quota().countDescriptors();
             return reconciler.current();
         });
+    }
+
+    /** The action runs on the editor after whatever may have changed the model, before its caller hears the outcome. */
+    public void afterEachEdit(Runnable action) {
+        afterEdit = action;
     }
 
     /** Waits for an {@link #edit}. */
@@ -218,7 +225,7 @@ public final class ManagedTarget implements AutoCloseable {
 
     /** Takes up the size that something else has given a namespace's image, and tells the hosts. */
     public void adoptSize(String nqn, int nsid) throws IOException {
-        Editor.await(editor.submit(() -> reconciler.resize(new Place(nqn, nsid), null)));
+        Editor.await(submitEdit(() -> reconciler.resize(new Place(nqn, nsid), null)));
     }
 
     /**
@@ -235,7 +242,7 @@ public final class ManagedTarget implements AutoCloseable {
      * served again even if the change fails. If it does not open, the namespace is removed.
      */
     public void replaceImage(String nqn, int nsid, boolean force, ImageChange change) throws IOException {
-        Editor.await(editor.submit(() -> replacer.replaceImage(new Place(nqn, nsid), force, change)));
+        Editor.await(submitEdit(() -> replacer.replaceImage(new Place(nqn, nsid), force, change)));
     }
 
     public List<Served> namespaces() {
@@ -403,6 +410,16 @@ public final class ManagedTarget implements AutoCloseable {
         }
         // The control loop and the reactors post to each other, so both must have nothing left to say.
         controlLoop.await(() -> {});
+    }
+
+    private <T> CompletableFuture<T> submitEdit(Callable<T> work) {
+        return editor.submit(() -> {
+            try {
+                return work.call();
+            } finally {
+                afterEdit.run();
+            }
+        });
     }
 
     private <T> T onEditor(Callable<T> work) {

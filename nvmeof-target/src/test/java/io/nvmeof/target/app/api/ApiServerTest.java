@@ -176,7 +176,7 @@ class ApiServerTest {
     @Test
     void beyondLoopbackItNeedsAToken() {
         ApiConfig open = new ApiConfig(ApiConfig.parseAddress("0.0.0.0:0"), null, List.of(), null);
-        assertThatThrownBy(() -> ApiServer.check(open)).hasMessageContaining("needs a token");
+        assertThatThrownBy(() -> ApiServer.check(open, null, null)).hasMessageContaining("needs a token");
     }
 
     @ParameterizedTest

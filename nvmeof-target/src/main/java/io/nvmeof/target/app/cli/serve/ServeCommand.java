@@ -162,6 +162,11 @@ public final class ServeCommand extends Subcommand {
     private @Nullable Path savePath;
 
     @Option(
+            names = "--autosave",
+            description = "Saves the configuration after every change, as 'ctl config save' does.")
+    private boolean autosave;
+
+    @Option(
             names = "--json",
             description = "Prints only one line, once hosts can connect: JSON with nqn, endpoints, api and pid.")
     private boolean json;
@@ -176,8 +181,8 @@ public final class ServeCommand extends Subcommand {
             config = config.editNamespaces(namespace -> namespace.withFormat(format));
         }
         config = access.applyTo(withOverlays(config), configPath);
-        if (savePath != null && config.process().api().address() == null) {
-            throw new UsageException("--save-to needs --api");
+        if ((savePath != null || autosave) && config.process().api().address() == null) {
+            throw new UsageException((autosave ? "--autosave" : "--save-to") + " needs --api");
         }
         recording.read(config);
         LinkWrapper wrapper = fabric.read(config.process().reactors(), err());
@@ -213,7 +218,7 @@ public final class ServeCommand extends Subcommand {
 
     private void check(TargetConfig config) throws IOException {
         if (config.process().api().address() != null) {
-            ApiServer.check(config.process().api());
+            ApiServer.check(config.process().api(), configPath, savePath);
         }
         ManagedTarget.check(config);
         config.warningsAtStart().forEach(this::warn);
@@ -327,7 +332,8 @@ public final class ServeCommand extends Subcommand {
                         apiAddress == null ? api.address() : apiAddress,
                         tokenFile == null ? api.tokenFile() : tokenFile,
                         api.hostNames(),
-                        dataFolder == null ? api.dataFolder() : dataFolder));
+                        dataFolder == null ? api.dataFolder() : dataFolder,
+                        autosave || api.autosave()));
     }
 
     /** Halts, because after a signal the JVM would otherwise exit with 128 plus its number. */
