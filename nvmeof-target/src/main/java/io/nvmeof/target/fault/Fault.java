@@ -27,10 +27,12 @@ public interface Fault extends AutoCloseable {
     void release();
 
     /**
-     * Makes a {@link FaultAction#POWER_LOSS} rule strike now. Completes when the hosts are dropped and the writes
-     * undone, or fails with an {@link java.io.IOException} if an image refuses its old blocks.
+     * Makes a {@link FaultAction#POWER_LOSS} rule strike now. It returns once the hosts are dropped and the writes
+     * undone, so the next read finds the old data. Only a caller that cannot wait, in a loop's callback or in virtual
+     * time, needs the future.
      *
      * @throws IllegalStateException if the rule has another action, or has ended
+     * @throws java.util.concurrent.CompletionException if an image refuses its old blocks
      */
     CompletableFuture<Void> cutPower();
 

@@ -38,7 +38,7 @@ public final class Reactor implements Loop, AutoCloseable {
 
     private Reactor(String name, Duration spin) {
         spinNs = spin.toNanos();
-        thread = new FastThreadLocalThread(this::run, name);
+        thread = new LoopThread(this::run, name);
         thread.setDaemon(true);
         eventLoop = new ManualIoEventLoop(thread, EpollLibrary.load()) {
             // Netty ignores a wake-up until it is about to block, and then asks this once more.
@@ -97,6 +97,11 @@ public final class Reactor implements Loop, AutoCloseable {
     /** Whether the caller is the reactor's thread. */
     public boolean inLoop() {
         return Thread.currentThread().equals(thread);
+    }
+
+    /** Whether the caller is on any reactor, and so must not wait for one. */
+    public static boolean inAnyLoop() {
+        return Thread.currentThread() instanceof LoopThread;
     }
 
     @Override
@@ -218,5 +223,11 @@ public final class Reactor implements Loop, AutoCloseable {
 
     private static long clockNs() {
         return System.nanoTime() - ORIGIN_NS;
+    }
+
+    private static final class LoopThread extends FastThreadLocalThread {
+        LoopThread(Runnable body, String name) {
+            super(body, name);
+        }
     }
 }

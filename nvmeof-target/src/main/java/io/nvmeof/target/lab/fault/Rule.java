@@ -3,6 +3,7 @@ package io.nvmeof.target.lab.fault;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.nvmeof.rdma.loop.Reactor;
 import io.nvmeof.target.document.Spelling;
 import io.nvmeof.target.fault.Fault;
 import io.nvmeof.target.fault.FaultAction;
@@ -111,7 +112,11 @@ final class Rule implements Fault {
         if (ended || !trigger.force()) {
             throw new IllegalStateException(this + " has ended");
         }
-        return PowerLoss.strike(plan, this);
+        CompletableFuture<Void> struck = PowerLoss.strike(plan, this);
+        if (plan.registry().loop() instanceof Reactor && !Reactor.inAnyLoop()) {
+            struck.join();
+        }
+        return struck;
     }
 
     @Override
