@@ -48,6 +48,13 @@ copy_sources() {
   (cd "$root" && cp -a --parents .mvn scripts pom.xml ./*/pom.xml ./*/src/main "$1")
 }
 
+# usage: code_block MARKDOWN-FILE LANGUAGE NUMBER
+# Prints one of a page's code blocks in that language, so that a check runs what the reader sees.
+code_block() {
+  awk -v start="\`\`\`$2" -v wanted="$3" '/^```/ { inside = $0 == start && ++seen == wanted; next } inside' "$1" |
+    grep '' || die "$1 has no $2 block number $3."
+}
+
 # Installs those of the named Debian packages that are missing.
 install_packages() {
   local package missing=()
