@@ -21,10 +21,10 @@ holds() {
 }
 guest_helpers+=(ctl holds)
 
-# usage: in_guest_with_ctl FUNCTION
+# usage: in_guest_with_ctl FUNCTION [ARG...]
 in_guest_with_ctl() {
   local guest_pid number=1 words
-  in_guest "$1" &
+  in_guest "$@" &
   guest_pid=$!
   while kill -0 $guest_pid 2>/dev/null; do
     if [[ -e request-$number ]]; then

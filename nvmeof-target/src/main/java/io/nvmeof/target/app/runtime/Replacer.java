@@ -8,12 +8,14 @@ import io.nvmeof.block.api.BlockDevice;
 import io.nvmeof.block.device.Overlays;
 import io.nvmeof.rdma.loop.Reactor;
 import io.nvmeof.target.server.model.NamespaceConfig;
+import io.nvmeof.target.server.subsystem.Controller;
 import io.nvmeof.target.server.subsystem.NamespaceOptions;
 import io.nvmeof.target.server.subsystem.Registry;
 import io.nvmeof.target.server.subsystem.Subsystem;
 import io.nvmeof.target.server.volume.Volume;
 import io.nvmeof.target.spec.Printable;
 import java.io.IOException;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.agrona.CloseHelper;
 import org.slf4j.Logger;
@@ -78,8 +80,12 @@ final class Replacer {
         Volume volume = reconciler.volume(place);
         editor.awaitLoops(controlLoop.call(() -> {
             Subsystem subsystem = requireNonNull(registry.subsystem(place.nqn()));
-            if (!force && !subsystem.controllers().isEmpty()) {
-                String host = Printable.of(subsystem.controllers().getFirst().hostNqn());
+            // One that has just said goodbye may still be closing its connection.
+            Optional<Controller> user = subsystem.controllers().stream()
+                    .filter(each -> !each.isShutDown())
+                    .findFirst();
+            if (!force && user.isPresent()) {
+                String host = Printable.of(user.get().hostNqn());
                 return CompletableFuture.failedFuture(
                         new HostsConnectedException("host " + host + " is connected, and may have cached " + place));
             }

@@ -158,6 +158,11 @@ public final class Controller implements CommandQueue.Owner {
         return ready;
     }
 
+    /** Whether its host has shut it down, as hosts do just before they disconnect. */
+    public boolean isShutDown() {
+        return shutdownStatus == Property.CSTS_SHUTDOWN_COMPLETE;
+    }
+
     /** Rises with each reset. */
     public int resetCount() {
         return resetCount;

@@ -239,6 +239,23 @@ class CtlCommandTest {
     }
 
     @Test
+    void overlaysShareAnImageAndAResetUnderAHostNeedsForce() throws IOException {
+        Files.write(folder.resolve("golden.img"), new byte[512]);
+        ctl("namespace add NQN golden.img --overlay");
+        JsonNode before = json("namespace add NQN golden.img --overlay --overlay-memory 0");
+        assertThat(before.get("overlay").asBoolean()).isTrue();
+        try (Initiator initiator = Initiator.on(target.newInProcessHost())) {
+            initiator.connect(ManagedTarget.IN_PROCESS, NQN, HOST).namespace(3).writeZeroes(0, 1);
+            assertThat(run(1, "namespace reset NQN 3")).contains("is connected", "--force");
+            assertThat(json("namespace reset NQN 3 --force").get("uuid")).isNotEqualTo(before.get("uuid"));
+        }
+        assertThat(run(1, "namespace reset NQN 1")).contains("has no overlay");
+        assertThat(run(1, "namespace resize NQN 2 1M")).contains("cannot grow");
+        assertThat(run(1, "namespace add NQN a.img --overlay")).contains("locked");
+        assertThat(run(1, "namespace add NQN golden.img --overlay-memory 1M")).contains("overlay: true");
+    }
+
+    @Test
     void oneControllerOfAHostIsDisconnectedAndTheOtherStays() throws Exception {
         try (Initiator initiator = Initiator.on(target.newInProcessHost())) {
             Controller chosen = initiator.connect(ManagedTarget.IN_PROCESS, NQN, HOST);

@@ -42,6 +42,15 @@ class ServeErrorsTest {
     }
 
     @Test
+    void anOverlayNeedsAnImageThatItMayPretendToWrite() {
+        assertThat(serve(FAILURE, "--overlay", "--size=1M", "--listen=tcp://auto"))
+                .contains("an overlay needs an image");
+        assertThat(serve(BAD_USAGE, "--overlay", "--read-only")).contains("leave out --read-only");
+        assertThat(serve(BAD_USAGE, "--overlay-memory=1M")).contains("needs --overlay");
+        assertThat(folder).isEmptyDirectory();
+    }
+
+    @Test
     void aSizeThatDisagreesLeavesTheFileAlone() throws IOException {
         Path image = Files.write(folder.resolve("disk.img"), new byte[4096]);
         assertThat(serve(FAILURE, "--size", "1M", "--listen", "rdma://" + address))

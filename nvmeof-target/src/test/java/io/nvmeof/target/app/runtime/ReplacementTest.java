@@ -19,6 +19,7 @@ import io.nvmeof.target.spec.Commands;
 import io.nvmeof.target.spec.Feature;
 import io.nvmeof.target.spec.IdentifyNamespace;
 import io.nvmeof.target.spec.LogPage;
+import io.nvmeof.target.spec.Property;
 import io.nvmeof.target.spec.Status;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -82,10 +83,22 @@ class ReplacementTest {
     }
 
     @Test
-    void withNoHostAResetGivesANewDiskOfTheImage() throws IOException {
-        Namespace old = connect().namespace(1);
+    void onceTheHostHasShutDownAResetGivesANewDiskOfTheImage() throws IOException {
+        Controller writer = connect();
+        Namespace old = writer.namespace(1);
         old.write(0, CHANGED);
-        target.disconnect(_ -> true);
+        writer.close();
+        Controller host = initiator.connect(target.endpoints().getFirst(), NQN, HostOptions.DEFAULT.withIoQueues(0));
+        admin(
+                host,
+                new Command()
+                        .setProperty(
+                                Property.CC,
+                                Property.CC_ENTRY_SIZES | Property.CC_ENABLE | Property.CC_SHUTDOWN_NORMAL));
+        while ((admin(host, new Command().getProperty(Property.CSTS)).result() & Property.CSTS_SHUTDOWN_COMPLETE)
+                == 0) {
+            Thread.onSpinWait();
+        }
         target.resetOverlay(NQN, 1, false);
 
         Namespace fresh = connect().namespace(1);
