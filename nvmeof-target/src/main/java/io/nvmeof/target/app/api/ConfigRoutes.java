@@ -162,9 +162,7 @@ final class ConfigRoutes {
     /** The change stands even if this fails, and the next one tries again. */
     private void autosave(ConfigStore file) {
         try {
-            if (hasUnsavedChanges()) {
-                saveTo(file, false);
-            }
+            saveTo(file, false);
         } catch (IOException failure) {
             LOG.error("a change was made, but not saved: {}", Printable.of(String.valueOf(failure.getMessage())));
         }

@@ -15,6 +15,8 @@ final class Editor {
 
     private final CompletableFuture<Void> patience = new CompletableFuture<>();
 
+    private volatile Runnable afterWork = () -> {};
+
     Editor() {
         // Starts it now, so that a later limit on threads cannot keep the target from stopping.
         thread.execute(() -> {});
@@ -39,7 +41,7 @@ final class Editor {
         try {
             thread.execute(() -> {
                 try {
-                    outcome.complete(work.call());
+                    outcome.complete(perform(work));
                 } catch (Exception | Error failure) {
                     outcome.completeExceptionally(failure);
                 }
@@ -48,6 +50,11 @@ final class Editor {
             outcome.completeExceptionally(new IOException("the target has stopped"));
         }
         return outcome;
+    }
+
+    /** The action follows each work, whether or not that fails, before its outcome is known. */
+    void afterEachWork(Runnable action) {
+        afterWork = action;
     }
 
     /** Waits for something that the loops do, such as ending commands, unless it has been told to {@link #giveUp}. */
@@ -63,5 +70,13 @@ final class Editor {
     /** What has been submitted still runs. */
     void close() {
         thread.shutdown();
+    }
+
+    private <T> T perform(Callable<T> work) throws Exception {
+        try {
+            return work.call();
+        } finally {
+            afterWork.run();
+        }
     }
 }

@@ -2,9 +2,9 @@ package io.nvmeof.target.app.runtime;
 
 import java.io.IOException;
 
-/** Something that is done to a namespace's image while that is closed. See {@link ManagedTarget#replaceImage}. */
+/** Something that is done to a namespace's image while that is closed. See {@link Replacer}. */
 @FunctionalInterface
-public interface ImageChange {
+interface ImageChange {
     /** It must give the image a new identity, or else throw and leave it as it was. */
     void run() throws IOException;
 }

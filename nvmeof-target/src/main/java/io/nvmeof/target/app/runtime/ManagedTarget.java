@@ -41,6 +41,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
@@ -81,8 +82,6 @@ public final class ManagedTarget implements AutoCloseable {
     private final Reconciler reconciler;
     private final Replacer replacer;
     private final VolumeManager volumes;
-
-    private volatile Runnable afterEdit = () -> {};
 
     // The editor's.
     private @Nullable InProcessNetwork inProcess;
@@ -206,16 +205,21 @@ public final class ManagedTarget implements AutoCloseable {
      * once all that was removed has been let go. If it fails, nothing has changed, but one of several disks may have grown.
      */
     public CompletableFuture<TargetConfig> edit(UnaryOperator<TargetConfig> change) {
-        return submitEdit(() -> {
+        return editor.submit(() -> {
             reconciler.apply(change.apply(reconciler.current()));
             control.quota().countDescriptors();
             return reconciler.current();
         });
     }
 
-    /** The action runs on the editor after whatever may have changed the model, before its caller hears the outcome. */
+    /** The action runs on the editor after whatever has changed the model, before its caller hears the outcome. */
     public void afterEachEdit(Runnable action) {
-        afterEdit = action;
+        AtomicReference<TargetConfig> seen = new AtomicReference<>(config());
+        editor.afterEachWork(() -> {
+            if (!seen.getAndSet(config()).equals(config())) {
+                action.run();
+            }
+        });
     }
 
     /** Waits for an {@link #edit}. */
@@ -225,7 +229,7 @@ public final class ManagedTarget implements AutoCloseable {
 
     /** Takes up the size that something else has given a namespace's image, and tells the hosts. */
     public void adoptSize(String nqn, int nsid) throws IOException {
-        Editor.await(submitEdit(() -> reconciler.resize(new Place(nqn, nsid), null)));
+        Editor.await(editor.submit(() -> reconciler.resize(new Place(nqn, nsid), null)));
     }
 
     /**
@@ -241,8 +245,8 @@ public final class ManagedTarget implements AutoCloseable {
      * Closes a namespace's image, changes it and serves it again, under the same rule as {@link #resetOverlay}. It is
      * served again even if the change fails. If it does not open, the namespace is removed.
      */
-    public void replaceImage(String nqn, int nsid, boolean force, ImageChange change) throws IOException {
-        Editor.await(submitEdit(() -> replacer.replaceImage(new Place(nqn, nsid), force, change)));
+    void replaceImage(String nqn, int nsid, boolean force, ImageChange change) throws IOException {
+        Editor.await(editor.submit(() -> replacer.replaceImage(new Place(nqn, nsid), force, change)));
     }
 
     public List<Served> namespaces() {
@@ -410,16 +414,6 @@ public final class ManagedTarget implements AutoCloseable {
         }
         // The control loop and the reactors post to each other, so both must have nothing left to say.
         controlLoop.await(() -> {});
-    }
-
-    private <T> CompletableFuture<T> submitEdit(Callable<T> work) {
-        return editor.submit(() -> {
-            try {
-                return work.call();
-            } finally {
-                afterEdit.run();
-            }
-        });
     }
 
     private <T> T onEditor(Callable<T> work) {

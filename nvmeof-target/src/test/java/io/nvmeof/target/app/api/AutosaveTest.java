@@ -3,10 +3,12 @@ package io.nvmeof.target.app.api;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.nvmeof.block.ImageOptions;
 import io.nvmeof.target.app.config.ApiConfig;
 import io.nvmeof.target.app.config.ConfigFile;
 import io.nvmeof.target.app.config.TargetConfig;
 import io.nvmeof.target.app.runtime.ManagedTarget;
+import io.nvmeof.target.server.model.NamespaceConfig;
 import io.nvmeof.target.server.model.SubsystemConfig;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,7 +20,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 class AutosaveTest {
     private static final String TEXT = """
-        api: {listen: "127.0.0.1:0", autosave: true}
+        api: {listen: "127.0.0.1:0", autosave: true, data-folder: .}
         ports: [tcp://auto]
         subsystems: [{nqn: a, namespaces: [{path: golden.img, overlay: true, overlay-memory: 1M}]}]
         """;
@@ -49,6 +51,20 @@ class AutosaveTest {
             assertThat(saved.subsystems()).hasSize(2).isEqualTo(target.config().subsystems());
             assertThat(saved.subsystem("a").namespace(1).overlayMemoryBytes()).isEqualTo(1 << 20);
             assertThat(saved.process().api().autosave()).isTrue();
+            assertThat(api.hasUnsavedChanges()).isFalse();
+        }
+    }
+
+    @Test
+    void aChangeThroughAVolumeIsSavedToo() throws IOException {
+        try (ApiServer api = ApiServer.bind(config.process().api(), file, null);
+                ManagedTarget target = ManagedTarget.open(config)) {
+            api.start(target);
+            NamespaceConfig disk =
+                    NamespaceConfig.of(2, ImageOptions.Backend.FILE, folder.resolve("a.img"), 512L, null, false);
+            target.update(old -> old.editSubsystem("a", subsystem -> subsystem.plus(disk)));
+            target.volumes().resize("a.img", 1024);
+            assertThat(target.config().subsystem("a").namespace(2).sizeBytes()).isEqualTo(1024);
             assertThat(api.hasUnsavedChanges()).isFalse();
         }
     }
