@@ -35,6 +35,8 @@ export function ask({ title, content, submit, change, review = () => '', isDange
   abort = new AbortController();
   const form = element('form', { autocomplete: 'off' });
   const warning = element('p', { className: 'warning', role: 'status' });
+  // The dialog may cover the page's own notice.
+  const outage = element('p', { className: 'outage' }, 'The target is unreachable. Still trying.');
   const waiting = element('span', { className: 'waiting muted', hidden: true }, 'Waiting for the target…');
   const error = element('p', { className: 'error', role: 'alert' });
 
@@ -60,7 +62,7 @@ export function ask({ title, content, submit, change, review = () => '', isDange
   form.append(
     element('h2', { id: 'dialog-title' }, printable(title)),
     element('div', { className: 'content' }, ...body),
-    element('footer', {}, warning, error, element('div', { className: 'actions' }, waiting, cancel, proceed)),
+    element('footer', {}, warning, outage, error, element('div', { className: 'actions' }, waiting, cancel, proceed)),
   );
   form.oninput = form.onchange = () => setText(warning, printable(review(new FormData(form)) ?? ''));
   form.oninput();

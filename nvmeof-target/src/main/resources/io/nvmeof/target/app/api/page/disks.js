@@ -69,7 +69,7 @@ export async function addDisk() {
       ...(dataFolder ? [] : ['To add images, start the target with --data-folder FOLDER.']),
       ...groups,
       group('', 'columns', [
-        menuField('block-size', 'Block size', [['', 'The image’s own, or 512'], '512', '4096']),
+        menuField('block-size', 'Block size', [['', 'automatic'], '512', '4096']),
         textField('ana-group', 'ANA group', { placeholder: '1', inputMode: 'numeric' }),
       ]),
     ],

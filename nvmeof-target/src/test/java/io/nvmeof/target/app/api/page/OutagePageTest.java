@@ -33,8 +33,11 @@ class OutagePageTest extends PageCase {
         browser.setWindow(390, 700, "light");
         browser.open(page());
         browser.press("#faults", "Remove…");
+        browser.spotOf("dialog", "Remove fault");
+        assertThat(browser.text("dialog")).doesNotContain("unreachable");
         stop();
         browser.awaitText("#unreachable", "does not answer");
+        assertThat(browser.text("dialog")).contains("unreachable");
         assertThat(browser.count("button.control")).isPositive();
         assertThat(browser.count("button.control:not([aria-disabled=true])")).isZero();
 
