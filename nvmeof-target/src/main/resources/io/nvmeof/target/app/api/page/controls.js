@@ -70,18 +70,18 @@ export function control(label, act, properties = {}) {
 }
 
 /**
- * A table's cell with controls for its row. `actions` maps each label to a function of the row's latest item.
- * `nameOf` tells a screen reader which row that is, and `offers(label, item)` may hide a control.
+ * A table's cell with controls for its row. `actions` maps each label to `act(item)` for the row's latest item, and
+ * perhaps `suits(item)`, which may hide the control. `nameOf` tells a screen reader which row that is.
  */
-export function rowControls(nameOf, actions, offers = () => true) {
+export function rowControls(nameOf, actions) {
   return () => {
     let latest;
-    const buttons = Object.entries(actions).map(([label, act]) => control(label, () => act(latest)));
+    const buttons = Object.entries(actions).map(([label, { act }]) => control(label, () => act(latest)));
     const update = (item) => {
       latest = item;
       for (const button of buttons) {
         button.ariaLabel = `${button.textContent} ${printable(nameOf(item))}`;
-        button.hidden = !offers(button.textContent, item);
+        button.hidden = actions[button.textContent].suits?.(item) === false;
       }
     };
     return { node: element('span', { className: 'actions' }, ...buttons), update };

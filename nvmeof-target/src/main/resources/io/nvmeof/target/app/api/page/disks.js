@@ -1,22 +1,35 @@
-// The namespaces of all subsystems: adding, growing and removing them.
+// The namespaces of all subsystems: adding, growing, resetting and removing them.
 
-import { get, patch, path, post, remove } from './api.js';
+import { patch, path, post, remove } from './api.js';
 import { control, rowControls } from './controls.js';
 import { ask, confirm } from './dialog.js';
 import { addActions, byId } from './dom.js';
-import { filledIn, flagField, group, menuField, radioField, showGroup, textField } from './fields.js';
+import { filledIn, group, menuField, radioField, showGroup, sizeField, textField } from './fields.js';
 import { plural, rate, size } from './format.js';
 import { namespaceKey } from './rates.js';
+import { askToReplace } from './replace-form.js';
 import { Table } from './table.js';
-import { hostsOf, target } from './target.js';
+import { hostsIn, target } from './target.js';
 import { iopsOf } from './traffic.js';
 
-const SIZE_HINT = 'Such as 512M or 1.5T.';
+/** What can become of a host's writes to an image. Each but the first is a key of the namespace. */
+const WRITES = [
+  ['image', 'Change the image'],
+  ['overlay', 'Go to an overlay, until it is reset or the target stops'],
+  ['read-only', 'Are refused: the disk is read-only'],
+];
 
 const nameOf = (disk) => `disk ${disk.nsid} of ${disk.subsystem}`;
 const routeOf = (disk) => path`subsystems/${disk.subsystem}/namespaces/${disk.nsid}`;
-const storageOf = (disk) => (disk.path ?? 'memory') + (disk['read-only'] ? ' (read-only)' : '');
-const offers = (label, disk) => label !== 'Grow…' || !disk['read-only'];
+const subsystemField = () => menuField('subsystem', 'Subsystem', target.subsystems.map(({ nqn }) => nqn));
+const postDisk = (values, keys) => post(path`subsystems/${values.get('subsystem')}/namespaces`, keys);
+const writesKey = (values) => (values.get('writes') === 'image' ? {} : { [values.get('writes')]: true });
+
+const ACTIONS = {
+  'Reset…': { act: reset, suits: (disk) => disk.overlay === true },
+  'Grow…': { act: grow, suits: (disk) => !disk['read-only'] && !disk.overlay },
+  'Remove…': { act: removeDisk },
+};
 
 const card = byId('disks');
 const table = new Table(card, {
@@ -30,41 +43,49 @@ const table = new Table(card, {
     { title: 'Block', className: 'right', text: (disk) => disk['block-size'] },
     { title: 'ANA group', className: 'right', text: (disk) => disk['ana-group'] },
     { title: 'IOPS', className: 'right', text: (disk) => rate(iopsOf(disk)) },
-    { title: '', control: rowControls(nameOf, { 'Grow…': grow, 'Remove…': removeDisk }, offers) },
+    { title: '', control: rowControls(nameOf, ACTIONS) },
   ],
 });
 
 const addButton = control('Add disk…', addDisk);
 addActions(card, addButton);
 
+function storageOf(disk) {
+  const mode = ['read-only', 'overlay'].find((key) => disk[key]);
+  return (disk.path ?? 'memory') + (mode ? ` (${mode})` : '');
+}
+
 /** Each kind of storage has a label, its own fields, and the keys that those make. */
 function storageKinds(dataFolder) {
   const memory = {
     label: 'Memory, which is lost when the target stops',
-    fields: [textField('size', 'Size', { required: true, value: '256M', hint: SIZE_HINT })],
+    fields: [group('', 'columns', [sizeField('Size', { value: '256M' })])],
     keys: (values) => ({ backend: 'memory', ...filledIn(values, ['size']) }),
   };
+  const suggestions = target.volumes.map(({ name }) => name);
   const image = {
     label: `An image in ${dataFolder}`,
     fields: [
-      textField('path', 'File name', { required: true, placeholder: 'disk.img' }),
-      textField('size', 'Size', { hint: `${SIZE_HINT} Leave it empty for an image that exists.` }),
-      flagField('read-only', 'Read-only'),
+      group('', 'columns', [
+        textField('path', 'File name', { required: true, placeholder: 'disk.img', suggestions }),
+        sizeField('Size', { required: false, hint: 'Leave it empty for an image that exists.' }),
+      ]),
+      radioField('writes', 'Writes', WRITES, 'image'),
     ],
-    keys: (values) => filledIn(values, ['path', 'size', 'read-only']),
+    keys: (values) => ({ ...filledIn(values, ['path', 'size']), ...writesKey(values) }),
   };
   return dataFolder ? { image, memory } : { memory };
 }
 
-export async function addDisk() {
-  const dataFolder = (await get('config')).api['data-folder'];
+export function addDisk() {
+  const { dataFolder } = target;
   const kinds = storageKinds(dataFolder);
   const names = Object.keys(kinds);
-  const groups = names.map((name) => group('', 'columns', kinds[name].fields));
+  const groups = names.map((name) => group('', 'content', kinds[name].fields));
   ask({
     title: 'Add a disk',
     content: [
-      menuField('subsystem', 'Subsystem', target.subsystems.map(({ nqn }) => nqn)),
+      subsystemField(),
       radioField('storage', 'Storage', names.map((name) => [name, kinds[name].label]), names[0]),
       ...(dataFolder ? [] : ['To add images, start the target with --data-folder FOLDER.']),
       ...groups,
@@ -75,29 +96,55 @@ export async function addDisk() {
     ],
     review: (values) => groups.forEach((set, index) => showGroup(set, names[index] === values.get('storage'))),
     submit: 'Add disk',
-    change: (values) => post(path`subsystems/${values.get('subsystem')}/namespaces`, {
+    change: (values) => postDisk(values, {
       ...kinds[values.get('storage')].keys(values),
       ...filledIn(values, ['block-size', 'ana-group']),
     }),
   });
 }
 
-function grow(disk) {
+/** Adds an image of the data folder as a disk. */
+export function attach(name, { mayWrite }) {
+  const writes = mayWrite ? WRITES : WRITES.slice(1);
   ask({
-    title: `Grow ${nameOf(disk)}`,
+    title: `Attach ${name} as a disk`,
+    content: [subsystemField(), radioField('writes', 'Writes', writes, writes[0][0])],
+    submit: 'Attach',
+    change: (values) => postDisk(values, { path: name, ...writesKey(values) }),
+  });
+}
+
+export function askToGrow(name, sizeBytes, route) {
+  ask({
+    title: `Grow ${name}`,
     content: [
-      `It has ${size(disk.size)}. Connected hosts see the new size at once. A disk cannot shrink again.`,
-      textField('size', 'New size', { required: true, hint: SIZE_HINT }),
+      `It has ${size(sizeBytes)}. Connected hosts see the new size at once. A disk cannot shrink again.`,
+      sizeField('New size'),
     ],
-    submit: 'Grow disk',
-    change: (values) => patch(routeOf(disk), filledIn(values, ['size'])),
+    submit: 'Grow',
+    change: (values) => patch(route, filledIn(values, ['size'])),
+  });
+}
+
+function grow(disk) {
+  askToGrow(nameOf(disk), disk.size, routeOf(disk));
+}
+
+function reset(disk) {
+  askToReplace({
+    title: `Reset ${nameOf(disk)}?`,
+    content: [`The changes in its overlay are lost for good. It becomes a new disk that holds ${disk.path} again.`],
+    submit: 'Reset disk',
+    route: `${routeOf(disk)}/reset`,
+    subsystems: [disk.subsystem],
   });
 }
 
 function removeDisk(disk) {
-  const hosts = hostsOf(target.controllers.filter(({ subsystem }) => subsystem === disk.subsystem));
+  const hosts = hostsIn([disk.subsystem]);
   const consequences = [
     disk.path ? `Its image ${disk.path} stays.` : 'It is in memory, so its data is lost.',
+    disk.overlay && 'The changes in its overlay are lost.',
     hosts.length > 0 && `${plural(hosts.length, 'connected host')} will lose it at once.`,
   ];
   confirm(`Remove ${nameOf(disk)}?`, consequences, 'Remove disk', remove(routeOf(disk)));

@@ -12,10 +12,11 @@ import { target } from './target.js';
 export const isFelt = (fault) => fault.state === 'active' || fault.state === 'holding';
 
 const nameOf = (fault) => `fault ${fault.id}`;
-const actions = {
-  'Release': (fault) => apply(post(`faults/${fault.id}/release`)),
-  'Cut power…': cutPower,
-  'Remove…': (fault) => confirm(`Remove ${nameOf(fault)}?`, [fault.summary], 'Remove fault', remove(`faults/${fault.id}`)),
+const isOngoing = (action) => (fault) => fault.action === action && fault.state !== 'ended';
+const ACTIONS = {
+  'Release': { act: (fault) => apply(post(`faults/${fault.id}/release`)), suits: isOngoing('hold') },
+  'Cut power…': { act: cutPower, suits: isOngoing('power-loss') },
+  'Remove…': { act: removeFault },
 };
 
 const card = byId('faults');
@@ -28,7 +29,7 @@ const table = new Table(card, {
     { title: 'Rule', className: 'prose', text: (fault) => fault.summary },
     { title: 'Hits', className: 'right', text: (fault) => whole(fault.hits) },
     { title: 'Held', className: 'right', text: (fault) => whole(fault.held) },
-    { title: '', control: rowControls(nameOf, actions, offers) },
+    { title: '', control: rowControls(nameOf, ACTIONS) },
   ],
 });
 
@@ -37,9 +38,8 @@ const clearButton = control('Remove all…', () => {
 });
 addActions(card, clearButton, control('Add fault…', addFault));
 
-function offers(label, { action, state }) {
-  const needs = { 'Release': 'hold', 'Cut power…': 'power-loss' }[label];
-  return !needs || (action === needs && state !== 'ended');
+function removeFault(fault) {
+  confirm(`Remove ${nameOf(fault)}?`, [fault.summary], 'Remove fault', remove(`faults/${fault.id}`));
 }
 
 function cutPower(fault) {

@@ -31,6 +31,10 @@ export function textField(name, label, { hint, suggestions = [], ...properties }
   return field;
 }
 
+export function sizeField(label, { hint = '', ...properties } = {}) {
+  return textField('size', label, { required: true, hint: `Such as 512M or 1.5T. ${hint}`.trim(), ...properties });
+}
+
 export function linesField(name, label, hint) {
   return labelled(label, element('textarea', { name, rows: 2, spellcheck: false, autocapitalize: 'off' }), hint);
 }

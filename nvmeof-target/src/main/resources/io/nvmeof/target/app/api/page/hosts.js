@@ -17,7 +17,7 @@ const table = new Table(byId('hosts'), {
     { title: 'From', className: 'wraps', text: (controller) => `${controller.transport} ${controller.address}` },
     { title: 'Port', className: 'right', text: (controller) => controller.port },
     { title: 'Queues', className: 'right', text: (controller) => controller['io-queues'] },
-    { title: '', control: rowControls((controller) => controller.host, { 'Disconnect…': disconnect }) },
+    { title: '', control: rowControls((controller) => controller.host, { 'Disconnect…': { act: disconnect } }) },
   ],
 });
 

@@ -8,7 +8,7 @@ import { closeDialog } from './dialog.js';
 import { showDisks } from './disks.js';
 import { byId, setText } from './dom.js';
 import { isFelt, showFaults } from './faults.js';
-import { clock, plural, printable } from './format.js';
+import { clock, plural, printable, sentence } from './format.js';
 import { showHosts } from './hosts.js';
 import { showNextStep } from './next-step.js';
 import { showPorts } from './ports.js';
@@ -17,6 +17,7 @@ import { hideSignIn, showSignIn } from './sign-in.js';
 import { showSubsystems } from './subsystems.js';
 import { announce, events, target } from './target.js';
 import { showGap, showTraffic } from './traffic.js';
+import { showVolumes } from './volumes.js';
 
 // A new part needs a section in index.html, a module that fills it from `target`, and its routes and function here.
 const PARTS = [
@@ -24,6 +25,7 @@ const PARTS = [
   showNextStep,
   showConnect,
   showDisks,
+  showVolumes,
   showSubsystems,
   showPorts,
   showHosts,
@@ -52,12 +54,30 @@ async function read(routes) {
   return Object.fromEntries(routes.map((route, index) => [route, replies[index]]));
 }
 
+/** A data folder that cannot be listed must not take the rest of the page with it. */
+async function readVolumes() {
+  try {
+    return { volumes: await get('volumes'), volumesFailure: null };
+  } catch (failure) {
+    if (!(failure instanceof Refusal)) {
+      throw failure;
+    }
+    return { volumes: [], volumesFailure: sentence(failure.message) };
+  }
+}
+
 async function readTarget() {
   const replies = await read(LIVE_ROUTES);
-  const hasRestarted = target.statistics && replies.statistics.instance !== target.statistics.instance;
-  if (hasRestarted || performance.now() >= slowDueMs) {
+  const isNewProcess = replies.statistics.instance !== target.statistics?.instance;
+  const hasRestarted = isNewProcess && 'statistics' in target;
+  if (isNewProcess) {
+    replies.dataFolder = (await get('config')).api['data-folder'];
+  }
+  if (isNewProcess || performance.now() >= slowDueMs) {
     slowDueMs = performance.now() + SLOW_INTERVAL_MS;
-    Object.assign(replies, await read(SLOW_ROUTES));
+    Object.assign(replies, ...await Promise.all([read(SLOW_ROUTES), readVolumes()]));
+  } else if (target.volumes.some((volume) => volume.progress)) {
+    Object.assign(replies, await readVolumes());
   }
   Object.assign(target, replies);
   readAtSeconds = Date.now() / 1000;

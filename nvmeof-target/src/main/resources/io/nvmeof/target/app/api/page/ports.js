@@ -29,7 +29,7 @@ const table = new Table(card, {
     { title: 'ID', text: (port) => port.id },
     { title: 'Address', className: 'name', text: (port) => port.listen },
     { title: 'ANA state', control: pillOf(describePaths) },
-    { title: '', control: rowControls(nameOf, { 'ANA…': editPath, 'Remove…': removePort }) },
+    { title: '', control: rowControls(nameOf, { 'ANA…': { act: editPath }, 'Remove…': { act: removePort } }) },
   ],
 });
 

@@ -8,12 +8,12 @@ import { addActions, byId } from './dom.js';
 import { filledIn, textField } from './fields.js';
 import { dropWarning, plural } from './format.js';
 import { Table } from './table.js';
-import { hostsOf, target } from './target.js';
+import { hostsIn, target } from './target.js';
 
 const SUGGESTED_NAME = 'nqn.2026-01.io.example:disk';
 
 const routeOf = ({ nqn }) => path`subsystems/${nqn}`;
-const actions = { 'Access…': editAccess, 'Remove…': removeSubsystem };
+const ACTIONS = { 'Access…': { act: editAccess }, 'Remove…': { act: removeSubsystem } };
 
 const card = byId('subsystems');
 const table = new Table(card, {
@@ -23,7 +23,7 @@ const table = new Table(card, {
     { title: 'Name', className: 'name', text: (subsystem) => subsystem.nqn },
     { title: 'Open to', text: describeAccess },
     { title: 'Ports', className: 'wraps', text: ({ ports }) => (ports ? ports.join(', ') || 'none' : 'all') },
-    { title: '', control: rowControls((subsystem) => subsystem.nqn, actions) },
+    { title: '', control: rowControls((subsystem) => subsystem.nqn, ACTIONS) },
   ],
 });
 
@@ -66,11 +66,13 @@ async function removeSubsystem(listed) {
   const { nqn, namespaces } = await get(routeOf(listed));
   const images = namespaces.filter((disk) => disk.path).length;
   const inMemory = namespaces.length - images;
+  const overlays = namespaces.filter((disk) => disk.overlay && disk.path).length;
   const consequences = [
     namespaces.length === 0 && 'It has no disk.',
     images > 0 && `Its ${plural(images, 'image')} will stay.`,
+    overlays > 0 && `The changes in ${plural(overlays, 'overlay')} are lost.`,
     inMemory > 0 && `The data of ${plural(inMemory, 'disk')} in memory is lost.`,
-    dropWarning(hostsOf(target.controllers.filter(({ subsystem }) => subsystem === nqn))),
+    dropWarning(hostsIn([nqn])),
   ];
   confirm(`Remove ${nqn}?`, consequences, 'Remove subsystem', remove(routeOf(listed)));
 }

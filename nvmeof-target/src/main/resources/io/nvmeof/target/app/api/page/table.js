@@ -41,8 +41,9 @@ export class Table {
     card.append(element('div', { className: 'scroll' }, this.#table), this.#empty, this.#pager);
   }
 
-  show(items) {
+  show(items, emptyText = this.#emptyText) {
     this.#items = items;
+    this.#emptyText = emptyText;
     this.#turnTo(this.#page);
   }
 
@@ -55,7 +56,7 @@ export class Table {
     this.#showRows(shown);
 
     setText(this.#count, this.#items.length > 0 ? whole(this.#items.length) : '');
-    setText(this.#empty, this.#items.length > 0 ? 'Nothing matches the filter.' : this.#emptyText);
+    setText(this.#empty, this.#items.length > 0 ? 'Nothing matches the filter.' : printable(this.#emptyText));
     setText(this.#range, `${whole(first + 1)}–${whole(first + shown.length)} of ${whole(matching.length)}`);
     this.#filter.hidden = this.#items.length <= PAGE_ROWS && this.#filter.value === '';
     this.#table.hidden = shown.length === 0;

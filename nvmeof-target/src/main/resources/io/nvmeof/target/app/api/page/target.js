@@ -9,5 +9,6 @@ export const events = new EventTarget();
 export const announce = (name) => events.dispatchEvent(new Event(name));
 
 export const hostsOf = (controllers) => [...new Set(controllers.map(({ host }) => host))];
+export const hostsIn = (nqns) => hostsOf(target.controllers.filter(({ subsystem }) => nqns.includes(subsystem)));
 export const isOnPort = (subsystem, id) => subsystem.ports?.includes(id) ?? true;
 export const isRestricted = (subsystem) => subsystem['allow-any-host'] === false;

@@ -44,7 +44,7 @@ class DisksPageTest extends PageCase {
         Path image = folder.resolve("a.img");
         browser.press("#disks", "Add disk…");
         browser.type("[name=path]", "../a.img");
-        browser.type("fieldset:enabled > * > [name=size]", "1M");
+        browser.type("[name=size]:enabled", "1M");
         browser.choose("[name=block-size]", "4096");
         browser.press("dialog", "Add disk");
         browser.awaitText("dialog .error", "data folder");
@@ -70,6 +70,7 @@ class DisksPageTest extends PageCase {
     void withNoDataFolderItOffersMemoryAndWarnsBeforeThatIsLost() throws IOException {
         serve("api: {listen: '127.0.0.1:0'}\n" + USUAL);
         browser.open(page());
+        browser.awaitText("#volumes", "--data-folder");
         browser.press("#disks", "Add disk…");
         browser.awaitText("dialog", "--data-folder");
         assertThat(browser.count("[name=path]")).isZero();

@@ -62,7 +62,11 @@ class LayoutPageTest extends PageCase {
     @ValueSource(strings = {"light", "dark"})
     void everythingFitsAPhoneAndCanBeRead(String colorScheme) throws IOException {
         browser.setWindow(PHONE_WIDTH, 800, colorScheme);
-        show(USUAL.replace(DISK, DISK + "x".repeat(150)));
+        serve(API + USUAL.replace(DISK, DISK + "x".repeat(150)));
+        String volume = "v".repeat(150);
+        target.volumes().create(volume, 1 << 20, 512);
+        target.volumes().snapshot(volume, null);
+        browser.open(page());
         connect(ALICE + "y".repeat(150));
         browser.awaitText("#hosts", ALICE);
         checkLooks();
@@ -79,6 +83,8 @@ class LayoutPageTest extends PageCase {
         browser.click("[name=access][value=listed]");
         checkDialog();
         browser.press("#disks", "Add disk…");
+        checkDialog();
+        browser.press("#volumes", "Revert…");
         checkDialog();
 
         stop();
