@@ -182,7 +182,8 @@ final class StoreChannel implements BlockChannel {
         long mark = recentChanges.mark();
         try {
             if (enterStore()) {
-                store.tryReads(burst);
+                device.checksums.prefetch(burst);
+store.tryReads(burst);
             }
             for (int i = 0; i < burst.size(); i++) {
                 BlockIo io = burst.io(i);

@@ -31,13 +31,13 @@ final class GuardedCopy {
         }
     }
 
-    /** Loads a word for each operation that is marked done, and tells whether all of them were there. */
+    /** Loads the last word of each operation that is marked done, and tells whether all of them were there. */
     static boolean tryTouchMarked(Burst burst, long mappingAddress) {
         try {
             long sum = 0;
             for (int i = 0; i < burst.size(); i++) {
                 if (burst.isDone(i)) {
-                    sum += UnsafeApi.getLong(mappingAddress + burst.position(i));
+                    sum += UnsafeApi.getLong(mappingAddress + burst.position(i) + burst.length(i) - Long.BYTES);
                 }
             }
             // Otherwise the compiler would drop the loads.

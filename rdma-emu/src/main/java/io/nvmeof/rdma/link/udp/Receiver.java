@@ -56,9 +56,14 @@ final class Receiver {
         readable = value;
     }
 
-    /** Passes on a bounded number of packets, whose header buffers view the whole packet. False if none had come. */
+    /** Whether it reads without waiting for epoll. */
+boolean isEager(long nowNs) {
+return nowNs < eagerUntilNs;
+}
+
+/** Passes on a bounded number of packets, whose header buffers view the whole packet. False if none had come. */
     boolean poll(FrameHandler handler, long nowNs) {
-        readable |= nowNs < eagerUntilNs;
+        readable |= isEager(nowNs);
         int datagrams = 0;
         int bytes = 0;
         int longest = 0;
