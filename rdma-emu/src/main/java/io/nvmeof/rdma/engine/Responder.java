@@ -218,7 +218,9 @@ final class Responder {
         lastSendOrWritePsn = expectedPsn;
         expectedPsn = Psn.of(expectedPsn + 1L);
         openMessage = opcode.isLast() ? null : opcode.family();
-        if (opcode.isLast() || Bth.requestsAck(frame.header()) || replies.hasAcknowledgement()) { // IBA C9-116
+        // A requester that cuts its data into one WRITE for each packet asks when it needs to hear.
+boolean endsMessage = opcode.isLast() && opcode != Opcode.WRITE_ONLY;
+if (endsMessage || Bth.requestsAck(frame.header()) || replies.hasAcknowledgement()) { // IBA C9-116
             replies.acknowledge(Aeth.ACK, lastSendOrWritePsn);
         }
         if (opcode.isLast()) {

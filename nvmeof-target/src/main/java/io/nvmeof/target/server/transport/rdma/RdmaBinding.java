@@ -29,7 +29,10 @@ public final class RdmaBinding {
     /** A turn starts commands for two batches. More would save no system calls, and would leave the cache unsent. */
     private static final int PAGES_PER_TURN = 2 * PAGES_PER_BATCH;
 
-    /** A socket is charged as much for a shorter packet as for one of this length. */
+    /** So many keep both ends busy by taking turns. Each then starts all that it has, which shares one ACK. */
+private static final int MANY_QUEUES = 8;
+
+/** A socket is charged as much for a shorter packet as for one of this length. */
     private static final int MIN_IN_CAPSULE_BYTES = 1024;
 
     private final CapsuleProcessor processor;
@@ -154,7 +157,7 @@ public final class RdmaBinding {
             int work = withCompletions.size();
             int pages = 0;
             for (int left = work; left > 0 && pages < PAGES_PER_TURN; left--) {
-                pages += withCompletions.remove().poll(PAGES_PER_TURN - pages);
+                pages += withCompletions.remove().poll(PAGES_PER_TURN - pages, work < MANY_QUEUES);
             }
             return work;
         }

@@ -119,11 +119,11 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
     }
 
     /** Takes in completions, then starts commands for about this many pages of data. Returns for how many it did. */
-    int poll(int pageLimit) {
+    int poll(int pageLimit, boolean inHalves) {
         int pages = 0;
         try {
             completions.poll(onCompletion, COMPLETIONS_PER_TURN);
-            pages = startBacklog(pageLimit);
+            pages = startBacklog(pageLimit, inHalves);
         } catch (RuntimeException bug) {
             // A command may be lost, and its host sends it again only on a new connection.
             PeerLog.error("internal error on a queue of " + peer, bug);
@@ -326,12 +326,13 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
     }
 
     /**
-     * Starts at most half of the commands that the host has here. The host then works on one half while the target works
-     * on the other; with all in one batch, each would wait for the other.
-     */
-    private int startBacklog(int pageLimit) {
-        int commandsLeft = Math.min(backlog.size(), Math.ceilDiv(backlog.size() + queue.requestsInUse(), 2));
-        int pages = 0;
+ * In halves, it starts at most half of the commands that the host has here. The host then works on one half while the
+ * target works on the other; with all in one batch, each would wait for the other.
+ */
+private int startBacklog(int pageLimit, boolean inHalves) {
+int half = Math.ceilDiv(backlog.size() + queue.requestsInUse(), 2);
+int commandsLeft = inHalves ? Math.min(backlog.size(), half) : backlog.size();
+int pages = 0;
         for (; commandsLeft > 0 && pages < pageLimit && queuePair.state() != QueuePair.State.ERROR; commandsLeft--) {
             Request request = queue.claim();
             if (request == null) {
