@@ -8,7 +8,8 @@ import java.util.concurrent.TimeUnit;
  * with no checksum, protocol or disk. A message is full packets of data, then one short packet that stands for the
  * commands or completions.
  *
- * <p>Usage: {@code target|host read|write IO-BYTES DEPTH SECONDS}. The host prints its operations per second.
+ * <p>Usage: {@code target|host read|write|capsule IO-BYTES DEPTH SECONDS}. The host prints its operations per second. With
+ * {@code capsule} it writes as a host without GSO does, in one message for each packet.
  */
 public final class BareUdp {
     private static final int PACKET_BYTES = 4128;
@@ -20,20 +21,24 @@ public final class BareUdp {
 
     private final BareSocket socket;
     private final int packetsPerOperation;
+    private final boolean sendsSingly;
+    private final boolean gathers;
 
-    private BareUdp(BareSocket socket, int packetsPerOperation) {
+    private BareUdp(BareSocket socket, int packetsPerOperation, boolean isHost, boolean inCapsules) {
         this.socket = socket;
         this.packetsPerOperation = packetsPerOperation;
+        sendsSingly = inCapsules && isHost;
+        gathers = inCapsules && !isHost;
     }
 
     public static void main(String[] arguments) throws Throwable {
         boolean isHost = arguments[0].equals("host");
-        boolean sendsData = isHost == arguments[1].equals("write");
+        boolean sendsData = isHost != arguments[1].equals("read");
         int packets = sendsData ? Math.ceilDiv(Integer.parseInt(arguments[2]), Defaults.PAGE_BYTES) : 0;
         long durationNs = TimeUnit.SECONDS.toNanos(Long.parseLong(arguments[4]));
         BareSocket socket =
                 new BareSocket(isHost ? HOST_PORT : TARGET_PORT, isHost ? TARGET_PORT : HOST_PORT, PACKET_BYTES);
-        BareUdp end = new BareUdp(socket, packets);
+        BareUdp end = new BareUdp(socket, packets, isHost, arguments[1].equals("capsule"));
         if (!isHost) {
             System.out.println("ready");
             end.echo(Task.NEVER);
@@ -49,11 +54,35 @@ public final class BareUdp {
         long operations = 0;
         long startNs = System.nanoTime();
         while (System.nanoTime() - startNs < durationNs) {
-            int capsules = socket.receive() % PACKET_BYTES / CAPSULE_BYTES;
-            send(capsules);
+            int capsules = receiveCapsules();
+            if (sendsSingly) {
+                sendSingly(capsules);
+            } else {
+                send(capsules);
+            }
             operations += capsules;
         }
         return operations;
+    }
+
+    /** Where each capsule comes alone, it gathers what is waiting, so that one message answers them all. */
+    private int receiveCapsules() throws Throwable {
+        int capsules = 0;
+        int bytes;
+        do {
+            bytes = socket.receive();
+            capsules += bytes % PACKET_BYTES / CAPSULE_BYTES;
+        } while (gathers && bytes > 0 && capsules < PACKETS_PER_MESSAGE);
+        return capsules;
+    }
+
+    private void sendSingly(int operations) throws Throwable {
+        for (int operation = 0; operation < operations; operation++) {
+            for (int packet = 0; packet < packetsPerOperation; packet++) {
+                socket.send(PACKET_BYTES);
+            }
+            socket.send(CAPSULE_BYTES);
+        }
     }
 
     private void send(int operations) throws Throwable {

@@ -183,7 +183,7 @@ final class StoreChannel implements BlockChannel {
         try {
             if (enterStore()) {
                 device.checksums.prefetch(burst);
-store.tryReads(burst);
+                store.tryReads(burst);
             }
             for (int i = 0; i < burst.size(); i++) {
                 BlockIo io = burst.io(i);

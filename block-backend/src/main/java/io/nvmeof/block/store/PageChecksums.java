@@ -1,7 +1,7 @@
 package io.nvmeof.block.store;
 
-import io.nvmeof.block.system.Scratch;
 import io.nvmeof.block.api.Lease;
+import io.nvmeof.block.system.Scratch;
 import io.nvmeof.block.system.StoreException;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
@@ -51,19 +51,19 @@ public final class PageChecksums {
     }
 
     /** Has the CPU fetch the checksums of these reads together, where each packet would wait for its own. */
-public void prefetch(Burst reads) {
-if (!hasLearnt) {
-return;
-}
-long sum = 0;
-for (int i = 0; i < reads.size(); i++) {
-sum += UnsafeApi.getLong(slotOf(pieceAt(reads.position(i))));
-}
-// Otherwise the compiler would drop the loads.
-UnsafeApi.putLong(Scratch.get().address(), sum);
-}
+    public void prefetch(Burst reads) {
+        if (!hasLearnt) {
+            return;
+        }
+        long sum = 0;
+        for (int i = 0; i < reads.size(); i++) {
+            sum += UnsafeApi.getLong(slotOf(pieceAt(reads.position(i))));
+        }
+        // Otherwise the compiler would drop the loads.
+        UnsafeApi.putLong(Scratch.get().address(), sum);
+    }
 
-public void learn(long position, int checksum) {
+    public void learn(long position, int checksum) {
         long known = get(position);
         if (known != Lease.NO_CHECKSUM && (int) known != checksum) {
             // Another program has changed the file, and probably not only here.
@@ -117,9 +117,9 @@ public void learn(long position, int checksum) {
         private static Pages allocate() {
             try {
                 long bytes = (long) Long.BYTES << SLOTS_SHIFT;
-Pages pages = Pages.allocate(bytes);
-pages.advise(Pages.MADV_HUGEPAGE, 0, bytes);
-return pages;
+                Pages pages = Pages.allocate(bytes);
+                pages.advise(Pages.MADV_HUGEPAGE, 0, bytes);
+                return pages;
             } catch (StoreException e) {
                 throw new IllegalStateException("no address space is left for the checksums of pages", e);
             }

@@ -25,7 +25,7 @@ public final class Pages {
     static final int MADV_RANDOM = 1;
 
     static final int MADV_DONTNEED = 4;
-static final int MADV_HUGEPAGE = 14;
+    static final int MADV_HUGEPAGE = 14;
 
     static {
         System.setProperty("chronicle.analytics.disable", "true");

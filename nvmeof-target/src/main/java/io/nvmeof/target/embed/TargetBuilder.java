@@ -37,7 +37,7 @@ public final class TargetBuilder {
     private final List<String> allowedHosts = new ArrayList<>();
     private HostAccess access = HostAccess.NOT_CHOSEN;
     private @Nullable String nqn;
-    private int reactors = ProcessConfig.DEFAULT.reactors();
+    private int reactors = 1;
     private Limits limits = Limits.DEFAULT;
     private @Nullable InetSocketAddress apiAddress;
     private @Nullable Path tokenFile;

@@ -219,8 +219,8 @@ final class Responder {
         expectedPsn = Psn.of(expectedPsn + 1L);
         openMessage = opcode.isLast() ? null : opcode.family();
         // A requester that cuts its data into one WRITE for each packet asks when it needs to hear.
-boolean endsMessage = opcode.isLast() && opcode != Opcode.WRITE_ONLY;
-if (endsMessage || Bth.requestsAck(frame.header()) || replies.hasAcknowledgement()) { // IBA C9-116
+        boolean endsMessage = opcode.isLast() && opcode != Opcode.WRITE_ONLY;
+        if (endsMessage || Bth.requestsAck(frame.header()) || replies.hasAcknowledgement()) { // IBA C9-116
             replies.acknowledge(Aeth.ACK, lastSendOrWritePsn);
         }
         if (opcode.isLast()) {

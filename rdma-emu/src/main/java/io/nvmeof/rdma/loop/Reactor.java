@@ -23,7 +23,7 @@ public final class Reactor implements Loop, AutoCloseable {
     private static final long ORIGIN_NS = System.nanoTime();
     private static final long LONGEST_SLEEP_NS = TimeUnit.MINUTES.toNanos(1);
     private static final long LONGEST_EVENT_DELAY_NS = TimeUnit.MICROSECONDS.toNanos(20);
-private static final long FAILURE_LOG_INTERVAL_NS = TimeUnit.SECONDS.toNanos(1);
+    private static final long FAILURE_LOG_INTERVAL_NS = TimeUnit.SECONDS.toNanos(1);
 
     private final Thread thread;
     private final ManualIoEventLoop eventLoop;
@@ -35,8 +35,8 @@ private static final long FAILURE_LOG_INTERVAL_NS = TimeUnit.SECONDS.toNanos(1);
     private long nowNs = clockNs();
     private boolean nowIsStale;
     private long lastWorkNs;
-private boolean eventsCanWait;
-private long lastEventsNs;
+    private boolean eventsCanWait;
+    private long lastEventsNs;
     private long nextFailureLogNs;
 
     private Reactor(String name, Duration spin) {
@@ -98,11 +98,11 @@ private long lastEventsNs;
     }
 
     /** A task polls its own busy socket, so the next turn may save the call to epoll, unless that is long ago. */
-public void postponeEvents() {
-eventsCanWait = true;
-}
+    public void postponeEvents() {
+        eventsCanWait = true;
+    }
 
-/** Whether the caller is the reactor's thread. */
+    /** Whether the caller is the reactor's thread. */
     public boolean inLoop() {
         return Thread.currentThread().equals(thread);
     }
@@ -193,16 +193,16 @@ eventsCanWait = true;
     }
 
     private int runEvents() {
-boolean skips = eventsCanWait && nowNs - lastEventsNs < LONGEST_EVENT_DELAY_NS;
-eventsCanWait = false;
-if (skips) {
-return 0;
-}
-lastEventsNs = nowNs;
-return eventLoop.runNow();
-}
+        boolean skips = eventsCanWait && nowNs - lastEventsNs < LONGEST_EVENT_DELAY_NS;
+        eventsCanWait = false;
+        if (skips) {
+            return 0;
+        }
+        lastEventsNs = nowNs;
+        return eventLoop.runNow();
+    }
 
-private int sleep() {
+    private int sleep() {
         sleeping = true;
         try {
             long sleepNs = Math.min(tasks.nextDeadlineNs() - clockNs(), LONGEST_SLEEP_NS);

@@ -8,6 +8,7 @@ import io.nvmeof.target.spec.IdentifyController;
 import java.util.BitSet;
 import java.util.List;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a whole file in our own format. */
 final class ConfigReader {
@@ -93,8 +94,7 @@ final class ConfigReader {
     private static ProcessConfig process(Node root) {
         Node udp = root.get("udp").allowKeys("socket-buffer", "offload");
         UdpOptions defaults = UdpOptions.DEFAULT;
-        int reactors = root.get("reactors")
-                .or(count -> count.integer(1, ProcessConfig.MAX_REACTORS), ProcessConfig.DEFAULT.reactors());
+        Integer reactors = root.get("reactors").orNull(count -> count.integer(1, ProcessConfig.MAX_REACTORS));
         return new ProcessConfig(
                 reactors,
                 defaults.withSocketBufferBytes(udp.get("socket-buffer")
@@ -104,7 +104,7 @@ final class ConfigReader {
                 api(root.get("api")));
     }
 
-    private static Limits limits(Node node, int reactors) {
+    private static Limits limits(Node node, @Nullable Integer reactors) {
         node.allowKeys(
                 "queue-entries",
                 "io-queues-per-controller",

@@ -143,7 +143,9 @@ public final class ConfigWriter {
     }
 
     private void writeProcess(ObjectNode root, ProcessConfig process) {
-        root.put("reactors", process.reactors());
+        if (process.chosenReactors() != null) {
+            root.put("reactors", process.chosenReactors());
+        }
         root.putObject("udp")
                 .put("socket-buffer", process.udp().socketBufferBytes())
                 .put("offload", process.udp().offload());

@@ -19,7 +19,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -109,7 +108,7 @@ final class Reconciler {
 
     private void checkPossible(TargetConfig wanted) {
         wanted.requireAccessChosen();
-        if (!Objects.equals(wanted.process(), current.process())) {
+        if (!wanted.process().meansSameAs(current.process())) {
             throw new IllegalArgumentException("reactors, limits and the API's settings change only with a restart");
         }
         for (PortConfig port : wanted.ports()) {

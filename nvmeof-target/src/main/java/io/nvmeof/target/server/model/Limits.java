@@ -26,6 +26,7 @@ public record Limits(
 
     public static final Limits DEFAULT = new Limits(256, 1024, 4096, null, 4096, null);
 
+    private static final int MAX_USUAL_REACTORS = 4;
     private static final long USUAL_CAPSULE_MEMORY_BYTES = 2L << 30;
     private static final long USUAL_BUFFER_BYTES_PER_REACTOR = 128 << 20;
     private static final long MIN_BUFFER_BYTES_PER_REACTOR = 16 << 20;
@@ -36,7 +37,8 @@ public record Limits(
     }
 
     /** Throws, with a message for the user, unless so many reactors can share the buffer memory. */
-    public Limits checkedFor(int reactors) {
+    public Limits checkedFor(@Nullable Integer chosenReactors) {
+        int reactors = reactors(chosenReactors);
         long minBytes = reactors * MIN_BUFFER_BYTES_PER_REACTOR;
         long maxBytes = reactors * MAX_BUFFER_BYTES_PER_REACTOR;
         if (bufferMemoryBytes != null && (bufferMemoryBytes < minBytes || bufferMemoryBytes > maxBytes)) {
@@ -44,6 +46,19 @@ public record Limits(
                     .formatted(reactors, reactors == 1 ? "reactor" : "reactors", minBytes >> 20, maxBytes >> 30));
         }
         return this;
+    }
+
+    /** How many reactors there are, if so many were chosen. */
+    public int reactors(@Nullable Integer chosen) {
+        return chosen != null
+                ? chosen
+                : usualReactors(Runtime.getRuntime().availableProcessors(), Machine.MEMORY_BYTES);
+    }
+
+    /** Reactors spin, so half of the CPUs are left to workers and hosts. None is added at the cost of another's buffers. */
+    public int usualReactors(int cpus, long machineBytes) {
+        long bufferBytes = bufferMemoryBytes != null ? bufferMemoryBytes : machineBytes / 4;
+        return Math.clamp(Math.min(cpus / 2, bufferBytes / USUAL_BUFFER_BYTES_PER_REACTOR), 1, MAX_USUAL_REACTORS);
     }
 
     /** The same limits, with the buffer memory of one among so many reactors. */

@@ -11,10 +11,7 @@ import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Namespace;
 import io.nvmeof.target.junit.NvmeTarget;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 
 @NvmeTarget(transport = NvmeTarget.Via.IN_PROCESS, size = "1M", namespaces = 3, api = true)
@@ -30,10 +27,11 @@ class MetricsTest {
         host.namespace(2).read(0, block);
         assertThatThrownBy(() -> host.namespace(3).read(0, block)).isInstanceOf(IOException.class);
 
-        assertThat(values(target, "namespace_latency_seconds_count")).containsExactly(2.0, 1.0);
-        assertThat(values(target, "namespace_latency_seconds_sum{nsid=\"2\"").getFirst())
+        assertThat(MetricValues.of(target, "namespace_latency_seconds_count")).containsExactly(2.0, 1.0);
+        assertThat(MetricValues.of(target, "namespace_latency_seconds_sum{nsid=\"2\"")
+                        .getFirst())
                 .isGreaterThanOrEqualTo(0.05);
-        assertThat(values(target, "io_latency_seconds_count")).containsExactly(4.0);
+        assertThat(MetricValues.of(target, "io_latency_seconds_count")).containsExactly(4.0);
     }
 
     @Test
@@ -47,20 +45,11 @@ class MetricsTest {
         again.read(0, block);
         target.connect(alice.withHostNqn("b\"o\\b")).namespace(1).read(0, new byte[1024]);
 
-        assertThat(values(target, "host_write_commands_total")).containsExactly(2.0, 0.0);
-        assertThat(values(target, "host_written_bytes_total{host=\"alice\"}")).containsExactly(4608.0);
-        assertThat(values(target, "host_read_commands_total")).containsExactly(1.0, 1.0);
-        assertThat(values(target, "host_read_bytes_total{host=\"b\\\"o\\\\b\"}"))
+        assertThat(MetricValues.of(target, "host_write_commands_total")).containsExactly(2.0, 0.0);
+        assertThat(MetricValues.of(target, "host_written_bytes_total{host=\"alice\"}"))
+                .containsExactly(4608.0);
+        assertThat(MetricValues.of(target, "host_read_commands_total")).containsExactly(1.0, 1.0);
+        assertThat(MetricValues.of(target, "host_read_bytes_total{host=\"b\\\"o\\\\b\"}"))
                 .containsExactly(1024.0);
-    }
-
-    private static List<Double> values(EmbeddedTarget target, String prefix) throws IOException {
-        try (InputStream in = target.apiUri().resolve("metrics").toURL().openStream()) {
-            return new String(in.readAllBytes(), StandardCharsets.UTF_8)
-                    .lines()
-                    .filter(line -> line.startsWith("nvmeof_" + prefix))
-                    .map(line -> Double.valueOf(line.substring(line.lastIndexOf(' '))))
-                    .toList();
-        }
     }
 }

@@ -37,6 +37,18 @@ class LimitsTest {
         assertThat(limits.forOneOf(2).bufferMemoryBytes()).isEqualTo(32 << 20);
     }
 
+    @ParameterizedTest
+    @CsvSource({"1, 8192, 1", "2, 8192, 1", "4, 8192, 2", "64, 8192, 4", "64, 1024, 2", "64, 256, 1"})
+    void reactorsFollowTheMachineByDefault(int cpus, long machineMib, int reactors) {
+        assertThat(Limits.DEFAULT.usualReactors(cpus, machineMib << 20)).isEqualTo(reactors);
+    }
+
+    @Test
+    void littleBufferMemoryIsNotSplitUnasked() {
+        assertThat(Limits.DEFAULT.withBufferMemoryBytes(16 << 20).usualReactors(64, 1L << 40))
+                .isOne();
+    }
+
     @Test
     void bufferMemoryThatTheReactorsCannotShareIsRefused() {
         assertThatThrownBy(() -> read("{reactors: 4, limits: {buffer-memory: 32M}}"))

@@ -57,11 +57,11 @@ final class Receiver {
     }
 
     /** Whether it reads without waiting for epoll. */
-boolean isEager(long nowNs) {
-return nowNs < eagerUntilNs;
-}
+    boolean isEager(long nowNs) {
+        return nowNs < eagerUntilNs;
+    }
 
-/** Passes on a bounded number of packets, whose header buffers view the whole packet. False if none had come. */
+    /** Passes on a bounded number of packets, whose header buffers view the whole packet. False if none had come. */
     boolean poll(FrameHandler handler, long nowNs) {
         readable |= isEager(nowNs);
         int datagrams = 0;

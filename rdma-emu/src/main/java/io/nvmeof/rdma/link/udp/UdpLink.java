@@ -145,9 +145,9 @@ public final class UdpLink extends BaseLink {
         if (receiver.poll(dispatcher, nowNs)) {
             drops.onInput();
         }
-if (receiver.isEager(nowNs)) {
-reactor.postponeEvents();
-}
+        if (receiver.isEager(nowNs)) {
+            reactor.postponeEvents();
+        }
         return delivered;
     }
 

@@ -17,13 +17,23 @@ final class FabricMixin {
             description = "A YAML file with a rate, delay and loss to put between RoCEv2 hosts and the target.")
     private @Nullable Path file;
 
-    LinkWrapper read(int reactors, PrintWriter err) {
+    /** How many reactors to have, if so many were chosen. */
+    @Nullable
+    Integer reactors(@Nullable Integer chosen) {
+        if (file == null) {
+            return chosen;
+        }
+        if (chosen != null && chosen > 1) {
+            throw new UsageException("--fabric is one line, which only one reactor can serve; use --reactors 1");
+        }
+        return 1;
+    }
+
+    LinkWrapper read(PrintWriter err) {
         if (file == null) {
             return LinkWrapper.NONE;
         }
-        if (reactors > 1) {
-            throw new UsageException("--fabric is one line, which only one reactor can serve; use --reactors 1");
-        }
+
         Profile profile = Profiles.read(file);
         err.println("fabric: " + Profiles.describe(profile) + ", for RoCEv2 only");
         return profile::inFrontOf;

@@ -103,8 +103,11 @@ public final class ServeCommand extends Subcommand {
             description = "raw or qcow2. Default: what the sidecar, the name or the bytes of each image say.")
     private ImageOptions.Format format = ImageOptions.Format.AUTO;
 
-    @Option(names = "--reactors", paramLabel = "N", description = "The threads that serve queues. Default: 1.")
-    private int reactors = 1;
+    @Option(
+            names = "--reactors",
+            paramLabel = "N",
+            description = "The threads that serve queues. Default: half of the CPUs, up to 4.")
+    private @Nullable Integer reactors;
 
     @Option(
             names = "--buffer-memory",
@@ -185,7 +188,7 @@ public final class ServeCommand extends Subcommand {
             throw new UsageException((autosave ? "--autosave" : "--save-to") + " needs --api");
         }
         recording.read(config);
-        LinkWrapper wrapper = fabric.read(config.process().reactors(), err());
+        LinkWrapper wrapper = fabric.read(err());
         try {
             if (checkOnly) {
                 check(config);
@@ -323,7 +326,7 @@ public final class ServeCommand extends Subcommand {
         }
         ApiConfig api = process.api();
         return new ProcessConfig(
-                isGiven("--reactors") ? reactors : process.reactors(),
+                fabric.reactors(reactors != null ? reactors : process.chosenReactors()),
                 udp,
                 bufferMemoryBytes == null
                         ? process.limits()

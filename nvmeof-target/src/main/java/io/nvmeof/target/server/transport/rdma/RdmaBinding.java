@@ -30,9 +30,9 @@ public final class RdmaBinding {
     private static final int PAGES_PER_TURN = 2 * PAGES_PER_BATCH;
 
     /** So many keep both ends busy by taking turns. Each then starts all that it has, which shares one ACK. */
-private static final int MANY_QUEUES = 8;
+    private static final int MANY_QUEUES = 8;
 
-/** A socket is charged as much for a shorter packet as for one of this length. */
+    /** A socket is charged as much for a shorter packet as for one of this length. */
     private static final int MIN_IN_CAPSULE_BYTES = 1024;
 
     private final CapsuleProcessor processor;

@@ -326,13 +326,13 @@ final class RdmaQueue implements TransportQueue, ConnectionHandler {
     }
 
     /**
- * In halves, it starts at most half of the commands that the host has here. The host then works on one half while the
- * target works on the other; with all in one batch, each would wait for the other.
- */
-private int startBacklog(int pageLimit, boolean inHalves) {
-int half = Math.ceilDiv(backlog.size() + queue.requestsInUse(), 2);
-int commandsLeft = inHalves ? Math.min(backlog.size(), half) : backlog.size();
-int pages = 0;
+     * In halves, it starts at most half of the commands that the host has here. The host then works on one half while the
+     * target works on the other; with all in one batch, each would wait for the other.
+     */
+    private int startBacklog(int pageLimit, boolean inHalves) {
+        int half = Math.ceilDiv(backlog.size() + queue.requestsInUse(), 2);
+        int commandsLeft = inHalves ? Math.min(backlog.size(), half) : backlog.size();
+        int pages = 0;
         for (; commandsLeft > 0 && pages < pageLimit && queuePair.state() != QueuePair.State.ERROR; commandsLeft--) {
             Request request = queue.claim();
             if (request == null) {
