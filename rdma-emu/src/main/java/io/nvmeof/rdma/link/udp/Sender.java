@@ -162,12 +162,12 @@ final class Sender {
             return;
         }
         // Older kernels also say EINVAL for segments beyond the MTU, and one peer's route must not slow down the rest.
-        if (packets > 1 && (errno == Libc.EIO || errno == Libc.EINVAL)) {
+        if (batch.isSegmented() && (errno == Libc.EIO || errno == Libc.EINVAL)) {
             segmentation = Segmentation.IN_DOUBT;
             repack();
             return;
         }
-        if (packets > 1 && errno == Libc.EMSGSIZE) {
+        if (batch.isSegmented() && errno == Libc.EMSGSIZE) {
             // The shorter last packet may fit, and may be another connection's.
             repack(false);
             return;
