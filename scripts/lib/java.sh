@@ -81,12 +81,15 @@ make_cache() {
     # Machine code would crash an older CPU, and a rehearsal's profiles would mislead the compiler under load.
     -XX:-AOTAdapterCaching -XX:-AOTRecordTraining)
   work=$(mktemp -d)
-  # An archive keeps whole seconds.
-  touch --date "@$(stat -c %Y "${jars[0]}")" "${jars[@]}"
   (
     cd "$work" || exit
     unset JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS NOTIFY_SOCKET NVMEOF_API_TOKEN
     export LC_ALL=C.UTF-8
+    picocli=("${cache%/*}"/picocli-*.jar)
+    "$jdk/bin/java" "${flags[@]}" -XX:TieredStopAtLevel=1 io.nvmeof.target.app.cli.StackMaps "${picocli[0]}" \
+      "$cache.new" && chmod 644 "$cache.new" && mv "$cache.new" "${picocli[0]}"
+    # An archive keeps whole seconds.
+    touch --date "@$(stat -c %Y "${jars[0]}")" "${jars[@]}"
     timeout --foreground --signal KILL 120 "$jdk/bin/java" "${flags[@]}" -XX:TieredStopAtLevel=1 -XX:AOTMode=record \
       -XX:AOTConfiguration=classes io.nvmeof.target.app.cli.Rehearsal &&
       "$jdk/bin/java" "${flags[@]}" -XX:AOTMode=create -XX:AOTConfiguration=classes "-XX:AOTCache=$cache.new"

@@ -17,7 +17,9 @@ public final class Quantities {
             Pattern.compile(NUMBER + "(?:(?<unit>[KMGTPE])i?)?B?", Pattern.CASE_INSENSITIVE);
     private static final Pattern DURATION = Pattern.compile(NUMBER + "(?<unit>\\p{L}*)");
     private static final String SIZE_UNITS = "KMGTPE";
-    private static final int UNIT_STEP = 1024;
+    private static final int UNIT_STEP_BITS = 10;
+    private static final int UNIT_STEP = 1 << UNIT_STEP_BITS;
+    private static final int DIGITS_THAT_FIT_A_LONG = 18;
     private static final int TIME_UNIT_STEP = 1000;
 
     private Quantities() {}
@@ -30,8 +32,16 @@ public final class Quantities {
         }
         String unit = size.group("unit");
         int power = unit == null ? 0 : SIZE_UNITS.indexOf(unit.toUpperCase(Locale.ROOT)) + 1;
-        BigDecimal bytes = new BigDecimal(size.group("number"))
-                .multiply(BigDecimal.valueOf(UNIT_STEP).pow(power));
+        String number = size.group("number");
+        // BigDecimal is slow to initialize, so the usual sizes do without it.
+        if (number.length() <= DIGITS_THAT_FIT_A_LONG && !number.contains(".")) {
+            long count = Long.parseLong(number);
+            if (count <= Long.MAX_VALUE >> (power * UNIT_STEP_BITS)) {
+                return count << (power * UNIT_STEP_BITS);
+            }
+        }
+        BigDecimal bytes =
+                new BigDecimal(number).multiply(BigDecimal.valueOf(UNIT_STEP).pow(power));
         return whole(bytes, "bytes", text, "is too large; a size is less than 8 EiB");
     }
 

@@ -15,6 +15,8 @@ class QuantitiesTest {
         "4KB, 4096",
         "256M, 268435456",
         "1gib, 1073741824",
+        "7E, 8070450532247928832",
+        "9223372036854775807, 9223372036854775807",
         "1.5T, 1649267441664"
     })
     void readsBinaryUnits(String text, long bytes) {

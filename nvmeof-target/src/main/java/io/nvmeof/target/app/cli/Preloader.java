@@ -15,8 +15,7 @@ final class Preloader {
                     List.of(
                             "io.nvmeof.block.system.Syscall",
                             "io.nvmeof.rdma.link.socket.Libc",
-                            "io.nvmeof.target.server.model.Machine",
-                            "java.math.BigDecimal"),
+                            "io.nvmeof.target.server.model.Machine"),
                     List.of(
                             "io.nvmeof.rdma.loop.EpollLibrary",
                             "io.netty.channel.epoll.Epoll",

@@ -32,8 +32,11 @@ final class Rehearsal {
     public static void main(String[] arguments) {
         Main.prepareProcess();
         try {
+            for (Thread preloader : Preloader.start("serve")) {
+                preloader.join();
+            }
             runCommands();
-        } catch (IOException | RuntimeException failure) {
+        } catch (IOException | InterruptedException | RuntimeException failure) {
             System.err.println(Subcommand.describe(failure));
             System.err.close();
             // A target's shutdown hook would turn the status into success.
@@ -44,6 +47,8 @@ final class Rehearsal {
 
     private static void runCommands() throws IOException {
         Files.writeString(Path.of("target.yaml"), CONFIGURATION);
+        // An image that exists is examined, unlike a new one.
+        Files.write(Path.of("configured.img"), new byte[1 << 20]);
         serve("--config target.yaml");
         JsonNode target = new JsonMapper()
                 .readTree(
