@@ -25,7 +25,7 @@ lay_out_package() {
   cp -a "$2"/{README.md,docs,scenarios} "$debian_sources/debian/copyright" "$doc"
   ln -s ../lib/nvmeof/bin/nvmeof "$1/usr/bin/nvmeof"
   ln -s ../lib/nvmeof/bin/serve-in-netns "$1/usr/bin/nvmeof-serve-in-netns"
-  cp "$2/completion/nvmeof.bash" "$1/usr/share/bash-completion/completions/nvmeof"
+  sed '1{/^#!/d}' "$2/completion/nvmeof.bash" >"$1/usr/share/bash-completion/completions/nvmeof"
   cp "$2/systemd/target.yaml" "$1/etc/nvmeof"
   cp "$debian_sources/debian/lintian-overrides" "$1/usr/share/lintian/overrides/nvmeof"
   sed 's|/opt/nvmeof/bin|/usr/bin|; s|/opt/nvmeof/docs|/usr/share/doc/nvmeof/docs|' "$2/systemd/nvmeof.service" \
