@@ -63,8 +63,23 @@ public final class Fabric {
     }
 
     public Attachment attachment(String adapter) {
+        Nic nic = nic(adapter);
+        return new Attachment(nic.loop(), nic);
+    }
+
+    /** Starts or ends a pause storm from an adapter. */
+    public void setStorming(String adapter, boolean storming) {
+        nic(adapter).setStorming(storming);
+    }
+
+    /** Takes one of the topology's cables down, or lets it come up again. */
+    public void setDown(Topology.Span span, boolean down) {
+        requireNonNull(cables.get(span)).setDown(down);
+    }
+
+    Nic nic(String adapter) {
         if (nodes.get(adapter) instanceof Nic nic) {
-            return new Attachment(nic.loop(), nic);
+            return nic;
         }
         throw new IllegalArgumentException("there is no adapter called " + adapter);
     }

@@ -13,20 +13,22 @@ import io.nvmeof.rdma.link.cable.Cable;
 import io.nvmeof.rdma.link.cable.Framing;
 import io.nvmeof.rdma.link.cable.Packet;
 import io.nvmeof.rdma.link.cable.PacketPool;
+import io.nvmeof.rdma.loop.Agenda;
 import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.loop.VirtualTime;
 import io.nvmeof.rdma.wire.Ethernet;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** An adapter's port. It holds no queue, so its device chooses each packet at the moment that the wire is free. */
 final class Nic extends BaseLink implements FabricNode, EgressPort.Owner {
-    private static final int INDEX_MASK = 0xFFFF;
+    private static final int ALL_PRIORITIES = (1 << Ethernet.PRIORITIES) - 1;
     private static final Gid FIRST_IPV4_ADDRESS = Gid.parse("10.0.0.1");
     private static final Gid FIRST_LINK_LOCAL_ADDRESS = Gid.parse("fe80::1");
 
-    /** An adapter obeys whatever pause it is sent, and sends none. */
-    private static final EgressPort.Policy POLICY = new EgressPort.Policy(
-            Qos.DEFAULT, new Pfc((1 << Ethernet.PRIORITIES) - 1, 0, 0, 0, Pfc.MAX_QUANTA, 0), Ecn.OFF);
+    /** An adapter obeys whatever pause it is sent. */
+    private static final EgressPort.Policy POLICY =
+            new EgressPort.Policy(Qos.DEFAULT, new Pfc(ALL_PRIORITIES, 0, 0, 0, Pfc.MAX_QUANTA, 0), Ecn.OFF);
 
     private final Frame outgoing = new Frame();
     private final Loop loop;
@@ -36,12 +38,18 @@ final class Nic extends BaseLink implements FabricNode, EgressPort.Owner {
     /** That of the switch at the other end, so that both mean the same by a priority. */
     private final Qos qos;
 
+    private final int index;
+    private final Agenda.Alarm storm;
+    private @Nullable Consumer<Packet> edge;
+
     Nic(VirtualTime time, PacketPool pool, int index, Framing framing, Cable cable, Qos qos) {
         super(addressOf(index, framing), NO_WINDOW, Shard.WHOLE);
         this.framing = framing;
         this.qos = qos;
         loop = time.newLoop();
         port = new EgressPort(time.agenda(), pool, cable, POLICY, this);
+        this.index = index;
+        storm = time.agenda().newAlarm(this::pauseNeighbour);
     }
 
     private static Gid addressOf(int index, Framing framing) {
@@ -49,9 +57,8 @@ final class Nic extends BaseLink implements FabricNode, EgressPort.Owner {
         return new Gid(first.high(), first.low() + index);
     }
 
-    /** Which adapter has the address that ends so. */
-    static int indexOf(long addressLow) {
-        return (int) (addressLow - 1) & INDEX_MASK;
+    int index() {
+        return index;
     }
 
     Loop loop() {
@@ -65,6 +72,10 @@ final class Nic extends BaseLink implements FabricNode, EgressPort.Owner {
 
     @Override
     public void receive(int portIndex, Packet packet) {
+        if (edge != null) {
+            edge.accept(packet);
+            return;
+        }
         Frame incoming = packet.frame();
         if (incoming.isTo(address()) && packet.framing.routable() == framing.routable()) {
             handler.onFrame(incoming, loop.nowNs());
@@ -102,5 +113,47 @@ final class Nic extends BaseLink implements FabricNode, EgressPort.Owner {
     @Override
     public void close() {
         handler = NOBODY;
+    }
+
+    /** Hands over whatever arrives, whoever it is addressed to, in place of serving a device. */
+    void divertTo(Consumer<Packet> receiver) {
+        edge = receiver;
+    }
+
+    Framing framing() {
+        return framing;
+    }
+
+    /** Sends a packet from elsewhere, if it can leave at once. Otherwise the loop is woken when it might. */
+    boolean tryForward(Packet packet) {
+        int trafficClass = packet.frame().trafficClass();
+        if (claim(trafficClass) == null) {
+            return false;
+        }
+        packet.priority = qos.priorityOf(framing, trafficClass);
+        port.offer(packet);
+        return true;
+    }
+
+    /** In a storm an adapter pauses every priority without end, as one with a stuck receive path does. */
+    void setStorming(boolean storming) {
+        if (storming) {
+            pauseNeighbour();
+        } else if (storm.isSet()) {
+            storm.cancel();
+            announceAll(false);
+        }
+    }
+
+    private void pauseNeighbour() {
+        storm.setFor(loop.nowNs()
+                + IngressAccount.refreshNs(POLICY.pfc(), port.cable().spec()));
+        announceAll(true);
+    }
+
+    private void announceAll(boolean holdBack) {
+        for (int priority = 0; priority < Ethernet.PRIORITIES; priority++) {
+            port.announce(priority, holdBack);
+        }
     }
 }

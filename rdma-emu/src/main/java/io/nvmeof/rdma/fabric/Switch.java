@@ -100,7 +100,7 @@ final class Switch implements FabricNode, EgressPort.Owner {
 
     /** A flow keeps to one port. While that is down it takes the next, and if all are down its frames are lost. */
     private @Nullable EgressPort route(Packet packet) {
-        int adapter = Nic.indexOf(packet.frame().destinationLow());
+        int adapter = packet.destination;
         if (adapter >= routes.length || routes[adapter].length == 0) {
             return null;
         }

@@ -115,6 +115,11 @@ public final class LoadGenerator {
         return result;
     }
 
+    /** Ends a run that is measuring, once its outstanding commands have completed. Loop thread only. */
+    public void stop() {
+        commandsLeft = 0;
+    }
+
     /** Loop thread only. */
     public Progress progress() {
         return new Progress(phase, loop.nowNs(), completedCommands);

@@ -9,20 +9,29 @@ import io.nvmeof.target.document.Node;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The RDMA adapter of a host or a target.
  *
  * @param retry what a host asks for when it connects, which then holds for both ends
  */
-record Adapter(Framing framing, DeviceOptions options, RetryPolicy retry) {
+record Adapter(
+        Framing framing,
+        DeviceOptions options,
+        RetryPolicy retry,
+        @Nullable Storm storm) {
+    /** It pauses its neighbour for this long. */
+    record Storm(long atNs, long lengthNs) {}
+
     private static final Duration MIN_TIMEOUT = Duration.ofNanos(1000);
     private static final Duration MAX_TIMEOUT = Duration.ofSeconds(3);
+    private static final Duration LONGEST_STORM = Duration.ofHours(1);
     private static final long MAX_BYTE_COUNTER = 1L << 40;
     private static final int MAX_ROUNDS = 1000;
 
     static Framing readFraming(Layers nic) {
-        nic.allowKeys("roce", "vlan", "dcqcn", "ack-timeout", "adaptive-timeout", "min-timeout");
+        nic.allowKeys("roce", "vlan", "dcqcn", "ack-timeout", "adaptive-timeout", "min-timeout", "pause-storm");
         String version = nic.get("roce").or(node -> node.keyword(List.of("v1", "v2", "1", "2")), "v2");
         return new Framing(version.endsWith("2"), nic.get("vlan").or(Node::bool, false));
     }
@@ -36,7 +45,17 @@ record Adapter(Framing framing, DeviceOptions options, RetryPolicy retry) {
         Dcqcn settings = dcqcn.place().checked(() -> dcqcn(dcqcn, (long) lineBitsPerSecond));
         DeviceOptions options = (adaptive ? timed : defaults.withMinRetransmitTimeout(Duration.ofDays(1)))
                 .withCongestionControl(dcqcn.isOn(false) ? settings : null);
-        return new Adapter(readFraming(nic), options, nic.get("ack-timeout").or(Adapter::retry, RetryPolicy.DEFAULT));
+        return new Adapter(
+                readFraming(nic),
+                options,
+                nic.get("ack-timeout").or(Adapter::retry, RetryPolicy.DEFAULT),
+                nic.section("pause-storm").isOn(false) ? storm(nic.section("pause-storm")) : null);
+    }
+
+    private static Storm storm(Layers storm) {
+        storm.allowKeys("at", "for");
+        Function<Node, Long> time = node -> Units.ns(node, Duration.ZERO, LONGEST_STORM);
+        return new Storm(storm.get("at").or(time, 0L), storm.get("for").or(time, LONGEST_STORM.toNanos()));
     }
 
     /** The wire carries only powers of two, so this takes the nearest. */

@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One host running a workload against one target. */
 final class FlowRun {
+    private static final Duration ENDLESS = Duration.ofDays(365);
+
     private final Job job;
     private final String host;
     private final String target;
@@ -24,6 +26,7 @@ final class FlowRun {
     private @Nullable CompletableFuture<LoadResult> result;
     private String failure = "";
     private long measuredNs;
+    private long commandsOfEarlierLoads;
     private long commandsAtStart;
     private long commandsAtStop;
 
@@ -59,8 +62,26 @@ final class FlowRun {
         time.schedule(job.stopNs(), () -> commandsAtStop = completedCommands());
     }
 
+    /** Starts or stops a load that has no end, as the background of a live fabric. */
+    void setRunning(boolean running, long seed) throws IOException {
+        if (generator != null) {
+            generator.stop();
+            commandsOfEarlierLoads = completedCommands();
+            generator = null;
+        }
+        if (running && controller.state() == Future.State.SUCCESS) {
+            Workload workload = Workload.of(job.mode(), job.ioBytes(), job.depth(), ENDLESS)
+                    .withWarmUp(Duration.ZERO)
+                    .withSeed(seed);
+            Controller connected = controller.resultNow();
+            generator = new LoadGenerator(connected, connected.namespace(1), workload);
+            result = generator.start();
+        }
+    }
+
     long completedCommands() {
-        return generator == null ? 0 : generator.progress().completedCommands();
+        return commandsOfEarlierLoads
+                + (generator == null ? 0 : generator.progress().completedCommands());
     }
 
     boolean isBusy() {

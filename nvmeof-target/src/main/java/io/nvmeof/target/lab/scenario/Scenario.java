@@ -31,7 +31,7 @@ public final class Scenario {
 
     Scenario(Node root, String fileName) {
         root.requireVersionUpTo(FORMAT_VERSION);
-        root.allowKeys(VariantReader.KEYS, "version", "title", "description", "seed", "variants");
+        root.allowKeys(VariantReader.KEYS, "version", "title", "description", "seed", "variants", "live");
         if (!root.isPresent()) {
             throw root.error("the scenario is empty; give it a duration, nodes, links and workloads");
         }

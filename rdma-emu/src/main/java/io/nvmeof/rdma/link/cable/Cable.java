@@ -19,6 +19,7 @@ public final class Cable {
     private final double logOfByteSurvival;
 
     private long originNs = NOT_STARTED;
+    private boolean down;
 
     public Cable(CableSpec spec, RandomGenerator random) {
         this.spec = spec;
@@ -40,13 +41,18 @@ public final class Cable {
         originNs = nowNs;
     }
 
+    /** Takes the cable down by hand, or lets it come up again. */
+    public void setDown(boolean isDown) {
+        down = isDown;
+    }
+
     public boolean isUp(long nowNs) {
         for (CableFaults.Flap flap : flaps) {
             if (flap.covers(nowNs - originNs)) {
                 return false;
             }
         }
-        return true;
+        return !down;
     }
 
     /** Throws no dice for what cannot happen, so that a fault that is off leaves a seeded run as it is. */

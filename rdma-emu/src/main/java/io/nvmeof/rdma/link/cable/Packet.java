@@ -15,6 +15,8 @@ public final class Packet {
     /** Where the payload starts in a packet's memory, after the headers. */
     static final int PAYLOAD_OFFSET = BitUtil.CACHE_LINE_LENGTH;
 
+    private static final int ADAPTER_MASK = 0xFFFF;
+
     private static final MemorySegment ZEROS = Arena.ofAuto()
             .allocate(PAYLOAD_OFFSET + PathMtu.MTU_4096.bytes(), PAYLOAD_OFFSET)
             .asReadOnly();
@@ -29,6 +31,9 @@ public final class Packet {
 
     /** The same for all packets that go to one queue pair, as a UDP source port would be. */
     public long routeHash;
+
+    /** The index of the adapter that it is bound for. */
+    public int destination;
 
     /** The priorities that a PFC frame speaks of, and zero in any other. */
     public int pfcPriorities;
@@ -51,6 +56,11 @@ public final class Packet {
         frame.header().wrap(memory.address(), Frame.MAX_HEADER_BYTES);
     }
 
+    /** Which of a fabric's adapters has the address that ends so. */
+    private static int adapterOf(long addressLow) {
+        return (int) (addressLow - 1) & ADAPTER_MASK;
+    }
+
     int payloadCapacity() {
         return (int) memory.byteSize() - PAYLOAD_OFFSET;
     }
@@ -69,6 +79,7 @@ public final class Packet {
         routeHash = Hashing.hash(frame.sourceLow())
                 ^ (frame.destinationLow() << Integer.SIZE)
                 ^ Bth.destination(frame.header());
+        destination = adapterOf(frame.destinationLow());
         pfcPriorities = 0;
         priority = 0;
     }

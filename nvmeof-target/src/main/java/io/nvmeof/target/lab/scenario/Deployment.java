@@ -1,0 +1,157 @@
+package io.nvmeof.target.lab.scenario;
+
+import static java.util.Objects.requireNonNull;
+
+import io.nvmeof.block.api.Geometry;
+import io.nvmeof.rdma.cm.ConnectionManager;
+import io.nvmeof.rdma.congestion.CongestionControl;
+import io.nvmeof.rdma.engine.DeviceOptions;
+import io.nvmeof.rdma.engine.SoftDevice;
+import io.nvmeof.rdma.fabric.Fabric;
+import io.nvmeof.rdma.link.cable.Framing;
+import io.nvmeof.rdma.link.tap.PacketJudge;
+import io.nvmeof.rdma.link.tap.PacketTap;
+import io.nvmeof.rdma.link.tap.TappedLink;
+import io.nvmeof.rdma.loop.VirtualTime;
+import io.nvmeof.rdma.verbs.RdmaDevice;
+import io.nvmeof.target.host.HostOptions;
+import io.nvmeof.target.host.Initiator;
+import io.nvmeof.target.lab.capture.Carrier;
+import io.nvmeof.target.lab.capture.SimulationCapture;
+import io.nvmeof.target.server.LoopTarget;
+import io.nvmeof.target.server.model.Limits;
+import io.nvmeof.target.spec.Endpoint;
+import io.nvmeof.target.spec.Nqn;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One variant, set up: real targets on blank disks and real initiators, each on a loop of its own in virtual time. */
+final class Deployment {
+    private static final String NQN = "nqn.2024-01.io.nvmeof:simulated";
+    private static final Geometry DISK =
+            new Geometry(Job.BLOCK_BYTES, 2L * Limits.MAX_TRANSFER_BYTES / Job.BLOCK_BYTES, false);
+
+    /** Longer than any timeout of the hosts or their connections. Time in which nothing happens costs nothing. */
+    static final Duration PATIENCE = Duration.ofMinutes(2);
+
+    final VirtualTime time = new VirtualTime();
+    final List<RdmaDevice> devices = new ArrayList<>();
+    private final Map<String, Endpoint> endpoints = new HashMap<>();
+    private final Map<String, Initiator> initiators = new HashMap<>();
+    private final List<LoopTarget> targets = new ArrayList<>();
+    final List<JobRun> jobs = new ArrayList<>();
+    final RateWatch rates = new RateWatch();
+    private final Variant variant;
+    final SplittableRandom random;
+    final Fabric fabric;
+    private final @Nullable SimulationCapture capture;
+
+    Deployment(Variant variant, long seed, @Nullable SimulationCapture capture) {
+        this.capture = capture;
+        this.variant = variant;
+        random = new SplittableRandom(seed);
+        fabric = new Fabric(time, variant.topology(), random.nextLong());
+    }
+
+    /** Plugs in every host and target, and connects each flow. */
+    void connect() {
+        for (Map.Entry<String, Adapter> entry : variant.targets().entrySet()) {
+            ConnectionManager connections = plugIn(entry.getKey(), entry.getValue());
+            LoopTarget target = new LoopTarget(devices.getLast().loop());
+            targets.add(target);
+            target.addSubsystem(NQN, List.of(new BlankDisk(DISK, new UUID(0, targets.size()))));
+            endpoints.put(entry.getKey(), target.listen(connections, Endpoint.DEFAULT_PORT));
+        }
+        variant.hosts().forEach((name, adapter) -> initiators.put(name, Initiator.on(plugIn(name, adapter))));
+        for (Job job : variant.jobs()) {
+            List<FlowRun> flows = new ArrayList<>();
+            for (String host : job.hosts()) {
+                for (String target : job.targets()) {
+                    // One at a time, so that setting up congests nothing.
+                    FlowRun flow = connect(job, host, target);
+                    time.runUntil(() -> !flow.isConnecting(), PATIENCE);
+                    flows.add(flow);
+                }
+            }
+            jobs.add(new JobRun(job, flows));
+        }
+    }
+
+    private ConnectionManager plugIn(String name, Adapter adapter) {
+        Fabric.Attachment attachment = attachmentOf(name, adapter.framing());
+        CongestionControl control = adapter.options().congestionControl();
+        DeviceOptions options = adapter.options()
+                .withSeed(random.nextLong())
+                .withCongestionControl(control == null ? null : rates.watch(control));
+        devices.add(SoftDevice.open(attachment.loop(), attachment.link(), options));
+        return new ConnectionManager(devices.getLast(), random.split());
+    }
+
+    /** The times of faults count from now. */
+    void startFaults() {
+        fabric.startFaults();
+        variant.hosts().forEach(this::scheduleStorm);
+        variant.targets().forEach(this::scheduleStorm);
+    }
+
+    private void scheduleStorm(String name, Adapter adapter) {
+        Adapter.Storm storm = adapter.storm();
+        if (storm != null) {
+            time.schedule(storm.atNs(), () -> fabric.setStorming(name, true));
+            time.schedule(storm.atNs() + storm.lengthNs(), () -> fabric.setStorming(name, false));
+        }
+    }
+
+    /** Fails whatever is under way, and has the loops notice. */
+    void unplug() {
+        devices.forEach(device -> device.loop().execute(device::close));
+    }
+
+    private Fabric.Attachment attachmentOf(String name, Framing framing) {
+        Fabric.Attachment plain = fabric.attachment(name);
+        if (capture == null || !variant.targets().containsKey(name)) {
+            return plain;
+        }
+        // The fabric's tags hold only a priority.
+        Carrier carrier = new Carrier(
+                framing.routable() ? Carrier.Protocol.ROCE_V2 : Carrier.Protocol.ROCE_V1,
+                framing.tagged() ? 0 : Carrier.UNTAGGED);
+        Supplier<@Nullable PacketTap> taps = capture.tap(variant.name(), name, carrier);
+        return new Fabric.Attachment(plain.loop(), new TappedLink(plain.link(), plain.loop(), taps, PacketJudge.NONE));
+    }
+
+    private FlowRun connect(Job job, String host, String target) {
+        HostOptions options = HostOptions.DEFAULT
+                .withHostNqn(Nqn.of(new UUID(random.nextLong(), random.nextLong())))
+                .withIoQueues(job.queues())
+                .withQueueDepth(job.depth())
+                .withKeepAliveTimeout(Duration.ZERO)
+                .withoutReconnect()
+                .withMaxPathMtu(variant.topology().pathMtu(host, target))
+                .withRetryPolicy(requireNonNull(variant.hosts().get(host)).retry())
+                .withDscp(job.dscp());
+        Endpoint endpoint = requireNonNull(endpoints.get(target));
+        return new FlowRun(
+                job, host, target, requireNonNull(initiators.get(host)).connectAsync(endpoint, NQN, options));
+    }
+
+    void close() {
+        unplug();
+        List<CompletableFuture<@Nullable Void>> closing =
+                targets.stream().map(LoopTarget::close).toList();
+        time.runUntil(() -> closing.stream().allMatch(CompletableFuture::isDone), PATIENCE);
+    }
+
+    Stream<FlowRun> flows() {
+        return jobs.stream().flatMap(job -> job.flows().stream());
+    }
+}
