@@ -165,6 +165,9 @@ final class EgressPort {
             packet.becomePfcFrame(
                     prioritiesToAnnounce, prioritiesHeldBack, policy.pfc().quanta());
             meter.pauseFrames++;
+            if ((prioritiesToAnnounce & prioritiesHeldBack) != 0) {
+                meter.pausesSent++;
+            }
             serialize(packet);
         }
         prioritiesToAnnounce = 0;
@@ -184,7 +187,7 @@ final class EgressPort {
             packet.mark();
             meter.marks++;
         }
-        meter.frames++;
+        meter.countDeparture();
         owner.onDequeue(packet);
         serialize(packet);
     }

@@ -40,6 +40,10 @@ final class EgressQueues {
         return bytes[priority];
     }
 
+    long totalBytes() {
+        return totalBytes;
+    }
+
     long takePeakBytes() {
         long peak = peakBytes;
         peakBytes = totalBytes;

@@ -64,6 +64,7 @@ public record Results(int version, String title, String description, long seed, 
     /**
      * All ports and adapters together.
      *
+     * @param pauseFrames the pauses and the resumes together
      * @param pausedNs summed over the ports
      */
     public record Totals(
@@ -71,14 +72,33 @@ public record Results(int version, String title, String description, long seed, 
             Map<String, Long> dropsByCause,
             long marks,
             long pauseFrames,
+            long pauses,
+            long resumes,
             long pausedNs,
             long cnps,
             long retransmittedPackets,
             long timeouts) {}
 
-    /** One direction of one link. Utilization counts every byte on the wire, and goes from 0 to 1. */
+    /**
+     * One direction of one link.
+     *
+     * @param utilization counts every byte on the wire, and goes from 0 to 1
+     * @param meanQueueBytes like the percentiles, of what each packet left waiting behind it
+     * @param pauses sent in this direction, like the resumes, so they hold back the other one
+     */
     public record Direction(
-            String from, String to, double utilization, long peakQueueBytes, long pausedNs, long marks, long drops) {}
+            String from,
+            String to,
+            double utilization,
+            double meanQueueBytes,
+            long p50QueueBytes,
+            long p99QueueBytes,
+            long peakQueueBytes,
+            long pauses,
+            long resumes,
+            long pausedNs,
+            long marks,
+            long drops) {}
 
     /**
      * The whole run, warm-up included, in equal intervals.

@@ -4,6 +4,7 @@ import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.fabric.Fabric;
 import io.nvmeof.rdma.fabric.Meter;
+import io.nvmeof.rdma.fabric.QueueDepths;
 import io.nvmeof.rdma.link.cable.DropCause;
 import io.nvmeof.target.document.Spelling;
 import io.nvmeof.target.lab.report.Results;
@@ -18,11 +19,20 @@ import java.util.function.ToLongFunction;
 final class Recorder {
     static final int SAMPLES = 100;
 
+    private static final double MEDIAN = 0.5;
+    private static final double P99 = 0.99;
+
     /** A port's meter at one moment. */
-    private record Reading(long wireBytes, long pausedNs, long marks, long drops) {
+    private record Reading(long wireBytes, long pauses, long resumes, long pausedNs, long marks, long drops) {
         static Reading of(Fabric.CableEnd outlet) {
             Meter meter = outlet.meter();
-            return new Reading(meter.wireBytes(), meter.pausedNs(), meter.marks(), meter.drops());
+            return new Reading(
+                    meter.wireBytes(),
+                    meter.pausesSent(),
+                    meter.resumesSent(),
+                    meter.pausedNs(),
+                    meter.marks(),
+                    meter.drops());
         }
     }
 
@@ -55,6 +65,7 @@ final class Recorder {
     void endWarmUp() {
         collectPeaks();
         Arrays.fill(peakQueueBytes, 0);
+        outlets.forEach(outlet -> outlet.meter().takeQueueDepths());
         afterWarmUp = read();
         readingsAfterWarmUp = outlets.stream().map(Reading::of).toList();
     }
@@ -88,6 +99,7 @@ final class Recorder {
             Fabric.CableEnd outlet = outlets.get(i);
             Reading before = readingsAfterWarmUp.get(i);
             Reading now = Reading.of(outlet);
+            QueueDepths depths = outlet.meter().takeQueueDepths();
             double busyNs =
                     (now.wireBytes() - before.wireBytes()) * outlet.cable().nsPerByte();
             links.add(new Results.Direction(
@@ -95,7 +107,12 @@ final class Recorder {
                     outlet.to(),
                     // A frame counts whole when it starts, so the last one can reach past the end.
                     Math.min(1, busyNs / measuredNs),
+                    depths.meanBytes(),
+                    depths.bytesAt(MEDIAN),
+                    depths.bytesAt(P99),
                     peakQueueBytes[i],
+                    now.pauses() - before.pauses(),
+                    now.resumes() - before.resumes(),
                     now.pausedNs() - before.pausedNs(),
                     now.marks() - before.marks(),
                     now.drops() - before.drops()));
@@ -121,6 +138,8 @@ final class Recorder {
                 causes,
                 sum(Meter::marks),
                 sum(Meter::pauseFrames),
+                sum(Meter::pausesSent),
+                sum(Meter::resumesSent),
                 sum(Meter::pausedNs),
                 count(Counter.CNPS_SENT),
                 count(Counter.PACKETS_RETRANSMITTED),
@@ -137,6 +156,8 @@ final class Recorder {
                 causes,
                 now.marks() - before.marks(),
                 now.pauseFrames() - before.pauseFrames(),
+                now.pauses() - before.pauses(),
+                now.resumes() - before.resumes(),
                 now.pausedNs() - before.pausedNs(),
                 now.cnps() - before.cnps(),
                 now.retransmittedPackets() - before.retransmittedPackets(),
