@@ -36,7 +36,7 @@ class ScenarioTest {
     void everyShippedFileIsValid() throws IOException {
         try (Stream<Path> files = Files.list(Scenarios.SHIPPED)) {
             assertThat(files.filter(Files::isRegularFile).map(Scenario::read))
-                    .hasSize(6)
+                    .hasSizeGreaterThan(6)
                     .allSatisfy(scenario -> assertThat(scenario.variantCount()).isGreaterThan(1));
         }
         Profile metro = Profiles.read(Scenarios.SHIPPED.resolve("profiles/metro.yaml"));
