@@ -71,7 +71,7 @@ class OverlayTest {
                         .isNegative();
             }
             assertThat(driver.run(new BlockIo().flush())).isEqualTo(BlockStatus.OK);
-assertThat(driver.read(0, blocks)).isEqualTo(model);
+            assertThat(driver.read(0, blocks)).isEqualTo(model);
         }
         assertThat(made).hasBinaryContent(stored);
     }

@@ -1,9 +1,9 @@
 package io.nvmeof.block.store;
 
-import io.nvmeof.block.api.BlockOperation;
 import static io.nvmeof.block.store.OverlayIndex.UNCHANGED;
 
 import io.nvmeof.block.api.BlockIo;
+import io.nvmeof.block.api.BlockOperation;
 import io.nvmeof.block.api.Geometry;
 import io.nvmeof.block.system.StoreException;
 import java.io.IOException;

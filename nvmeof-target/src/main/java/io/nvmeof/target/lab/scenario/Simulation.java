@@ -1,6 +1,5 @@
 package io.nvmeof.target.lab.scenario;
 
-
 import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.fabric.Fabric;
 import io.nvmeof.rdma.loop.VirtualTime;
