@@ -48,13 +48,10 @@ public final class Fabric {
             }
         }
         topology.adapters().forEach(this::addAdapter);
-        List<Routes> routes = topology.adapters().keySet().stream()
-                .map(adapter -> new Routes(topology, adapter))
-                .toList();
+        Routes routes = new Routes(topology);
         topology.switches().forEach((name, spec) -> {
-            int[][] table =
-                    routes.stream().map(toAdapter -> toAdapter.portsAt(name)).toArray(int[][]::new);
-            nodes.put(name, new Switch(time.agenda(), pool, spec, cablesAt(name), table, random.nextLong()));
+            int index = topology.indexOf(name);
+            nodes.put(name, new Switch(time.agenda(), pool, spec, cablesAt(name), routes, index, random.nextLong()));
         });
         for (Topology.Span span : topology.spans()) {
             connect(span, span.first(), span.second());

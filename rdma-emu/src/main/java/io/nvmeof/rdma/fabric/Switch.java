@@ -1,6 +1,7 @@
 package io.nvmeof.rdma.fabric;
 
 import io.nvmeof.rdma.fabric.topology.Pfc;
+import io.nvmeof.rdma.fabric.topology.Routes;
 import io.nvmeof.rdma.fabric.topology.SwitchSpec;
 import io.nvmeof.rdma.link.cable.Cable;
 import io.nvmeof.rdma.link.cable.DropCause;
@@ -23,16 +24,24 @@ final class Switch implements FabricNode, EgressPort.Owner {
     private final EgressPort[] ports;
     private final IngressAccount[][] accounts;
 
-    /** For each adapter, the ports that are equally near to it. */
-    private final int[][] routes;
+    private final Routes routes;
+    private final int nodeIndex;
 
     /** Without it, every tier of switches would make the same choice. */
     private final long hashSalt;
 
-    Switch(Agenda agenda, PacketPool pool, SwitchSpec spec, List<Cable> cables, int[][] routes, long hashSalt) {
+    Switch(
+            Agenda agenda,
+            PacketPool pool,
+            SwitchSpec spec,
+            List<Cable> cables,
+            Routes routes,
+            int nodeIndex,
+            long hashSalt) {
         this.agenda = agenda;
         this.spec = spec;
         this.routes = routes;
+        this.nodeIndex = nodeIndex;
         this.hashSalt = hashSalt;
         Pfc pfc = spec.pfc();
         long reservedBytes = cables.stream()
@@ -101,10 +110,10 @@ final class Switch implements FabricNode, EgressPort.Owner {
     /** A flow keeps to one port. While that is down it takes the next, and if all are down its frames are lost. */
     private @Nullable EgressPort route(Packet packet) {
         int adapter = packet.destination;
-        if (adapter >= routes.length || routes[adapter].length == 0) {
+        int[] choices = routes.ports(nodeIndex, adapter);
+        if (choices.length == 0) {
             return null;
         }
-        int[] choices = routes[adapter];
         if (choices.length == 1) {
             return ports[choices[0]];
         }

@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 /** Settings that are laid over one another, such as defaults, a node's own and a variant's. The last one wins. */
 record Layers(List<Node> nodes) {
     /** Counted with ranges expanded and repeats included, since a short file can stand for millions. */
-    private static final int MAX_MENTIONS = 8192;
+    private static final int MAX_MENTIONS = 16_384;
 
     static Layers of(Node... nodes) {
         return new Layers(List.of(nodes));
@@ -58,7 +58,12 @@ record Layers(List<Node> nodes) {
      * @param expander gives the names that one written name stands for
      */
     <K> Map<K, Layers> entries(Function<String, List<K>> expander) {
-        Map<K, Layers> entries = new LinkedHashMap<>();
+        return entries(Map.of(), expander);
+    }
+
+    /** The same, laid over entries that are there without being written. */
+    <K> Map<K, Layers> entries(Map<K, Layers> given, Function<String, List<K>> expander) {
+        Map<K, Layers> entries = new LinkedHashMap<>(given);
         int mentions = 0;
         for (Node layer : nodes) {
             for (Node group : layer.list()) {

@@ -8,11 +8,13 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import org.agrona.collections.Hashing;
 import org.jspecify.annotations.Nullable;
 
 /** The names of nodes, and the shorthand for many of them. Mistakes are IllegalArgumentExceptions for the user. */
 final class Names {
-    static final int MAX_NODES = 256;
+    static final int MAX_NODES = 2048;
+    static final int MAX_LINKS = 8192;
 
     private static final int MAX_CHARACTERS = 64;
     private static final Pattern RANGE =
@@ -32,7 +34,8 @@ final class Names {
 
         @Override
         public int hashCode() {
-            return first.hashCode() + second.hashCode();
+            // A plain sum would be the same for leaf1 -- spine2 and leaf2 -- spine1, and for most other pairs.
+            return Hashing.hash(first.hashCode()) + Hashing.hash(second.hashCode());
         }
     }
 
@@ -71,8 +74,13 @@ final class Names {
         if (ends.size() != 2) {
             throw new IllegalArgumentException("write a link as two names with -- between them, like 'host -- switch'");
         }
+        List<String> firsts = expand(ends.getFirst());
         List<String> seconds = expand(ends.getLast());
-        return expand(ends.getFirst()).stream()
+        if (firsts.size() * seconds.size() > MAX_LINKS) {
+            throw new IllegalArgumentException("stands for " + firsts.size() * seconds.size()
+                    + " links, one for each pair, and a scenario has at most " + MAX_LINKS + "; shorten a range");
+        }
+        return firsts.stream()
                 .flatMap(first -> seconds.stream().map(second -> new Pair(first, second)))
                 .toList();
     }

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Reads a scenario's network and workloads, with one variant laid over them. */
@@ -23,6 +24,8 @@ final class VariantReader {
             "switch",
             "nic",
             "workload",
+            "leaf-spine",
+            "fat-tree",
             "hosts",
             "targets",
             "switches",
@@ -32,9 +35,10 @@ final class VariantReader {
 
     private static final Duration MIN_DURATION = Duration.ofNanos(100_000);
     private static final Duration MAX_DURATION = Duration.ofSeconds(10);
-    private static final int MAX_LINKS = 1024;
+    private static final int MAX_HOSTS = 1024;
+    private static final int MAX_ADAPTERS = 1536;
     private static final int MAX_WORKLOADS = 16;
-    private static final int MAX_FLOWS = 256;
+    private static final int MAX_FLOWS = 1024;
     private static final long MAX_OUTSTANDING_BYTES = 1L << 30;
 
     private final String name;
@@ -49,14 +53,22 @@ final class VariantReader {
     }
 
     Variant read() {
-        Map<String, Layers> hosts = declare("hosts", "nic");
-        Map<String, Layers> targets = declare("targets", "nic");
+        Map<String, Layers> hosts = declare("hosts", "nic", Map.of());
+        Map<String, Layers> targets = declare("targets", "nic", Map.of());
+        if (hosts.size() > MAX_HOSTS || nodes.size() > MAX_ADAPTERS) {
+            throw root.get(hosts.size() > MAX_HOSTS ? "hosts" : "targets")
+                    .error("a scenario has at most " + MAX_HOSTS + " hosts, and " + MAX_ADAPTERS
+                            + " hosts and targets together; use fewer");
+        }
+        Clos clos = Clos.read(root, List.copyOf(nodes.keySet()));
         Map<String, Framing> framings = new LinkedHashMap<>();
         nodes.forEach((node, nic) -> framings.put(node, Adapter.readFraming(nic)));
         Map<String, SwitchSpec> switches = new LinkedHashMap<>();
-        declare("switches", "switch").forEach((node, spec) -> switches.put(node, SwitchReader.read(spec, false)));
-        declare("routers", "switch").forEach((node, spec) -> switches.put(node, SwitchReader.read(spec, true)));
-        List<Topology.Span> spans = spans();
+        declare("switches", "switch", clos.switches())
+                .forEach((node, spec) -> switches.put(node, SwitchReader.read(spec, false)));
+        declare("routers", "switch", Map.of())
+                .forEach((node, spec) -> switches.put(node, SwitchReader.read(spec, true)));
+        List<Topology.Span> spans = spans(clos, framings.keySet());
         Topology topology = root.get("links").checked(() -> new Topology(framings, switches, spans));
 
         long warmUpNs = root.get("warm-up").or(node -> Units.ns(node, Duration.ZERO, MAX_DURATION), 0L);
@@ -77,8 +89,8 @@ final class VariantReader {
                 problems);
     }
 
-    private Map<String, Layers> declare(String key, String defaultsKey) {
-        Map<String, Layers> declared = root.section(key).entries(Names::expand);
+    private Map<String, Layers> declare(String key, String defaultsKey, Map<String, Layers> given) {
+        Map<String, Layers> declared = root.section(key).entries(given, Names::expand);
         declared.replaceAll((_, own) -> own.over(root.section(defaultsKey)));
         declared.forEach((node, settings) -> {
             if (nodes.put(node, settings) != null) {
@@ -86,22 +98,29 @@ final class VariantReader {
             }
         });
         if (nodes.size() > Names.MAX_NODES) {
-            throw root.get(key).error("a scenario has at most " + Names.MAX_NODES + " nodes");
+            throw root.get(key).error("a scenario has at most " + Names.MAX_NODES + " nodes; use fewer");
         }
         return declared;
     }
 
-    private List<Topology.Span> spans() {
-        Map<Names.Pair, Layers> links = root.section("links").entries(written -> {
-            List<Names.Pair> pairs = Names.expandLink(written);
-            for (Names.Pair pair : pairs) {
-                Names.require(pair.first(), nodes.keySet(), "node");
-                Names.require(pair.second(), nodes.keySet(), "node");
-            }
-            return pairs;
-        });
-        if (links.size() > MAX_LINKS) {
-            throw root.get("links").error("a scenario has at most " + MAX_LINKS + " links");
+    private List<Topology.Span> spans(Clos clos, Set<String> adapters) {
+        Map<Names.Pair, Layers> links = root.section("links").entries(clos.links(), this::expandLink);
+        // A link that is written moves a host or a target from its place, and a switch that is off takes its links
+        // along.
+        Set<String> moved = links.keySet().stream()
+                .filter(pair -> !clos.links().containsKey(pair))
+                .flatMap(pair -> Stream.of(pair.first(), pair.second()))
+                .filter(adapters::contains)
+                .collect(Collectors.toSet());
+        clos.links().keySet().stream()
+                .filter(pair -> moved.contains(pair.first())
+                        || !nodes.containsKey(pair.first())
+                        || !nodes.containsKey(pair.second()))
+                .forEach(links::remove);
+        if (links.size() > Names.MAX_LINKS) {
+            Node place = clos.links().size() > Names.MAX_LINKS ? clos.place() : root.get("links");
+            throw place.error("makes " + links.size() + " links, and a scenario has at most " + Names.MAX_LINKS
+                    + "; use fewer switches");
         }
         List<Topology.Span> spans = new ArrayList<>();
         links.forEach((pair, own) -> {
@@ -109,6 +128,15 @@ final class VariantReader {
             spans.add(new Topology.Span(pair.first(), pair.second(), CableReader.read(link)));
         });
         return spans;
+    }
+
+    private List<Names.Pair> expandLink(String written) {
+        List<Names.Pair> pairs = Names.expandLink(written);
+        for (Names.Pair pair : pairs) {
+            Names.require(pair.first(), nodes.keySet(), "node");
+            Names.require(pair.second(), nodes.keySet(), "node");
+        }
+        return pairs;
     }
 
     private List<Job> jobs(Set<String> hosts, Set<String> targets, long warmUpNs, long endNs) {

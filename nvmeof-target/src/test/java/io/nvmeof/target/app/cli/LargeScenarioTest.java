@@ -14,13 +14,13 @@ class LargeScenarioTest {
     @Test
     void rangesAreNotExpandedWithoutEnd(@TempDir Path folder) throws IOException {
         String link = "  - t1..16 -- tor\n";
-        String scenario = Files.readString(Path.of("scenarios/incast.yaml")).replace(link, link.repeat(1000));
+        String scenario = Files.readString(Path.of("scenarios/incast.yaml")).replace(link, link.repeat(2000));
         Path file = Files.writeString(folder.resolve("large.yaml"), scenario);
         StringWriter errors = new StringWriter();
 
         int status = Main.commandLine().setErr(new PrintWriter(errors)).execute("sim", file.toString(), "--check");
 
         assertThat(status).isOne();
-        assertThat(errors.toString()).contains("links: names more than 8192 entries");
+        assertThat(errors.toString()).contains("links: names more than 16384 entries");
     }
 }

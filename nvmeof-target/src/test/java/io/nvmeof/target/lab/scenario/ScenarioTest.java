@@ -73,7 +73,14 @@ class ScenarioTest {
         workload: {bs: 1000}                                   | a multiple of 512
         workload: {bs: 1M, depth: 255, queues: 16}             | at most 1 GiB
         workload: {start: 1ms}                                 | is never measured
-        targets: [t1..999]                                     | at most 256 names
+        targets: [t1..9999]                                    | at most 2048 names
+        hosts: [h1..1024]                                      | at most 1024 hosts
+        links: [h1..99 -- s1..99]                              | stands for 9801 links
+        fat-tree: {k: 3}                                       | must be even
+        fat-tree: {k: 2}, hosts: [h2]                          | too small for 3 hosts and targets; raise it to 4
+        fat-tree: on, leaf-spine: {leaves: 2, spines: 2}       | set one of them to 'off'
+        leaf-spine: {leaves: 2}                                | spines: needs a value
+        leaf-spine: {leaves: 256, spines: 64}                  | leaf-spine: makes 16386 links
         duration: 1h                                           | goes from 100 us to 10 s
         """)
     void aMistakeIsExplainedAtItsLineBeforeAnythingRuns(String change, String explanation) {

@@ -3,6 +3,7 @@ package io.nvmeof.target.lab.scenario;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.nvmeof.target.document.Documents;
+import io.nvmeof.target.document.Node;
 import io.nvmeof.target.lab.report.Outcome;
 import io.nvmeof.target.lab.report.Results;
 import java.io.IOException;
@@ -19,6 +20,11 @@ final class Scenarios {
 
     static Scenario parse(String yaml) {
         return new Scenario(Documents.parse(yaml.getBytes(StandardCharsets.UTF_8), "test.yaml", SHIPPED), "test.yaml");
+    }
+
+    static Variant variant(String yaml) {
+        Node root = Documents.parse(yaml.getBytes(StandardCharsets.UTF_8), "test.yaml", SHIPPED);
+        return new VariantReader("result", Layers.of(root)).read();
     }
 
     static Outcome run(String yaml) throws IOException {

@@ -15,9 +15,11 @@ import java.util.Set;
 /** Finds what cannot work in a topology, without running it. */
 final class Diagnosis {
     private final Topology topology;
+    private final Routes routes;
 
     Diagnosis(Topology topology) {
         this.topology = topology;
+        routes = new Routes(topology);
     }
 
     List<String> ofSwitches() {
@@ -32,13 +34,14 @@ final class Diagnosis {
         return problems;
     }
 
-    Optional<String> ofPath(String from, String to) {
+    /** Synchronized for the routes, since runs on several threads may share a topology. */
+    synchronized Optional<String> ofPath(String from, String to) {
         boolean routable = topology.framingOf(from).routable();
         if (routable != topology.framingOf(to).routable()) {
             return Optional.of(from + " and " + to + " speak different versions of RoCE; give both the same");
         }
-        Routes routes = new Routes(topology, to);
-        if (routes.portsAt(from).length == 0) {
+        int destination = topology.indexOf(to);
+        if (routes.ports(topology.indexOf(from), destination).length == 0) {
             return Optional.of(
                     "there is no route from " + from + " to " + to + "; add a link that joins their switches");
         }
@@ -53,7 +56,7 @@ final class Diagnosis {
                         "%s cannot reach %s: RoCEv1 has no IP header, so the router %s does not forward it; use RoCEv2"
                                 .formatted(from, to, node));
             }
-            for (int port : routes.portsAt(node)) {
+            for (int port : routes.ports(topology.indexOf(node), destination)) {
                 Topology.Span span = topology.spansAt(node).get(port);
                 if (span.cable().mtuBytes() < neededBytes) {
                     return Optional.of(describeSmallMtu(from, to, neededBytes, span));

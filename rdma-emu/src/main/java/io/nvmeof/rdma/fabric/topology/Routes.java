@@ -1,50 +1,104 @@
 package io.nvmeof.rdma.fabric.topology;
 
-import static java.util.Objects.requireNonNull;
-
-import java.util.ArrayDeque;
+import java.nio.IntBuffer;
+import java.util.Arrays;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
-/** The shortest paths from everywhere to one adapter. Those to a RoCEv1 adapter avoid routers wherever they can. */
+/**
+ * The shortest paths from every node to every adapter. Those to a RoCEv1 adapter avoid routers wherever they can. Nodes
+ * are known by {@link Topology#indexOf}. Paths are found when first asked for, so this is not thread-safe.
+ */
 public final class Routes {
-    private final Topology topology;
-    private final Map<String, Integer> preferredHops;
-    private final Map<String, Integer> anyHops;
+    private static final int UNREACHED = Integer.MAX_VALUE;
+    private static final int[] NO_PORTS = {};
 
-    public Routes(Topology topology, String adapter) {
-        this.topology = topology;
-        anyHops = countHops(adapter, _ -> true);
-        preferredHops =
-                topology.framingOf(adapter).routable() ? anyHops : countHops(adapter, node -> !topology.isRouter(node));
-    }
+    /** The node next to an adapter. All adapters behind it share the paths that lead there. */
+    private static final class Gateway {
+        private final int node;
+        private final boolean routable;
+        private int @Nullable [][] portsByNode;
 
-    /** The node's ports that lead one hop nearer, if any. */
-    public int[] portsAt(String node) {
-        Map<String, Integer> hops = preferredHops.containsKey(node) ? preferredHops : anyHops;
-        Integer here = hops.get(node);
-        if (here == null) {
-            return new int[0];
+        private Gateway(int node, boolean routable) {
+            this.node = node;
+            this.routable = routable;
         }
-        List<Topology.Span> spans = topology.spansAt(node);
-        return IntStream.range(0, spans.size())
-                .filter(port -> hops.getOrDefault(spans.get(port).otherEnd(node), here) < here)
-                .toArray();
     }
 
-    private Map<String, Integer> countHops(String start, Predicate<String> isPassable) {
-        Map<String, Integer> hops = new HashMap<>(Map.of(start, 0));
-        ArrayDeque<String> frontier = new ArrayDeque<>(List.of(start));
-        while (!frontier.isEmpty()) {
-            String node = frontier.remove();
-            int further = requireNonNull(hops.get(node)) + 1;
-            for (Topology.Span span : topology.spansAt(node)) {
-                String neighbour = span.otherEnd(node);
-                if (isPassable.test(neighbour) && hops.putIfAbsent(neighbour, further) == null) {
-                    frontier.add(neighbour);
+    private final Graph graph;
+    private final Gateway[] gateways;
+
+    /** For each adapter, its gateway's port to it. */
+    private final int[][] lastPorts;
+
+    /** Most switches have only a few different choices, and one copy of each stays in the processor's cache. */
+    private final Map<IntBuffer, int[]> choices = new HashMap<>();
+
+    public Routes(Topology topology) {
+        graph = topology.graph();
+        gateways = new Gateway[topology.adapters().size()];
+        lastPorts = new int[gateways.length][];
+        Map<Integer, Gateway> ofRoceV1 = new HashMap<>();
+        Map<Integer, Gateway> ofRoceV2 = new HashMap<>();
+        topology.adapters().forEach((name, framing) -> {
+            int adapter = topology.indexOf(name);
+            int node = graph.neighbour(adapter, 0);
+            gateways[adapter] = (framing.routable() ? ofRoceV2 : ofRoceV1)
+                    .computeIfAbsent(node, _ -> new Gateway(node, framing.routable()));
+            lastPorts[adapter] = portsWhere(node, port -> graph.neighbour(node, port) == adapter);
+        });
+    }
+
+    /** The node's ports that lead one hop nearer to the adapter, if any. The caller must not change them. */
+    public int[] ports(int node, int adapter) {
+        if (adapter < 0 || adapter >= gateways.length || node == adapter) {
+            return NO_PORTS;
+        }
+        Gateway gateway = gateways[adapter];
+        if (node == gateway.node) {
+            return lastPorts[adapter];
+        }
+        if (gateway.portsByNode == null) {
+            gateway.portsByNode = findPaths(gateway);
+        }
+        return gateway.portsByNode[node];
+    }
+
+    private int[][] findPaths(Gateway gateway) {
+        int[] anyHops = countHops(gateway.node, _ -> true);
+        int[] preferredHops = gateway.routable ? anyHops : countHops(gateway.node, node -> !graph.isRouter(node));
+        int[][] portsByNode = new int[graph.nodeCount()][];
+        Arrays.setAll(portsByNode, node -> {
+            int[] hops = preferredHops[node] == UNREACHED ? anyHops : preferredHops;
+            return portsWhere(node, port -> hops[graph.neighbour(node, port)] < hops[node]);
+        });
+        return portsByNode;
+    }
+
+    private int[] portsWhere(int node, IntPredicate isChosen) {
+        int[] ports = IntStream.range(0, graph.portCount(node)).filter(isChosen).toArray();
+        return choices.computeIfAbsent(IntBuffer.wrap(ports), IntBuffer::array);
+    }
+
+    private int[] countHops(int start, IntPredicate isPassable) {
+        int[] hops = new int[graph.nodeCount()];
+        Arrays.fill(hops, UNREACHED);
+        int[] reached = new int[hops.length];
+        int reachedCount = 0;
+        if (isPassable.test(start)) {
+            hops[start] = 0;
+            reached[reachedCount++] = start;
+        }
+        for (int next = 0; next < reachedCount; next++) {
+            int node = reached[next];
+            for (int port = 0; port < graph.portCount(node); port++) {
+                int neighbour = graph.neighbour(node, port);
+                if (hops[neighbour] == UNREACHED && isPassable.test(neighbour)) {
+                    hops[neighbour] = hops[node] + 1;
+                    reached[reachedCount++] = neighbour;
                 }
             }
         }

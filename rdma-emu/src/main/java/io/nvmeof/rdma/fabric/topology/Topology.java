@@ -27,14 +27,21 @@ public final class Topology {
     private final Map<String, SwitchSpec> switches;
     private final List<Span> spans;
     private final Map<String, List<Span>> spansByNode = new HashMap<>();
+    private final Map<String, Integer> indices = new HashMap<>();
+    private final Graph graph;
+    private final Diagnosis diagnosis;
 
     /** Keeps the order of the maps. Throws, in words for the user, if the cables do not fit the nodes. */
     public Topology(Map<String, Framing> adapters, Map<String, SwitchSpec> switches, List<Span> spans) {
         this.adapters = Collections.unmodifiableMap(new LinkedHashMap<>(adapters));
         this.switches = Collections.unmodifiableMap(new LinkedHashMap<>(switches));
         this.spans = List.copyOf(spans);
-        Stream.concat(adapters.keySet().stream(), switches.keySet().stream())
-                .forEach(node -> spansByNode.put(node, new ArrayList<>()));
+        List<String> nodes = Stream.concat(adapters.keySet().stream(), switches.keySet().stream())
+                .toList();
+        for (String node : nodes) {
+            spansByNode.put(node, new ArrayList<>());
+            indices.put(node, indices.size());
+        }
         for (Span span : spans) {
             if (span.first().equals(span.second())) {
                 throw new IllegalArgumentException("a link leads from " + span.first() + " back to itself");
@@ -49,6 +56,8 @@ public final class Topology {
                         adapter + " has " + count + " links; give each host and target exactly one");
             }
         }
+        graph = new Graph(this, nodes);
+        diagnosis = new Diagnosis(this);
     }
 
     public Map<String, Framing> adapters() {
@@ -71,12 +80,12 @@ public final class Topology {
 
     /** Why the switches cannot keep the promise of their lossless priorities, with the cures. */
     public List<String> switchProblems() {
-        return new Diagnosis(this).ofSwitches();
+        return diagnosis.ofSwitches();
     }
 
     /** Why two adapters cannot talk, with the cure. */
     public Optional<String> pathProblem(String from, String to) {
-        return new Diagnosis(this).ofPath(from, to);
+        return diagnosis.ofPath(from, to);
     }
 
     /** In the order of the node's ports. */
@@ -86,6 +95,15 @@ public final class Topology {
             throw new IllegalArgumentException("there is no node called " + node);
         }
         return found;
+    }
+
+    /** Adapters are numbered from zero in their order, and switches after them. */
+    public int indexOf(String node) {
+        return requireNonNull(indices.get(node));
+    }
+
+    Graph graph() {
+        return graph;
     }
 
     Framing framingOf(String adapter) {

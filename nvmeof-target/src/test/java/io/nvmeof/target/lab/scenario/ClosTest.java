@@ -1,0 +1,90 @@
+package io.nvmeof.target.lab.scenario;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.nvmeof.rdma.fabric.topology.Routes;
+import io.nvmeof.rdma.fabric.topology.Topology;
+import io.nvmeof.target.lab.report.Results;
+import java.io.IOException;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class ClosTest {
+    private static final String READS = """
+        duration: 100us
+        workloads: {w: {host: h1, target: t}}
+        """;
+
+    @Test
+    void aLeafSpineFillsItsLeavesEvenlyAndJoinsEachToEverySpine() {
+        Topology topology = topologyOf("""
+            hosts: h1..5
+            targets: t
+            leaf-spine: {leaves: 3, spines: 2, uplink: {rate: 400G}}
+            """);
+        assertThat(neighbours(topology, "leaf1")).containsExactly("h1", "h2", "spine1", "spine2");
+        assertThat(neighbours(topology, "leaf3")).containsExactly("h5", "t", "spine1", "spine2");
+        assertThat(topology.spansAt("leaf1"))
+                .map(span -> span.cable().bitsPerSecond())
+                .containsExactly(100e9, 100e9, 400e9, 400e9);
+    }
+
+    @Test
+    void whatIsWrittenChangesWhatIsGenerated() {
+        Topology topology = topologyOf("""
+            hosts: h1..3
+            targets: t
+            leaf-spine: {leaves: 2, spines: 3}
+            switches: {spine3: off, leaf2: {buffer: 1MiB}}
+            links: {leaf2 -- h1: , leaf1 -- h2: {rate: 25G}, spine1 -- leaf1: off}
+            """);
+        assertThat(neighbours(topology, "leaf1")).containsExactly("h2", "spine2");
+        assertThat(neighbours(topology, "leaf2")).containsExactly("h3", "t", "spine1", "spine2", "h1");
+        assertThat(topology.cableOf("h2").bitsPerSecond()).isEqualTo(25e9);
+        assertThat(topology.switches().get("leaf2").bufferBytes()).isEqualTo(1 << 20);
+    }
+
+    @Test
+    void aFatTreeOfAThousandNodesHasSixtyFourPathsBetweenItsPods() {
+        Topology topology = topologyOf("""
+            hosts: h1..1023
+            targets: t
+            fat-tree: on
+            """);
+        assertThat(topology.switches().keySet())
+                .hasSize(320)
+                .allMatch(name -> topology.spansAt(name).size() == 16);
+        Routes routes = new Routes(topology);
+        assertThat(countPaths(topology, routes, "h1", "t")).isEqualTo(64);
+        assertThat(countPaths(topology, routes, "h1", "h9")).isEqualTo(8);
+        assertThat(countPaths(topology, routes, "h1", "h8")).isOne();
+    }
+
+    @Test
+    void aReadCrossesTheSixCablesOfAFatTreeTwice() throws IOException {
+        Results.Run run = Scenarios.run(READS + """
+            hosts: h1..15
+            targets: t
+            fat-tree: {k: 4}
+            link: {delay: 2us, rate: 1600G}
+            workload: {bs: 512, depth: 1}
+            """).results().variants().getFirst();
+        assertThat(run.workloads().getFirst().latencyUs().p50()).isBetween(24.0, 24.1);
+    }
+
+    private static int countPaths(Topology topology, Routes routes, String from, String to) {
+        int paths = from.equals(to) ? 1 : 0;
+        for (int port : routes.ports(topology.indexOf(from), topology.indexOf(to))) {
+            paths += countPaths(topology, routes, neighbours(topology, from).get(port), to);
+        }
+        return paths;
+    }
+
+    private static List<String> neighbours(Topology topology, String node) {
+        return topology.spansAt(node).stream().map(span -> span.otherEnd(node)).toList();
+    }
+
+    private static Topology topologyOf(String yaml) {
+        return Scenarios.variant(READS + yaml).topology();
+    }
+}
