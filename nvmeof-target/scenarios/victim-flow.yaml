@@ -31,6 +31,9 @@ workloads:
   incast: {host: reader, target: t1..5}
   victim: {host: bystander, target: other}
 
+# With serve --fabric, the real target takes the place of 'other', and any real host is the victim.
+live: {target: other, hosts: {bystander: any}, time-scale: 200}
+
 variants:
   PFC:
   PFC + DCQCN:

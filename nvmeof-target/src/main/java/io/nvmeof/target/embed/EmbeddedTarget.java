@@ -5,6 +5,7 @@ import io.nvmeof.target.app.config.ApiConfig;
 import io.nvmeof.target.app.runtime.HostsConnectedException;
 import io.nvmeof.target.app.runtime.ManagedTarget;
 import io.nvmeof.target.capture.Capture;
+import io.nvmeof.target.fabric.LiveFabric;
 import io.nvmeof.target.fault.Faults;
 import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.HostOptions;
@@ -75,6 +76,13 @@ public final class EmbeddedTarget implements AutoCloseable {
             throw new IllegalStateException("the API is off; turn it on with the builder's api()");
         }
         return URI.create("http://" + ApiConfig.formatAddress(api.address()) + "/");
+    }
+
+    /** The scenario between this target and its hosts. It throws unless {@link TargetBuilder#fabric} was given one. */
+    public LiveFabric fabric() {
+        return managed.fabric()
+                .orElseThrow(() ->
+                        new IllegalStateException("there is no live fabric; give the builder's fabric() a scenario"));
     }
 
     /** The rules that make this target misbehave. */

@@ -8,6 +8,7 @@ import io.nvmeof.target.app.config.ApiConfig;
 import io.nvmeof.target.app.config.PortConfig;
 import io.nvmeof.target.app.config.ProcessConfig;
 import io.nvmeof.target.app.config.TargetConfig;
+import io.nvmeof.target.app.runtime.LinkWrapper;
 import io.nvmeof.target.app.runtime.ManagedTarget;
 import io.nvmeof.target.server.model.HostAccess;
 import io.nvmeof.target.server.model.Limits;
@@ -42,6 +43,7 @@ public final class TargetBuilder {
     private @Nullable InetSocketAddress apiAddress;
     private @Nullable Path tokenFile;
     private @Nullable Path dataFolder;
+    private @Nullable Path fabricFile;
 
     TargetBuilder() {}
 
@@ -154,6 +156,12 @@ public final class TargetBuilder {
         return this;
     }
 
+    /** Puts a scenario with a {@code live} section, or a profile, between the target and its RoCEv2 hosts. */
+    public TargetBuilder fabric(Path file) {
+        fabricFile = file;
+        return this;
+    }
+
     /**
      * Starts a target, which the caller must close. The builder can start more.
      *
@@ -163,6 +171,9 @@ public final class TargetBuilder {
     public EmbeddedTarget start() throws IOException {
         if (namespaces.isEmpty()) {
             throw new IllegalStateException("a target needs a namespace; add one with memory(), file() or overlay()");
+        }
+        if (fabricFile != null && reactors > 1) {
+            throw new IllegalStateException("a fabric needs a single reactor; leave out reactors()");
         }
         JvmFlags.require(namespaces.stream()
                 .filter(namespace -> !namespace.isOverlay())
@@ -195,7 +206,7 @@ public final class TargetBuilder {
             config = config.plus(new PortConfig(config.freePortId(), listener, Map.of()));
         }
         try {
-            return ManagedTarget.open(config);
+            return ManagedTarget.open(config, fabricFile == null ? LinkWrapper.NONE : LinkWrapper.read(fabricFile));
         } catch (AccessNotChosenException open) {
             throw new IllegalStateException(
                     open.withCure("call allowHost(nqn) for each host, or allowAnyHost()"), open);

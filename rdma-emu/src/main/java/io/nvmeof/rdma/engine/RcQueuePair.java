@@ -82,7 +82,9 @@ final class RcQueuePair implements QueuePair {
         SendWindow window = new SendWindow(engine.joinPeer(path), transmitter.mtuBytes(), ticket);
         RetransmitTimer timer = new RetransmitTimer(
                 path.retry(),
-                engine.options().minRetransmitTimeout(),
+                engine.options()
+                        .minRetransmitTimeout()
+                        .multipliedBy(engine.link().slowdown()),
                 engine.scheduler().newAlarm(_ -> onDeadline()));
         EarlyResend earlyResend = new EarlyResend(
                 engine.options().resendsEarlyAfterLoss(),

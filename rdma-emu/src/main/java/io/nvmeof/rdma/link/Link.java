@@ -38,6 +38,11 @@ public interface Link extends AutoCloseable {
         return false;
     }
 
+    /** How many times slower than the clock the network behind it runs. */
+    default int slowdown() {
+        return 1;
+    }
+
     /** Which part of its address's traffic this link receives. */
     default Shard shard() {
         return Shard.WHOLE;

@@ -109,6 +109,7 @@ public final class ApiServer implements AutoCloseable {
         new ConnectRoutes(target).addTo(router);
         new StatusRoutes(target).addTo(router);
         new FaultRoutes(target).addTo(router);
+        new FabricRoutes(target).addTo(router);
         new VolumeRoutes(target.volumes(), dataFolder).addTo(router);
         recordings.add(new CaptureRoutes(FileKind.CAPTURE, target.capture()));
         recordings.add(new CaptureRoutes(FileKind.TRACE, target.trace()));

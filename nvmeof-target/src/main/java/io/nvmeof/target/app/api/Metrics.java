@@ -4,6 +4,7 @@ import io.netty.handler.codec.http.HttpResponseStatus;
 import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Counters;
 import io.nvmeof.target.app.runtime.ManagedTarget;
+import io.nvmeof.target.fabric.FabricStatus;
 import io.nvmeof.target.server.queue.CommandMeter;
 import io.nvmeof.target.server.queue.Latencies;
 import io.nvmeof.target.server.queue.Traffic;
@@ -56,6 +57,7 @@ final class Metrics {
         addLatency();
         addErrors();
         addControllers();
+        target.fabric().ifPresent(fabric -> addFabric(fabric.status()));
         target.rdmaCounters().forEach(this::addRdma);
         counters.values().forEach(counter -> families.metricSnapshot(counter.build()));
         ByteArrayOutputStream text = new ByteArrayOutputStream();
@@ -165,6 +167,31 @@ final class Metrics {
         families.metricSnapshot(gauge.build());
     }
 
+    private void addFabric(FabricStatus fabric) {
+        count(
+                "fabric_behind_seconds",
+                "Real time that the model has lost.",
+                Labels.EMPTY,
+                fabric.behindNs() / NS_PER_SECOND);
+        count("fabric_cnps", "Congestion notifications that adapters have sent.", Labels.EMPTY, fabric.cnps());
+        GaugeSnapshot.Builder queues =
+                GaugeSnapshot.builder().name(PREFIX + "fabric_queue_bytes").help("What waits at a port now.");
+        for (FabricStatus.Link link : fabric.links()) {
+            Labels labels = Labels.of("from", link.from(), "to", link.to());
+            queues.dataPoint(new GaugeDataPointSnapshot((double) link.queueBytes(), labels, null));
+            count("fabric_sent_bytes", "What a port has sent.", labels, link.sentBytes());
+            count(
+                    "fabric_paused_seconds",
+                    "The model's time for which a port was paused.",
+                    labels,
+                    link.pausedNs() / NS_PER_SECOND);
+            count("fabric_pause_frames", "PFC frames that a port has sent.", labels, link.pauseFrames());
+            count("fabric_marks", "Packets that a port has marked.", labels, link.marks());
+            count("fabric_drops", "Frames that were dropped at a port.", labels, link.drops());
+        }
+        families.metricSnapshot(queues.build());
+    }
+
     private void addRdma(Endpoint shared, List<Counters> devices) {
         // The ports of one address share its devices.
         Labels labels = Labels.of("device", shared.toString().replaceFirst(":0(?=$|[/?])", ""));
@@ -185,8 +212,12 @@ final class Metrics {
     }
 
     private void count(String name, String help, Labels labels, long value) {
+        count(name, help, labels, (double) value);
+    }
+
+    private void count(String name, String help, Labels labels, double value) {
         counters.computeIfAbsent(
                         name, _ -> CounterSnapshot.builder().name(PREFIX + name).help(help))
-                .dataPoint(new CounterDataPointSnapshot((double) value, labels, null, 0));
+                .dataPoint(new CounterDataPointSnapshot(value, labels, null, 0));
     }
 }

@@ -7,6 +7,7 @@ import io.nvmeof.rdma.loop.SideThreads;
 import io.nvmeof.target.app.config.ProcessConfig;
 import io.nvmeof.target.app.config.TargetConfig;
 import io.nvmeof.target.capture.Capture;
+import io.nvmeof.target.fabric.LiveFabric;
 import io.nvmeof.target.fault.FaultRule;
 import io.nvmeof.target.fault.Faults;
 import io.nvmeof.target.lab.capture.Recordings;
@@ -79,6 +80,7 @@ public final class ManagedTarget implements AutoCloseable {
     private final List<Worker> workers = new ArrayList<>();
     private final Recordings recordings = new Recordings();
     private final Ports ports;
+    private final LinkWrapper wrapper;
     private final Reconciler reconciler;
     private final Replacer replacer;
     private final VolumeManager volumes;
@@ -104,6 +106,7 @@ public final class ManagedTarget implements AutoCloseable {
             workers.add(new Worker(reactor, processor, faults));
         }
         faults.observeHits(recordings::onFault);
+        this.wrapper = wrapper;
         ports = new Ports(workers, process.udp(), wrapper, recordings);
         reconciler = new Reconciler(controlLoop, control.registry(), ports, process, editor);
         replacer = new Replacer(controlLoop, control.registry(), reconciler, editor);
@@ -142,6 +145,11 @@ public final class ManagedTarget implements AutoCloseable {
 
     public Faults faults() {
         return faults;
+    }
+
+    /** Empty unless a scenario lies between the target and its hosts. */
+    public Optional<LiveFabric> fabric() {
+        return Optional.ofNullable(wrapper.scenario());
     }
 
     public VolumeManager volumes() {
@@ -391,6 +399,7 @@ public final class ManagedTarget implements AutoCloseable {
         } finally {
             loops().reversed().forEach(Reactor::close);
             recordings.close();
+            wrapper.close();
             CloseHelper.closeAll(reconciler.devices());
         }
         return config();

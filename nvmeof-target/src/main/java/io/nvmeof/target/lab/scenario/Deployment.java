@@ -30,6 +30,7 @@ import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -62,13 +63,14 @@ final class Deployment {
         fabric = new Fabric(time, variant.topology(), random.nextLong());
     }
 
-    /** Plugs in every host and target, and connects each flow. */
-    void connect() {
+    /** Plugs in every host and target, and connects each flow that has no real end. */
+    void connect(Predicate<String> isReal) {
         for (Map.Entry<String, Adapter> entry : variant.targets().entrySet()) {
             ConnectionManager connections = plugIn(entry.getKey(), entry.getValue());
             LoopTarget target = new LoopTarget(devices.getLast().loop());
             targets.add(target);
             target.addSubsystem(NQN, List.of(new BlankDisk(DISK, new UUID(0, targets.size()))));
+            requireNonNull(target.registry().subsystem(NQN)).markSimulated();
             endpoints.put(entry.getKey(), target.listen(connections, Endpoint.DEFAULT_PORT));
         }
         variant.hosts().forEach((name, adapter) -> initiators.put(name, Initiator.on(plugIn(name, adapter))));
@@ -76,6 +78,9 @@ final class Deployment {
             List<FlowRun> flows = new ArrayList<>();
             for (String host : job.hosts()) {
                 for (String target : job.targets()) {
+                    if (isReal.test(host) || isReal.test(target)) {
+                        continue;
+                    }
                     // One at a time, so that setting up congests nothing.
                     FlowRun flow = connect(job, host, target);
                     time.runUntil(() -> !flow.isConnecting(), PATIENCE);

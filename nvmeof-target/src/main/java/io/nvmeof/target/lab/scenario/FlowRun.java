@@ -63,7 +63,7 @@ final class FlowRun {
     }
 
     /** Starts or stops a load that has no end, as the background of a live fabric. */
-    void setRunning(boolean running, long seed) throws IOException {
+    void setRunning(boolean running, long seed) {
         if (generator != null) {
             generator.stop();
             commandsOfEarlierLoads = completedCommands();
@@ -74,7 +74,11 @@ final class FlowRun {
                     .withWarmUp(Duration.ZERO)
                     .withSeed(seed);
             Controller connected = controller.resultNow();
-            generator = new LoadGenerator(connected, connected.namespace(1), workload);
+            try {
+                generator = new LoadGenerator(connected, connected.namespace(1), workload);
+            } catch (IOException misfit) {
+                throw new IllegalArgumentException(misfit.getMessage(), misfit);
+            }
             result = generator.start();
         }
     }

@@ -33,7 +33,7 @@ record Job(
     private static final int MAX_QUEUES = 16;
 
     /** The usual one for RoCE, which falls in priority 3. */
-    private static final int DEFAULT_DSCP = 26;
+    static final int DEFAULT_DSCP = 26;
 
     static Job read(String name, Layers job, Set<String> hosts, Set<String> targets, long warmUpNs, long endNs) {
         job.allowKeys("host", "target", "rw", "bs", "depth", "queues", "dscp", "start", "stop");

@@ -4,6 +4,7 @@ import io.nvmeof.target.lab.report.Figures;
 import io.nvmeof.target.lab.report.Results;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.random.RandomGenerator;
 import org.HdrHistogram.Histogram;
 
 /** The flows of one workload, and their figures together. */
@@ -35,6 +36,11 @@ final class JobRun {
 
     List<FlowRun> flows() {
         return flows;
+    }
+
+    /** Starts or stops every flow, with no end in time. */
+    void setRunning(boolean running, RandomGenerator random) {
+        flows.forEach(flow -> flow.setRunning(running, random.nextLong()));
     }
 
     void sample(long intervalNs) {

@@ -20,7 +20,10 @@ public final class Profiles {
 
     /** Throws a {@link DocumentException} for a mistake in the file. */
     public static Profile read(Path file) {
-        Node root = Documents.read(file);
+        return read(Documents.read(file));
+    }
+
+    public static Profile read(Node root) {
         root.requireVersionUpTo(Scenario.FORMAT_VERSION);
         root.allowKeys(
                 Stream.concat(CableReader.KEYS.stream(), OWN_KEYS.stream()).toArray(String[]::new));

@@ -34,7 +34,7 @@ final class Simulation {
             throws IOException {
         Deployment deployment = new Deployment(variant, seed, capture);
         try {
-            deployment.connect();
+            deployment.connect(_ -> false);
             return new Simulation(variant, deployment).measure(onStep);
         } finally {
             deployment.close();

@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 
 /** One host's association with a subsystem: its queues, and its life from enable through reset to shutdown. */
 public final class Controller implements CommandQueue.Owner {
@@ -203,7 +204,7 @@ public final class Controller implements CommandQueue.Owner {
     public void failFatally(String cause) {
         if (!fatal && !ended) {
             fatal = true;
-            PeerLog.warn(this + " has failed: " + cause);
+            log(PeerLog::warn, this + " has failed: " + cause);
             closeIoQueues("its controller has failed");
         }
     }
@@ -236,7 +237,7 @@ public final class Controller implements CommandQueue.Owner {
         if (queueId == 0) {
             end(closure);
         } else if (!closure.orderly() && !ended) {
-            PeerLog.warn("dropped I/O queue " + queueId + " of " + this + ": " + closure.cause());
+            log(PeerLog::warn, "dropped I/O queue " + queueId + " of " + this + ": " + closure.cause());
         }
     }
 
@@ -254,7 +255,7 @@ public final class Controller implements CommandQueue.Owner {
 
     void start(long keepAliveMs) {
         keepAlive.setTimeoutMs(keepAliveMs);
-        PeerLog.info("connected " + this + " to " + subsystem.nqn());
+        log(PeerLog::info, "connected " + this + " to " + subsystem.nqn());
     }
 
     ControllerSnapshot snapshot() {
@@ -305,9 +306,9 @@ public final class Controller implements CommandQueue.Owner {
         events.reset();
         subsystem.remove(this);
         if (closure.orderly()) {
-            PeerLog.info("disconnected " + this + ": " + closure.cause());
+            log(PeerLog::info, "disconnected " + this + ": " + closure.cause());
         } else {
-            PeerLog.warn("dropped " + this + ": " + closure.cause());
+            log(PeerLog::warn, "dropped " + this + ": " + closure.cause());
         }
     }
 
@@ -320,8 +321,10 @@ public final class Controller implements CommandQueue.Owner {
         fatal = (configuration & unsupported) != 0;
         ready = !fatal && !ended;
         if (fatal) {
-            PeerLog.warn("cannot enable " + this + ": it asks for a command set, page size or arbitration that is not"
-                    + " offered");
+            log(
+                    PeerLog::warn,
+                    "cannot enable " + this + ": it asks for a command set, page size or arbitration that is not"
+                            + " offered");
         }
     }
 
@@ -385,5 +388,11 @@ public final class Controller implements CommandQueue.Owner {
             latestNs = Math.max(latestNs, queue.lastCommandNs());
         }
         return latestNs;
+    }
+
+    private void log(Consumer<String> level, String line) {
+        if (!subsystem.isSimulated()) {
+            level.accept(line);
+        }
     }
 }

@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 public final class Subsystem {
     private final Registry registry;
     private final String nqn;
+    private boolean simulated;
     private final Map<Integer, Controller> controllers = new LinkedHashMap<>();
     private String serial;
     private String model = SubsystemConfig.DEFAULT_MODEL;
@@ -44,6 +45,15 @@ public final class Subsystem {
         this.registry = registry;
         this.nqn = nqn;
         this.serial = serial;
+    }
+
+    /** Its hosts are part of a simulation, and so stay out of the log. */
+    public void markSimulated() {
+        simulated = true;
+    }
+
+    boolean isSimulated() {
+        return simulated;
     }
 
     public String nqn() {

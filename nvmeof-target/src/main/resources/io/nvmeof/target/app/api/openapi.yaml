@@ -292,6 +292,118 @@ paths:
           description: Begun
           content: {application/json: {schema: {$ref: '#/components/schemas/Volume'}}}
         default: {$ref: '#/components/responses/Error'}
+  /v1/fabric:
+    get:
+      summary: Show the live fabric. Without a scenario the answer is 404.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Fabric'}}}
+        default: {$ref: '#/components/responses/Error'}
+    patch:
+      summary: Start the network afresh as another variant. Real connections carry on.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/FabricVariant'}}}}
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Fabric'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/fabric/settings/{key}:
+    parameters:
+      - {name: key, in: path, required: true, schema: {type: string}}
+    put:
+      summary: Start the network afresh with one setting changed, such as switch.pfc.xoff.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/FabricSetting'}}}}
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Fabric'}}}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      summary: Take a changed setting back.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Fabric'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/fabric/links:
+    get:
+      summary: List each direction of each link.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/FabricLink'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/fabric/links/{first}/{second}/down:
+    parameters:
+      - {name: first, in: path, required: true, schema: {type: string}}
+      - {name: second, in: path, required: true, schema: {type: string}}
+    post:
+      summary: Take a link down.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Fabric'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/fabric/links/{first}/{second}/up:
+    parameters:
+      - {name: first, in: path, required: true, schema: {type: string}}
+      - {name: second, in: path, required: true, schema: {type: string}}
+    post:
+      summary: Bring a link up again.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Fabric'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/fabric/workloads:
+    get:
+      summary: List the simulated traffic.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/FabricWorkload'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/fabric/workloads/{workload}/start:
+    parameters:
+      - {name: workload, in: path, required: true, schema: {type: string}}
+    post:
+      summary: Start a workload.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Fabric'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/fabric/workloads/{workload}/stop:
+    parameters:
+      - {name: workload, in: path, required: true, schema: {type: string}}
+    post:
+      summary: Stop a workload.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Fabric'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/fabric/adapters/{adapter}/storm:
+    parameters:
+      - {name: adapter, in: path, required: true, schema: {type: string}}
+    post:
+      summary: Make a host or target send a pause storm.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Fabric'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/fabric/adapters/{adapter}/calm:
+    parameters:
+      - {name: adapter, in: path, required: true, schema: {type: string}}
+    post:
+      summary: End a pause storm.
+      responses:
+        '200':
+          description: Done
+          content: {application/json: {schema: {$ref: '#/components/schemas/Fabric'}}}
+        default: {$ref: '#/components/responses/Error'}
   /v1/ports:
     get:
       summary: List ports.
@@ -675,6 +787,55 @@ components:
         failure: {type: string, description: Why the last flattening stopped short.}
         problem: {type: string, description: Why it cannot be served.}
         state: {type: string, description: 'Its progress, problem or failure in words, or else ready.'}
+    Fabric:
+      type: object
+      description: Counts and times start anew when the variant or a setting changes.
+      properties:
+        title: {type: string}
+        variant: {type: string}
+        variants: {type: array, items: {type: string}}
+        settings: {type: object, additionalProperties: {type: string}}
+        time-scale: {type: integer, description: How many times slower than the clock the model runs.}
+        model-ns: {type: integer, description: 'How long the model has run, on its own clock.'}
+        behind-ns: {type: integer, description: The real time that the model has lost because the CPU could not keep up.}
+        cnps: {type: integer}
+        nodes:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              kind: {enum: [host, target, switch]}
+              real: {type: boolean}
+              storming: {type: boolean}
+              queue-bytes: {type: integer, description: What a real end has sent and its adapter still holds.}
+        links: {type: array, items: {$ref: '#/components/schemas/FabricLink'}}
+        workloads: {type: array, items: {$ref: '#/components/schemas/FabricWorkload'}}
+    FabricLink:
+      type: object
+      description: One direction of a link, as its sending port sees it.
+      properties:
+        from: {type: string}
+        to: {type: string}
+        rate: {type: integer, description: In bits a second of the model's time.}
+        up: {type: boolean}
+        queue-bytes: {type: integer}
+        sent-bytes: {type: integer}
+        paused-ns: {type: integer, description: The model's time for which the other end has held it back.}
+        pause-frames: {type: integer}
+        marks: {type: integer}
+        drops: {type: integer}
+    FabricWorkload:
+      type: object
+      properties: {name: {type: string}, running: {type: boolean}, bytes: {type: integer}}
+    FabricVariant:
+      type: object
+      required: [variant]
+      properties: {variant: {type: string}}
+    FabricSetting:
+      type: object
+      required: [value]
+      properties: {value: {type: string, description: 'YAML, as in the file.'}}
     NewVolume:
       type: object
       required: [name, size]

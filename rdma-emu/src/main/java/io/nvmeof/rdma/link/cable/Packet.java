@@ -7,8 +7,10 @@ import io.nvmeof.rdma.wire.Bth;
 import io.nvmeof.rdma.wire.Ethernet;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.function.Consumer;
 import org.agrona.BitUtil;
 import org.agrona.collections.Hashing;
+import org.jspecify.annotations.Nullable;
 
 /** A frame under way, or a PFC frame. It belongs to one queue at a time, and goes back to its pool at the end. */
 public final class Packet {
@@ -34,6 +36,11 @@ public final class Packet {
 
     /** The index of the adapter that it is bound for. */
     public int destination;
+
+    /** For a real end's packet: the adapter that it came from, and where it goes when it leaves the model. */
+    public int origin;
+
+    public @Nullable Consumer<Packet> exit;
 
     /** The priorities that a PFC frame speaks of, and zero in any other. */
     public int pfcPriorities;
@@ -80,6 +87,7 @@ public final class Packet {
                 ^ (frame.destinationLow() << Integer.SIZE)
                 ^ Bth.destination(frame.header());
         destination = adapterOf(frame.destinationLow());
+        exit = null;
         pfcPriorities = 0;
         priority = 0;
     }

@@ -63,6 +63,11 @@ public final class TappedLink extends BaseLink {
     }
 
     @Override
+    public int slowdown() {
+        return inner.slowdown();
+    }
+
+    @Override
     public boolean batchesRuns() {
         return inner.batchesRuns();
     }

@@ -28,6 +28,7 @@ final class CtlVerbs {
                 subsystem(),
                 namespace(),
                 VolumeVerbs.noun(),
+                FabricVerbs.noun(),
                 port(),
                 host(),
                 referral(),

@@ -1,9 +1,7 @@
 package io.nvmeof.target.app.cli.serve;
 
-import io.nvmeof.rdma.fabric.Profile;
 import io.nvmeof.target.app.cli.shared.UsageException;
 import io.nvmeof.target.app.runtime.LinkWrapper;
-import io.nvmeof.target.lab.scenario.Profiles;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
@@ -13,8 +11,10 @@ import picocli.CommandLine.Option;
 final class FabricMixin {
     @Option(
             names = "--fabric",
-            paramLabel = "PROFILE",
-            description = "A YAML file with a rate, delay and loss to put between RoCEv2 hosts and the target.")
+            paramLabel = "FILE",
+            description =
+                    "A scenario with a live section, or a profile of one link, to put between RoCEv2 hosts and the"
+                            + " target.")
     private @Nullable Path file;
 
     /** How many reactors to have, if so many were chosen. */
@@ -24,7 +24,7 @@ final class FabricMixin {
             return chosen;
         }
         if (chosen != null && chosen > 1) {
-            throw new UsageException("--fabric is one line, which only one reactor can serve; use --reactors 1");
+            throw new UsageException("--fabric is one network, which only one reactor can serve; use --reactors 1");
         }
         return 1;
     }
@@ -34,8 +34,8 @@ final class FabricMixin {
             return LinkWrapper.NONE;
         }
 
-        Profile profile = Profiles.read(file);
-        err.println("fabric: " + Profiles.describe(profile) + ", for RoCEv2 only");
-        return profile::inFrontOf;
+        LinkWrapper wrapper = LinkWrapper.read(file);
+        err.println("fabric: " + wrapper.describe() + ", for RoCEv2 only");
+        return wrapper;
     }
 }

@@ -1,0 +1,200 @@
+package io.nvmeof.target.embed;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.nvmeof.target.fabric.FabricStatus;
+import io.nvmeof.target.fabric.LiveFabric;
+import io.nvmeof.target.host.Command;
+import io.nvmeof.target.host.Controller;
+import io.nvmeof.target.spec.Transport;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** A real initiator and the real target, with a scenario between their sockets. */
+class LiveFabricTest {
+    private static final String SCENARIO = """
+        duration: 1ms
+        link: {rate: 10G}
+        switch: {pfc: {xoff: 64KiB, xon: 48KiB}}
+        hosts: [reader, real]
+        targets: [t1..2, disk]
+        switches: [s]
+        links:
+          reader -- s:
+          real -- s: {rate: 1G}
+          t1..2 -- s:
+          disk -- s:
+        workloads:
+          incast: {host: reader, target: t1..2}
+          replaced: {host: real, target: disk}
+        variants:
+          pfc:
+          dcqcn: {switch: {ecn: {kmin: 4k, kmax: 32k, pmax: 50%}}, nic: {dcqcn: on}}
+        """;
+    private static final String LIVE = "live: {target: disk, hosts: {real: any}, time-scale: 10}";
+
+    @TempDir
+    Path folder;
+
+    private EmbeddedTarget target;
+    private LiveFabric fabric;
+
+    @AfterEach
+    void close() throws IOException {
+        if (target != null) {
+            target.close();
+        }
+    }
+
+    @Test
+    void aRealHostsDataIsPausedNotLostAndItsConnectionOutlivesAChangeOfVariant() throws IOException {
+        start(LIVE);
+        Controller host = target.connect();
+        roundTrip(host, 1);
+        assertThat(link("disk", "s").pausedNs()).isPositive();
+        assertThat(link("s", "real").marks()).isZero();
+        assertThat(fabric.status().links())
+                .allSatisfy(link -> assertThat(link.drops()).isZero());
+
+        fabric.setRunning("incast", false);
+        fabric.choose("dcqcn");
+        roundTrip(host, 2);
+        assertThat(link("s", "real").marks()).isPositive();
+        assertThat(fabric.status().cnps()).isPositive();
+        assertThat(fabric.status().workloads())
+                .singleElement()
+                .isEqualTo(new FabricStatus.Workload("incast", false, 0));
+    }
+
+    @Test
+    void simulatedTrafficStopsAndStarts() throws IOException {
+        start(LIVE);
+        await().until(() -> link("t1", "s").pausedNs() > 0);
+
+        fabric.setRunning("incast", false);
+        await().until(() -> link("s", "reader").queueBytes() == 0);
+        long bytes = fabric.status().workloads().getFirst().bytes();
+
+        fabric.setRunning("incast", true);
+        await().until(() -> fabric.status().workloads().getFirst().bytes() > bytes + (2 << 20));
+    }
+
+    @Test
+    void aPauseStormHoldsACommandUntilItEnds() throws IOException {
+        start(LIVE);
+        Controller host = target.connect();
+        fabric.setStorming("real", true);
+        await().until(() -> link("s", "real").pausedNs() > 0);
+
+        CompletableFuture<Command> done = read(host);
+        await().until(() -> link("s", "real").queueBytes() > 0);
+        assertThat(done).isNotDone();
+
+        fabric.setStorming("real", false);
+        assertThat(done.join().succeeded()).isTrue();
+    }
+
+    @Test
+    void aLinkThatIsDownStaysDownThroughAChangedSetting() throws IOException {
+        start(LIVE);
+        Controller host = target.connect();
+        fabric.setUp("s", "real", false);
+        fabric.set("links.disk -- s.rate", "25G");
+
+        CompletableFuture<Command> done = read(host);
+        await().until(() -> link("real", "s").drops() > 0);
+        assertThat(done).isNotDone();
+        assertThat(link("disk", "s").bitsPerSecond()).isEqualTo(25_000_000_000L);
+
+        fabric.setUp("real", "s", true);
+        assertThat(done.join().succeeded()).isTrue();
+    }
+
+    @Test
+    void aHostWithAnotherAddressIsNotInTheFabric() throws IOException {
+        start("live: {target: disk, hosts: {real: [192.0.2.7, '2001:db8::7']}, time-scale: 10}");
+        roundTrip(target.connect(), 1);
+        assertThat(link("real", "s").sentBytes()).isZero();
+    }
+
+    @Test
+    void aMistakeChangesNothing() throws IOException {
+        start(LIVE);
+        assertThatThrownBy(() -> fabric.set("switch.pfc.xof", "1M"))
+                .hasMessageContainingAll("switch.pfc.xof=1M", "xoff");
+        assertThatThrownBy(() -> fabric.set("hosts.real.roce", "v1")).isInstanceOf(IllegalArgumentException.class);
+        assertThatThrownBy(() -> fabric.set("live.time-scale", "1")).hasMessageContaining("live");
+        assertThatThrownBy(() -> fabric.choose("dcqn")).hasMessageContaining("dcqcn");
+        assertThatThrownBy(() -> fabric.setRunning("replaced", true)).hasMessageContaining("no simulated workload");
+        assertThatThrownBy(() -> fabric.setUp("real", "disk", false)).hasMessageContaining("no link joins");
+        assertThatThrownBy(() -> fabric.setStorming("s", true)).hasMessageContaining("no host or target");
+        assertThat(fabric.status().settings()).isEmpty();
+        assertThat(fabric.status().variant()).isEqualTo("pfc");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        seed: 1                                                       | say where the real ends attach
+        'live: {target: reader, hosts: {real: any}}'                  | no target called
+        'live: {target: disk, hosts: {disk: any}}'                    | no host called
+        'live: {target: disk}'                                        | name 1 to 16 hosts
+        'live: {target: disk, hosts: {real: pc}}'                     | expected an IP address
+        'live: {target: disk, hosts: {real: any, reader: any}}'       | another host has
+        'live: {target: disk, hosts: {real: any}, time-scale: 0}'     | time-scale
+        """)
+    void aLiveSectionThatCannotWorkIsRefused(String live, String cause) {
+        assertThatThrownBy(() -> start(live)).hasMessageContainingAll("fabric.yaml", cause);
+    }
+
+    @Test
+    void itTellsWhenItFallsBehindTheClock() throws IOException {
+        start("live: {target: disk, hosts: {real: any}}");
+        fabric.set("link.rate", "400G");
+        await().until(() -> fabric.status().behindNs() > 0);
+        roundTrip(target.connect(), 1);
+    }
+
+    private void start(String live) throws IOException {
+        Path file = Files.writeString(folder.resolve("fabric.yaml"), SCENARIO + live);
+        target = EmbeddedTarget.builder()
+                .memory(1 << 20)
+                .listen(Transport.RDMA)
+                .fabric(file)
+                .start();
+        fabric = target.fabric();
+    }
+
+    private FabricStatus.Link link(String from, String to) {
+        return fabric.status().links().stream()
+                .filter(link -> link.from().equals(from) && link.to().equals(to))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    private static CompletableFuture<Command> read(Controller host) throws IOException {
+        return host.ioQueues()
+                .getFirst()
+                .executeAsync(
+                        new Command().read(host.namespace(1), 0, Arena.ofAuto().allocate(4096)));
+    }
+
+    private static void roundTrip(Controller host, long seed) throws IOException {
+        byte[] written = new byte[512 << 10];
+        new SplittableRandom(seed).nextBytes(written);
+        host.namespace(1).write(0, written);
+        byte[] read = new byte[written.length];
+        host.namespace(1).read(0, read);
+        assertThat(read).isEqualTo(written);
+    }
+}
