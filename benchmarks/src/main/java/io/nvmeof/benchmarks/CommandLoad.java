@@ -32,7 +32,11 @@ final class CommandLoad implements AutoCloseable {
 
     /** The transport is {@code in-process}, {@code rdma} or {@code tcp}. The disk is a mapped image, all cached. */
     CommandLoad(String transport, int mebibytes, int depth) throws IOException {
-        TargetBuilder builder = EmbeddedTarget.builder().file(Disk.newImagePath(), Disk.options("mapped", mebibytes));
+        this(EmbeddedTarget.builder(), transport, mebibytes, depth);
+    }
+
+    CommandLoad(TargetBuilder builder, String transport, int mebibytes, int depth) throws IOException {
+        builder.file(Disk.newImagePath(), Disk.options("mapped", mebibytes));
         if (!transport.equals("in-process")) {
             builder.listen(Transport.valueOf(transport.toUpperCase(Locale.ROOT)));
         }
@@ -48,6 +52,10 @@ final class CommandLoad implements AutoCloseable {
         for (int i = 0; i < depth; i++) {
             commands.add(new Command().data(Defaults.offHeap(Disk.BLOCK_BYTES)));
         }
+    }
+
+    EmbeddedTarget target() {
+        return target;
     }
 
     /** Runs {@link #COMMANDS} commands. */
