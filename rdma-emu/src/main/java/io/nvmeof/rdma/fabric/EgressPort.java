@@ -1,8 +1,6 @@
 package io.nvmeof.rdma.fabric;
 
-import io.nvmeof.rdma.fabric.topology.Ecn;
-import io.nvmeof.rdma.fabric.topology.Pfc;
-import io.nvmeof.rdma.fabric.topology.Qos;
+import io.nvmeof.rdma.fabric.topology.PortSpec;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.cable.Cable;
 import io.nvmeof.rdma.link.cable.DropCause;
@@ -25,13 +23,10 @@ final class EgressPort {
         default void onIdle() {}
     }
 
-    /** How a port treats its queues. */
-    record Policy(Qos qos, Pfc pfc, Ecn ecn) {}
-
     private final Agenda agenda;
     private final PacketPool pool;
     private final Cable cable;
-    private final Policy policy;
+    private final PortSpec spec;
     private final Owner owner;
     private final EgressQueues queues;
     private final PauseTimers pauses;
@@ -48,15 +43,15 @@ final class EgressPort {
     private int prioritiesToAnnounce;
     private int prioritiesHeldBack;
 
-    EgressPort(Agenda agenda, PacketPool pool, Cable cable, Policy policy, Owner owner) {
+    EgressPort(Agenda agenda, PacketPool pool, Cable cable, PortSpec spec, Owner owner) {
         this.agenda = agenda;
         this.pool = pool;
         this.cable = cable;
-        this.policy = policy;
+        this.spec = spec;
         this.owner = owner;
         nsPerByte = cable.spec().nsPerByte();
-        queues = new EgressQueues(policy.qos());
-        pauses = new PauseTimers(agenda, policy.pfc().watchdogNs(), this::transmit, this::discardQueue);
+        queues = new EgressQueues(spec.qos());
+        pauses = new PauseTimers(agenda, spec.pfc().watchdogNs(), this::transmit, this::discardQueue);
         meter = new Meter(pauses, queues);
         wire = new Wire(agenda, cable, meter::countDrop);
         wireFree = agenda.newAlarm(this::transmit);
@@ -64,6 +59,10 @@ final class EgressPort {
 
     Cable cable() {
         return cable;
+    }
+
+    PortSpec spec() {
+        return spec;
     }
 
     Meter meter() {
@@ -126,7 +125,7 @@ final class EgressPort {
 
     /** Takes a PFC frame from the other end. It binds only the priorities that are lossless here too. */
     void obey(Packet pfcFrame) {
-        int priorities = pfcFrame.pfcPriorities & policy.pfc().priorities();
+        int priorities = pfcFrame.pfcPriorities & spec.pfc().priorities();
         for (int left = priorities; left != 0; left &= left - 1) {
             int priority = Integer.numberOfTrailingZeros(left);
             if (Ethernet.includes(pfcFrame.pausedPriorities, priority)) {
@@ -163,7 +162,7 @@ final class EgressPort {
             meter.countDrop(DropCause.MODEL_MEMORY);
         } else {
             packet.becomePfcFrame(
-                    prioritiesToAnnounce, prioritiesHeldBack, policy.pfc().quanta());
+                    prioritiesToAnnounce, prioritiesHeldBack, spec.pfc().quanta());
             meter.pauseFrames++;
             if ((prioritiesToAnnounce & prioritiesHeldBack) != 0) {
                 meter.pausesSent++;
@@ -183,7 +182,7 @@ final class EgressPort {
             return;
         }
         Packet packet = queues.remove(priority);
-        if (packet.isMarkable() && policy.ecn().marks(queues.bytes(priority), cable.random())) {
+        if (packet.isMarkable() && spec.ecn().get(priority).marks(queues.bytes(priority), cable.random())) {
             packet.mark();
             meter.marks++;
         }

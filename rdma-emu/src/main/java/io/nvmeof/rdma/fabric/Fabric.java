@@ -3,7 +3,6 @@ package io.nvmeof.rdma.fabric;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.rdma.fabric.topology.Qos;
-import io.nvmeof.rdma.fabric.topology.Routes;
 import io.nvmeof.rdma.fabric.topology.SwitchSpec;
 import io.nvmeof.rdma.fabric.topology.Topology;
 import io.nvmeof.rdma.link.Link;
@@ -37,6 +36,7 @@ public final class Fabric {
     private final List<CableEnd> cableEnds = new ArrayList<>();
     private final VirtualTime time;
     private final Topology topology;
+    private final Routing routing;
 
     public Fabric(VirtualTime time, Topology topology, long seed) {
         this.time = time;
@@ -48,11 +48,11 @@ public final class Fabric {
             }
         }
         topology.adapters().forEach(this::addAdapter);
-        Routes routes = new Routes(topology);
-        topology.switches().forEach((name, spec) -> {
-            int index = topology.indexOf(name);
-            nodes.put(name, new Switch(time.agenda(), pool, spec, cablesAt(name), routes, index, random.nextLong()));
-        });
+        routing = new Routing(time, topology);
+        for (String name : topology.switches().keySet()) {
+            nodes.put(
+                    name, new Switch(time.agenda(), pool, topology, name, cablesAt(name), routing, random.nextLong()));
+        }
         for (Topology.Span span : topology.spans()) {
             connect(span, span.first(), span.second());
             connect(span, span.second(), span.first());
@@ -72,6 +72,7 @@ public final class Fabric {
     /** Takes one of the topology's cables down, or lets it come up again. */
     public void setDown(Topology.Span span, boolean down) {
         requireNonNull(cables.get(span)).setDown(down);
+        routing.setDown(span, down);
     }
 
     Nic nic(String adapter) {
@@ -94,6 +95,7 @@ public final class Fabric {
     /** Cables are faultless until this call, and the times of their faults count from it. */
     public void startFaults() {
         cables.values().forEach(cable -> cable.startFaults(time.nowNs()));
+        routing.startFaults();
     }
 
     /** From now on the data of RDMA WRITEs and READs arrives as zeros. Carrying it would take much of a run's time. */
@@ -105,7 +107,7 @@ public final class Fabric {
     private void addAdapter(String name, Framing framing) {
         SwitchSpec neighbour =
                 topology.switches().get(topology.spansAt(name).getFirst().otherEnd(name));
-        Qos qos = neighbour == null ? Qos.DEFAULT : neighbour.qos();
+        Qos qos = neighbour == null ? Qos.DEFAULT : neighbour.portTo(name).qos();
         nodes.put(
                 name, new Nic(time, pool, nodes.size(), framing, cablesAt(name).getFirst(), qos));
     }

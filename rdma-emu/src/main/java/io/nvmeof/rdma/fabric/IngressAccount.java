@@ -9,7 +9,7 @@ final class IngressAccount {
     private final Agenda agenda;
     private final EgressPort port;
     private final int priority;
-    private final Pfc pfc;
+    private final Pfc.Thresholds thresholds;
     private final SharedBuffer shared;
     private final long headroomLimitBytes;
     private final long refreshNs;
@@ -24,7 +24,7 @@ final class IngressAccount {
         this.agenda = agenda;
         this.port = port;
         this.priority = priority;
-        this.pfc = pfc;
+        thresholds = pfc.thresholds();
         this.shared = shared;
         headroomLimitBytes = pfc.headroomBytesFor(port.cable().spec());
         refreshNs = refreshNs(pfc, port.cable().spec());
@@ -38,7 +38,7 @@ final class IngressAccount {
 
     boolean tryAdmit(int bytes) {
         if (!refresh.isSet()) {
-            if (sharedBytes + bytes <= pfc.xoffBytes() && shared.tryTake(bytes)) {
+            if (!thresholds.pausesAt(sharedBytes + bytes, shared.freeBytes()) && shared.tryTake(bytes)) {
                 sharedBytes += bytes;
                 return true;
             }
@@ -60,7 +60,7 @@ final class IngressAccount {
         headroomBytes -= fromHeadroom;
         sharedBytes -= bytes - fromHeadroom;
         shared.give(bytes - fromHeadroom);
-        if (refresh.isSet() && headroomBytes == 0 && sharedBytes <= pfc.xonBytes()) {
+        if (refresh.isSet() && headroomBytes == 0 && thresholds.resumesAt(sharedBytes, shared.freeBytes())) {
             refresh.cancel();
             port.announce(priority, false);
         }

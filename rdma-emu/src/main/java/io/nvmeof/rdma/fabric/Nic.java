@@ -5,6 +5,7 @@ import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.fabric.topology.Ecn;
 import io.nvmeof.rdma.fabric.topology.Pfc;
+import io.nvmeof.rdma.fabric.topology.PortSpec;
 import io.nvmeof.rdma.fabric.topology.Qos;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.Shard;
@@ -27,8 +28,8 @@ final class Nic extends BaseLink implements FabricNode, EgressPort.Owner {
     private static final Gid FIRST_LINK_LOCAL_ADDRESS = Gid.parse("fe80::1");
 
     /** An adapter obeys whatever pause it is sent. */
-    private static final EgressPort.Policy POLICY =
-            new EgressPort.Policy(Qos.DEFAULT, new Pfc(ALL_PRIORITIES, 0, 0, 0, Pfc.MAX_QUANTA, 0), Ecn.OFF);
+    private static final PortSpec POLICY = PortSpec.of(
+            Qos.DEFAULT, new Pfc(ALL_PRIORITIES, Pfc.Thresholds.fixed(0, 0), 0, Pfc.MAX_QUANTA, 0), Ecn.OFF);
 
     private final Frame outgoing = new Frame();
     private final Loop loop;

@@ -4,6 +4,7 @@ import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.fabric.topology.Pfc;
+import io.nvmeof.rdma.fabric.topology.PortSpec;
 import io.nvmeof.rdma.fabric.topology.Qos;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.FrameHandler;
@@ -38,7 +39,7 @@ final class ProfiledLink extends ModelledLink {
         super(inner, loop);
         bufferBytes = profile.bufferBytes();
         cable = new Cable(profile.cable(), new SplittableRandom(profile.seed()));
-        EgressPort.Policy policy = new EgressPort.Policy(Qos.DEFAULT, Pfc.OFF, profile.ecn());
+        PortSpec policy = PortSpec.of(Qos.DEFAULT, Pfc.OFF, profile.ecn());
         EgressPort.Owner nobody = new EgressPort.Owner() {};
         outbound = new EgressPort(agenda, outboundPool, cable, policy, nobody);
         inbound = new EgressPort(agenda, new PacketPool(POOL_BYTES), cable, policy, nobody);

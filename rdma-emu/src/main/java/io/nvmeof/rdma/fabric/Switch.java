@@ -1,61 +1,61 @@
 package io.nvmeof.rdma.fabric;
 
-import io.nvmeof.rdma.fabric.topology.Pfc;
-import io.nvmeof.rdma.fabric.topology.Routes;
+import static java.util.Objects.requireNonNull;
+
+import io.nvmeof.rdma.fabric.topology.PortSpec;
 import io.nvmeof.rdma.fabric.topology.SwitchSpec;
+import io.nvmeof.rdma.fabric.topology.Topology;
 import io.nvmeof.rdma.link.cable.Cable;
 import io.nvmeof.rdma.link.cable.DropCause;
 import io.nvmeof.rdma.link.cable.Packet;
 import io.nvmeof.rdma.link.cable.PacketPool;
 import io.nvmeof.rdma.loop.Agenda;
 import io.nvmeof.rdma.wire.Ethernet;
-import java.util.Arrays;
 import java.util.List;
-import org.agrona.collections.Hashing;
 import org.jspecify.annotations.Nullable;
 
 /** Sorts what arrives into priorities, finds it a port and room in the buffer, or drops it. */
 final class Switch implements FabricNode, EgressPort.Owner {
-    private static final long GOLDEN_RATIO = 0x9E37_79B9_7F4A_7C15L;
 
     private final Agenda agenda;
-    private final SwitchSpec spec;
+    private final boolean router;
     private final SharedBuffer shared;
     private final EgressPort[] ports;
-    private final IngressAccount[][] accounts;
 
-    private final Routes routes;
+    /** For each port and priority. Those that are lossy have none. */
+    private final @Nullable IngressAccount[] accounts;
+
+    private final Routing routing;
+    private final Balancer balancer;
     private final int nodeIndex;
 
-    /** Without it, every tier of switches would make the same choice. */
-    private final long hashSalt;
-
+    /** There is a cable for each of the node's spans in the topology. */
     Switch(
             Agenda agenda,
             PacketPool pool,
-            SwitchSpec spec,
+            Topology topology,
+            String name,
             List<Cable> cables,
-            Routes routes,
-            int nodeIndex,
-            long hashSalt) {
+            Routing routing,
+            long seed) {
         this.agenda = agenda;
-        this.spec = spec;
-        this.routes = routes;
-        this.nodeIndex = nodeIndex;
-        this.hashSalt = hashSalt;
-        Pfc pfc = spec.pfc();
-        long reservedBytes = cables.stream()
-                .mapToLong(cable -> pfc.reservedBytesFor(cable.spec()))
-                .sum();
-        shared = new SharedBuffer(Math.max(0, spec.bufferBytes() - reservedBytes));
-        EgressPort.Policy policy = new EgressPort.Policy(spec.qos(), pfc, spec.ecn());
-        ports = cables.stream()
-                .map(cable -> new EgressPort(agenda, pool, cable, policy, this))
-                .toArray(EgressPort[]::new);
-        accounts = new IngressAccount[ports.length][Ethernet.PRIORITIES];
+        this.routing = routing;
+        SwitchSpec spec = requireNonNull(topology.switches().get(name));
+        router = spec.router();
+        nodeIndex = topology.indexOf(name);
+        balancer = new Balancer(spec.balancing(), seed);
+        shared = new SharedBuffer(Math.max(0, spec.bufferBytes() - topology.reservedBytes(name)));
+        ports = new EgressPort[cables.size()];
+        accounts = new IngressAccount[ports.length * Ethernet.PRIORITIES];
         for (int index = 0; index < ports.length; index++) {
-            EgressPort port = ports[index];
-            Arrays.setAll(accounts[index], priority -> new IngressAccount(agenda, port, priority, pfc, shared));
+            PortSpec port = topology.portOf(name, topology.spansAt(name).get(index));
+            ports[index] = new EgressPort(agenda, pool, cables.get(index), port, this);
+            for (int priority = 0; priority < Ethernet.PRIORITIES; priority++) {
+                if (Ethernet.includes(port.pfc().priorities(), priority)) {
+                    accounts[index * Ethernet.PRIORITIES + priority] =
+                            new IngressAccount(agenda, ports[index], priority, port.pfc(), shared);
+                }
+            }
         }
     }
 
@@ -66,7 +66,7 @@ final class Switch implements FabricNode, EgressPort.Owner {
 
     @Override
     public void receive(int portIndex, Packet packet) {
-        if (spec.router() && !packet.framing.routable()) {
+        if (router && !packet.framing.routable()) {
             ports[portIndex].drop(packet, DropCause.NOT_ROUTABLE);
             return;
         }
@@ -76,48 +76,48 @@ final class Switch implements FabricNode, EgressPort.Owner {
             return;
         }
         packet.ingressPort = portIndex;
-        packet.priority = spec.qos().priorityOf(packet.framing, packet.frame().trafficClass());
-        boolean lossless = isLossless(packet);
-        if (lossless ? accountOf(packet).tryAdmit(packet.frameBytes) : tryAdmitLossy(packet, egress)) {
+        packet.priority = ports[portIndex]
+                .spec()
+                .qos()
+                .priorityOf(packet.framing, packet.frame().trafficClass());
+        IngressAccount account = accountOf(packet);
+        if (account != null ? account.tryAdmit(packet.frameBytes) : tryAdmitLossy(packet, egress)) {
             egress.offer(packet);
         } else {
-            egress.drop(packet, lossless ? DropCause.HEADROOM_FULL : DropCause.BUFFER_FULL);
+            egress.drop(packet, account != null ? DropCause.HEADROOM_FULL : DropCause.BUFFER_FULL);
         }
     }
 
     @Override
     public void onDequeue(Packet packet) {
-        if (isLossless(packet)) {
-            accountOf(packet).release(packet.frameBytes);
+        IngressAccount account = accountOf(packet);
+        if (account != null) {
+            account.release(packet.frameBytes);
         } else {
             shared.give(packet.frameBytes);
         }
     }
 
-    private boolean isLossless(Packet packet) {
-        return Ethernet.includes(spec.pfc().priorities(), packet.priority);
-    }
-
-    private IngressAccount accountOf(Packet packet) {
-        return accounts[packet.ingressPort][packet.priority];
+    private @Nullable IngressAccount accountOf(Packet packet) {
+        return accounts[packet.ingressPort * Ethernet.PRIORITIES + packet.priority];
     }
 
     private boolean tryAdmitLossy(Packet packet, EgressPort egress) {
-        return egress.queuedBytes(packet.priority) < spec.alpha() * shared.freeBytes()
+        return egress.queuedBytes(packet.priority) < egress.spec().alpha() * shared.freeBytes()
                 && shared.tryTake(packet.frameBytes);
     }
 
-    /** A flow keeps to one port. While that is down it takes the next, and if all are down its frames are lost. */
+    /** While the chosen port is down a frame takes the next, and if all are down it is lost. */
     private @Nullable EgressPort route(Packet packet) {
         int adapter = packet.destination;
-        int[] choices = routes.ports(nodeIndex, adapter);
+        int[] choices = routing.ports(nodeIndex, adapter);
         if (choices.length == 0) {
             return null;
         }
         if (choices.length == 1) {
             return ports[choices[0]];
         }
-        int first = Math.floorMod(Hashing.hash(packet.routeHash * GOLDEN_RATIO + hashSalt), choices.length);
+        int first = Math.floorMod(balancer.numberFor(packet.routeHash, agenda.nowNs()), choices.length);
         for (int step = 0; step < choices.length; step++) {
             EgressPort port = ports[choices[(first + step) % choices.length]];
             if (port.cable().isUp(agenda.nowNs())) {

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 import com.sun.management.ThreadMXBean;
 import io.nvmeof.rdma.fabric.topology.Ecn;
 import io.nvmeof.rdma.fabric.topology.Pfc;
+import io.nvmeof.rdma.fabric.topology.PortSpec;
 import io.nvmeof.rdma.fabric.topology.Qos;
 import io.nvmeof.rdma.fabric.topology.SwitchSpec;
 import io.nvmeof.rdma.fabric.topology.Topology;
@@ -100,7 +101,7 @@ class FabricTest {
     @CsvSource({"40e9, 1000, 4096", "100e9, 50000, 4096", "800e9, 2000, 256", "10e9, 0, 1024"})
     void theHeadroomThatACableNeedsLosesNothing(double rate, long delayNs, int payloadBytes) {
         floodWithHeadroom(new CableSpec(rate, delayNs, 0, 9000, CableFaults.NONE), 1, payloadBytes);
-        assertThat(topology.switchProblems()).isEmpty();
+        assertThat(topology.switchProblems("s")).isEmpty();
         assertThat(outlet("a", "s").meter().pausedNs()).isPositive();
         assertThat(drops(DropCause.HEADROOM_FULL)).isZero();
         assertThat(talker("c").received).isEqualTo(1000);
@@ -109,14 +110,14 @@ class FabricTest {
     @Test
     void aTenthLessHeadroomIsReportedAndDrops() {
         floodWithHeadroom(new CableSpec(100e9, 50_000, 0, 9000, CableFaults.NONE), 0.9, 4096);
-        assertThat(topology.switchProblems()).singleElement().asString().contains("too little headroom");
+        assertThat(topology.switchProblems("s")).singleElement().asString().contains("too little headroom");
         assertThat(drops(DropCause.HEADROOM_FULL)).isPositive();
     }
 
     @ParameterizedTest
     @CsvSource({"200, false", "8, true"})
     void aPauseIsRepeatedInTimeUnlessItsQuantaAreTooFew(int quanta, boolean tooFew) {
-        addSwitch("s", new Pfc(1 << 3, 50_000, 20_000, Pfc.ENOUGH_HEADROOM, quanta, 0), Ecn.OFF);
+        addSwitch("s", new Pfc(1 << 3, Pfc.Thresholds.fixed(50_000, 20_000), Pfc.ENOUGH_HEADROOM, quanta, 0), Ecn.OFF);
         join("a", "s", CABLE);
         join("c", "s", cable(1e9, CableFaults.NONE));
         join("back", "s", CABLE);
@@ -125,7 +126,7 @@ class FabricTest {
         talker("back").send(talker("a"), Long.MAX_VALUE, 4096, 0);
         run(10);
         assertThat(drops(DropCause.HEADROOM_FULL) > 0).isEqualTo(tooFew);
-        assertThat(topology.switchProblems()).hasSize(tooFew ? 1 : 0);
+        assertThat(topology.switchProblems("s")).hasSize(tooFew ? 1 : 0);
     }
 
     @ParameterizedTest
@@ -133,7 +134,14 @@ class FabricTest {
     void aRingDeadlocksUnlessAWatchdogEmptiesIt(long watchdogNs) {
         for (int i = 0; i < 5; i++) {
             addSwitch(
-                    "s" + i, new Pfc(1 << 3, 30_000, 20_000, Pfc.ENOUGH_HEADROOM, Pfc.MAX_QUANTA, watchdogNs), Ecn.OFF);
+                    "s" + i,
+                    new Pfc(
+                            1 << 3,
+                            Pfc.Thresholds.fixed(30_000, 20_000),
+                            Pfc.ENOUGH_HEADROOM,
+                            Pfc.MAX_QUANTA,
+                            watchdogNs),
+                    Ecn.OFF);
         }
         for (int i = 0; i < 5; i++) {
             join("h" + i, "s" + i, CABLE);
@@ -230,7 +238,7 @@ class FabricTest {
     @ValueSource(booleans = {true, false})
     void aRouterForwardsOnlyRoceV2(boolean v2) {
         framing = new Framing(v2, false);
-        switches.put("r", new SwitchSpec(true, 1 << 20, 1, Qos.DEFAULT, Pfc.OFF, Ecn.OFF));
+        switches.put("r", new SwitchSpec(true, 1 << 20, PortSpec.of(Qos.DEFAULT, Pfc.OFF, Ecn.OFF)));
         join("a", "r", CABLE);
         join("b", "r", CABLE);
         build();
@@ -260,7 +268,10 @@ class FabricTest {
 
     @Test
     void hopsAllocateNothing() {
-        addSwitch("s", new Pfc(1 << 3, 50_000, 20_000, Pfc.ENOUGH_HEADROOM, 1000, 0), new Ecn(5000, 90_000, 0.1));
+        addSwitch(
+                "s",
+                new Pfc(1 << 3, Pfc.Thresholds.fixed(50_000, 20_000), Pfc.ENOUGH_HEADROOM, 1000, 0),
+                new Ecn(5000, 90_000, 0.1));
         Stream.of("a", "b", "c").forEach(name -> join(name, "s", CABLE));
         build();
         talker("a").send(talker("c"), Long.MAX_VALUE, 1024, LOSSLESS_DSCP);
@@ -275,7 +286,8 @@ class FabricTest {
 
     private void floodWithHeadroom(CableSpec cable, double share, int payloadBytes) {
         long headroomBytes = (long) (share * cable.neededHeadroomBytes());
-        addSwitch("s", new Pfc(1 << 3, 20_000, 10_000, headroomBytes, Pfc.MAX_QUANTA, 0), Ecn.OFF);
+        addSwitch(
+                "s", new Pfc(1 << 3, Pfc.Thresholds.fixed(20_000, 10_000), headroomBytes, Pfc.MAX_QUANTA, 0), Ecn.OFF);
         join("a", "s", cable);
         join("back", "s", cable);
         join("c", "s", new CableSpec(1e9, 0, 0, 9000, CableFaults.NONE));
@@ -302,7 +314,7 @@ class FabricTest {
     }
 
     private void addSwitch(String name, Pfc pfc, Ecn ecn) {
-        switches.put(name, new SwitchSpec(false, 6 << 20, 1, Qos.DEFAULT, pfc, ecn));
+        switches.put(name, new SwitchSpec(false, 6 << 20, PortSpec.of(Qos.DEFAULT, pfc, ecn)));
     }
 
     /** A name that is no switch's becomes an adapter. */

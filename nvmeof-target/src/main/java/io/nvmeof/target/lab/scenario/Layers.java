@@ -22,8 +22,17 @@ record Layers(List<Node> nodes) {
         return new Layers(Stream.concat(defaults.nodes.stream(), nodes.stream()).toList());
     }
 
+    /** Undoes {@link #over}. */
+    Layers without(Layers defaults) {
+        return new Layers(nodes.subList(defaults.nodes.size(), nodes.size()));
+    }
+
     Layers allowKeys(String... keys) {
-        mappings().forEach(node -> node.allowKeys(keys));
+        return allowKeys(List.of(), keys);
+    }
+
+    Layers allowKeys(List<String> keys, String... more) {
+        mappings().forEach(node -> node.allowKeys(keys, more));
         return this;
     }
 

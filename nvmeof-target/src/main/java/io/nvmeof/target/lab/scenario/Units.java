@@ -3,6 +3,7 @@ package io.nvmeof.target.lab.scenario;
 import io.nvmeof.target.document.Node;
 import io.nvmeof.target.lab.report.Figures;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -49,6 +50,11 @@ final class Units {
             throw node.error("the delay of a link is at most " + Figures.time((double) most.toNanos()));
         }
         return Math.round(metres * NS_PER_METRE);
+    }
+
+    /** For a quantity that can also be turned off. */
+    static boolean isOff(Node node) {
+        return List.of("off", "false", "no").contains(node.text().strip().toLowerCase(Locale.ROOT));
     }
 
     static long ns(Node node, Duration least, Duration most) {

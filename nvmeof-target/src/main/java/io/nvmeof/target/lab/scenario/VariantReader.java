@@ -1,8 +1,6 @@
 package io.nvmeof.target.lab.scenario;
 
-import io.nvmeof.rdma.fabric.topology.SwitchSpec;
 import io.nvmeof.rdma.fabric.topology.Topology;
-import io.nvmeof.rdma.link.cable.Framing;
 import io.nvmeof.target.document.Node;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -11,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Reads a scenario's network and workloads, with one variant laid over them. */
@@ -20,6 +17,7 @@ final class VariantReader {
             "duration",
             "warm-up",
             "run-anyway",
+            "convergence",
             "link",
             "switch",
             "nic",
@@ -35,8 +33,7 @@ final class VariantReader {
 
     private static final Duration MIN_DURATION = Duration.ofNanos(100_000);
     private static final Duration MAX_DURATION = Duration.ofSeconds(10);
-    private static final int MAX_HOSTS = 1024;
-    private static final int MAX_ADAPTERS = 1536;
+
     private static final int MAX_WORKLOADS = 16;
     private static final int MAX_FLOWS = 1024;
     private static final long MAX_OUTSTANDING_BYTES = 1L << 30;
@@ -44,32 +41,16 @@ final class VariantReader {
     private final String name;
     private final Layers root;
 
-    /** Every node's settings, whatever its kind. */
-    private final Map<String, Layers> nodes = new LinkedHashMap<>();
-
     VariantReader(String name, Layers root) {
         this.name = name;
         this.root = root;
     }
 
     Variant read() {
-        Map<String, Layers> hosts = declare("hosts", "nic", Map.of());
-        Map<String, Layers> targets = declare("targets", "nic", Map.of());
-        if (hosts.size() > MAX_HOSTS || nodes.size() > MAX_ADAPTERS) {
-            throw root.get(hosts.size() > MAX_HOSTS ? "hosts" : "targets")
-                    .error("a scenario has at most " + MAX_HOSTS + " hosts, and " + MAX_ADAPTERS
-                            + " hosts and targets together; use fewer");
-        }
-        Clos clos = Clos.read(root, List.copyOf(nodes.keySet()));
-        Map<String, Framing> framings = new LinkedHashMap<>();
-        nodes.forEach((node, nic) -> framings.put(node, Adapter.readFraming(nic)));
-        Map<String, SwitchSpec> switches = new LinkedHashMap<>();
-        declare("switches", "switch", clos.switches())
-                .forEach((node, spec) -> switches.put(node, SwitchReader.read(spec, false)));
-        declare("routers", "switch", Map.of())
-                .forEach((node, spec) -> switches.put(node, SwitchReader.read(spec, true)));
-        List<Topology.Span> spans = spans(clos, framings.keySet());
-        Topology topology = root.get("links").checked(() -> new Topology(framings, switches, spans));
+        NetworkReader network = new NetworkReader(root);
+        Map<String, Layers> hosts = network.hosts();
+        Map<String, Layers> targets = network.targets();
+        Topology topology = network.topology();
 
         long warmUpNs = root.get("warm-up").or(node -> Units.ns(node, Duration.ZERO, MAX_DURATION), 0L);
         long durationNs = Units.ns(root.get("duration"), MIN_DURATION, MAX_DURATION);
@@ -87,56 +68,6 @@ final class VariantReader {
                 warmUpNs,
                 durationNs,
                 problems);
-    }
-
-    private Map<String, Layers> declare(String key, String defaultsKey, Map<String, Layers> given) {
-        Map<String, Layers> declared = root.section(key).entries(given, Names::expand);
-        declared.replaceAll((_, own) -> own.over(root.section(defaultsKey)));
-        declared.forEach((node, settings) -> {
-            if (nodes.put(node, settings) != null) {
-                throw root.get(key).error("'" + node + "' is already the name of another kind of node");
-            }
-        });
-        if (nodes.size() > Names.MAX_NODES) {
-            throw root.get(key).error("a scenario has at most " + Names.MAX_NODES + " nodes; use fewer");
-        }
-        return declared;
-    }
-
-    private List<Topology.Span> spans(Clos clos, Set<String> adapters) {
-        Map<Names.Pair, Layers> links = root.section("links").entries(clos.links(), this::expandLink);
-        // A link that is written moves a host or a target from its place, and a switch that is off takes its links
-        // along.
-        Set<String> moved = links.keySet().stream()
-                .filter(pair -> !clos.links().containsKey(pair))
-                .flatMap(pair -> Stream.of(pair.first(), pair.second()))
-                .filter(adapters::contains)
-                .collect(Collectors.toSet());
-        clos.links().keySet().stream()
-                .filter(pair -> moved.contains(pair.first())
-                        || !nodes.containsKey(pair.first())
-                        || !nodes.containsKey(pair.second()))
-                .forEach(links::remove);
-        if (links.size() > Names.MAX_LINKS) {
-            Node place = clos.links().size() > Names.MAX_LINKS ? clos.place() : root.get("links");
-            throw place.error("makes " + links.size() + " links, and a scenario has at most " + Names.MAX_LINKS
-                    + "; use fewer switches");
-        }
-        List<Topology.Span> spans = new ArrayList<>();
-        links.forEach((pair, own) -> {
-            Layers link = own.over(root.section("link")).allowKeys(CableReader.KEYS.toArray(String[]::new));
-            spans.add(new Topology.Span(pair.first(), pair.second(), CableReader.read(link)));
-        });
-        return spans;
-    }
-
-    private List<Names.Pair> expandLink(String written) {
-        List<Names.Pair> pairs = Names.expandLink(written);
-        for (Names.Pair pair : pairs) {
-            Names.require(pair.first(), nodes.keySet(), "node");
-            Names.require(pair.second(), nodes.keySet(), "node");
-        }
-        return pairs;
     }
 
     private List<Job> jobs(Set<String> hosts, Set<String> targets, long warmUpNs, long endNs) {
@@ -165,7 +96,9 @@ final class VariantReader {
                         .flatMap(host -> job.targets().stream().map(target -> topology.pathProblem(host, target)))
                         .flatMap(Optional::stream)
                         .limit(1));
-        return Stream.concat(ofPaths, topology.switchProblems().stream())
+        return Stream.concat(
+                        ofPaths,
+                        topology.switches().keySet().stream().flatMap(name -> topology.switchProblems(name).stream()))
                 .distinct()
                 .toList();
     }

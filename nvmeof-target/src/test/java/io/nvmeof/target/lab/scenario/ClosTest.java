@@ -7,6 +7,7 @@ import io.nvmeof.rdma.fabric.topology.Topology;
 import io.nvmeof.target.lab.report.Results;
 import java.io.IOException;
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class ClosTest {
@@ -54,7 +55,7 @@ class ClosTest {
         assertThat(topology.switches().keySet())
                 .hasSize(320)
                 .allMatch(name -> topology.spansAt(name).size() == 16);
-        Routes routes = new Routes(topology);
+        Routes routes = new Routes(topology, Set.of());
         assertThat(countPaths(topology, routes, "h1", "t")).isEqualTo(64);
         assertThat(countPaths(topology, routes, "h1", "h9")).isEqualTo(8);
         assertThat(countPaths(topology, routes, "h1", "h8")).isOne();
@@ -70,6 +71,22 @@ class ClosTest {
             workload: {bs: 512, depth: 1}
             """).results().variants().getFirst();
         assertThat(run.workloads().getFirst().latencyUs().p50()).isBetween(24.0, 24.1);
+    }
+
+    @Test
+    void aDeadUplinkCostsTheConvergenceTimeAndNotTheConnection() throws IOException {
+        Results.Run run = Scenarios.run("""
+            duration: 30ms
+            hosts: h1..4
+            targets: t1..4
+            leaf-spine: {leaves: 2, spines: 2}
+            link: {rate: 1G}
+            links: {leaf2 -- spine1: {flaps: {at: 1ms, for: 1h}}}
+            workloads: {w: {host: h1..4, target: t1..4, bs: 4k, depth: 1}}
+            """).results().variants().getFirst();
+        Results.Load converging = run.workloads().getFirst();
+        assertThat(converging.errors()).isZero();
+        assertThat(converging.latencyUs().max()).isBetween(10_000.0, 35_000.0);
     }
 
     private static int countPaths(Topology topology, Routes routes, String from, String to) {

@@ -58,6 +58,15 @@ class ScenarioTest {
         switch: {pfc: {xoff: 10k, xon: 20k}}                   | xon: is above xoff
         switch: {ecn: {kmin: 1M}}                              | is above kmax
         switch: {weights: {8: 1}}                              | a number from 0 to 7
+        switch: {pfc: {alpha: 1/0}}                            | goes from 1/128 to 128
+        switch: {ports: {hh: {pfc: on}}}                       | there is no node called 'hh'
+        switch: {ports: {h: {buffer: 1M}}}                     | unknown key 'buffer'
+        switches: {s: {ports: {s: {pfc: on}}}}                 | s has no link to s
+        switch: {ports: {t: {pfc: {headroom: 1k}}}}            | can still arrive from t
+        switch: {ecn: {priorities: 3, classes: {5: on}}}       | add 5 to 'priorities'
+        switch: {ecn: {classes: {8: on}}}                      | unknown key '8'
+        switch: {balance: spary}                               | did you mean 'spray'?
+        convergence: 2h                                        | convergence: goes from 0
         switch: {pcf: on}                                      | did you mean 'pfc'?
         switch: {pfc: maybe}                                   | expected keys with values
         hosts: {h: {roce: v1}}                                 | different versions of RoCE

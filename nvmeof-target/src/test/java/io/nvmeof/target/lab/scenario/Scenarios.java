@@ -41,4 +41,11 @@ final class Scenarios {
                 .isEmpty();
         return runs;
     }
+
+    static Results.Direction link(Results.Run run, String from, String to) {
+        return run.links().stream()
+                .filter(link -> link.from().equals(from) && link.to().equals(to))
+                .findFirst()
+                .orElseThrow();
+    }
 }

@@ -1,16 +1,19 @@
 package io.nvmeof.rdma.fabric.topology;
 
+import static java.util.Objects.requireNonNull;
+
 import io.nvmeof.rdma.PathMtu;
+import io.nvmeof.rdma.link.cable.CableSpec;
 import io.nvmeof.rdma.wire.Bth;
 import io.nvmeof.rdma.wire.Ethernet;
 import io.nvmeof.rdma.wire.Reth;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Finds what cannot work in a topology, without running it. */
 final class Diagnosis {
@@ -19,19 +22,16 @@ final class Diagnosis {
 
     Diagnosis(Topology topology) {
         this.topology = topology;
-        routes = new Routes(topology);
+        routes = new Routes(topology, Set.of());
     }
 
-    List<String> ofSwitches() {
-        List<String> problems = new ArrayList<>();
-        topology.switches().forEach((name, spec) -> {
-            if (spec.pfc().priorities() != 0) {
-                ofHeadroom(name, spec.pfc()).ifPresent(problems::add);
-                ofQuanta(name, spec.pfc()).ifPresent(problems::add);
-                ofBuffer(name, spec).ifPresent(problems::add);
-            }
-        });
-        return problems;
+    List<String> ofSwitch(String name) {
+        List<Topology.Span> lossless = topology.spansAt(name).stream()
+                .filter(span -> pfcOf(name, span).priorities() != 0)
+                .toList();
+        return Stream.of(ofHeadroom(name, lossless), ofQuanta(name, lossless), ofBuffer(name))
+                .flatMap(Optional::stream)
+                .toList();
     }
 
     /** Synchronized for the routes, since runs on several threads may share a topology. */
@@ -74,40 +74,44 @@ final class Diagnosis {
                 + " and " + span.second() + " has an MTU of " + span.cable().mtuBytes() + "; raise it, or lower theirs";
     }
 
-    private Optional<String> ofHeadroom(String name, Pfc pfc) {
-        return topology.spansAt(name).stream()
-                .filter(span ->
-                        pfc.headroomBytesFor(span.cable()) < span.cable().neededHeadroomBytes())
+    private Optional<String> ofHeadroom(String name, List<Topology.Span> spans) {
+        return spans.stream()
+                .filter(span -> pfcOf(name, span).headroomBytesFor(span.cable())
+                        < span.cable().neededHeadroomBytes())
                 .max(Comparator.comparingLong(span -> span.cable().neededHeadroomBytes()))
-                .map(span -> name + " has too little headroom, " + pfc.headroomBytes() + " bytes: "
-                        + span.cable().neededHeadroomBytes() + " can still arrive from " + span.otherEnd(name)
-                        + " after a pause is called for; raise the headroom to that, or leave it out");
+                .map(span ->
+                        name + " has too little headroom, " + pfcOf(name, span).headroomBytes() + " bytes: "
+                                + span.cable().neededHeadroomBytes() + " can still arrive from " + span.otherEnd(name)
+                                + " after a pause is called for; raise the headroom to that, or leave it out");
+    }
+
+    private Optional<String> ofQuanta(String name, List<Topology.Span> spans) {
+        return spans.stream()
+                .filter(span -> pfcOf(name, span).quanta() < neededQuanta(span.cable()))
+                .max(Comparator.comparingLong(span -> neededQuanta(span.cable())))
+                .map(span -> name + "'s pauses of " + pfcOf(name, span).quanta()
+                        + " quanta can run out before they are repeated; they need at least "
+                        + neededQuanta(span.cable()));
     }
 
     /** A repeat may wait behind one frame and be jittered, and must still arrive before the pause runs out. */
-    private Optional<String> ofQuanta(String name, Pfc pfc) {
-        long neededQuanta = topology.spansAt(name).stream()
-                .map(Topology.Span::cable)
-                .mapToDouble(cable -> cable.maxWireBytes() + (cable.jitterNs() + 2) / cable.nsPerByte())
-                .mapToLong(lateBytes -> (long) Math.ceil(2 * lateBytes / Ethernet.QUANTUM_BYTES))
-                .max()
-                .orElse(0);
-        if (pfc.quanta() >= neededQuanta) {
-            return Optional.empty();
-        }
-        return Optional.of(name + "'s pauses of " + pfc.quanta() + " quanta can run out before they are repeated;"
-                + " they need at least " + neededQuanta);
+    private static long neededQuanta(CableSpec cable) {
+        double lateBytes = cable.maxWireBytes() + (cable.jitterNs() + 2) / cable.nsPerByte();
+        return (long) Math.ceil(2 * lateBytes / Ethernet.QUANTUM_BYTES);
     }
 
-    private Optional<String> ofBuffer(String name, SwitchSpec spec) {
-        long reservedBytes = topology.spansAt(name).stream()
-                .mapToLong(span -> spec.pfc().reservedBytesFor(span.cable()))
-                .sum();
-        if (reservedBytes < spec.bufferBytes()) {
+    private Optional<String> ofBuffer(String name) {
+        long reservedBytes = topology.reservedBytes(name);
+        long bufferBytes = requireNonNull(topology.switches().get(name)).bufferBytes();
+        if (reservedBytes < bufferBytes) {
             return Optional.empty();
         }
         return Optional.of(name + " needs " + reservedBytes
-                + " bytes for the headroom of its ports, but its buffer has " + spec.bufferBytes()
+                + " bytes for the headroom of its ports, but its buffer has " + bufferBytes
                 + "; enlarge the buffer, shorten the links or make fewer priorities lossless");
+    }
+
+    private Pfc pfcOf(String name, Topology.Span span) {
+        return topology.portOf(name, span).pfc();
     }
 }

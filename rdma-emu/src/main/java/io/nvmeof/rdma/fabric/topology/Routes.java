@@ -4,6 +4,7 @@ import java.nio.IntBuffer;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -37,8 +38,9 @@ public final class Routes {
     /** Most switches have only a few different choices, and one copy of each stays in the processor's cache. */
     private final Map<IntBuffer, int[]> choices = new HashMap<>();
 
-    public Routes(Topology topology) {
-        graph = topology.graph();
+    /** The paths that avoid these links between switches. */
+    public Routes(Topology topology, Set<Topology.Span> failures) {
+        graph = new Graph(topology, failures);
         gateways = new Gateway[topology.adapters().size()];
         lastPorts = new int[gateways.length][];
         Map<Integer, Gateway> ofRoceV1 = new HashMap<>();

@@ -16,6 +16,9 @@ import java.util.stream.Stream;
 
 /** Named adapters and switches, and the cables between them. Each adapter has exactly one cable. */
 public final class Topology {
+    public static final long DEFAULT_CONVERGENCE_NS = 10_000_000;
+    public static final long NEVER_CONVERGES = Long.MAX_VALUE;
+
     /** A cable and the nodes at its ends. */
     public record Span(String first, String second, CableSpec cable) {
         public String otherEnd(String node) {
@@ -28,15 +31,22 @@ public final class Topology {
     private final List<Span> spans;
     private final Map<String, List<Span>> spansByNode = new HashMap<>();
     private final Map<String, Integer> indices = new HashMap<>();
-    private final Graph graph;
+    private final List<String> nodes;
+    private final long convergenceNs;
     private final Diagnosis diagnosis;
 
-    /** Keeps the order of the maps. Throws, in words for the user, if the cables do not fit the nodes. */
     public Topology(Map<String, Framing> adapters, Map<String, SwitchSpec> switches, List<Span> spans) {
+        this(adapters, switches, spans, DEFAULT_CONVERGENCE_NS);
+    }
+
+    /** Keeps the order of the maps. Throws, in words for the user, if the cables do not fit the nodes. */
+    public Topology(
+            Map<String, Framing> adapters, Map<String, SwitchSpec> switches, List<Span> spans, long convergenceNs) {
         this.adapters = Collections.unmodifiableMap(new LinkedHashMap<>(adapters));
         this.switches = Collections.unmodifiableMap(new LinkedHashMap<>(switches));
         this.spans = List.copyOf(spans);
-        List<String> nodes = Stream.concat(adapters.keySet().stream(), switches.keySet().stream())
+        this.convergenceNs = convergenceNs;
+        nodes = Stream.concat(adapters.keySet().stream(), switches.keySet().stream())
                 .toList();
         for (String node : nodes) {
             spansByNode.put(node, new ArrayList<>());
@@ -56,7 +66,7 @@ public final class Topology {
                         adapter + " has " + count + " links; give each host and target exactly one");
             }
         }
-        graph = new Graph(this, nodes);
+
         diagnosis = new Diagnosis(this);
     }
 
@@ -78,9 +88,21 @@ public final class Topology {
                 Math.min(cableOf(first).mtuBytes(), cableOf(second).mtuBytes()));
     }
 
-    /** Why the switches cannot keep the promise of their lossless priorities, with the cures. */
-    public List<String> switchProblems() {
-        return diagnosis.ofSwitches();
+    /** Why a switch cannot keep the promise of its lossless priorities, with the cures. */
+    public List<String> switchProblems(String name) {
+        return diagnosis.ofSwitch(name);
+    }
+
+    /** The settings of a switch's port on one of its cables. */
+    public PortSpec portOf(String name, Span span) {
+        return requireNonNull(switches.get(name)).portTo(span.otherEnd(name));
+    }
+
+    /** What a switch's ports take out of its buffer as headroom. */
+    public long reservedBytes(String name) {
+        return spansAt(name).stream()
+                .mapToLong(span -> portOf(name, span).pfc().reservedBytesFor(span.cable()))
+                .sum();
     }
 
     /** Why two adapters cannot talk, with the cure. */
@@ -102,8 +124,13 @@ public final class Topology {
         return requireNonNull(indices.get(node));
     }
 
-    Graph graph() {
-        return graph;
+    /** How long the switches take to learn that a link between two of them has failed, or is back. */
+    public long convergenceNs() {
+        return convergenceNs;
+    }
+
+    List<String> nodes() {
+        return nodes;
     }
 
     Framing framingOf(String adapter) {

@@ -1,6 +1,7 @@
 package io.nvmeof.rdma.link.cable;
 
 import java.util.List;
+import java.util.OptionalLong;
 
 /**
  * What goes wrong on a cable. Times count from when the faults are started.
@@ -15,9 +16,21 @@ public record CableFaults(
 
     /** The cable is down for a while. That repeats every period, unless the period is zero. */
     public record Flap(long atNs, long downNs, long periodNs) {
-        boolean covers(long timeNs) {
+        public boolean covers(long timeNs) {
             long sinceNs = timeNs - atNs;
             return sinceNs >= 0 && (periodNs == 0 ? sinceNs : sinceNs % periodNs) < downNs;
+        }
+
+        /** The first time after this one at which it goes down or comes back. */
+        public OptionalLong nextChangeNs(long timeNs) {
+            if (timeNs < atNs) {
+                return OptionalLong.of(atNs);
+            }
+            long lastStartNs = periodNs == 0 ? atNs : timeNs - (timeNs - atNs) % periodNs;
+            if (covers(timeNs)) {
+                return OptionalLong.of(lastStartNs + downNs);
+            }
+            return periodNs == 0 ? OptionalLong.empty() : OptionalLong.of(lastStartNs + periodNs);
         }
     }
 
