@@ -1,7 +1,7 @@
 // Every button that reaches the target is made here, so that the same slips are harmless on all of them:
 // - A double click or a held key presses once, whatever has come under the pointer or the focus meanwhile.
 // - A button does nothing while its last press is under way, or while the target is unreachable.
-// - A request that hangs can be cancelled, and the target then drops it.
+// - A request that hangs can be cancelled, and the target drops it unless it has begun.
 // A control that destroys something also asks first, with dialog.js. No control holds a value outside a dialog, so the
 // page shows only what the target has said.
 
@@ -16,7 +16,7 @@ const PATIENCE_MS = 700;
 
 const busy = new WeakSet();
 let isReachable = true;
-let withdrawFailure = () => {};
+let withdrawOutcome = () => {};
 
 function swallowIf(isSlip) {
   return (event) => {
@@ -53,13 +53,13 @@ export function control(label, act, properties = {}) {
     if (button.ariaDisabled === 'true') {
       return;
     }
-    withdrawFailure();
+    withdrawOutcome();
     busy.add(button);
     showAvailability(button);
     try {
       await act();
     } catch (failure) {
-      withdrawFailure = showToast(`${button.textContent.replace('…', '')} failed: ${explain(failure)}.`);
+      withdrawOutcome = showToast(`${button.textContent.replace('…', '')} failed: ${explain(failure)}.`);
     } finally {
       busy.delete(button);
       showAvailability(button);
@@ -88,6 +88,11 @@ export function rowControls(nameOf, actions) {
   };
 }
 
+/** Stays until the next control is pressed. */
+export function showCancelled() {
+  withdrawOutcome = showToast('Cancelled. Only if the target had already begun does it finish.', { tone: 'calm' });
+}
+
 /** Runs `work(signal)`, and offers to cancel it if it takes long. */
 export async function cancellable(work) {
   const abort = new AbortController();
@@ -101,6 +106,7 @@ export async function cancellable(work) {
     if (!abort.signal.aborted) {
       throw failure;
     }
+    showCancelled();
   } finally {
     clearTimeout(timer);
     withdraw();

@@ -1,7 +1,7 @@
 // The one dialog, which asks for a change's values or for a confirmation, and sends the change.
 
 import { explain, send } from './api.js';
-import { control } from './controls.js';
+import { control, showCancelled } from './controls.js';
 import { element, setText } from './dom.js';
 import { printable, sentence } from './format.js';
 import { announce, events } from './target.js';
@@ -33,6 +33,7 @@ events.addEventListener('restart', closeDialog);
 export function ask({ title, content, submit, change, review = () => '', isDangerous = false }) {
   closeDialog();
   abort = new AbortController();
+  const { signal } = abort;
   const form = element('form', { autocomplete: 'off' });
   const warning = element('p', { className: 'warning', role: 'status' });
   // The dialog may cover the page's own notice.
@@ -47,10 +48,13 @@ export function ask({ title, content, submit, change, review = () => '', isDange
     setText(error, '');
     waiting.hidden = false;
     try {
-      await send(change(new FormData(form)), abort.signal);
+      await send(change(new FormData(form)), signal);
       closeDialog();
     } catch (failure) {
       setText(error, sentence(printable(explain(failure))));
+      if (signal.aborted) {
+        showCancelled();
+      }
     }
     waiting.hidden = true;
     announce('stale');

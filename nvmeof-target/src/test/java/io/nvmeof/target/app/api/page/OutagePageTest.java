@@ -101,6 +101,7 @@ class OutagePageTest extends PageCase {
             browser.press("dialog", "Remove disk");
             browser.awaitText("dialog", "Waiting for the target");
             browser.answer("Cancel");
+            browser.awaitText("#toast", "Cancelled");
 
             browser.press("#ports", "Remove…");
             browser.press("dialog", "Remove port");
@@ -110,6 +111,7 @@ class OutagePageTest extends PageCase {
 
             browser.press("#faults", "Release");
             browser.press("#toast", "Cancel");
+            browser.awaitText("#toast", "Cancelled");
             browser.spotOf("#faults", "Release");
 
             signal(process, "CONT");
