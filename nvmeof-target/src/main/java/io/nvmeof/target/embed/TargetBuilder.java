@@ -8,7 +8,6 @@ import io.nvmeof.target.app.config.ApiConfig;
 import io.nvmeof.target.app.config.PortConfig;
 import io.nvmeof.target.app.config.ProcessConfig;
 import io.nvmeof.target.app.config.TargetConfig;
-import io.nvmeof.target.app.runtime.LinkWrapper;
 import io.nvmeof.target.app.runtime.ManagedTarget;
 import io.nvmeof.target.server.model.HostAccess;
 import io.nvmeof.target.server.model.Limits;
@@ -172,15 +171,13 @@ public final class TargetBuilder {
         if (namespaces.isEmpty()) {
             throw new IllegalStateException("a target needs a namespace; add one with memory(), file() or overlay()");
         }
-        if (fabricFile != null && reactors > 1) {
-            throw new IllegalStateException("a fabric needs a single reactor; leave out reactors()");
-        }
+
         JvmFlags.require(namespaces.stream()
                 .filter(namespace -> !namespace.isOverlay())
                 .map(NamespaceConfig::backend)
                 .anyMatch(backend -> backend == Backend.AUTO || backend == Backend.MAPPED));
         ApiConfig apiConfig = new ApiConfig(apiAddress, tokenFile, List.of(), dataFolder);
-        ProcessConfig process = new ProcessConfig(reactors, ProcessConfig.DEFAULT.udp(), limits, apiConfig);
+        ProcessConfig process = new ProcessConfig(reactors, ProcessConfig.DEFAULT.udp(), limits, apiConfig, fabricFile);
         ApiServer api = apiAddress == null ? null : ApiServer.bind(apiConfig, null, null);
         try {
             return new EmbeddedTarget(open(process), api);
@@ -206,7 +203,7 @@ public final class TargetBuilder {
             config = config.plus(new PortConfig(config.freePortId(), listener, Map.of()));
         }
         try {
-            return ManagedTarget.open(config, fabricFile == null ? LinkWrapper.NONE : LinkWrapper.read(fabricFile));
+            return ManagedTarget.open(config);
         } catch (AccessNotChosenException open) {
             throw new IllegalStateException(
                     open.withCure("call allowHost(nqn) for each host, or allowAnyHost()"), open);

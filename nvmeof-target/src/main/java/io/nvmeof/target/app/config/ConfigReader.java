@@ -22,7 +22,17 @@ final class ConfigReader {
     private static final int MAX_IN_CAPSULE_BYTES = 16 << 10;
 
     private static final List<String> TOP_KEYS = List.of(
-            "version", "subsystems", "ports", "hosts", "referrals", "faults", "limits", "reactors", "udp", "api");
+            "version",
+            "subsystems",
+            "ports",
+            "hosts",
+            "referrals",
+            "faults",
+            "limits",
+            "reactors",
+            "udp",
+            "api",
+            "fabric");
 
     private ConfigReader() {}
 
@@ -95,13 +105,17 @@ final class ConfigReader {
         Node udp = root.get("udp").allowKeys("socket-buffer", "offload");
         UdpOptions defaults = UdpOptions.DEFAULT;
         Integer reactors = root.get("reactors").orNull(count -> count.integer(1, ProcessConfig.MAX_REACTORS));
-        return new ProcessConfig(
-                reactors,
-                defaults.withSocketBufferBytes(udp.get("socket-buffer")
-                                .or(size -> (int) size.size(1, Integer.MAX_VALUE), defaults.socketBufferBytes()))
-                        .withOffload(udp.get("offload").or(Node::bool, defaults.offload())),
-                limits(root.get("limits"), reactors),
-                api(root.get("api")));
+        return root.get("reactors")
+                .checked(() -> new ProcessConfig(
+                        reactors,
+                        defaults.withSocketBufferBytes(udp.get("socket-buffer")
+                                        .or(
+                                                size -> (int) size.size(1, Integer.MAX_VALUE),
+                                                defaults.socketBufferBytes()))
+                                .withOffload(udp.get("offload").or(Node::bool, defaults.offload())),
+                        limits(root.get("limits"), reactors),
+                        api(root.get("api")),
+                        root.get("fabric").orNull(Node::path)));
     }
 
     private static Limits limits(Node node, @Nullable Integer reactors) {

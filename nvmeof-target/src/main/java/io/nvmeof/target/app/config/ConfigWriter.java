@@ -146,6 +146,9 @@ public final class ConfigWriter {
         if (process.chosenReactors() != null) {
             root.put("reactors", process.chosenReactors());
         }
+        if (process.fabric() != null) {
+            root.put("fabric", path(process.fabric()));
+        }
         root.putObject("udp")
                 .put("socket-buffer", process.udp().socketBufferBytes())
                 .put("offload", process.udp().offload());

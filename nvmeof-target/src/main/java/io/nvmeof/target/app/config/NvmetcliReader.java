@@ -113,7 +113,7 @@ final class NvmetcliReader {
                 inCapsuleBytes,
                 usual.bufferMemoryBytes());
         ProcessConfig process = ProcessConfig.DEFAULT;
-        return new ProcessConfig(process.chosenReactors(), process.udp(), limits, process.api());
+        return new ProcessConfig(process.chosenReactors(), process.udp(), limits, process.api(), null);
     }
 
     /** Linux has these for each port and we have them for all, so the least that somebody has set applies. */

@@ -2,22 +2,38 @@ package io.nvmeof.target.app.config;
 
 import io.nvmeof.rdma.link.udp.UdpOptions;
 import io.nvmeof.target.server.model.Limits;
+import java.nio.file.Path;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What is fixed for as long as a target runs.
  *
  * @param chosenReactors null to follow the machine
+ * @param fabric the scenario or profile to put in front of RoCEv2, if any
  */
-public record ProcessConfig(@Nullable Integer chosenReactors, UdpOptions udp, Limits limits, ApiConfig api) {
+public record ProcessConfig(
+        @Nullable Integer chosenReactors,
+        UdpOptions udp,
+        Limits limits,
+        ApiConfig api,
+        @Nullable Path fabric) {
     public static final int MAX_REACTORS = 64;
     public static final ProcessConfig DEFAULT =
-            new ProcessConfig(null, UdpOptions.DEFAULT, Limits.DEFAULT, ApiConfig.OFF);
+            new ProcessConfig(null, UdpOptions.DEFAULT, Limits.DEFAULT, ApiConfig.OFF, null);
 
     public ProcessConfig {
         if (chosenReactors != null && (chosenReactors < 1 || chosenReactors > MAX_REACTORS)) {
             throw new IllegalArgumentException(
                     "a target has 1 to " + MAX_REACTORS + " reactors, not " + chosenReactors);
+        }
+        if (fabric != null && chosenReactors != null && chosenReactors > 1) {
+            throw new IllegalArgumentException(
+                    "a fabric is one network, which only one reactor can serve; leave out the number of reactors");
+        }
+        if (fabric != null) {
+            chosenReactors = 1;
+            fabric = fabric.toAbsolutePath().normalize();
         }
         limits = limits.checkedFor(chosenReactors);
     }
@@ -31,6 +47,7 @@ public record ProcessConfig(@Nullable Integer chosenReactors, UdpOptions udp, Li
         return reactors() == other.reactors()
                 && udp.equals(other.udp)
                 && limits.equals(other.limits)
-                && api.equals(other.api);
+                && api.equals(other.api)
+                && Objects.equals(fabric, other.fabric);
     }
 }

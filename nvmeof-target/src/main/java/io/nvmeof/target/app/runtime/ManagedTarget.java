@@ -32,6 +32,7 @@ import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Printable;
 import io.nvmeof.target.volume.VolumeManager;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -120,10 +121,11 @@ public final class ManagedTarget implements AutoCloseable {
      * @throws IOException with a message for the user; nothing has then been created
      */
     public static ManagedTarget open(TargetConfig config) throws IOException {
-        return open(config, LinkWrapper.NONE);
+        Path fabric = config.process().fabric();
+        return open(config, fabric == null ? LinkWrapper.NONE : LinkWrapper.read(fabric));
     }
 
-    /** The same, with something in front of every RoCEv2 socket, including those of ports that are added later. */
+    /** The same, with its fabric read already. That goes in front of every RoCEv2 socket, including those of ports that are added later. */
     public static ManagedTarget open(TargetConfig config, LinkWrapper wrapper) throws IOException {
         ManagedTarget target = new ManagedTarget(config.process(), wrapper);
         try {

@@ -109,7 +109,8 @@ final class Reconciler {
     private void checkPossible(TargetConfig wanted) {
         wanted.requireAccessChosen();
         if (!wanted.process().meansSameAs(current.process())) {
-            throw new IllegalArgumentException("reactors, limits and the API's settings change only with a restart");
+            throw new IllegalArgumentException(
+                    "reactors, limits, the fabric and the API's settings change only with a restart");
         }
         for (PortConfig port : wanted.ports()) {
             PortConfig old = current.findPort(port.id());

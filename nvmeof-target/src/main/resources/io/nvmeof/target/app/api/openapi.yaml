@@ -733,6 +733,7 @@ components:
       properties:
         version: {type: integer}
         reactors: {type: integer}
+        fabric: {type: string}
         udp: {type: object}
         limits: {type: object}
         api: {type: object}

@@ -175,6 +175,18 @@ class ConfigFileTest {
     }
 
     @Test
+    void aFabricIsSavedAndHasOneReactor() throws IOException {
+        TargetConfig config = read("fabric: net.yaml");
+        Path saved = folder.resolve("saved.yaml");
+        new ConfigStore(saved, null).save(config, false);
+
+        ProcessConfig process = ConfigFile.read(saved, List.of()).config().process();
+        assertThat(process.fabric()).isEqualTo(folder.resolve("net.yaml"));
+        assertThat(process.chosenReactors()).isOne();
+        assertThatThrownBy(() -> read("{fabric: net.yaml, reactors: 2}")).hasMessageContaining("only one reactor");
+    }
+
+    @Test
     void aFileWithAKeyOfOursIsNotTakenForNvmetclis() throws IOException {
         String empty = "hosts: []\nports: []\nsubsystems: []\n";
         assertThat(read(empty + "api: {token-file: token}").process().api().tokenFile())

@@ -1,6 +1,5 @@
 package io.nvmeof.target.app.cli.serve;
 
-import io.nvmeof.target.app.cli.shared.UsageException;
 import io.nvmeof.target.app.runtime.LinkWrapper;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -17,19 +16,13 @@ final class FabricMixin {
                             + " target.")
     private @Nullable Path file;
 
-    /** How many reactors to have, if so many were chosen. */
+    /** The option overrides a configuration's file. */
     @Nullable
-    Integer reactors(@Nullable Integer chosen) {
-        if (file == null) {
-            return chosen;
-        }
-        if (chosen != null && chosen > 1) {
-            throw new UsageException("--fabric is one network, which only one reactor can serve; use --reactors 1");
-        }
-        return 1;
+    Path fileOr(@Nullable Path configured) {
+        return file == null ? configured : file;
     }
 
-    LinkWrapper read(PrintWriter err) {
+    static LinkWrapper read(@Nullable Path file, PrintWriter err) {
         if (file == null) {
             return LinkWrapper.NONE;
         }

@@ -188,7 +188,7 @@ public final class ServeCommand extends Subcommand {
             throw new UsageException((autosave ? "--autosave" : "--save-to") + " needs --api");
         }
         recording.read(config);
-        LinkWrapper wrapper = fabric.read(err());
+        LinkWrapper wrapper = FabricMixin.read(config.process().fabric(), err());
         try {
             if (checkOnly) {
                 check(config);
@@ -326,7 +326,7 @@ public final class ServeCommand extends Subcommand {
         }
         ApiConfig api = process.api();
         return new ProcessConfig(
-                fabric.reactors(reactors != null ? reactors : process.chosenReactors()),
+                reactors != null ? reactors : process.chosenReactors(),
                 udp,
                 bufferMemoryBytes == null
                         ? process.limits()
@@ -336,7 +336,8 @@ public final class ServeCommand extends Subcommand {
                         tokenFile == null ? api.tokenFile() : tokenFile,
                         api.hostNames(),
                         dataFolder == null ? api.dataFolder() : dataFolder,
-                        autosave || api.autosave()));
+                        autosave || api.autosave()),
+                fabric.fileOr(process.fabric()));
     }
 
     /** Halts, because after a signal the JVM would otherwise exit with 128 plus its number. */
