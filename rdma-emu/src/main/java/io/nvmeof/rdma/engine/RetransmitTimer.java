@@ -93,7 +93,7 @@ final class RetransmitTimer {
     }
 
     void stop() {
-        alarm.set(Task.NEVER);
+        alarm.cancel();
     }
 
     private void measure(long roundTripNs) {

@@ -124,6 +124,15 @@ final class Scheduler {
             return deadlineNs != Task.NEVER;
         }
 
+        /** For good. An alarm that is only unset would keep its queue pair in memory until it rang. */
+        void cancel() {
+            if (alarmNs != Task.NEVER) {
+                alarms.remove(this);
+            }
+            alarmNs = Task.NEVER;
+            deadlineNs = Task.NEVER;
+        }
+
         /** Every ACK moves a deadline later. That leaves the alarm alone, which moves itself when it rings early. */
         void set(long newDeadlineNs) {
             deadlineNs = newDeadlineNs;

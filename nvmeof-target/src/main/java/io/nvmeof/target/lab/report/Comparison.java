@@ -2,6 +2,7 @@ package io.nvmeof.target.lab.report;
 
 import io.nvmeof.target.spec.Printable;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.ToDoubleFunction;
@@ -111,14 +112,54 @@ final class Comparison {
     private Section workloadSection(String name) {
         List<Row> rows = new ArrayList<>();
         rows.add(workloadRow(name, "throughput, Gb/s", Results.Load::gbps));
-        rows.add(workloadRow(name, "IOPS", Results.Load::iops));
-        rows.add(latencyRow(name, "median latency", Results.Latency::p50));
-        rows.add(latencyRow(name, "p99 latency", Results.Latency::p99));
-        rows.add(latencyRow(name, "worst latency", Results.Latency::max));
+        List<Results.Verbs> verbs = results.variants().stream()
+                .flatMap(run -> workloadOf(run, name).map(Results.Load::verbs).stream())
+                .toList();
+        if (verbs.isEmpty()) {
+            rows.add(workloadRow(name, "IOPS", Results.Load::iops));
+            rows.add(latencyRow(name, "median latency", Results.Latency::p50));
+            rows.add(latencyRow(name, "p99 latency", Results.Latency::p99));
+            rows.add(latencyRow(name, "worst latency", Results.Latency::max));
+        } else {
+            rows.add(latencyRow(name, "median completion", Results.Latency::p50));
+            rows.add(latencyRow(name, "p99 completion", Results.Latency::p99));
+            rows.add(latencyRow(name, "worst completion", Results.Latency::max));
+            addIfTelling(rows, workloadRow(name, "bus bandwidth, Gb/s", Comparison::busGbps));
+            rows.addAll(slowdownRows(name, verbs));
+        }
         addIfTelling(
                 rows, workloadRow(name, "fairness (Jain)", load -> load.flows().size() > 1 ? load.fairness() : ABSENT));
         addIfTelling(rows, workloadRow(name, "errors", load -> (double) load.errors()));
         return new Section(name, rows);
+    }
+
+    private static double busGbps(Results.Load load) {
+        return load.verbs() == null || load.verbs().busGbps() == 0
+                ? ABSENT
+                : load.verbs().busGbps();
+    }
+
+    private List<Row> slowdownRows(String name, List<Results.Verbs> verbs) {
+        return verbs.stream()
+                .flatMap(one -> one.slowdowns().stream())
+                .sorted(Comparator.comparingLong(Results.Slowdown::aboveBytes))
+                .map(Results.Slowdown::sizes)
+                .distinct()
+                .flatMap(sizes -> Stream.of(
+                        slowdownRow(name, "median", sizes, Results.Slowdown::p50),
+                        slowdownRow(name, "p99", sizes, Results.Slowdown::p99)))
+                .toList();
+    }
+
+    private Row slowdownRow(String name, String label, String sizes, ToDoubleFunction<Results.Slowdown> figure) {
+        return workloadRow(
+                name,
+                label + " slowdown, " + sizes,
+                load -> load.slowdowns().stream()
+                        .filter(slowdown -> slowdown.sizes().equals(sizes))
+                        .mapToDouble(figure)
+                        .findFirst()
+                        .orElse(ABSENT));
     }
 
     private Section fabricSection() {

@@ -39,4 +39,9 @@ public final class Figures {
         }
         return number(scaled) + " " + units.get(unit);
     }
+
+    static String size(long bytes) {
+        double kib = bytes / BYTES_PER_KIB;
+        return kib < BYTES_PER_KIB ? number(kib) + " KiB" : number(kib / BYTES_PER_KIB) + " MiB";
+    }
 }

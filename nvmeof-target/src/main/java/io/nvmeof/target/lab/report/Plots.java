@@ -1,5 +1,6 @@
 package io.nvmeof.target.lab.report;
 
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -29,6 +30,12 @@ final class Plots {
         List<Chart.Line> flows = lines(name, (_, load) -> flowPoints(load));
         if (largest(flows, Chart.Point::x) > 1) {
             charts.include(byFlow(name, flows));
+        }
+        List<Results.Slowdown> classes = sizeClasses(name);
+        if (classes.size() > 1) {
+            charts.include(bySize(
+                    name,
+                    classes.stream().map(Results.Slowdown::sizes).distinct().toList()));
         }
         return charts;
     }
@@ -95,6 +102,29 @@ final class Plots {
         Axis flows = new Axis("flow, in the order of its host and target", 0.5, count + 0.5, false, ticks);
         return new Chart("Shares of " + name, flows, Axis.linear("Gb/s", largest(lines, Chart.Point::y)), lines)
                 .draw(true);
+    }
+
+    private List<Results.Slowdown> sizeClasses(String name) {
+        return runs.stream()
+                .flatMap(run -> Comparison.workloadOf(run, name).stream())
+                .flatMap(load -> load.slowdowns().stream())
+                .sorted(Comparator.comparingLong(Results.Slowdown::aboveBytes))
+                .toList();
+    }
+
+    private Markup bySize(String name, List<String> classes) {
+        List<Chart.Line> lines = lines(
+                name,
+                (_, load) -> load.slowdowns().stream()
+                        .map(slowdown -> new Chart.Point(classes.indexOf(slowdown.sizes()), slowdown.p99()))
+                        .toList());
+        List<Axis.Tick> ticks = IntStream.range(0, classes.size())
+                .mapToObj(index -> new Axis.Tick(
+                        index, classes.get(index).replace("to ", "").replace("over ", "> ")))
+                .toList();
+        Axis sizes = new Axis("flow size, up to", -0.5, classes.size() - 0.5, false, ticks);
+        Axis slowdown = Axis.logarithmic("p99 slowdown", 1, largest(lines, Chart.Point::y));
+        return new Chart("Slowdown of " + name, sizes, slowdown, lines).draw(true);
     }
 
     private List<Chart.Line> lines(Function<Results.Run, List<Chart.Point>> points) {

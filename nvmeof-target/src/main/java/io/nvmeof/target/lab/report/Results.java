@@ -1,8 +1,12 @@
 package io.nvmeof.target.lab.report;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.HdrHistogram.Histogram;
+import org.jspecify.annotations.Nullable;
 
 /** What results.json holds, field for field. Unless a name says otherwise, a figure leaves out the warm-up. */
 public record Results(int version, String title, String description, long seed, List<Run> variants) {
@@ -37,6 +41,7 @@ public record Results(int version, String title, String description, long seed, 
      * @param fairness Jain's index of the flows' throughputs
      * @param errors failed commands and failed connections
      * @param seriesGbps the throughput in each interval of the run's {@link Series}
+     * @param verbs only of a workload that is not storage, whose commands are its rounds or flows
      */
     public record Load(
             String name,
@@ -47,9 +52,36 @@ public record Results(int version, String title, String description, long seed, 
             long errors,
             String firstError,
             List<Flow> flows,
-            List<Double> seriesGbps) {
+            List<Double> seriesGbps,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            Verbs verbs) {
         public double gbps() {
             return bytesPerSecond * Byte.SIZE / Figures.GIGA;
+        }
+
+        List<Slowdown> slowdowns() {
+            return verbs == null ? List.of() : verbs.slowdowns();
+        }
+    }
+
+    /**
+     * What only traffic between hosts has.
+     *
+     * @param busGbps of a collective: what each host sends in a round, over a round's mean time
+     * @param slowdowns of flows, for each class of sizes that had any
+     */
+    public record Verbs(String pattern, double busGbps, List<Slowdown> slowdowns) {}
+
+    /**
+     * How many times longer the flows of some sizes took than each would have alone.
+     *
+     * @param upToBytes null for the largest flows
+     */
+    public record Slowdown(
+            long aboveBytes, @Nullable Long upToBytes, long flows, double mean, double p50, double p95, double p99) {
+        String sizes() {
+            return upToBytes == null ? "over " + Figures.size(aboveBytes) : "to " + Figures.size(upToBytes);
         }
     }
 
@@ -57,7 +89,32 @@ public record Results(int version, String title, String description, long seed, 
 
     /** The curve goes as far into the tail as the count of commands supports. */
     public record Latency(
-            long commands, double mean, double p50, double p99, double p999, double max, List<Point> curve) {}
+            long commands, double mean, double p50, double p99, double p999, double max, List<Point> curve) {
+        private static final int POINTS_PER_NINE = 10;
+        private static final int MAX_NINES = 5;
+        private static final double MEDIAN = 50;
+        private static final double P99 = 99;
+        private static final double P999 = 99.9;
+
+        public static Latency of(Histogram latencyNs) {
+            List<Point> curve = new ArrayList<>();
+            for (int step = 0; step <= MAX_NINES * POINTS_PER_NINE; step++) {
+                double slowerShare = StrictMath.pow(10, (double) -step / POINTS_PER_NINE);
+                if (slowerShare * latencyNs.getTotalCount() >= 1) {
+                    double percentile = Figures.PERCENT * (1 - slowerShare);
+                    curve.add(new Point(percentile, latencyNs.getValueAtPercentile(percentile) / Figures.NS_PER_US));
+                }
+            }
+            return new Latency(
+                    latencyNs.getTotalCount(),
+                    latencyNs.getMean() / Figures.NS_PER_US,
+                    latencyNs.getValueAtPercentile(MEDIAN) / Figures.NS_PER_US,
+                    latencyNs.getValueAtPercentile(P99) / Figures.NS_PER_US,
+                    latencyNs.getValueAtPercentile(P999) / Figures.NS_PER_US,
+                    latencyNs.getMaxValue() / Figures.NS_PER_US,
+                    curve);
+        }
+    }
 
     public record Point(double percentile, double latencyUs) {}
 

@@ -18,10 +18,15 @@ import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.lab.capture.Carrier;
 import io.nvmeof.target.lab.capture.SimulationCapture;
+import io.nvmeof.target.lab.traffic.Station;
+import io.nvmeof.target.lab.traffic.TrafficJob;
+import io.nvmeof.target.lab.traffic.TrafficRun;
+import io.nvmeof.target.lab.traffic.WorkloadRun;
 import io.nvmeof.target.server.LoopTarget;
 import io.nvmeof.target.server.model.Limits;
 import io.nvmeof.target.spec.Endpoint;
 import io.nvmeof.target.spec.Nqn;
+import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -32,7 +37,6 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One variant, set up: real targets on blank disks and real initiators, each on a loop of its own in virtual time. */
@@ -49,7 +53,7 @@ final class Deployment {
     private final Map<String, Endpoint> endpoints = new HashMap<>();
     private final Map<String, Initiator> initiators = new HashMap<>();
     private final List<LoopTarget> targets = new ArrayList<>();
-    final List<JobRun> jobs = new ArrayList<>();
+    final List<WorkloadRun> jobs = new ArrayList<>();
     final RateWatch rates = new RateWatch();
     private final Variant variant;
     final SplittableRandom random;
@@ -73,7 +77,12 @@ final class Deployment {
             requireNonNull(target.registry().subsystem(NQN)).markSimulated();
             endpoints.put(entry.getKey(), target.listen(connections, Endpoint.DEFAULT_PORT));
         }
-        variant.hosts().forEach((name, adapter) -> initiators.put(name, Initiator.on(plugIn(name, adapter))));
+        Map<String, Station> stations = new HashMap<>();
+        MemorySegment buffer = Station.newBuffer();
+        variant.hosts().forEach((name, adapter) -> {
+            initiators.put(name, Initiator.on(plugIn(name, adapter)));
+            stations.put(name, new Station(name, devices.getLast(), adapter.retry(), buffer));
+        });
         for (Job job : variant.jobs()) {
             List<FlowRun> flows = new ArrayList<>();
             for (String host : job.hosts()) {
@@ -87,7 +96,14 @@ final class Deployment {
                     flows.add(flow);
                 }
             }
-            jobs.add(new JobRun(job, flows));
+            if (!flows.isEmpty()) {
+                jobs.add(new JobRun(job, flows));
+            }
+        }
+        for (TrafficJob traffic : variant.traffic()) {
+            traffic.without(isReal)
+                    .ifPresent(simulated -> jobs.add(TrafficRun.of(
+                            simulated, time, variant.topology(), name -> requireNonNull(stations.get(name)))));
         }
     }
 
@@ -156,7 +172,7 @@ final class Deployment {
         time.runUntil(() -> closing.stream().allMatch(CompletableFuture::isDone), PATIENCE);
     }
 
-    Stream<FlowRun> flows() {
-        return jobs.stream().flatMap(job -> job.flows().stream());
+    boolean isBusy() {
+        return jobs.stream().anyMatch(WorkloadRun::isBusy);
     }
 }

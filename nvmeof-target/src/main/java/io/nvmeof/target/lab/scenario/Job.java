@@ -10,7 +10,7 @@ import java.util.Set;
 import java.util.function.Function;
 
 /**
- * One of a scenario's workloads. Each of its hosts runs it against each of its targets, and each such pair is a flow.
+ * One of a scenario's storage workloads. Each of its hosts runs it against each of its targets, and each such pair is a flow.
  *
  * @param depth the commands outstanding on each queue
  * @param startNs counts, like the stop, from the start of the warm-up
@@ -27,6 +27,8 @@ record Job(
         long startNs,
         long stopNs) {
     static final int BLOCK_BYTES = 512;
+    static final List<String> KEYS =
+            List.of("host", "target", "rw", "bs", "depth", "queues", "dscp", "start", "stop", "pattern");
 
     private static final int DEFAULT_IO_BYTES = 64 << 10;
     private static final int DEFAULT_DEPTH = 8;
@@ -35,18 +37,24 @@ record Job(
     /** The usual one for RoCE, which falls in priority 3. */
     static final int DEFAULT_DSCP = 26;
 
-    static Job read(String name, Layers job, Set<String> hosts, Set<String> targets, long warmUpNs, long endNs) {
-        job.allowKeys("host", "target", "rw", "bs", "depth", "queues", "dscp", "start", "stop");
+    /** When a workload of any kind runs. */
+    record Period(long startNs, long stopNs) {
+        static Period read(Layers job, long warmUpNs, long endNs) {
+            Function<Node, Long> moment = node -> Units.ns(node, Duration.ZERO, Duration.ofNanos(endNs));
+            long startNs = job.get("start").or(moment, 0L);
+            long stopNs = job.get("stop").or(moment, endNs);
+            if (stopNs <= Math.max(startNs, warmUpNs)) {
+                throw job.place().error("is never measured; it must stop after its start, and after the warm-up");
+            }
+            return new Period(startNs, stopNs);
+        }
+    }
+
+    static Job read(String name, Layers job, Set<String> hosts, Set<String> targets, Period period) {
         Node bs = job.get("bs");
         int ioBytes = bs.or(node -> (int) node.size(BLOCK_BYTES, Limits.MAX_TRANSFER_BYTES), DEFAULT_IO_BYTES);
         if (ioBytes % BLOCK_BYTES != 0) {
-            throw bs.error("must be a multiple of " + BLOCK_BYTES + " bytes");
-        }
-        Function<Node, Long> moment = node -> Units.ns(node, Duration.ZERO, Duration.ofNanos(endNs));
-        long startNs = job.get("start").or(moment, 0L);
-        long stopNs = job.get("stop").or(moment, endNs);
-        if (stopNs <= Math.max(startNs, warmUpNs)) {
-            throw job.place().error("is never measured; it must stop after its start, and after the warm-up");
+            throw bs.error("must be a multiple of " + BLOCK_BYTES + "  bytes");
         }
         return new Job(
                 name,
@@ -56,9 +64,13 @@ record Job(
                 ioBytes,
                 job.get("depth").or(node -> node.integer(1, Limits.DEFAULT.queueEntries() - 1), DEFAULT_DEPTH),
                 job.get("queues").or(node -> node.integer(1, MAX_QUEUES), 1),
-                job.get("dscp").or(node -> node.integer(0, TrafficClass.MAX_DSCP), DEFAULT_DSCP),
-                startNs,
-                stopNs);
+                dscp(job),
+                period.startNs(),
+                period.stopNs());
+    }
+
+    static int dscp(Layers job) {
+        return job.get("dscp").or(node -> node.integer(0, TrafficClass.MAX_DSCP), DEFAULT_DSCP);
     }
 
     long flowCount() {
@@ -69,7 +81,7 @@ record Job(
         return flowCount() * queues * depth * ioBytes;
     }
 
-    private static List<String> nodes(Node list, Set<String> known, String kind) {
+    static List<String> nodes(Node list, Set<String> known, String kind) {
         if (list.list().isEmpty()) {
             throw list.error("needs the name of a " + kind);
         }

@@ -1,20 +1,17 @@
 package io.nvmeof.target.lab.scenario;
 
-import io.nvmeof.target.lab.report.Figures;
+import io.nvmeof.rdma.loop.VirtualTime;
 import io.nvmeof.target.lab.report.Results;
+import io.nvmeof.target.lab.traffic.WorkloadRun;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.random.RandomGenerator;
 import org.HdrHistogram.Histogram;
 
 /** The flows of one workload, and their figures together. */
-final class JobRun {
+final class JobRun implements WorkloadRun {
     private static final int LATENCY_DIGITS = 3;
-    private static final int POINTS_PER_NINE = 10;
-    private static final int MAX_NINES = 5;
-    private static final double MEDIAN = 50;
-    private static final double P99 = 99;
-    private static final double P999 = 99.9;
 
     private final Job job;
     private final List<FlowRun> flows;
@@ -26,30 +23,69 @@ final class JobRun {
         this.flows = flows;
     }
 
-    Job job() {
-        return job;
+    @Override
+    public String name() {
+        return job.name();
     }
 
-    long completedCommands() {
+    @Override
+    public long startNs() {
+        return job.startNs();
+    }
+
+    @Override
+    public long stopNs() {
+        return job.stopNs();
+    }
+
+    @Override
+    public void schedule(VirtualTime time, long warmUpNs, RandomGenerator seeds) throws IOException {
+        for (FlowRun flow : flows) {
+            flow.schedule(time, warmUpNs, seeds.nextLong());
+        }
+    }
+
+    @Override
+    public void setRunning(boolean running, RandomGenerator seeds) {
+        for (FlowRun flow : flows) {
+            flow.setRunning(running, seeds.nextLong());
+        }
+    }
+
+    @Override
+    public long completedBytes() {
+        return completedCommands() * job.ioBytes();
+    }
+
+    /** Only whole commands count, so each flow may be off by one in each stretch. */
+    @Override
+    public long unevenBytes() {
+        return 2L * flows.size() * job.ioBytes();
+    }
+
+    @Override
+    public boolean isBusy() {
+        return flows.stream().anyMatch(FlowRun::isBusy);
+    }
+
+    @Override
+    public boolean hasFailed() {
+        return flows.stream().anyMatch(flow -> flow.errors() > 0);
+    }
+
+    private long completedCommands() {
         return flows.stream().mapToLong(FlowRun::completedCommands).sum();
     }
 
-    List<FlowRun> flows() {
-        return flows;
-    }
-
-    /** Starts or stops every flow, with no end in time. */
-    void setRunning(boolean running, RandomGenerator random) {
-        flows.forEach(flow -> flow.setRunning(running, random.nextLong()));
-    }
-
-    void sample(long intervalNs) {
+    @Override
+    public void sample(long intervalNs) {
         long commands = completedCommands();
         seriesGbps.add((double) (commands - sampledCommands) * job.ioBytes() * Byte.SIZE / intervalNs);
         sampledCommands = commands;
     }
 
-    Results.Load summarize() {
+    @Override
+    public Results.Load summarize() {
         List<Results.Flow> rates = flows.stream().map(FlowRun::summarize).toList();
         double iops = rates.stream().mapToDouble(Results.Flow::iops).sum();
         double squares =
@@ -61,7 +97,7 @@ final class JobRun {
                 iops,
                 iops * job.ioBytes(),
                 squares == 0 ? 0 : iops * iops / (rates.size() * squares),
-                latencyOf(latencyNs),
+                Results.Latency.of(latencyNs),
                 flows.stream().mapToLong(FlowRun::errors).sum(),
                 flows.stream()
                         .filter(flow -> flow.errors() > 0)
@@ -69,26 +105,7 @@ final class JobRun {
                         .findFirst()
                         .orElse(""),
                 rates,
-                seriesGbps);
-    }
-
-    private static Results.Latency latencyOf(Histogram latencyNs) {
-        List<Results.Point> curve = new ArrayList<>();
-        for (int step = 0; step <= MAX_NINES * POINTS_PER_NINE; step++) {
-            double slowerShare = StrictMath.pow(10, (double) -step / POINTS_PER_NINE);
-            if (slowerShare * latencyNs.getTotalCount() >= 1) {
-                double percentile = Figures.PERCENT * (1 - slowerShare);
-                curve.add(
-                        new Results.Point(percentile, latencyNs.getValueAtPercentile(percentile) / Figures.NS_PER_US));
-            }
-        }
-        return new Results.Latency(
-                latencyNs.getTotalCount(),
-                latencyNs.getMean() / Figures.NS_PER_US,
-                latencyNs.getValueAtPercentile(MEDIAN) / Figures.NS_PER_US,
-                latencyNs.getValueAtPercentile(P99) / Figures.NS_PER_US,
-                latencyNs.getValueAtPercentile(P999) / Figures.NS_PER_US,
-                latencyNs.getMaxValue() / Figures.NS_PER_US,
-                curve);
+                seriesGbps,
+                null);
     }
 }

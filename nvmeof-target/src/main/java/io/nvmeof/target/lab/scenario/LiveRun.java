@@ -9,6 +9,7 @@ import io.nvmeof.rdma.fabric.Meter;
 import io.nvmeof.rdma.fabric.RealEnds;
 import io.nvmeof.rdma.fabric.topology.Topology;
 import io.nvmeof.target.fabric.FabricStatus;
+import io.nvmeof.target.lab.traffic.WorkloadRun;
 import io.nvmeof.target.spec.Printable;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -67,7 +68,7 @@ final class LiveRun {
     }
 
     void setRunning(String name, boolean running) {
-        JobRun job = requireNonNull(jobs().get(Names.require(name, jobs().keySet(), "simulated workload")));
+        WorkloadRun job = requireNonNull(jobs().get(Names.require(name, jobs().keySet(), "simulated workload")));
         if (running ? stopped.remove(name) : stopped.add(name)) {
             job.setRunning(running, deployment.random);
         }
@@ -89,6 +90,7 @@ final class LiveRun {
 
     /** Ends the simulated traffic, and delivers the real packets that can still get through. */
     void drain() {
+        deployment.jobs.forEach(job -> job.setRunning(false, deployment.random));
         deployment.unplug();
         variant.topology().adapters().keySet().forEach(name -> deployment.fabric.setStorming(name, false));
         deployment.time.runFor(DRAIN);
@@ -124,10 +126,8 @@ final class LiveRun {
 
     List<FabricStatus.Workload> workloads() {
         List<FabricStatus.Workload> workloads = new ArrayList<>();
-        jobs().forEach((name, job) -> workloads.add(new FabricStatus.Workload(
-                name,
-                !stopped.contains(name),
-                job.completedCommands() * job.job().ioBytes())));
+        jobs().forEach((name, job) ->
+                workloads.add(new FabricStatus.Workload(name, !stopped.contains(name), job.completedBytes())));
         return workloads;
     }
 
@@ -152,11 +152,9 @@ final class LiveRun {
     }
 
     /** Those that have a flow left between simulated nodes. */
-    private Map<String, JobRun> jobs() {
-        Map<String, JobRun> jobs = new LinkedHashMap<>();
-        deployment.jobs.stream()
-                .filter(job -> !job.flows().isEmpty())
-                .forEach(job -> jobs.put(job.job().name(), job));
+    private Map<String, WorkloadRun> jobs() {
+        Map<String, WorkloadRun> jobs = new LinkedHashMap<>();
+        deployment.jobs.forEach(job -> jobs.put(job.name(), job));
         return jobs;
     }
 

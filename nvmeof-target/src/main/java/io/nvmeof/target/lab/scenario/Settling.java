@@ -3,6 +3,7 @@ package io.nvmeof.target.lab.scenario;
 import io.nvmeof.rdma.loop.VirtualTime;
 import io.nvmeof.target.lab.report.Figures;
 import io.nvmeof.target.lab.report.Results;
+import io.nvmeof.target.lab.traffic.WorkloadRun;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -29,10 +30,10 @@ final class Settling {
     /** With a link this busy, senders that are held back have nothing to gain. */
     private static final double FULL_LINK = 0.95;
 
-    private final List<JobRun> jobs;
+    private final List<WorkloadRun> jobs;
     private final RateWatch rates;
 
-    /** For each job, the commands that had completed at each batch's edge. */
+    /** For each job, the bytes that had completed at each batch's edge. */
     private final long[][] completed;
 
     private long fromNs;
@@ -40,7 +41,7 @@ final class Settling {
     private boolean recovering;
 
     /** Watches a run that begins now. */
-    Settling(VirtualTime time, Variant variant, List<JobRun> jobs, RateWatch rates) {
+    Settling(VirtualTime time, Variant variant, List<WorkloadRun> jobs, RateWatch rates) {
         this.jobs = jobs;
         this.rates = rates;
         completed = new long[jobs.size()][BATCHES + 1];
@@ -55,17 +56,17 @@ final class Settling {
     List<String> doubts(List<Results.Direction> links, Results.Totals totals) {
         List<String> doubts = new ArrayList<>();
         for (int i = 0; i < jobs.size(); i++) {
-            JobRun run = jobs.get(i);
+            WorkloadRun run = jobs.get(i);
+            doubts.addAll(run.doubts());
             double[] batches = batchesOf(completed[i]);
-            boolean failed = run.flows().stream().anyMatch(flow -> flow.errors() > 0);
-            boolean ran = run.job().startNs() <= fromNs && fromNs < run.job().stopNs();
-            if (ran && !failed && drifts(batches, run.flows().size(), totals.drops() > 0)) {
+            boolean ran = run.startNs() <= fromNs && fromNs < run.stopNs();
+            if (ran && !run.hasFailed() && drifts(batches, run.unevenBytes(), totals.drops() > 0)) {
                 doubts.add(String.format(
                         Locale.ROOT,
                         "%s went from %s to %s Gb/s while it was measured",
-                        run.job().name(),
-                        gbps(run.job(), mean(batches, 0, HALF)),
-                        gbps(run.job(), mean(batches, HALF, BATCHES))));
+                        run.name(),
+                        gbps(mean(batches, 0, HALF)),
+                        gbps(mean(batches, HALF, BATCHES))));
             }
         }
         if (recovering && links.stream().allMatch(link -> link.utilization() < FULL_LINK)) {
@@ -75,7 +76,7 @@ final class Settling {
     }
 
     private void chooseStretch(Variant variant) {
-        LongStream changes = variant.jobs().stream().flatMapToLong(job -> LongStream.of(job.startNs(), job.stopNs()));
+        LongStream changes = jobs.stream().flatMapToLong(job -> LongStream.of(job.startNs(), job.stopNs()));
         long[] edgesNs = LongStream.concat(changes, LongStream.of(variant.warmUpNs(), variant.endNs()))
                 .filter(edgeNs -> edgeNs >= variant.warmUpNs())
                 .sorted()
@@ -90,7 +91,7 @@ final class Settling {
 
     private void sample(int edge) {
         for (int i = 0; i < jobs.size(); i++) {
-            completed[i][edge] = jobs.get(i).completedCommands();
+            completed[i][edge] = jobs.get(i).completedBytes();
         }
         if (edge == HALF) {
             rates.restart();
@@ -99,8 +100,8 @@ final class Settling {
         }
     }
 
-    private String gbps(Job job, double commandsInBatch) {
-        return Figures.number(commandsInBatch * job.ioBytes() * Byte.SIZE * BATCHES / lengthNs);
+    private String gbps(double bytesInBatch) {
+        return Figures.number(bytesInBatch * Byte.SIZE * BATCHES / lengthNs);
     }
 
     private static double[] batchesOf(long[] edges) {
@@ -110,12 +111,11 @@ final class Settling {
     }
 
     /** Whether the first half differs from the second by more than chance. */
-    private static boolean drifts(double[] batches, int flowCount, boolean lossy) {
+    private static boolean drifts(double[] batches, long unevenBytes, boolean lossy) {
         double early = mean(batches, 0, HALF);
         double late = mean(batches, HALF, BATCHES);
         double change = Math.abs(late - early);
-        // Only whole commands count, so each flow may be off by one in each half.
-        double rounding = 2.0 * flowCount / HALF;
+        double rounding = (double) unevenBytes / HALF;
         // Without losses, whatever shakes the first half alone is the very thing that is looked for.
         double scatter = Math.max(scatter(batches, HALF), lossy ? scatter(batches, 0) : 0);
         double chance = (lossy ? LEAST_SIGNIFICANCE_WITH_LOSS : LEAST_SIGNIFICANCE) * scatter * Math.sqrt(2.0 / HALF);

@@ -6,6 +6,7 @@ import io.nvmeof.rdma.loop.VirtualTime;
 import io.nvmeof.rdma.verbs.RdmaDevice;
 import io.nvmeof.target.lab.capture.SimulationCapture;
 import io.nvmeof.target.lab.report.Results;
+import io.nvmeof.target.lab.traffic.WorkloadRun;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -48,8 +49,8 @@ final class Simulation {
         deployment.startFaults();
         fabric.blankBulkData();
         time.schedule(variant.warmUpNs(), recorder::endWarmUp);
-        for (FlowRun flow : deployment.flows().toList()) {
-            flow.schedule(time, variant.warmUpNs(), deployment.random.nextLong());
+        for (WorkloadRun job : deployment.jobs) {
+            job.schedule(time, variant.warmUpNs(), deployment.random);
         }
         Settling settling = new Settling(time, variant, deployment.jobs, deployment.rates);
         long startNs = time.nowNs();
@@ -71,7 +72,7 @@ final class Simulation {
                 variant.warmUpNs(),
                 variant.durationNs(),
                 fabric.packetHops(),
-                deployment.jobs.stream().map(JobRun::summarize).toList(),
+                deployment.jobs.stream().map(WorkloadRun::summarize).toList(),
                 totals,
                 totalsWithWarmUp,
                 links,
@@ -83,9 +84,7 @@ final class Simulation {
         long lastHop = fabric.packetHops() + MAX_DRAIN_HOPS;
         long deadlineNs = time.nowNs() + Deployment.PATIENCE.toNanos();
         Duration wait = FIRST_WAIT;
-        while (deployment.flows().anyMatch(FlowRun::isBusy)
-                && fabric.packetHops() < lastHop
-                && time.nowNs() < deadlineNs) {
+        while (deployment.isBusy() && fabric.packetHops() < lastHop && time.nowNs() < deadlineNs) {
             long hopsBefore = fabric.packetHops();
             time.runFor(wait);
             // Long strides are only for silence, or one of them could hold any amount of work.
@@ -95,6 +94,6 @@ final class Simulation {
                             Math.max(FIRST_WAIT.toNanos(), time.agenda().nextNs() - time.nowNs()));
         }
         deployment.unplug();
-        time.runUntil(() -> deployment.flows().noneMatch(FlowRun::isBusy), Deployment.PATIENCE);
+        time.runUntil(() -> !deployment.isBusy(), Deployment.PATIENCE);
     }
 }

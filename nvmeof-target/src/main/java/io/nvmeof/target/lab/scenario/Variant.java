@@ -1,6 +1,7 @@
 package io.nvmeof.target.lab.scenario;
 
 import io.nvmeof.rdma.fabric.topology.Topology;
+import io.nvmeof.target.lab.traffic.TrafficJob;
 import java.util.List;
 import java.util.Map;
 
@@ -15,6 +16,7 @@ record Variant(
         Map<String, Adapter> hosts,
         Map<String, Adapter> targets,
         List<Job> jobs,
+        List<TrafficJob> traffic,
         long warmUpNs,
         long durationNs,
         List<String> problems) {

@@ -2,6 +2,7 @@ package io.nvmeof.target.lab.scenario;
 
 import io.nvmeof.rdma.fabric.topology.Topology;
 import io.nvmeof.target.document.Node;
+import io.nvmeof.target.lab.traffic.TrafficJob;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -9,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Reads a scenario's network and workloads, with one variant laid over them. */
@@ -41,6 +43,9 @@ final class VariantReader {
     private final String name;
     private final Layers root;
 
+    private final List<Job> jobs = new ArrayList<>();
+    private final List<TrafficJob> traffic = new ArrayList<>();
+
     VariantReader(String name, Layers root) {
         this.name = name;
         this.root = root;
@@ -54,8 +59,8 @@ final class VariantReader {
 
         long warmUpNs = root.get("warm-up").or(node -> Units.ns(node, Duration.ZERO, MAX_DURATION), 0L);
         long durationNs = Units.ns(root.get("duration"), MIN_DURATION, MAX_DURATION);
-        List<Job> jobs = jobs(hosts.keySet(), targets.keySet(), warmUpNs, warmUpNs + durationNs);
-        List<String> problems = problems(topology, jobs);
+        readWorkloads(hosts.keySet(), targets.keySet(), warmUpNs, warmUpNs + durationNs);
+        List<String> problems = problems(topology);
         if (!root.get("run-anyway").or(Node::bool, false) && !problems.isEmpty()) {
             throw root.place().error(problems.getFirst() + " (or watch it fail with 'run-anyway: true')");
         }
@@ -65,20 +70,34 @@ final class VariantReader {
                 adapters(hosts, topology),
                 adapters(targets, topology),
                 jobs,
+                traffic,
                 warmUpNs,
                 durationNs,
                 problems);
     }
 
-    private List<Job> jobs(Set<String> hosts, Set<String> targets, long warmUpNs, long endNs) {
-        List<Job> jobs = new ArrayList<>();
+    private void readWorkloads(Set<String> hosts, Set<String> targets, long warmUpNs, long endNs) {
+        Layers defaults = root.section("workload")
+                .allowKeys(Stream.concat(Job.KEYS.stream(), TrafficReader.KEYS.stream())
+                        .toArray(String[]::new));
         root.section("workloads")
                 .entries(written -> List.of(Names.check(written)))
-                .forEach((job, own) ->
-                        jobs.add(Job.read(job, own.over(root.section("workload")), hosts, targets, warmUpNs, endNs)));
+                .forEach((workload, own) -> {
+                    Layers settings = own.over(defaults);
+                    Job.Period period = Job.Period.read(settings, warmUpNs, endNs);
+                    if (settings.get("pattern").isPresent()) {
+                        traffic.add(TrafficReader.read(workload, own, settings, hosts, period));
+                    } else {
+                        own.allowKeys(Job.KEYS.toArray(String[]::new));
+                        jobs.add(Job.read(workload, settings, hosts, targets, period));
+                    }
+                });
         Node place = root.get("workloads");
-        if (jobs.isEmpty() || jobs.size() > MAX_WORKLOADS) {
-            throw place.error("a scenario has 1 to " + MAX_WORKLOADS + " workloads, each with a host and a target");
+        TrafficReader.checkSize(traffic, place);
+        int count = jobs.size() + traffic.size();
+        if (count == 0 || count > MAX_WORKLOADS) {
+            throw place.error(
+                    "a scenario has 1 to " + MAX_WORKLOADS + " workloads, each with a host and a target, or a pattern");
         }
         if (jobs.stream().mapToLong(Job::flowCount).sum() > MAX_FLOWS) {
             throw place.error("at most " + MAX_FLOWS + " pairs of a host and a target may run at once");
@@ -86,19 +105,20 @@ final class VariantReader {
         if (jobs.stream().mapToLong(Job::outstandingBytes).sum() > MAX_OUTSTANDING_BYTES) {
             throw place.error("at most 1 GiB may be outstanding in all; lower bs, depth or queues");
         }
-        return jobs;
     }
 
     /** Only the first broken path of each workload, since the rest usually have the same cause. */
-    private static List<String> problems(Topology topology, List<Job> jobs) {
+    private List<String> problems(Topology topology) {
         Stream<String> ofPaths = jobs.stream()
                 .flatMap(job -> job.hosts().stream()
                         .flatMap(host -> job.targets().stream().map(target -> topology.pathProblem(host, target)))
                         .flatMap(Optional::stream)
                         .limit(1));
-        return Stream.concat(
-                        ofPaths,
-                        topology.switches().keySet().stream().flatMap(name -> topology.switchProblems(name).stream()))
+        Stream<String> ofTraffic = traffic.stream().flatMap(verbs -> verbs.pathProblem(topology).stream());
+        Stream<String> ofSwitches =
+                topology.switches().keySet().stream().flatMap(name -> topology.switchProblems(name).stream());
+        return Stream.of(ofPaths, ofTraffic, ofSwitches)
+                .flatMap(Function.identity())
                 .distinct()
                 .toList();
     }
