@@ -7,17 +7,12 @@ import io.nvmeof.rdma.cm.ConnectionManager;
 import io.nvmeof.rdma.engine.SoftDevice;
 import io.nvmeof.rdma.link.Link;
 import io.nvmeof.rdma.link.raw.RawLink;
-import io.nvmeof.rdma.link.udp.Loopback;
-import io.nvmeof.rdma.link.udp.UdpLink;
+import io.nvmeof.rdma.link.udp.SourceAddress;
 import io.nvmeof.rdma.link.udp.UdpOptions;
 import io.nvmeof.rdma.loop.Reactor;
 import java.io.IOException;
 import java.net.BindException;
-import java.net.DatagramSocket;
-import java.net.Inet4Address;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.net.NetworkInterface;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -26,10 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Opens RoCE devices as targets need them. Each end of RoCEv2 needs UDP port 4791, and so an address of its own. */
 final class RoceConnector implements QueueLink.Connector {
-    private static final int UDP_PORT = 4791;
-
-    /** Stands for whichever address of 127.0.0.0/8 is free. */
-    private static final InetAddress ANY_LOOPBACK = InetAddress.ofLiteral("127.0.0.0");
 
     private final Reactor reactor;
     private final @Nullable InetAddress givenAddress;
@@ -49,8 +40,12 @@ final class RoceConnector implements QueueLink.Connector {
     public QueueLink open(QueueLink.Spec spec, QueueLink.Listener listener) throws IOException {
         InetAddress target = spec.endpoint().address();
         EthernetPort ethernet = spec.endpoint().ethernet();
-        RdmaConnector connector = ethernet == null ? overUdp(target) : overEthernet(ethernet, target);
-        return connector.open(spec, listener);
+        try {
+            RdmaConnector connector = ethernet == null ? overUdp(target) : overEthernet(ethernet, target);
+            return connector.open(spec, listener);
+        } catch (BindException taken) {
+            throw new IOException(taken.getMessage() + ", or use tcp://", taken);
+        }
     }
 
     @Override
@@ -66,13 +61,12 @@ final class RoceConnector implements QueueLink.Connector {
     private RdmaConnector overUdp(InetAddress target) throws IOException {
         InetAddress source = sourceOfTarget.get(target);
         if (source == null) {
-            source = chooseSource(target);
+            source = SourceAddress.choose(target, givenAddress);
             sourceOfTarget.put(target, source);
         }
         RdmaConnector connector = connectorOfSource.get(source);
         if (connector == null) {
-            Link link = source.equals(ANY_LOOPBACK) ? bindLoopback(target) : bind(source);
-            connector = start(link);
+            connector = start(SourceAddress.open(reactor, source, target, udpOptions));
             connectorOfSource.put(source, connector);
         }
         return connector;
@@ -100,66 +94,5 @@ final class RoceConnector implements QueueLink.Connector {
         ConnectionManager manager = new ConnectionManager(SoftDevice.open(reactor, link));
         managers.add(manager);
         return new RdmaConnector(manager);
-    }
-
-    private InetAddress chooseSource(InetAddress target) throws IOException {
-        if (target.isAnyLocalAddress() || target.isMulticastAddress()) {
-            throw new IOException("that is not the address of one host; name the target's own");
-        }
-        if (givenAddress != null) {
-            if (givenAddress.equals(target)) {
-                throw new IOException("both ends of RoCEv2 need UDP port 4791, so they cannot share an address;"
-                        + " give another local address, or none");
-            }
-            if (givenAddress.isAnyLocalAddress()) {
-                throw new IOException("the local address cannot be a wildcard");
-            }
-            return givenAddress;
-        }
-        if (!target.isLoopbackAddress() && NetworkInterface.getByInetAddress(target) == null) {
-            return routeSource(target);
-        }
-        if (target instanceof Inet4Address) {
-            return ANY_LOOPBACK;
-        }
-        throw new IOException("both ends of RoCEv2 need UDP port 4791, and IPv6 has no spare loopback address;"
-                + " use 127.0.0.1 or tcp://, or give a second local address");
-    }
-
-    /** Connecting a UDP socket looks up the route and sends nothing. */
-    private static InetAddress routeSource(InetAddress target) throws IOException {
-        try (DatagramSocket probe = new DatagramSocket()) {
-            probe.connect(new InetSocketAddress(target, UDP_PORT));
-            return probe.getLocalAddress();
-        }
-    }
-
-    private Link bind(InetAddress source) throws IOException {
-        try {
-            return UdpLink.open(reactor, source, udpOptions);
-        } catch (BindException e) {
-            throw new IOException(
-                    "UDP port 4791 of the local address " + Gid.of(source) + " is held by Soft-RoCE, a target or"
-                            + " another initiator; give another local address, or use tcp://",
-                    e);
-        }
-    }
-
-    private Link bindLoopback(InetAddress target) throws IOException {
-        BindException last = null;
-        for (int attempt = 0; attempt < Loopback.ATTEMPTS; attempt++) {
-            InetAddress candidate = Loopback.randomAddress();
-            try {
-                if (!candidate.equals(target)) {
-                    return UdpLink.open(reactor, candidate, udpOptions);
-                }
-            } catch (BindException e) {
-                last = e;
-            }
-        }
-        throw new IOException(
-                "no loopback address has UDP port 4791 free: Soft-RoCE, or a target on a wildcard address, holds it on"
-                        + " all of them; let the target listen on one address, or use tcp://",
-                last);
     }
 }

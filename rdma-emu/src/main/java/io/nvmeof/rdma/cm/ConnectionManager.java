@@ -90,6 +90,11 @@ public final class ConnectionManager implements AutoCloseable {
                 .toList();
     }
 
+    /** Open, half-open and closing together. One stays closing until its peer has answered, or for a few seconds. */
+    public int connectionCount() {
+        return switchboard.connectionCount();
+    }
+
     /** Disconnects everything, telling each peer once. */
     @Override
     public void close() {

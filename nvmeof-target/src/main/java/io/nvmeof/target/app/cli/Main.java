@@ -6,6 +6,7 @@ import io.nvmeof.target.app.cli.initiator.CopyOutCommand;
 import io.nvmeof.target.app.cli.initiator.DiscoverCommand;
 import io.nvmeof.target.app.cli.initiator.IdentifyCommand;
 import io.nvmeof.target.app.cli.initiator.PerfCommand;
+import io.nvmeof.target.app.cli.rdma.RdmaCommand;
 import io.nvmeof.target.app.cli.serve.ServeCommand;
 import io.nvmeof.target.app.cli.shared.Converters;
 import io.nvmeof.target.app.cli.shared.Subcommand;
@@ -36,6 +37,7 @@ public final class Main {
             IdentifyCommand.class,
             PerfCommand.class,
             SimCommand.class,
+            RdmaCommand.class,
             CopyInCommand.class,
             CopyOutCommand.class,
             CompletionCommand.class);

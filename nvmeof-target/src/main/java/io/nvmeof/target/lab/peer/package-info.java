@@ -1,0 +1,5 @@
+/** Servers and clients for Linux's rping and perftest. Not public API. */
+@NullMarked
+package io.nvmeof.target.lab.peer;
+
+import org.jspecify.annotations.NullMarked;
