@@ -104,6 +104,19 @@ class EmergenceTest {
         assertThat(run.workloads().get(2).gbps() / total).isCloseTo(0.6, withinPercentage(5));
     }
 
+    @Test
+    void fecHidesBitErrorsForALittleDelayUntilItsCliff() throws IOException {
+        List<Results.Run> runs = Scenarios.runShipped("fec.yaml");
+        Results.Run bare = runs.getFirst();
+        Results.Run corrected = runs.get(1);
+        double fullGbps = corrected.workloads().getFirst().gbps();
+        assertThat(corrected.totalsWithWarmUp().drops()).isZero();
+        assertThat(bare.workloads().getFirst().gbps()).isLessThan(0.7 * fullGbps);
+        assertThat(runs.getLast().workloads().getFirst().gbps()).isLessThan(0.7 * fullGbps);
+        // Four crossings, each of which gathers two codewords in 26 ns and decodes them in 50.
+        assertThat(corrected.workloads().getLast().latencyUs().p50() - bare.workloads().getLast().latencyUs().p50()).isCloseTo(0.304, within(0.005));
+    }
+
     private static Results.Load only(Results.Run run) {
         assertThat(run.workloads())
                 .singleElement()

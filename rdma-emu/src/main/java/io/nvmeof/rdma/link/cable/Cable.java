@@ -26,7 +26,7 @@ public final class Cable {
         this.random = random;
         flaps = spec.faults().flaps().toArray(CableFaults.Flap[]::new);
         pendingLosses = new ArrayList<>(spec.faults().losses());
-        logOfByteSurvival = Byte.SIZE * StrictMath.log1p(-spec.faults().bitErrorRate());
+        logOfByteSurvival = spec.faults().fec().logOfByteSurvival(spec.faults().bitErrorRate());
     }
 
     public CableSpec spec() {
@@ -75,11 +75,16 @@ public final class Cable {
         if (!isUp(nowNs)) {
             return DropCause.LINK_DOWN;
         }
-        if (logOfByteSurvival < 0 && random.nextDouble() >= StrictMath.exp(frameBytes * logOfByteSurvival)) {
+        if (logOfByteSurvival < 0 && random.nextDouble() >= StrictMath.exp(logOfSurvival(frameBytes))) {
             return DropCause.BIT_ERROR;
         }
         boolean lost = isChosen(frameBytes, nowNs) || happens(spec.faults().lossRate());
         return lost ? DropCause.CABLE_LOSS : null;
+    }
+
+    /** The logarithm of the chance that bit errors spare a frame. */
+    double logOfSurvival(int frameBytes) {
+        return spec.faults().fec().exposedBytes(frameBytes) * logOfByteSurvival;
     }
 
     private boolean isChosen(int frameBytes, long nowNs) {

@@ -6,12 +6,12 @@ import java.util.OptionalLong;
 /**
  * What goes wrong on a cable. Times count from when the faults are started.
  *
- * @param bitErrorRate the chance that a bit is flipped, which costs its whole frame
+ * @param bitErrorRate the chance that a bit is flipped, which costs its whole frame unless the FEC corrects it
  * @param lossRate the chance that a frame is lost, whatever its length
  * @param reorderingRate the chance that a frame takes up to four times as long, and so is overtaken
  */
 public record CableFaults(
-        double bitErrorRate, double lossRate, double reorderingRate, List<Flap> flaps, List<Loss> losses) {
+        double bitErrorRate, Fec fec, double lossRate, double reorderingRate, List<Flap> flaps, List<Loss> losses) {
     public static final CableFaults NONE = new CableFaults(0, 0, 0, List.of(), List.of());
 
     /** The cable is down for a while. That repeats every period, unless the period is zero. */
@@ -44,5 +44,10 @@ public record CableFaults(
     public CableFaults {
         flaps = List.copyOf(flaps);
         losses = List.copyOf(losses);
+    }
+
+    /** On a cable without FEC. */
+    public CableFaults(double bitErrorRate, double lossRate, double reorderingRate, List<Flap> flaps, List<Loss> losses) {
+        this(bitErrorRate, Fec.NONE, lossRate, reorderingRate, flaps, losses);
     }
 }
