@@ -24,6 +24,9 @@ record Adapter(
     /** It pauses its neighbour for this long. */
     record Storm(long atNs, long lengthNs) {}
 
+    static final List<String> KEYS =
+            List.of("roce", "vlan", "dcqcn", "ack-timeout", "adaptive-timeout", "min-timeout", "pause-storm");
+
     private static final Duration MIN_TIMEOUT = Duration.ofNanos(1000);
     private static final Duration MAX_TIMEOUT = Duration.ofSeconds(3);
     private static final Duration LONGEST_STORM = Duration.ofHours(1);
@@ -31,7 +34,6 @@ record Adapter(
     private static final int MAX_ROUNDS = 1000;
 
     static Framing readFraming(Layers nic) {
-        nic.allowKeys("roce", "vlan", "dcqcn", "ack-timeout", "adaptive-timeout", "min-timeout", "pause-storm");
         String version = nic.get("roce").or(node -> node.keyword(List.of("v1", "v2", "1", "2")), "v2");
         return new Framing(version.endsWith("2"), nic.get("vlan").or(Node::bool, false));
     }

@@ -1,8 +1,8 @@
 package io.nvmeof.target.lab.scenario;
 
-import io.nvmeof.rdma.link.cable.Fec;
 import io.nvmeof.rdma.link.cable.CableFaults;
 import io.nvmeof.rdma.link.cable.CableSpec;
+import io.nvmeof.rdma.link.cable.Fec;
 import io.nvmeof.target.document.Node;
 import java.time.Duration;
 import java.util.List;
@@ -19,8 +19,8 @@ final class CableReader {
     private static final double DEFAULT_BITS_PER_SECOND = 100e9;
     private static final long DEFAULT_DELAY_NS = 1000;
     private static final long DEFAULT_DECODE_NS = 50;
- private static final int MAX_INTERLEAVE = 4;
-private static final int MIN_MTU_BYTES = 576;
+    private static final int MAX_INTERLEAVE = 4;
+    private static final int MIN_MTU_BYTES = 576;
     private static final int MAX_MTU_BYTES = 9216;
     private static final int DEFAULT_MTU_BYTES = 9000;
 
@@ -30,15 +30,18 @@ private static final int MIN_MTU_BYTES = 576;
         double bitsPerSecond = link.get("rate").or(Units::rate, DEFAULT_BITS_PER_SECOND);
         Layers coding = link.section("fec").allowKeys("interleave", "decode-time");
         Fec code = coding.get("interleave").or(node -> new Fec(node.integer(1, MAX_INTERLEAVE)), Fec.at(bitsPerSecond));
-        long fecNs = code.gatheringNs(bitsPerSecond) + coding.get("decode-time").or(node -> Units.ns(node, Duration.ZERO, MAX_DELAY), DEFAULT_DECODE_NS);
+        long fecNs = code.gatheringNs(bitsPerSecond)
+                + coding.get("decode-time").or(node -> Units.ns(node, Duration.ZERO, MAX_DELAY), DEFAULT_DECODE_NS);
         CableFaults faults = new CableFaults(
-                link.get("bit-error-rate").or(Node::probability, 0.0), coding.isOn(false) ? code : Fec.NONE,
+                link.get("bit-error-rate").or(Node::probability, 0.0),
+                coding.isOn(false) ? code : Fec.NONE,
                 link.get("loss").or(Node::probability, 0.0),
                 /* reorderingRate= */ 0,
                 faults(link.get("flaps"), CableReader::flap),
                 faults(link.get("lose"), CableReader::loss));
         return new CableSpec(
-                bitsPerSecond, delayNs(link) + (coding.isOn(false) ? fecNs : 0),
+                bitsPerSecond,
+                delayNs(link) + (coding.isOn(false) ? fecNs : 0),
                 link.get("jitter").or(node -> Units.ns(node, Duration.ZERO, MAX_DELAY), 0L),
                 link.get("mtu").or(node -> node.integer(MIN_MTU_BYTES, MAX_MTU_BYTES), DEFAULT_MTU_BYTES),
                 faults);

@@ -73,7 +73,14 @@ final class Deployment {
             ConnectionManager connections = plugIn(entry.getKey(), entry.getValue());
             LoopTarget target = new LoopTarget(devices.getLast().loop());
             targets.add(target);
-            target.addSubsystem(NQN, List.of(new BlankDisk(DISK, new UUID(0, targets.size()))));
+            Service service = requireNonNull(variant.services().get(entry.getKey()));
+            target.addSubsystem(
+                    NQN,
+                    List.of(new BlankDisk(
+                            DISK,
+                            new UUID(0, targets.size()),
+                            service,
+                            devices.getLast().loop())));
             requireNonNull(target.registry().subsystem(NQN)).markSimulated();
             endpoints.put(entry.getKey(), target.listen(connections, Endpoint.DEFAULT_PORT));
         }

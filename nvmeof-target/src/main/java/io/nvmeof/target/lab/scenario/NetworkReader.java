@@ -25,6 +25,7 @@ final class NetworkReader {
     /** Every node's settings, whatever its kind. */
     private final Map<String, Layers> nodes = new LinkedHashMap<>();
 
+    private final Map<String, Service> services = new LinkedHashMap<>();
     private final Map<String, Layers> hosts;
     private final Map<String, Layers> targets;
     private final Topology topology;
@@ -38,6 +39,12 @@ final class NetworkReader {
                     .error("a scenario has at most " + MAX_HOSTS + " hosts, and " + MAX_ADAPTERS
                             + " hosts and targets together; use fewer");
         }
+        hosts.values().forEach(host -> host.allowKeys(Adapter.KEYS));
+        Layers defaults = root.section("target").allowKeys(Service.KEYS);
+        targets.forEach((node, own) -> {
+            own.allowKeys(Adapter.KEYS, Service.KEYS.toArray(String[]::new));
+            services.put(node, Service.read(own.over(defaults)));
+        });
         topology = readTopology();
     }
 
@@ -47,6 +54,10 @@ final class NetworkReader {
 
     Map<String, Layers> targets() {
         return targets;
+    }
+
+    Map<String, Service> services() {
+        return services;
     }
 
     Topology topology() {

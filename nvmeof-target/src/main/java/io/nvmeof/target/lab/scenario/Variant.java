@@ -8,6 +8,7 @@ import java.util.Map;
 /**
  * One thing to simulate: a scenario with one variant's changes.
  *
+ * @param services for each target
  * @param problems why it cannot work as it should, each with its cure
  */
 record Variant(
@@ -15,6 +16,7 @@ record Variant(
         Topology topology,
         Map<String, Adapter> hosts,
         Map<String, Adapter> targets,
+        Map<String, Service> services,
         List<Job> jobs,
         List<TrafficJob> traffic,
         long warmUpNs,

@@ -114,7 +114,9 @@ class EmergenceTest {
         assertThat(bare.workloads().getFirst().gbps()).isLessThan(0.7 * fullGbps);
         assertThat(runs.getLast().workloads().getFirst().gbps()).isLessThan(0.7 * fullGbps);
         // Four crossings, each of which gathers two codewords in 26 ns and decodes them in 50.
-        assertThat(corrected.workloads().getLast().latencyUs().p50() - bare.workloads().getLast().latencyUs().p50()).isCloseTo(0.304, within(0.005));
+        assertThat(corrected.workloads().getLast().latencyUs().p50()
+                        - bare.workloads().getLast().latencyUs().p50())
+                .isCloseTo(0.304, within(0.005));
     }
 
     private static Results.Load only(Results.Run run) {

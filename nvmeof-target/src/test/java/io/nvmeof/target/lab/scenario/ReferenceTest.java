@@ -1,13 +1,13 @@
 package io.nvmeof.target.lab.scenario;
 
-import java.io.IOException;
-import java.nio.charset.StandardCharsets;
-import io.nvmeof.target.lab.report.Results;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import io.nvmeof.target.lab.report.Results;
+import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -23,7 +23,9 @@ class ReferenceTest {
         assertIncast(runs.get(1), 92.6, 201_000);
         assertIncast(runs.get(2), 92.2, 346_000);
         Results.Run pfcAlone = runs.getLast();
-        assertThat(pfcAlone.totals().pauses() * 1e6 / pfcAlone.durationNs()).as("pauses a millisecond").isCloseTo(301, withinPercentage(15));
+        assertThat(pfcAlone.totals().pauses() * 1e6 / pfcAlone.durationNs())
+                .as("pauses a millisecond")
+                .isCloseTo(301, withinPercentage(15));
     }
 
     @Test
@@ -43,7 +45,9 @@ class ReferenceTest {
 
     private static void assertIncast(Results.Run run, double gbps, double meanQueueBytes) {
         assertThat(run.workloads().getFirst().gbps()).as(run.name()).isCloseTo(gbps, withinPercentage(2));
-        assertThat(Scenarios.link(run, "tor", "reader").meanQueueBytes()).as(run.name()).isCloseTo(meanQueueBytes, withinPercentage(10));
+        assertThat(Scenarios.link(run, "tor", "reader").meanQueueBytes())
+                .as(run.name())
+                .isCloseTo(meanQueueBytes, withinPercentage(10));
     }
 
     private static void assertVictim(Results.Run run, double gbps, double othersFairness) {
@@ -53,7 +57,9 @@ class ReferenceTest {
 
     private static List<Results.Run> run(String name) throws IOException {
         try (InputStream file = ReferenceTest.class.getResourceAsStream(name)) {
-            return Scenarios.run(new String(file.readAllBytes(), StandardCharsets.UTF_8)).results().variants();
+            return Scenarios.run(new String(file.readAllBytes(), StandardCharsets.UTF_8))
+                    .results()
+                    .variants();
         }
     }
 }

@@ -67,6 +67,9 @@ class ScenarioTest {
         switch: {ecn: {classes: {8: on}}}                      | unknown key '8'
         switch: {balance: spary}                               | did you mean 'spray'?
         convergence: 2h                                        | convergence: goes from 0
+        hosts: {h: {disk: {iops: 1}}}                          | unknown key 'disk'
+        target: {disk: {read-latency: 80}}                     | write it with a unit
+        link: {fec: {interleave: 0}}                           | from 1 to 4
         switch: {pcf: on}                                      | did you mean 'pfc'?
         switch: {pfc: maybe}                                   | expected keys with values
         hosts: {h: {roce: v1}}                                 | different versions of RoCE

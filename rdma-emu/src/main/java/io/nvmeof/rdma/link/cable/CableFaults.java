@@ -47,7 +47,8 @@ public record CableFaults(
     }
 
     /** On a cable without FEC. */
-    public CableFaults(double bitErrorRate, double lossRate, double reorderingRate, List<Flap> flaps, List<Loss> losses) {
+    public CableFaults(
+            double bitErrorRate, double lossRate, double reorderingRate, List<Flap> flaps, List<Loss> losses) {
         this(bitErrorRate, Fec.NONE, lossRate, reorderingRate, flaps, losses);
     }
 }

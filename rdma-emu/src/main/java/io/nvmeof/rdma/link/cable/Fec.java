@@ -18,7 +18,7 @@ public record Fec(int interleave) {
     private static final int WIRE_BYTES = 640;
 
     private static final int PREAMBLE_BYTES = 8;
- private static final double NS_PER_SECOND = 1e9;
+    private static final double NS_PER_SECOND = 1e9;
     private static final double TWO_CODEWORDS_FROM = 200e9;
     private static final double FOUR_CODEWORDS_FROM = 800e9;
 

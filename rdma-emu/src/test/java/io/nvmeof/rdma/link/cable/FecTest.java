@@ -1,19 +1,25 @@
 package io.nvmeof.rdma.link.cable;
 
-import java.util.stream.IntStream;
-import java.util.SplittableRandom;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import java.util.List;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class FecTest {
     /** From the binomial distribution in exact fractions. A raw 2.4e-4 is the limit that optics are specified for. */
     @ParameterizedTest
-    @CsvSource({"100e9, 2.4e-4, 9.069e-13", "400e9, 2.4e-4, 1.722e-12", "800e9, 2.4e-4, 3.352e-12", "100e9, 1e-6, 2.491e-50", "100e9, 1e-3, 1.702e-4"})
+    @CsvSource({
+        "100e9, 2.4e-4, 9.069e-13",
+        "400e9, 2.4e-4, 1.722e-12",
+        "800e9, 2.4e-4, 3.352e-12",
+        "100e9, 1e-6, 2.491e-50",
+        "100e9, 1e-3, 1.702e-4"
+    })
     void theShortestFramesAreLostAsOftenAsTheirCodewords(double bitsPerSecond, double raw, double lossRate) {
         assertThat(lossRate(Fec.at(bitsPerSecond), raw, 64)).isCloseTo(lossRate, withinPercentage(0.1));
     }
@@ -33,7 +39,9 @@ class FecTest {
         SplittableRandom random = new SplittableRandom(1);
         int[] wrongSymbols = new int[codewords];
         long lastSymbol = -1;
-        for (long bit = 0; bit < codewords * 5440L; bit += 1 + (long) (Math.log(random.nextDouble()) / Math.log1p(-raw))) {
+        for (long bit = 0;
+                bit < codewords * 5440L;
+                bit += 1 + (long) (Math.log(random.nextDouble()) / Math.log1p(-raw))) {
             wrongSymbols[(int) (bit / 5440)] += bit / 10 == lastSymbol ? 0 : 1;
             lastSymbol = bit / 10;
         }
