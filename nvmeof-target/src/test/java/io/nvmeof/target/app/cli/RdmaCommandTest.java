@@ -8,9 +8,13 @@ import io.nvmeof.rdma.link.udp.Loopback;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -31,6 +35,21 @@ class RdmaCommandTest {
                             .asInt())
                     .isEqualTo(messages);
         }
+    }
+
+    @Test
+    void aFabricDelaysBothDirections(@TempDir Path folder) throws Exception {
+        Path profile = Files.writeString(folder.resolve("far.yaml"), "delay: 5ms");
+        Run server = serve("ib_send_lat");
+        Run client = new Run("ib_send_lat " + address + " -R -n5 --json --fabric " + profile);
+
+        assertThat(client.status.get()).as(client.err::toString).isZero();
+        assertThat(server.status.get()).as(server.err::toString).isZero();
+        assertThat(new JsonMapper()
+                        .readTree(client.out.toString())
+                        .at("/latency_us/min")
+                        .asDouble())
+                .isGreaterThan(4990);
     }
 
     @ParameterizedTest

@@ -13,9 +13,11 @@ import io.nvmeof.rdma.link.udp.UdpLink;
 import io.nvmeof.rdma.link.udp.UdpOptions;
 import io.nvmeof.rdma.loop.Reactor;
 import io.nvmeof.target.app.cli.shared.Converters;
+import io.nvmeof.target.app.cli.shared.FabricMixin;
 import io.nvmeof.target.app.cli.shared.Output;
 import io.nvmeof.target.app.cli.shared.Subcommand;
 import io.nvmeof.target.app.cli.shared.UsageException;
+import io.nvmeof.target.app.runtime.LinkWrapper;
 import io.nvmeof.target.lab.peer.Peer;
 import io.nvmeof.target.lab.peer.PeerOptions;
 import io.nvmeof.target.lab.peer.PeerResult;
@@ -28,6 +30,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -133,14 +136,18 @@ public final class RdmaCommand extends Subcommand {
     @Option(names = "--json", description = "Print one JSON object.")
     boolean json;
 
+    @Mixin
+    FabricMixin fabric;
+
     private int refusalWarnings;
 
     @Override
     protected void run() throws IOException {
         PeerOptions options = options();
         PeerResult result;
-        try (Reactor reactor = Reactor.start("nvmeof-rdma")) {
-            Link link = openLink(reactor);
+        try (LinkWrapper wrapper = FabricMixin.read(fabric.fileOr(null), err());
+                Reactor reactor = Reactor.start("nvmeof-rdma")) {
+            Link link = wrapper.wrap(openLink(reactor), reactor);
             ConnectionManager manager = reactor.call(() -> new ConnectionManager(SoftDevice.open(reactor, link)));
             try {
                 result = runTest(reactor, manager, options);

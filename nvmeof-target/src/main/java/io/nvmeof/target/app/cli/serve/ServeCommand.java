@@ -9,6 +9,7 @@ import io.nvmeof.rdma.link.udp.UdpOptions;
 import io.nvmeof.target.app.api.ApiServer;
 import io.nvmeof.target.app.api.Token;
 import io.nvmeof.target.app.cli.shared.Converters;
+import io.nvmeof.target.app.cli.shared.FabricMixin;
 import io.nvmeof.target.app.cli.shared.Subcommand;
 import io.nvmeof.target.app.cli.shared.UsageException;
 import io.nvmeof.target.app.config.ApiConfig;

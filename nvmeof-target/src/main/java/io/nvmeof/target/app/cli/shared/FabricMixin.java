@@ -1,4 +1,4 @@
-package io.nvmeof.target.app.cli.serve;
+package io.nvmeof.target.app.cli.shared;
 
 import io.nvmeof.target.app.runtime.LinkWrapper;
 import java.io.PrintWriter;
@@ -6,23 +6,22 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** {@code serve --fabric}. */
-final class FabricMixin {
+/** The option that puts an emulated network in front of this process. */
+public final class FabricMixin {
     @Option(
             names = "--fabric",
             paramLabel = "FILE",
             description =
-                    "A scenario with a live section, or a profile of one link, to put between RoCEv2 hosts and the"
-                            + " target.")
+                    "A scenario with a live section, or a profile of one link, to put between this end and its RoCEv2"
+                            + " peers.")
     private @Nullable Path file;
 
     /** The option overrides a configuration's file. */
-    @Nullable
-    Path fileOr(@Nullable Path configured) {
+    public @Nullable Path fileOr(@Nullable Path configured) {
         return file == null ? configured : file;
     }
 
-    static LinkWrapper read(@Nullable Path file, PrintWriter err) {
+    public static LinkWrapper read(@Nullable Path file, PrintWriter err) {
         if (file == null) {
             return LinkWrapper.NONE;
         }
