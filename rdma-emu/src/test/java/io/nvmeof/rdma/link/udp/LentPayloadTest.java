@@ -13,6 +13,9 @@ import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
@@ -20,6 +23,7 @@ import java.util.Map;
 import org.agrona.UnsafeApi;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -78,6 +82,32 @@ final class LentPayloadTest {
         assertThat(to.take(1)).containsExactly(next);
     }
 
+    @Test
+    void norIsOneWhoseFileIsTruncatedAfterItsChecksumsWereLearnt(@TempDir Path folder) throws Exception {
+        Packet lost = packet(0, 4096);
+        Packet next = packet(1, 4096);
+        try (FileChannel file = FileChannel.open(
+                        folder.resolve("pages"),
+                        StandardOpenOption.CREATE,
+                        StandardOpenOption.READ,
+                        StandardOpenOption.WRITE);
+                Arena arena = Arena.ofShared()) {
+            Lender lender = new Lender(
+                    file.map(FileChannel.MapMode.READ_WRITE, 0, 4096, arena).copyFrom(new Lender(lost).memory));
+            send(lost, lender, false);
+            file.truncate(0);
+            lender.gone = true;
+
+            send(lost, lender, false);
+            from.send(List.of(next));
+
+            assertThat(to.take(2)).containsExactly(lost, next);
+            assertThat(lender.copies)
+                    .as("it has asked the owner, which then fails the command")
+                    .isEqualTo(2);
+        }
+    }
+
     private Packet packet(int psn, int length) {
         return Packet.of(from.address(), to.address(), Opcode.WRITE_ONLY, 18, psn, length);
     }
@@ -112,8 +142,12 @@ final class LentPayloadTest {
         int bytesInPlace;
 
         Lender(Packet packet) {
-            memory = Arena.ofAuto()
-                    .allocateFrom(ValueLayout.JAVA_BYTE, HexFormat.of().parseHex(packet.payload()));
+            this(Arena.ofAuto()
+                    .allocateFrom(ValueLayout.JAVA_BYTE, HexFormat.of().parseHex(packet.payload())));
+        }
+
+        Lender(MemorySegment memory) {
+            this.memory = memory;
         }
 
         @Override
@@ -144,7 +178,9 @@ final class LentPayloadTest {
         @Override
         public boolean tryCopy(long offset, long destinationAddress, int length) {
             copies++;
-            UnsafeApi.copyMemory(memory.address() + offset, destinationAddress, length);
+            if (!gone) {
+                UnsafeApi.copyMemory(memory.address() + offset, destinationAddress, length);
+            }
             return !gone;
         }
 

@@ -18,6 +18,7 @@ import io.nvmeof.target.spec.Property;
 import io.nvmeof.target.spec.SglType;
 import io.nvmeof.target.spec.Sqe;
 import io.nvmeof.target.spec.Status;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -43,6 +44,38 @@ final class TcpTransferTest {
     @AfterEach
     void close() throws IOException {
         rig.close();
+    }
+
+    @Test
+    void aWriteNeitherWaitsForAHalfSentReadNorMixesIntoIt() throws IOException {
+        RawHost reader = rig.ioQueue(0);
+        RawHost writer = rig.ioQueue(0);
+        byte[] before = random(LARGE);
+        byte[] after = new byte[LARGE];
+        writeLarge(writer, before);
+        // More than the sockets hold.
+        int reads = 8;
+        ByteArrayOutputStream commands = new ByteArrayOutputStream();
+        for (int id = 0; id < reads; id++) {
+            commands.writeBytes(reader.capsule(io(IoOpcode.READ, id, 0, LARGE), NO_DATA));
+        }
+        reader.send(commands.toByteArray());
+        assertThat(reader.receive().data).isEqualTo(before);
+
+        writeLarge(writer, after);
+
+        for (int id = 1; id < reads; id++) {
+            assertThat(reader.receive().completion().status()).isZero();
+            byte[] data = reader.receive().data;
+            assertThat(Arrays.equals(data, before) || Arrays.equals(data, after))
+                    .as("read %d is whole", id)
+                    .isTrue();
+        }
+    }
+
+    private static void writeLarge(RawHost host, byte[] data) throws IOException {
+        host.send(host.data(host.ask(io(IoOpcode.WRITE, 1, 0, LARGE), NO_DATA), 0, data));
+        assertThat(host.receive().completion().status()).isZero();
     }
 
     @ParameterizedTest
