@@ -76,6 +76,35 @@ public final class Node {
         return new Node(source, keyPath, new Located(new Value.Empty(), line));
     }
 
+    /** A document that holds only this value, under these keys. Its mistakes are still reported at this line. */
+    public Node under(List<String> keys) {
+        Located nested = new Located(value, line);
+        for (String key : keys.reversed()) {
+            nested = new Located(new Value.Mapping(Map.of(key, nested)), line);
+        }
+        return new Node(source, "", nested);
+    }
+
+    /** The same place with this text in it. */
+    public Node withText(String text) {
+        return new Node(source, keyPath, new Located(new Value.Scalar(text), line));
+    }
+
+    /** Whatever is here on one line, for people to read. */
+    public String outline() {
+        if (isMapping()) {
+            return map().entrySet().stream()
+                    .map(entry -> entry.getKey()
+                            + (entry.getValue().isPresent()
+                                    ? ": " + entry.getValue().outline()
+                                    : ""))
+                    .collect(Collectors.joining(", ", "{", "}"));
+        }
+        return isList()
+                ? list().stream().map(Node::outline).collect(Collectors.joining(", ", "[", "]"))
+                : or(Node::text, "").strip();
+    }
+
     /** Whether the key is written, even with nothing after it. */
     public boolean has(String key) {
         return spellingOf(key) != null;

@@ -43,7 +43,7 @@ public final class Spelling {
         return listed.toString();
     }
 
-    static String fold(String word) {
+    public static String fold(String word) {
         // No valid word is so long, and normalising a run of accents takes quadratic time.
         if (word.length() > MAX_COMPARED_CHARACTERS) {
             return word;

@@ -81,6 +81,7 @@ final class Completer {
             return;
         }
         work.buffers.scatter(position, frame);
+        queuePair.noteReceived(expectedLength, false);
         sends.confirmOldestUpTo(sequence + 1);
         noteProgress(1, nowNs);
     }

@@ -45,6 +45,8 @@ final class RcQueuePair implements QueuePair {
     private @Nullable Observer observer;
     private boolean responderGoesFirst;
     private int largestPayloadCarried;
+    private long bytesReceived;
+    private long sendsReceived;
 
     RcQueuePair(Engine engine, Domain domain, int number, QueuePairOptions options) {
         this.engine = engine;
@@ -137,6 +139,16 @@ final class RcQueuePair implements QueuePair {
     @Override
     public int largestPayloadCarried() {
         return largestPayloadCarried;
+    }
+
+    @Override
+    public long bytesReceived() {
+        return bytesReceived;
+    }
+
+    @Override
+    public long sendsReceived() {
+        return sendsReceived;
     }
 
     @Override
@@ -251,6 +263,11 @@ final class RcQueuePair implements QueuePair {
     /** The path has lost one of the peer's packets, and so may well lose this end's. */
     void noteGap() {
         requireNonNull(roles).earlyResend().onLoss();
+    }
+
+    void noteReceived(int payloadBytes, boolean beginsSend) {
+        bytesReceived += payloadBytes;
+        sendsReceived += beginsSend ? 1 : 0;
     }
 
     void noteCarried(int payloadBytes) {

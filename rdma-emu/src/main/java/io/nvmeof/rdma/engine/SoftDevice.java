@@ -13,9 +13,11 @@ import io.nvmeof.rdma.loop.Task;
 import io.nvmeof.rdma.verbs.CompletionQueue;
 import io.nvmeof.rdma.verbs.ManagementPort;
 import io.nvmeof.rdma.verbs.ProtectionDomain;
+import io.nvmeof.rdma.verbs.QueuePair;
 import io.nvmeof.rdma.verbs.RdmaDevice;
 import io.nvmeof.rdma.wire.Bth;
 import io.nvmeof.rdma.wire.Opcode;
+import java.util.List;
 import org.agrona.DirectBuffer;
 
 /** An RDMA adapter in software, on any {@link Link}. */
@@ -76,6 +78,11 @@ public final class SoftDevice implements RdmaDevice {
     @Override
     public Counters counters() {
         return counters;
+    }
+
+    @Override
+    public List<QueuePair> queuePairs() {
+        return List.copyOf(engine.queuePairs().all());
     }
 
     @Override

@@ -46,6 +46,12 @@ public interface QueuePair extends ReceiveQueue, AutoCloseable {
     /** The most payload that any packet is known to have carried between the two ends, in either direction. */
     int largestPayloadCarried();
 
+    /** The payload that has been placed in this end's memory, counted packet by packet, and never twice. */
+    long bytesReceived();
+
+    /** The peer's SENDs that have begun to arrive. */
+    long sendsReceived();
+
     /** Aborts, and gives up the number. Flushed completions can still be polled. */
     @Override
     void close();

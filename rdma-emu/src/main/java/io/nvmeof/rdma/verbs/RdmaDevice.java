@@ -4,6 +4,7 @@ import io.nvmeof.rdma.Counters;
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.loop.Loop;
+import java.util.List;
 
 /** An RDMA adapter with one port. */
 public interface RdmaDevice extends AutoCloseable {
@@ -26,6 +27,9 @@ public interface RdmaDevice extends AutoCloseable {
 
     /** Any thread may read these. */
     Counters counters();
+
+    /** Those that have not been closed, in no order. */
+    List<QueuePair> queuePairs();
 
     ProtectionDomain allocateProtectionDomain();
 

@@ -6,6 +6,7 @@ import java.util.stream.IntStream;
 /** One direction of a chart: what it covers, and where its labels are. */
 record Axis(String title, double low, double high, boolean logarithmic, List<Tick> ticks) {
     private static final int MAX_STEPS = 6;
+    private static final int CHARACTERS_ACROSS = 42;
     private static final int DECADE = 10;
     private static final List<Integer> ROUND_FACTORS = List.of(1, 2, 5, DECADE);
 
@@ -24,6 +25,19 @@ record Axis(String title, double low, double high, boolean logarithmic, List<Tic
     /** From zero to exactly this end. */
     static Axis exact(String title, double end) {
         return upTo(title, end, roundStep(end));
+    }
+
+    /** Evenly spaced labels, from 0 on. Only as many are shown as fit across a chart. */
+    static Axis steps(String title, List<String> labels) {
+        List<String> shown = labels.stream()
+                .map(label -> Figures.abbreviate(label, CHARACTERS_ACROSS / 2 - 1))
+                .toList();
+        int longest = shown.stream().mapToInt(String::length).max().orElseThrow();
+        int stride = Math.ceilDiv(shown.size() * (longest + 1), CHARACTERS_ACROSS);
+        List<Tick> ticks = IntStream.iterate(0, step -> step < shown.size(), step -> step + stride)
+                .mapToObj(step -> new Tick(step, shown.get(step)))
+                .toList();
+        return new Axis(title, -0.5, shown.size() - 0.5, false, ticks);
     }
 
     /** Whole decades. */

@@ -11,20 +11,30 @@ final class Chart {
             "#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#8c564b", "#7b3fc4",
             "#999933");
 
-    private static final int WIDTH = 540;
-    private static final int LEFT = 70;
-    private static final int RIGHT = WIDTH - 24;
+    static final int MAX_LINES = COLOURS.size();
+
+    /** It fits a phone without shrinking its text. */
+    private static final int WIDTH = 356;
+
+    private static final int LEFT = 62;
+    private static final int RIGHT = WIDTH - 16;
     private static final int TOP = 36;
-    private static final int BOTTOM = 236;
+    private static final int BOTTOM = 206;
     private static final int LINE_HEIGHT = 18;
     private static final int LEGEND_TOP = BOTTOM + 3 * LINE_HEIGHT + 4;
     private static final int GAP = 6;
     private static final int SWATCH_WIDTH = 18;
     private static final int CHARACTER_WIDTH = 7;
+    private static final int MAX_CHARACTERS = 44;
 
-    record Point(double x, double y) {}
+    /** It has a whisker from low to high, and is hollow if it is doubtful. */
+    record Point(double x, double y, double low, double high, boolean doubtful) {
+        Point(double x, double y) {
+            this(x, y, y, y, false);
+        }
+    }
 
-    /** A variant has the same index, and so the same colour, in every chart. */
+    /** A variant has the same index, and so the same colour, in every chart. A line without a name has no legend. */
     record Line(int index, String name, List<Point> points) {}
 
     private final String title;
@@ -59,7 +69,7 @@ final class Chart {
     Markup draw(boolean withDots) {
         body.add(
                 "<text x='%d' y='%d' font-size='14' font-weight='600' fill='#212529'>%s</text>",
-                GAP, LINE_HEIGHT, title);
+                0, LINE_HEIGHT, Figures.abbreviate(title, MAX_CHARACTERS));
         drawAxes();
         lines.forEach(line -> drawLine(line, withDots));
         int height = drawLegend();
@@ -88,9 +98,9 @@ final class Chart {
         body.add("<path d='M%d %dH%d' stroke='#868e96'/>", LEFT, BOTTOM, RIGHT);
         body.add(
                 "<text x='%d' y='%d' text-anchor='middle'>%s</text>",
-                (LEFT + RIGHT) / 2, BOTTOM + 2 * LINE_HEIGHT, across.title());
+                (LEFT + RIGHT) / 2, BOTTOM + 2 * LINE_HEIGHT, Figures.abbreviate(across.title(), MAX_CHARACTERS));
         body.add(
-                "<text transform='translate(14 %d) rotate(-90)' text-anchor='middle'>%s</text>",
+                "<text transform='translate(10 %d) rotate(-90)' text-anchor='middle'>%s</text>",
                 (TOP + BOTTOM) / 2, up.title());
     }
 
@@ -104,24 +114,35 @@ final class Chart {
                         + " opacity='.85'><title>%s</title></polyline>",
                 points, colour, line.name());
         if (withDots) {
-            line.points()
-                    .forEach(point -> body.add(
-                            "<circle cx='%.1f' cy='%.1f' r='3' fill='%s'/>", x(point.x()), y(point.y()), colour));
+            line.points().forEach(point -> drawDot(point, colour));
         }
+    }
+
+    private void drawDot(Point point, String colour) {
+        if (point.high() > point.low()) {
+            body.add("<path d='M%.1f %.1fV%.1f' stroke='%s'/>", x(point.x()), y(point.low()), y(point.high()), colour);
+        }
+        body.add(
+                "<circle cx='%.1f' cy='%.1f' r='3' fill='%s' stroke='%s'><title>%s</title></circle>",
+                x(point.x()), y(point.y()), point.doubtful() ? "#fff" : colour, colour, Figures.number(point.y()));
     }
 
     /** Returns the height of the whole image. */
     private int drawLegend() {
-        int x = LEFT;
+        int x = 0;
         int y = LEGEND_TOP;
         for (Line line : lines) {
-            int width = SWATCH_WIDTH + CHARACTER_WIDTH * line.name().length() + 3 * GAP;
-            if (x > LEFT && x + width > WIDTH) {
-                x = LEFT;
+            if (line.name().isEmpty()) {
+                continue;
+            }
+            String name = Figures.abbreviate(line.name(), MAX_CHARACTERS);
+            int width = SWATCH_WIDTH + CHARACTER_WIDTH * name.length() + 3 * GAP;
+            if (x > 0 && x + width > WIDTH) {
+                x = 0;
                 y += LINE_HEIGHT;
             }
             body.add("<path d='M%d %dh%d' stroke='%s' stroke-width='3'/>", x, y, SWATCH_WIDTH, colour(line.index()));
-            body.add("<text x='%d' y='%d' dy='.35em'>%s</text>", x + SWATCH_WIDTH + GAP, y, line.name());
+            body.add("<text x='%d' y='%d' dy='.35em'>%s</text>", x + SWATCH_WIDTH + GAP, y, name);
             x += width;
         }
         return y + LINE_HEIGHT;

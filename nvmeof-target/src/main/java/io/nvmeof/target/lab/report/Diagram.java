@@ -2,16 +2,11 @@ package io.nvmeof.target.lab.report;
 
 import static java.util.Objects.requireNonNull;
 
-import io.nvmeof.rdma.fabric.topology.SwitchSpec;
 import io.nvmeof.rdma.fabric.topology.Topology;
-import java.util.ArrayDeque;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /** Draws a variant's network in tiers, adapters at the bottom, with each link as it fared. */
 final class Diagram {
@@ -25,22 +20,25 @@ final class Diagram {
     private static final int ARCH_HEIGHT = 50;
     private static final double FULL_STROKE = 5;
 
-    private final Set<String> hosts;
     private final Topology topology;
     private final Results.Run run;
-    private final Map<String, Integer> tiers = new LinkedHashMap<>();
+    private final Tiers tiers;
     private final Map<String, Double> centres = new HashMap<>();
-    private int topTier;
+    private final int topTier;
     private double width;
 
-    Diagram(Outcome.Network network, Results.Run run) {
+    Diagram(Topology topology, Tiers tiers, Results.Run run) {
+        this.topology = topology;
+        this.tiers = tiers;
         this.run = run;
-        topology = network.topology();
-        hosts = network.hosts();
-        assignTiers();
+        topTier = tiers.top();
         for (int tier = 0; tier <= topTier; tier++) {
             place(tier);
         }
+    }
+
+    double width() {
+        return width;
     }
 
     Markup draw() {
@@ -52,35 +50,15 @@ final class Diagram {
         for (int i = 0; i < topology.spans().size(); i++) {
             drawLink(svg, topology.spans().get(i), run.links().subList(2 * i, 2 * i + 2));
         }
-        tiers.keySet().forEach(node -> drawNode(svg, node));
+        tiers.nodes().forEach(node -> drawNode(svg, node));
         svg.add("</svg>");
         return svg;
     }
 
-    /** A switch's tier is its distance from the nearest adapter. Adapters on one switch sit together. */
-    private void assignTiers() {
-        List<String> switches = List.copyOf(topology.switches().keySet());
-        topology.adapters().keySet().stream()
-                .sorted(Comparator.comparingInt(
-                        adapter -> switches.indexOf(neighbours(adapter).getFirst())))
-                .forEach(adapter -> tiers.put(adapter, 0));
-        ArrayDeque<String> frontier = new ArrayDeque<>(tiers.keySet());
-        while (!frontier.isEmpty()) {
-            String node = frontier.remove();
-            for (String neighbour : neighbours(node)) {
-                if (tiers.putIfAbsent(neighbour, tierOf(node) + 1) == null) {
-                    frontier.add(neighbour);
-                }
-            }
-        }
-        switches.forEach(unreached -> tiers.putIfAbsent(unreached, 1));
-        topTier = Collections.max(tiers.values());
-    }
-
     /** Each node goes above the middle of those below it, as far as its neighbours leave room. */
     private void place(int tier) {
-        List<String> nodes = tiers.keySet().stream()
-                .filter(node -> tierOf(node) == tier)
+        List<String> nodes = tiers.nodes().stream()
+                .filter(node -> tiers.of(node) == tier)
                 .sorted(Comparator.comparingDouble(this::wantedCentre))
                 .toList();
         int gap = tier == 0 ? BOX_GAP : SWITCH_GAP;
@@ -99,8 +77,8 @@ final class Diagram {
     }
 
     private double wantedCentre(String node) {
-        return neighbours(node).stream()
-                .filter(neighbour -> tierOf(neighbour) < tierOf(node))
+        return tiers.neighbours(node).stream()
+                .filter(neighbour -> tiers.of(neighbour) < tiers.of(node))
                 .mapToDouble(this::x)
                 .average()
                 .orElse(0);
@@ -119,7 +97,7 @@ final class Diagram {
         }
         String first = span.first();
         String second = span.second();
-        int arch = tierOf(first) == tierOf(second) ? ARCH_HEIGHT : 0;
+        int arch = tiers.of(first) == tiers.of(second) ? ARCH_HEIGHT : 0;
         svg.add(
                 "<path class='%s' d='M%.1f %dQ%.1f %d %.1f %d' stroke-width='%.1f'><title>%s \u2013 %s: %s Gb/s, %s,"
                         + " %.0f%% used</title></path>",
@@ -142,23 +120,14 @@ final class Diagram {
         svg.add(
                 "<g class='%s' transform='translate(%.1f %d)'><rect x='%.1f' y='%d' width='%.1f' height='%d' rx='5'/>"
                         + "<text dy='.35em'>%s</text></g>",
-                kindOf(node), x(node), y(node), -boxWidth(node) / 2, -BOX_HEIGHT / 2, boxWidth(node), BOX_HEIGHT, node);
-    }
-
-    private String kindOf(String node) {
-        SwitchSpec spec = topology.switches().get(node);
-        if (spec != null) {
-            return spec.router() ? "router" : "switch";
-        }
-        return hosts.contains(node) ? "host" : "target";
-    }
-
-    private List<String> neighbours(String node) {
-        return topology.spansAt(node).stream().map(span -> span.otherEnd(node)).toList();
-    }
-
-    private int tierOf(String node) {
-        return requireNonNull(tiers.get(node));
+                tiers.kindOf(node),
+                x(node),
+                y(node),
+                -boxWidth(node) / 2,
+                -BOX_HEIGHT / 2,
+                boxWidth(node),
+                BOX_HEIGHT,
+                node);
     }
 
     private double x(String node) {
@@ -166,7 +135,7 @@ final class Diagram {
     }
 
     private int y(String node) {
-        return MARGIN + BOX_HEIGHT / 2 + (topTier - tierOf(node)) * TIER_HEIGHT;
+        return MARGIN + BOX_HEIGHT / 2 + (topTier - tiers.of(node)) * TIER_HEIGHT;
     }
 
     private static double boxWidth(String node) {

@@ -29,6 +29,19 @@ public final class Figures {
                 .toPlainString();
     }
 
+    /** Two significant digits. */
+    static String rough(double value) {
+        return number(BigDecimal.valueOf(value).round(new MathContext(2)).doubleValue());
+    }
+
+    /** Cuts off what is longer. */
+    static String abbreviate(String text, int maxCharacters) {
+        if (text.codePointCount(0, text.length()) <= maxCharacters) {
+            return text;
+        }
+        return text.substring(0, text.offsetByCodePoints(0, maxCharacters - 1)) + "\u2026";
+    }
+
     public static String time(double ns) {
         List<String> units = List.of("ns", "us", "ms", "s");
         double scaled = ns;

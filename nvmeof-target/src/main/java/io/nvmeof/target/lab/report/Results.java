@@ -8,17 +8,44 @@ import java.util.Map;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
 
-/** What results.json holds, field for field. Unless a name says otherwise, a figure leaves out the warm-up. */
-public record Results(int version, String title, String description, long seed, List<Run> variants) {
+/**
+ * What results.json holds, field for field. Unless a name says otherwise, a figure leaves out the warm-up.
+ *
+ * @param seed that of the first run
+ * @param sweep the values of each swept key but the seed
+ * @param variants a run for each variant, point and seed, of which the seed changes fastest
+ */
+public record Results(
+        int version,
+        String title,
+        String description,
+        long seed,
+        Settings settings,
+        Map<String, List<String>> sweep,
+        List<Run> variants) {
     public static final int VERSION = 1;
 
+    /** The swept keys that have more than one value. */
+    List<String> varyingKeys() {
+        return sweep.entrySet().stream()
+                .filter(entry -> entry.getValue().size() > 1)
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+
+    /** What the scenario says, by dotted key: for all runs, and for each variant. */
+    public record Settings(Map<String, String> shared, Map<String, Map<String, String>> variants) {}
+
     /**
-     * One variant.
+     * One run of a variant.
      *
+     * @param point the value of each swept key
      * @param unsettled the signs that it had not settled when it was measured
      */
     public record Run(
             String name,
+            Map<String, String> point,
+            long seed,
             List<String> problems,
             List<String> unsettled,
             long warmUpNs,
@@ -85,7 +112,7 @@ public record Results(int version, String title, String description, long seed, 
         }
     }
 
-    public record Flow(String host, String target, double iops, double bytesPerSecond) {}
+    public record Flow(String host, String target, double iops, double bytesPerSecond, List<Double> seriesGbps) {}
 
     /** The curve goes as far into the tail as the count of commands supports. */
     public record Latency(

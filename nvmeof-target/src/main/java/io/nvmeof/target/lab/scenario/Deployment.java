@@ -13,6 +13,7 @@ import io.nvmeof.rdma.link.tap.PacketJudge;
 import io.nvmeof.rdma.link.tap.PacketTap;
 import io.nvmeof.rdma.link.tap.TappedLink;
 import io.nvmeof.rdma.loop.VirtualTime;
+import io.nvmeof.rdma.verbs.QueuePair;
 import io.nvmeof.rdma.verbs.RdmaDevice;
 import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
@@ -30,8 +31,10 @@ import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -50,6 +53,7 @@ final class Deployment {
 
     final VirtualTime time = new VirtualTime();
     final List<RdmaDevice> devices = new ArrayList<>();
+    private final Map<String, RdmaDevice> devicesByName = new HashMap<>();
     private final Map<String, Endpoint> endpoints = new HashMap<>();
     private final Map<String, Initiator> initiators = new HashMap<>();
     private final List<LoopTarget> targets = new ArrayList<>();
@@ -98,8 +102,11 @@ final class Deployment {
                         continue;
                     }
                     // One at a time, so that setting up congests nothing.
+                    List<QueuePair> oldAtHost = queuePairsOf(host, List.of());
+                    List<QueuePair> oldAtTarget = queuePairsOf(target, List.of());
                     FlowRun flow = connect(job, host, target);
                     time.runUntil(() -> !flow.isConnecting(), PATIENCE);
+                    flow.countDataOf(queuePairsOf(host, oldAtHost), queuePairsOf(target, oldAtTarget));
                     flows.add(flow);
                 }
             }
@@ -121,7 +128,15 @@ final class Deployment {
                 .withSeed(random.nextLong())
                 .withCongestionControl(control == null ? null : rates.watch(control));
         devices.add(SoftDevice.open(attachment.loop(), attachment.link(), options));
+        devicesByName.put(name, devices.getLast());
         return new ConnectionManager(devices.getLast(), random.split());
+    }
+
+    private List<QueuePair> queuePairsOf(String adapter, List<QueuePair> apartFrom) {
+        Set<QueuePair> queuePairs =
+                new HashSet<>(requireNonNull(devicesByName.get(adapter)).queuePairs());
+        apartFrom.forEach(queuePairs::remove);
+        return List.copyOf(queuePairs);
     }
 
     /** The times of faults count from now. */

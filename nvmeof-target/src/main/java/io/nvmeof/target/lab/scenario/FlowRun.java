@@ -1,14 +1,19 @@
 package io.nvmeof.target.lab.scenario;
 
 import io.nvmeof.rdma.loop.VirtualTime;
+import io.nvmeof.rdma.verbs.QueuePair;
 import io.nvmeof.target.host.Controller;
 import io.nvmeof.target.host.perf.LoadGenerator;
 import io.nvmeof.target.host.perf.LoadResult;
 import io.nvmeof.target.host.perf.Workload;
 import io.nvmeof.target.lab.report.Figures;
 import io.nvmeof.target.lab.report.Results;
+import io.nvmeof.target.spec.Cqe;
+import io.nvmeof.target.spec.Sqe;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
@@ -22,6 +27,9 @@ final class FlowRun {
     private final String host;
     private final String target;
     private final CompletableFuture<Controller> controller;
+    private final List<Double> seriesGbps = new ArrayList<>();
+    private List<QueuePair> atHost = List.of();
+    private List<QueuePair> atTarget = List.of();
     private @Nullable LoadGenerator generator;
     private @Nullable CompletableFuture<LoadResult> result;
     private String failure = "";
@@ -29,6 +37,9 @@ final class FlowRun {
     private long commandsOfEarlierLoads;
     private long commandsAtStart;
     private long commandsAtStop;
+    private long bytesAtStart;
+    private long bytesAtStop;
+    private long sampledBytes;
 
     FlowRun(Job job, String host, String target, CompletableFuture<Controller> controller) {
         this.job = job;
@@ -39,6 +50,13 @@ final class FlowRun {
 
     boolean isConnecting() {
         return !controller.isDone();
+    }
+
+    /** Names the queue pairs at its two ends, once it has connected. */
+    void countDataOf(List<QueuePair> ofHost, List<QueuePair> ofTarget) {
+        atHost = ofHost;
+        atTarget = ofTarget;
+        sampledBytes = arrivedBytes();
     }
 
     /** Arranges the load, for a run that begins now. */
@@ -58,8 +76,14 @@ final class FlowRun {
         LoadGenerator load = new LoadGenerator(connected, connected.namespace(1), workload);
         generator = load;
         time.schedule(job.startNs(), () -> result = load.start());
-        time.schedule(fromNs, () -> commandsAtStart = completedCommands());
-        time.schedule(job.stopNs(), () -> commandsAtStop = completedCommands());
+        time.schedule(fromNs, () -> {
+            commandsAtStart = completedCommands();
+            bytesAtStart = arrivedBytes();
+        });
+        time.schedule(job.stopNs(), () -> {
+            commandsAtStop = completedCommands();
+            bytesAtStop = arrivedBytes();
+        });
     }
 
     /** Starts or stops a load that has no end, as the background of a live fabric. */
@@ -88,6 +112,26 @@ final class FlowRun {
                 + (generator == null ? 0 : generator.progress().completedCommands());
     }
 
+    /** Ends an interval of the series, and returns its Gb/s. */
+    double sample(long intervalNs) {
+        long bytes = arrivedBytes();
+        seriesGbps.add((double) (bytes - sampledBytes) * Byte.SIZE / intervalNs);
+        sampledBytes = bytes;
+        return seriesGbps.getLast();
+    }
+
+    /** Data counts as it arrives. Counted when its command completes, it would seem to outrun the line. */
+    private long arrivedBytes() {
+        return dataAt(atHost, Cqe.BYTES) + dataAt(atTarget, Sqe.BYTES);
+    }
+
+    /** Each SEND is a capsule, which begins with a queue entry. */
+    private static long dataAt(List<QueuePair> end, int entryBytes) {
+        return end.stream()
+                .mapToLong(queuePair -> queuePair.bytesReceived() - entryBytes * queuePair.sendsReceived())
+                .sum();
+    }
+
     boolean isBusy() {
         return result != null && !result.isDone();
     }
@@ -106,10 +150,11 @@ final class FlowRun {
                 + result().map(LoadResult::firstError).orElse(failure);
     }
 
-    /** Counts what completed within the measured time, and so neither the stragglers after it nor failures. */
+    /** Counts what completed or arrived within the measured time, and so neither the stragglers after it nor failures. */
     Results.Flow summarize() {
         long succeeded = result().map(load -> load.reads() + load.writes()).orElse(0L);
         double iops = Math.min(commandsAtStop - commandsAtStart, succeeded) * Figures.GIGA / measuredNs;
-        return new Results.Flow(host, target, iops, iops * job.ioBytes());
+        long bytes = Math.min(bytesAtStop - bytesAtStart, succeeded * job.ioBytes());
+        return new Results.Flow(host, target, iops, bytes * Figures.GIGA / measuredNs, seriesGbps);
     }
 }

@@ -16,7 +16,6 @@ final class JobRun implements WorkloadRun {
     private final Job job;
     private final List<FlowRun> flows;
     private final List<Double> seriesGbps = new ArrayList<>();
-    private long sampledCommands;
 
     JobRun(Job job, List<FlowRun> flows) {
         this.job = job;
@@ -79,24 +78,29 @@ final class JobRun implements WorkloadRun {
 
     @Override
     public void sample(long intervalNs) {
-        long commands = completedCommands();
-        seriesGbps.add((double) (commands - sampledCommands) * job.ioBytes() * Byte.SIZE / intervalNs);
-        sampledCommands = commands;
+        double gbps = 0;
+        for (FlowRun flow : flows) {
+            gbps += flow.sample(intervalNs);
+        }
+        seriesGbps.add(gbps);
     }
 
     @Override
     public Results.Load summarize() {
         List<Results.Flow> rates = flows.stream().map(FlowRun::summarize).toList();
         double iops = rates.stream().mapToDouble(Results.Flow::iops).sum();
-        double squares =
-                rates.stream().mapToDouble(flow -> flow.iops() * flow.iops()).sum();
+        double bytesPerSecond =
+                rates.stream().mapToDouble(Results.Flow::bytesPerSecond).sum();
+        double squares = rates.stream()
+                .mapToDouble(flow -> flow.bytesPerSecond() * flow.bytesPerSecond())
+                .sum();
         Histogram latencyNs = new Histogram(LATENCY_DIGITS);
         flows.forEach(flow -> flow.result().ifPresent(result -> latencyNs.add(result.latencyNs())));
         return new Results.Load(
                 job.name(),
                 iops,
-                iops * job.ioBytes(),
-                squares == 0 ? 0 : iops * iops / (rates.size() * squares),
+                bytesPerSecond,
+                squares == 0 ? 0 : bytesPerSecond * bytesPerSecond / (rates.size() * squares),
                 Results.Latency.of(latencyNs),
                 flows.stream().mapToLong(FlowRun::errors).sum(),
                 flows.stream()

@@ -10,6 +10,7 @@ import io.nvmeof.target.lab.traffic.WorkloadRun;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Runs one variant, and measures it. */
@@ -31,18 +32,19 @@ final class Simulation {
         fabric = deployment.fabric;
     }
 
-    static Results.Run run(Variant variant, long seed, @Nullable SimulationCapture capture, Runnable onStep)
+    static Results.Run run(
+            Variant variant, Map<String, String> point, long seed, @Nullable SimulationCapture capture, Runnable onStep)
             throws IOException {
         Deployment deployment = new Deployment(variant, seed, capture);
         try {
             deployment.connect(_ -> false);
-            return new Simulation(variant, deployment).measure(onStep);
+            return new Simulation(variant, deployment).measure(point, seed, onStep);
         } finally {
             deployment.close();
         }
     }
 
-    private Results.Run measure(Runnable onStep) throws IOException {
+    private Results.Run measure(Map<String, String> point, long seed, Runnable onStep) throws IOException {
         List<Counters> counters =
                 deployment.devices.stream().map(RdmaDevice::counters).toList();
         Recorder recorder = new Recorder(fabric, counters, variant.endNs());
@@ -67,6 +69,8 @@ final class Simulation {
         drain();
         return new Results.Run(
                 variant.name(),
+                point,
+                seed,
                 variant.problems(),
                 settling.doubts(links, totals),
                 variant.warmUpNs(),

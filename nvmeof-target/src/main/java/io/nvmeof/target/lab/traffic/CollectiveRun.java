@@ -113,7 +113,7 @@ final class CollectiveRun extends TrafficRun {
 
     private void disconnect() {
         unfinishedHosts = 0;
-        connections.forEach(Pipe::close);
+        connections.forEach(this::close);
         connections.clear();
     }
 

@@ -17,9 +17,9 @@ import org.agrona.collections.Object2IntHashMap;
  */
 final class OpenLoopRun extends TrafficRun {
     /** The load does not let up when the fabric cannot carry it, so these bound what piles up. */
-    private static final int MAX_OPEN_FLOWS = 32_768;
+    static final int MAX_OPEN_FLOWS = 32_768;
 
-    private static final int MAX_OPEN_FLOWS_AT_HOST = 1024;
+    static final int MAX_OPEN_FLOWS_AT_HOST = 1024;
 
     private final TrafficJob.OpenLoop shape;
     private final List<Station> receivers;
@@ -148,7 +148,7 @@ final class OpenLoopRun extends TrafficRun {
 
         private void close() {
             count(-1);
-            connection.close();
+            OpenLoopRun.this.close(connection);
         }
 
         private void count(int change) {

@@ -56,6 +56,10 @@ final class Pipe {
         sender.station.device.loop().wakeup();
     }
 
+    long arrivedBytes() {
+        return receiver.queuePair.bytesReceived();
+    }
+
     void close() {
         closed = true;
         sender.queuePair.close();

@@ -69,6 +69,13 @@ public record TrafficJob(
         };
     }
 
+    /** The most that it can have open at once. */
+    public long mostConnections() {
+        return shape.kind() == Kind.FLOWS
+                ? Math.min(OpenLoopRun.MAX_OPEN_FLOWS, (long) hosts.size() * OpenLoopRun.MAX_OPEN_FLOWS_AT_HOST)
+                : lastingConnections();
+    }
+
     /** Why some pair cannot talk. Of very many pairs, it tries enough to reach every host. */
     public Optional<String> pathProblem(Topology topology) {
         boolean triesAll =

@@ -5,7 +5,9 @@ import io.nvmeof.rdma.loop.VirtualTime;
 import io.nvmeof.target.lab.report.Figures;
 import io.nvmeof.target.lab.report.Results;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.random.RandomGenerator;
 import org.HdrHistogram.Histogram;
@@ -23,12 +25,15 @@ public abstract class TrafficRun implements WorkloadRun {
     final Histogram completionNs = new Histogram(HISTOGRAM_DIGITS);
 
     private final List<Double> seriesGbps = new ArrayList<>();
+    private final Set<Pipe> openPipes = new HashSet<>();
     private boolean running;
     private long measuredFromNs = Long.MAX_VALUE;
     private long measuredNs;
     private long completedBytes;
     private long sampledBytes;
-    private long measuredBytes;
+    private long bytesOfClosedPipes;
+    private long bytesAtStart;
+    private long bytesAtStop;
     private long errors;
     private String firstError = "";
 
@@ -77,6 +82,8 @@ public abstract class TrafficRun implements WorkloadRun {
         measuredFromNs = clock.nowNs() + fromNs;
         measuredNs = stopNs() - fromNs;
         long seed = seeds.nextLong();
+        clock.schedule(fromNs, () -> bytesAtStart = arrivedBytes());
+        clock.schedule(stopNs(), () -> bytesAtStop = arrivedBytes());
         clock.schedule(startNs(), () -> setRunning(true, seed));
         clock.schedule(stopNs(), () -> setRunning(false, seed));
     }
@@ -107,13 +114,14 @@ public abstract class TrafficRun implements WorkloadRun {
 
     @Override
     public void sample(long intervalNs) {
-        seriesGbps.add((double) (completedBytes - sampledBytes) * Byte.SIZE / intervalNs);
-        sampledBytes = completedBytes;
+        long bytes = arrivedBytes();
+        seriesGbps.add((double) (bytes - sampledBytes) * Byte.SIZE / intervalNs);
+        sampledBytes = bytes;
     }
 
     @Override
     public Results.Load summarize() {
-        double bytesPerSecond = measuredBytes * Figures.GIGA / measuredNs;
+        double bytesPerSecond = (bytesAtStop - bytesAtStart) * Figures.GIGA / measuredNs;
         return new Results.Load(
                 name(),
                 bytesPerSecond / unitBytes(),
@@ -128,7 +136,22 @@ public abstract class TrafficRun implements WorkloadRun {
     }
 
     Pipe connect(Station from, Station to, long messageBytes, Pipe.Listener listener) {
-        return new Pipe(from, to, topology.pathMtu(from.name, to.name), traffic.dscp(), messageBytes, listener);
+        Pipe pipe = new Pipe(from, to, topology.pathMtu(from.name, to.name), traffic.dscp(), messageBytes, listener);
+        openPipes.add(pipe);
+        return pipe;
+    }
+
+    void close(Pipe pipe) {
+        if (openPipes.remove(pipe)) {
+            bytesOfClosedPipes += pipe.arrivedBytes();
+            pipe.close();
+        }
+    }
+
+    /** Data counts as it arrives. Counted when it is acknowledged, it would seem to outrun the line. */
+    private long arrivedBytes() {
+        return bytesOfClosedPipes
+                + openPipes.stream().mapToLong(Pipe::arrivedBytes).sum();
     }
 
     /** Whether something that began then belongs in the figures. */
@@ -138,9 +161,6 @@ public abstract class TrafficRun implements WorkloadRun {
 
     void countBytes(int bytes) {
         completedBytes += bytes;
-        if (running && isMeasured(time.nowNs())) {
-            measuredBytes += bytes;
-        }
     }
 
     void countError(String cause) {

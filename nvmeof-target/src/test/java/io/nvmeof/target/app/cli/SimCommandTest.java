@@ -11,6 +11,7 @@ import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -49,6 +50,44 @@ class SimCommandTest {
         assertThat(results.resolve("report.html"))
                 .content(StandardCharsets.UTF_8)
                 .contains("Throughput of reads");
+    }
+
+    @Test
+    void aSweepFromTheCommandLineGivesARowOfCsvForEachRun() throws IOException {
+        Files.writeString(
+                Path.of(scenario),
+                Files.readString(Path.of(scenario)).replace("slow:", "'=slow, \"old\"':") + "sweep: {seed: 1..9}\n");
+        assertThat(run(
+                        "sim",
+                        scenario,
+                        "--sweep",
+                        "workload.depth=1,2",
+                        "--seed",
+                        "5",
+                        "--jobs",
+                        "2",
+                        "--out",
+                        folder.toString()))
+                .isZero();
+
+        List<String> rows = Files.readAllLines(folder.resolve("results.csv"));
+        assertThat(rows).hasSize(5);
+        assertThat(rows.get(0))
+                .startsWith("variant,workload.depth,seed,workload,settled,gbps,iops,")
+                .contains(",latency_us_p99,", ",fabric_pauses,");
+        assertThat(rows.get(2)).matches("fast,2,5,reads,true,9\\d\\.\\d+,.*");
+        assertThat(rows.get(3)).startsWith("\"'=slow, \"\"old\"\"\",1,5,reads,");
+        assertThat(Files.readAllLines(folder.resolve("series.csv"))).hasSize(1 + 4 * 2 * 100);
+        assertThat(Files.readAllLines(folder.resolve("links.csv"))).hasSize(1 + 4 * 2);
+    }
+
+    @Test
+    void aCaptureOfASweepIsRefusedBeforeItsFileIsMade() {
+        Path file = folder.resolve("sim.pcapng");
+        assertThat(run("sim", scenario, "--sweep", "seed=1..2", "--capture", file.toString()))
+                .isOne();
+        assertThat(err.toString()).contains("a capture holds one run of each variant");
+        assertThat(file).doesNotExist();
     }
 
     @Test

@@ -1,25 +1,32 @@
 package io.nvmeof.target.app.cli.sim;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import io.nvmeof.block.Images;
 import io.nvmeof.block.system.Text;
 import io.nvmeof.target.app.cli.shared.CaptureMixin;
 import io.nvmeof.target.app.cli.shared.StatusLine;
 import io.nvmeof.target.app.cli.shared.Subcommand;
+import io.nvmeof.target.app.cli.shared.UsageException;
 import io.nvmeof.target.capture.CaptureStatus;
 import io.nvmeof.target.lab.capture.SimulationCapture;
 import io.nvmeof.target.lab.report.Figures;
 import io.nvmeof.target.lab.report.Outcome;
+import io.nvmeof.target.lab.report.Sheet;
 import io.nvmeof.target.lab.scenario.Scenario;
 import io.nvmeof.target.spec.Printable;
+import java.io.BufferedWriter;
 import java.io.IOException;
+import java.io.OutputStreamWriter;
+import java.io.Writer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import me.tongfei.progressbar.ProgressBar;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -34,17 +41,36 @@ import picocli.CommandLine.Parameters;
                 "Runs real hosts and targets over a simulated Ethernet fabric, and compares a scenario's variants.",
         footer = "Example: nvmeof sim nvmeof-target/scenarios/incast.yaml --out incast")
 public final class SimCommand extends Subcommand {
+    private interface Content {
+        void writeTo(Writer out) throws IOException;
+    }
+
     @Parameters(paramLabel = "SCENARIO", description = "A YAML file of nodes, links and workloads.")
     private @Nullable Path file;
 
-    @Option(names = "--seed", paramLabel = "N", description = "Replaces the scenario's seed.")
+    @Option(
+            names = "--seed",
+            paramLabel = "N",
+            description = "Replaces the scenario's seed, or the seeds that it sweeps.")
     private @Nullable Long seed;
 
     @Option(
             names = "--out",
             paramLabel = "DIR",
-            description = "Writes results.json and report.html there, replacing any from an earlier run.")
+            description = "Writes report.html, results.json and CSV files there, replacing any from an earlier run.")
     private @Nullable Path folder;
+
+    @Option(
+            names = "--sweep",
+            paramLabel = "KEY=A,B",
+            description = "Runs once for each value, in place of what the scenario sweeps for that key. Repeatable.")
+    private List<String> sweeps = new ArrayList<>();
+
+    @Option(
+            names = "--jobs",
+            paramLabel = "N",
+            description = "The most runs at a time. It changes no result. Default: one for each CPU.")
+    private int jobs = Runtime.getRuntime().availableProcessors();
 
     @Mixin
     private CaptureMixin captureOptions = new CaptureMixin();
@@ -57,7 +83,15 @@ public final class SimCommand extends Subcommand {
         // The summary tells what failed. The simulated nodes' own lines would bury it.
         System.getProperties().putIfAbsent("org.slf4j.simpleLogger.log.nvmeof", "error");
 
-        Scenario scenario = Scenario.read(requireNonNull(file));
+        if (jobs < 1) {
+            throw new UsageException("--jobs is at least 1");
+        }
+        Scenario scenario = Scenario.read(
+                requireNonNull(file),
+                seed == null
+                        ? sweeps
+                        : Stream.concat(sweeps.stream(), Stream.of("seed=" + seed))
+                                .toList());
         scenario.warnings().forEach(this::warn);
         if (checkOnly) {
             out().println(Printable.of(file.toString()) + " can run.");
@@ -94,19 +128,26 @@ public final class SimCommand extends Subcommand {
 
     private void simulate(Scenario scenario, @Nullable SimulationCapture capture) throws IOException {
         long startNs = System.nanoTime();
-        long steps = (long) scenario.variantCount() * Scenario.STEPS_PER_VARIANT;
+        long steps = (long) scenario.runCount() * Scenario.STEPS_PER_RUN;
         Outcome outcome;
         try (StatusLine status = new StatusLine(err());
                 ProgressBar bar = status.progressBar("simulating", steps).build()) {
             Consumer<String> onStep = variant -> bar.setExtraMessage(variant).step();
-            outcome = scenario.run(requireNonNullElse(seed, scenario.seed()), capture, onStep);
+            outcome = scenario.run(scenario.seed(), capture, jobs, onStep);
+        } catch (OutOfMemoryError exhausted) {
+            throw new IOException(
+                    "the simulation ran out of memory; give it more with NVMEOF_JAVA_OPTS=-Xmx4g, or lower --jobs",
+                    exhausted);
         }
         double seconds = (System.nanoTime() - startNs) / Figures.GIGA;
         err().printf(Locale.ROOT, "Simulated %,d packet hops in %.1f s.%n", outcome.packetHops(), seconds);
         outcome.summary().lines().forEach(out()::println);
         if (folder != null) {
-            write(folder.resolve("results.json"), outcome.json());
-            write(folder.resolve("report.html"), outcome.html());
+            write(folder.resolve("results.json"), outcome::writeJson);
+            write(folder.resolve("report.html"), out -> out.write(outcome.html()));
+            for (Sheet sheet : Sheet.values()) {
+                write(folder.resolve(sheet.fileName()), out -> sheet.write(outcome.results(), out));
+            }
             err().println("See " + Printable.of(folder.resolve("report.html").toString()));
         }
     }
@@ -124,10 +165,11 @@ public final class SimCommand extends Subcommand {
         }
     }
 
-    private static void write(Path path, String text) throws IOException {
+    private static void write(Path path, Content content) throws IOException {
         Images.lockForReplacing(path).close();
-        try {
-            Files.write(path, text.getBytes(StandardCharsets.UTF_8));
+        try (Writer out =
+                new BufferedWriter(new OutputStreamWriter(Files.newOutputStream(path), StandardCharsets.UTF_8))) {
+            content.writeTo(out);
         } catch (IOException failure) {
             throw new IOException("cannot write " + path + ": " + Text.reason(failure), failure);
         }
