@@ -9,6 +9,13 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+export function svgElement(tag, attributes, ...children) {
+  const made = document.createElementNS('http://www.w3.org/2000/svg', tag);
+  Object.entries(attributes).forEach(([name, value]) => made.setAttribute(name, value));
+  made.append(...children);
+  return made;
+}
+
 /** Leaves unchanged text alone, which keeps the user's selection. */
 export function setText(node, text) {
   if (node.textContent !== text) {

@@ -16,7 +16,10 @@ function inBytes(bytes, numberFormat) {
 export const whole = (value) => Math.round(value).toLocaleString('en');
 export const rate = (value) => (value < 10 ? ONE_DECIMAL.format(value) : whole(value));
 export const size = (bytes) => inBytes(bytes, TWO_DECIMALS);
-export const throughput = (bytes) => `${inBytes(bytes, THREE_DIGITS)}/s`;
+export const shortSize = (bytes) => inBytes(bytes, THREE_DIGITS);
+export const throughput = (bytes) => `${shortSize(bytes)}/s`;
+export const bitRate = (bits) => (bits < 1e9 ? `${rate(bits / 1e6)} Mb/s` : `${THREE_DIGITS.format(bits / 1e9)} Gb/s`);
+export const percent = (share) => (share > 0 && share < 0.01 ? '<1%' : `${Math.round(100 * share)}%`);
 export const latency = (nanoseconds) => `${rate(nanoseconds / 1000)} µs`;
 export const clock = (seconds) => new Date(seconds * 1000).toLocaleTimeString('en-GB');
 export const plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? '' : 's'}`;

@@ -7,6 +7,7 @@ import { setReachable } from './controls.js';
 import { closeDialog } from './dialog.js';
 import { showDisks } from './disks.js';
 import { byId, setText } from './dom.js';
+import { showFabric } from './fabric.js';
 import { isFelt, showFaults } from './faults.js';
 import { clock, plural, printable, sentence } from './format.js';
 import { showHosts } from './hosts.js';
@@ -22,6 +23,7 @@ import { showVolumes } from './volumes.js';
 // A new part needs a section in index.html, a module that fills it from `target`, and its routes and function here.
 const PARTS = [
   showTraffic,
+  showFabric,
   showNextStep,
   showConnect,
   showDisks,
@@ -41,6 +43,10 @@ const SLOW_ROUTES = ['subsystems', 'namespaces', 'hosts'];
 const INTERVAL_MS = 1000;
 const SLOW_INTERVAL_MS = 5000;
 const UNAUTHORIZED = 401;
+const NOT_FOUND = 404;
+
+/** A fabric with more is read as seldom as the long lists. */
+const MANY_LINKS = 2000;
 
 const main = document.querySelector('main');
 
@@ -66,6 +72,16 @@ async function readVolumes() {
   }
 }
 
+/** Null if the target has no live fabric. */
+function readFabric() {
+  return get('fabric').catch((failure) => {
+    if (failure.status !== NOT_FOUND) {
+      throw failure;
+    }
+    return null;
+  });
+}
+
 async function readTarget() {
   const replies = await read(LIVE_ROUTES);
   const isNewProcess = replies.statistics.instance !== target.statistics?.instance;
@@ -73,11 +89,15 @@ async function readTarget() {
   if (isNewProcess) {
     replies.dataFolder = (await get('config')).api['data-folder'];
   }
-  if (isNewProcess || performance.now() >= slowDueMs) {
+  const isSlowDue = isNewProcess || performance.now() >= slowDueMs;
+  if (isSlowDue) {
     slowDueMs = performance.now() + SLOW_INTERVAL_MS;
     Object.assign(replies, ...await Promise.all([read(SLOW_ROUTES), readVolumes()]));
   } else if (target.volumes.some((volume) => volume.progress)) {
     Object.assign(replies, await readVolumes());
+  }
+  if (isNewProcess || (target.fabric && (isSlowDue || target.fabric.links.length <= MANY_LINKS))) {
+    replies.fabric = await readFabric();
   }
   Object.assign(target, replies);
   readAtSeconds = Date.now() / 1000;

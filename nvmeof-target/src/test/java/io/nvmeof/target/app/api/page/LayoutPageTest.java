@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.nvmeof.target.fault.FaultAction;
 import io.nvmeof.target.fault.FaultRule;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -90,6 +91,20 @@ class LayoutPageTest extends PageCase {
         stop();
         browser.awaitText("#state", "Unreachable");
         checkLooks();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"light", "dark"})
+    void aLiveFabricFitsAPhoneAndCanBeRead(String colorScheme) throws IOException {
+        browser.setWindow(PHONE_WIDTH, 800, colorScheme);
+        Files.writeString(folder.resolve("fabric.yaml"), FabricPageTest.SCENARIO.replace("reader", "r".repeat(40)));
+        show(FabricPageTest.CONFIG);
+        target.fabric().orElseThrow().set("switch.pfc.xoff", "128KiB");
+        target.fabric().orElseThrow().setStorming("real", true);
+        browser.awaitText("#fabric-storms", "real");
+        checkLooks();
+        browser.press("#fabric", "Change a setting…");
+        checkDialog();
     }
 
     private void checkDialog() {
