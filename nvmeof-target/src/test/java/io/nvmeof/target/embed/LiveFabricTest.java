@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.nvmeof.target.capture.CaptureFile;
+import io.nvmeof.target.capture.CaptureOptions;
 import io.nvmeof.target.fabric.FabricStatus;
 import io.nvmeof.target.fabric.LiveFabric;
 import io.nvmeof.target.host.Command;
@@ -13,6 +15,8 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HexFormat;
+import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
@@ -97,7 +101,7 @@ class LiveFabricTest {
         fabric.setStorming("real", true);
         await().until(() -> link("s", "real").pausedNs() > 0);
 
-        CompletableFuture<Command> done = read(host);
+        CompletableFuture<Command> done = read(host, 4096);
         await().until(() -> link("s", "real").queueBytes() > 0);
         assertThat(done).isNotDone();
 
@@ -112,13 +116,65 @@ class LiveFabricTest {
         fabric.setUp("s", "real", false);
         fabric.set("links.disk -- s.rate", "25G");
 
-        CompletableFuture<Command> done = read(host);
+        CompletableFuture<Command> done = read(host, 4096);
         await().until(() -> link("real", "s").drops() > 0);
         assertThat(done).isNotDone();
         assertThat(link("disk", "s").bitsPerSecond()).isEqualTo(25_000_000_000L);
 
         fabric.setUp("real", "s", true);
         assertThat(done.join().succeeded()).isTrue();
+    }
+
+    @Test
+    void aCaptureHasThePausesThatTheRealEndsReceive() throws IOException {
+        start(LIVE);
+        fabric.set("switch.pfc.quanta", "60000");
+        Controller host = target.connect();
+        Path file = startCapture();
+        roundTrip(host, 1);
+        target.capture().stop();
+
+        String toMacControl = "0180c2000001" + "020000000000" + "8808";
+        String onPriority3 = toMacControl + "0101" + "0008" + "0000".repeat(3) + "%04x" + "00".repeat(34);
+        assertThat(commented(file, "the fabric pauses disk"))
+                .isNotEmpty()
+                .allSatisfy(packet -> assertThat(hexOf(packet)).isEqualTo(onPriority3.formatted(60_000)));
+        assertThat(commented(file, "the fabric resumes disk"))
+                .isNotEmpty()
+                .allSatisfy(packet -> assertThat(hexOf(packet)).isEqualTo(onPriority3.formatted(0)));
+        assertThat(commented(file, "the fabric pauses t1")).isEmpty();
+    }
+
+    @Test
+    void aCaptureSaysWhyTheFabricDroppedARealPacket() throws IOException {
+        start(LIVE);
+        fabric.set("switch", "{pfc: off, buffer: 128KiB}");
+        fabric.setRunning("incast", false);
+        Controller host = target.connect();
+        Path file = startCapture();
+        fabric.setUp("s", "real", false);
+        var _ = read(host, 128 << 10);
+        await().until(() -> link("real", "s").drops() > 0);
+        fabric.setUp("s", "real", true);
+        await().until(() -> link("s", "real").drops() > 0);
+        target.capture().stop();
+
+        assertThat(commented(file, "dropped by the fabric: link-down")).anyMatch(packet -> !packet.outbound());
+        assertThat(commented(file, "dropped by the fabric: buffer-full; this repeats"))
+                .isNotEmpty()
+                .allMatch(CaptureFile.Packet::outbound);
+    }
+
+    @Test
+    void theStatusShowsTheStormsAndFlapsThatTheScenarioItselfHas() throws IOException {
+        start(LIVE);
+        fabric.set("hosts.reader.pause-storm", "{at: 0ms, for: 10s}");
+        fabric.set("links.t1 -- s.flaps", "{at: 0ms, for: 10s}");
+        await().until(() -> !link("t1", "s").up() && !link("s", "t1").up());
+        await().untilAsserted(() -> assertThat(fabric.status().nodes())
+                .filteredOn(FabricStatus.Node::storming)
+                .extracting(FabricStatus.Node::name)
+                .containsExactly("reader"));
     }
 
     @Test
@@ -175,6 +231,24 @@ class LiveFabricTest {
         fabric = target.fabric();
     }
 
+    private Path startCapture() throws IOException {
+        Path file = folder.resolve("fabric.pcapng");
+        target.capture().start(file, CaptureOptions.DEFAULT);
+        return file;
+    }
+
+    private static List<CaptureFile.Packet> commented(Path file, String start) throws IOException {
+        return CaptureFile.read(file).packets().stream()
+                .filter(packet -> packet.comments().stream().anyMatch(comment -> comment.startsWith(start)))
+                .toList();
+    }
+
+    private static String hexOf(CaptureFile.Packet packet) {
+        byte[] bytes = new byte[packet.frame().remaining()];
+        packet.frame().get(0, bytes);
+        return HexFormat.of().formatHex(bytes);
+    }
+
     private FabricStatus.Link link(String from, String to) {
         return fabric.status().links().stream()
                 .filter(link -> link.from().equals(from) && link.to().equals(to))
@@ -182,11 +256,11 @@ class LiveFabricTest {
                 .orElseThrow();
     }
 
-    private static CompletableFuture<Command> read(Controller host) throws IOException {
+    private static CompletableFuture<Command> read(Controller host, int bytes) throws IOException {
         return host.ioQueues()
                 .getFirst()
                 .executeAsync(
-                        new Command().read(host.namespace(1), 0, Arena.ofAuto().allocate(4096)));
+                        new Command().read(host.namespace(1), 0, Arena.ofAuto().allocate(bytes)));
     }
 
     private static void roundTrip(Controller host, long seed) throws IOException {

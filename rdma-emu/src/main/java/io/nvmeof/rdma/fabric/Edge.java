@@ -12,7 +12,6 @@ import io.nvmeof.rdma.wire.Cnp;
 import io.nvmeof.rdma.wire.Ethernet;
 import io.nvmeof.rdma.wire.Opcode;
 import java.util.ArrayDeque;
-import java.util.function.Consumer;
 import org.agrona.collections.Long2LongHashMap;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
@@ -61,7 +60,7 @@ final class Edge implements Task {
     }
 
     /** Takes a real packet for the end behind another edge. False if there is no room. */
-    boolean offer(Frame frame, Edge other, Consumer<Packet> exit) {
+    boolean offer(Frame frame, Edge other, Packet.Exit exit) {
         Opcode opcode = Bth.opcode(frame.header());
         if (opcode == Opcode.CONGESTION_NOTIFICATION) {
             // The real end has seen a mark that this edge has answered already.
@@ -140,7 +139,7 @@ final class Edge implements Task {
     }
 
     private void receive(Packet packet) {
-        Consumer<Packet> exit = packet.exit;
+        Packet.Exit exit = packet.exit;
         if (exit != null) {
             if (TrafficClass.isMarked(packet.frame().trafficClass())) {
                 answerMark(packet);

@@ -21,6 +21,9 @@ final class EgressPort {
 
         /** Follows {@link EgressPort#callWhenIdle}, once the wire is free or a pause has ended. */
         default void onIdle() {}
+
+        /** The port is about to obey it. */
+        default void onPfcFrame(Packet pfcFrame) {}
     }
 
     private final Agenda agenda;
@@ -112,7 +115,7 @@ final class EgressPort {
 
     void drop(Packet packet, DropCause cause) {
         meter.countDrop(cause);
-        packet.release();
+        packet.drop(cause);
     }
 
     /** Tells the other end to hold back a priority, or to go on, ahead of everything that waits. */
@@ -125,6 +128,7 @@ final class EgressPort {
 
     /** Takes a PFC frame from the other end. It binds only the priorities that are lossless here too. */
     void obey(Packet pfcFrame) {
+        owner.onPfcFrame(pfcFrame);
         int priorities = pfcFrame.pfcPriorities & spec.pfc().priorities();
         for (int left = priorities; left != 0; left &= left - 1) {
             int priority = Integer.numberOfTrailingZeros(left);

@@ -75,6 +75,15 @@ public final class Fabric {
         routing.setDown(span, down);
     }
 
+    public boolean isStorming(String adapter) {
+        return nic(adapter).isStorming();
+    }
+
+    /** False during a flap too. */
+    public boolean isUp(Topology.Span span) {
+        return requireNonNull(cables.get(span)).isUp(time.nowNs());
+    }
+
     Nic nic(String adapter) {
         if (nodes.get(adapter) instanceof Nic nic) {
             return nic;

@@ -5,17 +5,25 @@ import static java.util.Objects.requireNonNull;
 import io.nvmeof.rdma.Counter;
 import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.PathMtu;
+import io.nvmeof.rdma.link.Direction;
 import io.nvmeof.rdma.link.Frame;
+import io.nvmeof.rdma.link.FrameHandler;
 import io.nvmeof.rdma.link.Link;
+import io.nvmeof.rdma.link.cable.DropCause;
 import io.nvmeof.rdma.link.cable.Framing;
 import io.nvmeof.rdma.link.cable.Packet;
 import io.nvmeof.rdma.link.cable.PacketPool;
+import io.nvmeof.rdma.link.tap.PacketTap;
+import io.nvmeof.rdma.link.tap.Tappable;
 import io.nvmeof.rdma.loop.Agenda;
 import io.nvmeof.rdma.loop.Loop;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,7 +47,10 @@ public final class LiveNetwork {
     /** Time for the real packets under way to get through, in the model. */
     private static final Duration HURRY = Duration.ofMillis(1);
 
+    private static final String SEEN_BEFORE = "; this repeats a packet that was sent earlier";
+
     private final int timeScale;
+    private final List<LiveLink> startedLinks = new ArrayList<>();
     private RealEnds ends;
     private boolean running;
 
@@ -53,6 +64,7 @@ public final class LiveNetwork {
     public LiveNetwork(RealEnds ends, int timeScale) {
         this.ends = ends;
         this.timeScale = timeScale;
+        ends.showPfcFramesTo(this::showPfcFrame);
     }
 
     /** The link to use in place of this one. All links must share a loop. Any thread may call it. */
@@ -63,12 +75,22 @@ public final class LiveNetwork {
     /** Goes on with another fabric. The caller first lets the old one deliver what it holds. */
     public void replace(RealEnds newEnds) {
         ends = newEnds;
+        ends.showPfcFramesTo(this::showPfcFrame);
         running = false;
     }
 
     /** By how much the model's clock has slipped in all, in real time, because the CPU could not keep up. */
     public long lostNs() {
         return lostNs;
+    }
+
+    /** The links share the adapters, so one of them speaks for all. */
+    private void showPfcFrame(String adapter, Packet pfcFrame) {
+        PacketTap tap =
+                startedLinks.isEmpty() ? null : startedLinks.getFirst().taps.get();
+        if (tap != null) {
+            tap.onPfcFrame(pfcFrame, adapter);
+        }
     }
 
     private void advance(long nowNs) {
@@ -111,16 +133,26 @@ public final class LiveNetwork {
     }
 
     /** A peer that has no place in the fabric is reached at once. */
-    private final class LiveLink extends ModelledLink {
+    private final class LiveLink extends ModelledLink implements Tappable {
         private final PacketPool bypass = new PacketPool(POOL_BYTES);
-        private final Consumer<Packet> toPeer;
-        private final Consumer<Packet> toDevice;
+        private final Packet.Exit toPeer = new Exit(Direction.OUT, departed);
+        private final Packet.Exit toDevice = new Exit(Direction.IN, arrived);
+        private Supplier<@Nullable PacketTap> taps = () -> null;
         private boolean closed;
 
         LiveLink(Link inner, Loop loop) {
             super(inner, loop);
-            toPeer = packet -> leave(packet, departed);
-            toDevice = packet -> leave(packet, arrived);
+        }
+
+        @Override
+        public void showTo(Supplier<@Nullable PacketTap> newTaps) {
+            taps = newTaps;
+        }
+
+        @Override
+        public void start(FrameHandler newHandler) {
+            super.start(newHandler);
+            startedLinks.add(this);
         }
 
         @Override
@@ -147,6 +179,7 @@ public final class LiveNetwork {
             if (peer == null) {
                 departed.add(requireNonNull(bypass.copyOf(frame, Framing.ROCE_V2)));
             } else if (!ends.own.offer(frame, peer, toPeer)) {
+                toPeer.onDrop(frame, DropCause.BUFFER_FULL);
                 counters.increment(Counter.DROP_OVERFLOW);
             }
         }
@@ -155,8 +188,12 @@ public final class LiveNetwork {
         public void close() {
             super.close();
             closed = true;
-            departed.forEach(Packet::release);
-            arrived.forEach(Packet::release);
+            startedLinks.remove(this);
+            // A handler may close the link in the middle of a batch, so nothing released may stay queued.
+            for (ArrayDeque<Packet> queue : List.of(departed, arrived)) {
+                queue.forEach(Packet::release);
+                queue.clear();
+            }
         }
 
         @Override
@@ -165,6 +202,7 @@ public final class LiveNetwork {
             if (peer == null) {
                 handler.onFrame(frame, nowNs);
             } else if (!peer.offer(frame, ends.own, toDevice)) {
+                toDevice.onDrop(frame, DropCause.BUFFER_FULL);
                 counters.increment(Counter.DROP_OVERFLOW);
             }
         }
@@ -188,11 +226,36 @@ public final class LiveNetwork {
             running = false;
         }
 
-        private void leave(Packet packet, ArrayDeque<Packet> queue) {
-            if (closed) {
-                packet.release();
-            } else {
-                queue.add(packet);
+        private final class Exit implements Packet.Exit {
+            private final Direction direction;
+            private final ArrayDeque<Packet> queue;
+
+            Exit(Direction direction, ArrayDeque<Packet> queue) {
+                this.direction = direction;
+                this.queue = queue;
+            }
+
+            @Override
+            public void accept(Packet packet) {
+                if (closed) {
+                    packet.release();
+                } else {
+                    queue.add(packet);
+                }
+            }
+
+            @Override
+            public void onDrop(Frame frame, DropCause cause) {
+                PacketTap tap = closed ? null : taps.get();
+                if (tap != null) {
+                    String comment = "dropped by the fabric: "
+                            + cause.name().toLowerCase(Locale.ROOT).replace('_', '-');
+                    tap.onPacket(
+                            frame,
+                            direction,
+                            loop.nowNs(),
+                            direction == Direction.OUT ? comment + SEEN_BEFORE : comment);
+                }
             }
         }
     }

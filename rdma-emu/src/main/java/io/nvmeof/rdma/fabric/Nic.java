@@ -42,6 +42,7 @@ final class Nic extends BaseLink implements FabricNode, EgressPort.Owner {
     private final int index;
     private final Agenda.Alarm storm;
     private @Nullable Consumer<Packet> edge;
+    private @Nullable Consumer<Packet> pfcWatcher;
 
     Nic(VirtualTime time, PacketPool pool, int index, Framing framing, Cable cable, Qos qos) {
         super(addressOf(index, framing), NO_WINDOW, Shard.WHOLE);
@@ -93,6 +94,13 @@ final class Nic extends BaseLink implements FabricNode, EgressPort.Owner {
     }
 
     @Override
+    public void onPfcFrame(Packet pfcFrame) {
+        if (pfcWatcher != null) {
+            pfcWatcher.accept(pfcFrame);
+        }
+    }
+
+    @Override
     public PathMtu pathMtu(Gid remote) {
         return PathMtu.fitting(port.cable().spec().mtuBytes());
     }
@@ -119,6 +127,15 @@ final class Nic extends BaseLink implements FabricNode, EgressPort.Owner {
     /** Hands over whatever arrives, whoever it is addressed to, in place of serving a device. */
     void divertTo(Consumer<Packet> receiver) {
         edge = receiver;
+    }
+
+    /** The watcher sees each PFC frame that arrives, and must not keep it. */
+    void showPfcFramesTo(Consumer<Packet> watcher) {
+        pfcWatcher = watcher;
+    }
+
+    boolean isStorming() {
+        return storm.isSet();
     }
 
     Framing framing() {

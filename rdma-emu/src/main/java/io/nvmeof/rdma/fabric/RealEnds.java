@@ -6,10 +6,12 @@ import io.nvmeof.rdma.Gid;
 import io.nvmeof.rdma.PathMtu;
 import io.nvmeof.rdma.congestion.CongestionControl;
 import io.nvmeof.rdma.fabric.topology.Topology;
+import io.nvmeof.rdma.link.cable.Packet;
 import io.nvmeof.rdma.loop.VirtualTime;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Where a real device and its real peers attach to one {@link Fabric}. It is used on that fabric's thread. */
@@ -64,6 +66,11 @@ public final class RealEnds {
     /** The CNPs that the adapters of the real ends have sent. */
     public long notificationCount() {
         return edges.values().stream().mapToLong(Edge::notificationCount).sum();
+    }
+
+    /** The watcher gets the name of a real end's adapter, and each PFC frame that it receives. */
+    void showPfcFramesTo(BiConsumer<String, Packet> watcher) {
+        edges.keySet().forEach(name -> fabric.nic(name).showPfcFramesTo(frame -> watcher.accept(name, frame)));
     }
 
     /** Null for a peer that is outside the fabric. */

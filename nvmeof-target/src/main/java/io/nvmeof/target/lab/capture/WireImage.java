@@ -29,6 +29,9 @@ final class WireImage {
 
     private static final long LOCAL_MAC_PREFIX = 0x0200L << Integer.SIZE;
 
+    /** IEEE 802.3 annex 31B: no bridge forwards it. */
+    private static final long MAC_CONTROL_DESTINATION = 0x0180_C200_0001L;
+
     private static final byte IPV4_VERSION_AND_WORDS = 0x45;
     private static final short IPV4_DONT_FRAGMENT = 0x4000;
     private static final int IPV4_CHECKSUM = 10;
@@ -55,6 +58,7 @@ final class WireImage {
             case ROCE_V1 -> putRoceV1(packet);
             case ROCE_V2 -> putRoceV2(packet);
             case TCP -> putTcp(packet);
+            case MAC_CONTROL -> putMacControl(packet);
             case NOTE -> throw new IllegalArgumentException("a note is no packet");
         }
         return finish();
@@ -83,6 +87,16 @@ final class WireImage {
         long madeUp = LOCAL_MAC_PREFIX | Integer.toUnsignedLong((int) address.low());
         long bits = MacAddress.of(address).map(MacAddress::bits).orElse(madeUp);
         wire.putShort((short) (bits >>> Integer.SIZE)).putInt((int) bits);
+    }
+
+    private void putMacControl(PacketEntry packet) {
+        wire.putShort((short) Ethernet.TYPE_MAC_CONTROL);
+        putHeaderAndPayload(packet);
+        while (wire.position() < Ethernet.MIN_FRAME_WITHOUT_FCS_BYTES) {
+            wire.put((byte) 0);
+        }
+        view.wrap(wire);
+        Ethernet.putAddress(view, Ethernet.DESTINATION_OFFSET, MAC_CONTROL_DESTINATION);
     }
 
     private void putRoceV1(PacketEntry packet) {

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One variant as a live fabric: set up, with its simulated traffic and the real ends. One thread at a time uses it. */
@@ -121,7 +122,13 @@ final class LiveRun {
     }
 
     List<FabricStatus.Link> links() {
-        return deployment.fabric.cableEnds().stream().map(this::link).toList();
+        Set<Names.Pair> dead = variant.topology().spans().stream()
+                .filter(span -> !deployment.fabric.isUp(span))
+                .map(span -> new Names.Pair(span.first(), span.second()))
+                .collect(Collectors.toSet());
+        return deployment.fabric.cableEnds().stream()
+                .map(end -> link(end, dead))
+                .toList();
     }
 
     List<FabricStatus.Workload> workloads() {
@@ -133,16 +140,17 @@ final class LiveRun {
 
     private FabricStatus.Node node(String name, FabricStatus.Kind kind) {
         boolean real = attachments.isReal(name);
-        return new FabricStatus.Node(name, kind, real, storming.contains(name), real ? ends.queuedBytes(name) : 0);
+        boolean storms = kind != FabricStatus.Kind.SWITCH && deployment.fabric.isStorming(name);
+        return new FabricStatus.Node(name, kind, real, storms, real ? ends.queuedBytes(name) : 0);
     }
 
-    private FabricStatus.Link link(Fabric.CableEnd end) {
+    private static FabricStatus.Link link(Fabric.CableEnd end, Set<Names.Pair> dead) {
         Meter meter = end.meter();
         return new FabricStatus.Link(
                 end.from(),
                 end.to(),
                 (long) end.cable().bitsPerSecond(),
-                !down.contains(new Names.Pair(end.from(), end.to())),
+                !dead.contains(new Names.Pair(end.from(), end.to())),
                 meter.queueBytes(),
                 meter.wireBytes(),
                 meter.pausedNs(),

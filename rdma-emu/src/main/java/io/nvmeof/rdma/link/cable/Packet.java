@@ -7,13 +7,21 @@ import io.nvmeof.rdma.wire.Bth;
 import io.nvmeof.rdma.wire.Ethernet;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.util.function.Consumer;
 import org.agrona.BitUtil;
 import org.agrona.collections.Hashing;
 import org.jspecify.annotations.Nullable;
 
 /** A frame under way, or a PFC frame. It belongs to one queue at a time, and goes back to its pool at the end. */
 public final class Packet {
+    /** Where a real end's packet leaves a model. */
+    public interface Exit {
+        /** Takes the packet, which has got through. */
+        void accept(Packet packet);
+
+        /** The frame is valid only during this call. */
+        void onDrop(Frame frame, DropCause cause);
+    }
+
     /** Where the payload starts in a packet's memory, after the headers. */
     static final int PAYLOAD_OFFSET = BitUtil.CACHE_LINE_LENGTH;
 
@@ -40,7 +48,7 @@ public final class Packet {
     /** For a real end's packet: the adapter that it came from, and where it goes when it leaves the model. */
     public int origin;
 
-    public @Nullable Consumer<Packet> exit;
+    public @Nullable Exit exit;
 
     /** The priorities that a PFC frame speaks of, and zero in any other. */
     public int pfcPriorities;
@@ -113,6 +121,14 @@ public final class Packet {
 
     public void mark() {
         frame.setTrafficClass(TrafficClass.marked(frame.trafficClass()));
+    }
+
+    /** Releases a packet that is lost. */
+    public void drop(DropCause cause) {
+        if (exit != null) {
+            exit.onDrop(frame, cause);
+        }
+        release();
     }
 
     public void release() {

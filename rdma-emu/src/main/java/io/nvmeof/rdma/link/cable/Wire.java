@@ -39,7 +39,7 @@ public final class Wire {
         DropCause fate = cable.pickFate(packet.frameBytes, agenda.nowNs());
         if (fate != null) {
             onDrop.accept(fate);
-            packet.release();
+            packet.drop(fate);
             return;
         }
         long arrivalNs = sentNs + cable.pickDelayNs();
@@ -68,7 +68,7 @@ public final class Wire {
             farEnd.accept(packet);
         } else {
             onDrop.accept(DropCause.LINK_DOWN);
-            packet.release();
+            packet.drop(DropCause.LINK_DOWN);
         }
     }
 }

@@ -2,6 +2,7 @@ package io.nvmeof.rdma.link.tap;
 
 import io.nvmeof.rdma.link.Direction;
 import io.nvmeof.rdma.link.Frame;
+import io.nvmeof.rdma.link.cable.Packet;
 import org.jspecify.annotations.Nullable;
 
 /** Watches packets pass, on their link's loop. */
@@ -13,4 +14,7 @@ public interface PacketTap {
      * @param comment what a fault does to the packet, which may be to drop it
      */
     void onPacket(Frame frame, Direction direction, long nowNs, @Nullable String comment);
+
+    /** A modelled adapter, named so, has received this PFC frame. It is valid only during this call. */
+    default void onPfcFrame(Packet pfcFrame, String adapter) {}
 }

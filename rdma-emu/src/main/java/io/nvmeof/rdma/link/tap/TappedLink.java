@@ -50,6 +50,9 @@ public final class TappedLink extends BaseLink {
         this.loop = loop;
         this.taps = taps;
         this.judge = judge;
+        if (inner instanceof Tappable tappable) {
+            tappable.showTo(taps);
+        }
     }
 
     @Override
