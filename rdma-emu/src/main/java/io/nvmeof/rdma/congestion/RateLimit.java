@@ -8,6 +8,14 @@ public interface RateLimit {
     /** A CNP has arrived. */
     void onNotification(long nowNs);
 
+    /** The echo of a data packet has arrived, as it does if the {@link CongestionControl#signal} asks for that. */
+    default void onEcho(Probe probe, long nowNs) {}
+
+    /** With echoes, the queue pair waits while this many bytes on the wire have had none. */
+    default double windowBytes() {
+        return Double.POSITIVE_INFINITY;
+    }
+
     /** The queue pair has put this many more bytes on the wire, framing included. */
     void onSent(long bytes, long nowNs);
 

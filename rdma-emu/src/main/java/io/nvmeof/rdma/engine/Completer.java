@@ -73,17 +73,23 @@ final class Completer {
             askForMissingResponse();
             return;
         }
-        Work work = sends.oldest();
+        if (place(sends.oldest(), sequence, frame)) {
+            sends.confirmOldestUpTo(sequence + 1);
+            noteProgress(1, nowNs);
+        }
+    }
+
+    /** Copies a READ response to its place. Returns false if it fits none, which fails the queue pair. */
+    boolean place(Work work, long sequence, Frame frame) {
         int position = (int) (sequence - work.firstSequence) * transmitter.mtuBytes();
         int expectedLength = Math.min(transmitter.mtuBytes(), work.length() - position);
         if (work.operation() != Operation.READ || frame.payloadLength() != expectedLength) {
             fail(sequence, Completion.Status.BAD_RESPONSE, "the peer sent a READ response that fits no request");
-            return;
+            return false;
         }
         work.buffers.scatter(position, frame);
         queuePair.noteReceived(expectedLength, false);
-        sends.confirmOldestUpTo(sequence + 1);
-        noteProgress(1, nowNs);
+        return true;
     }
 
     void onDeadline() {
@@ -142,8 +148,7 @@ final class Completer {
     private boolean confirmUpTo(long sequence, long nowNs) {
         long before = sends.unacknowledged();
         while (sends.unacknowledged() < sequence && sends.oldest().operation() != Operation.READ) {
-            queuePair.noteCarried(Math.min(sends.oldest().length(), transmitter.mtuBytes()));
-            sends.confirmOldestUpTo(sequence);
+            confirmOldestRequest(sequence);
         }
         if (sends.unacknowledged() > before) {
             noteProgress((int) (sends.unacknowledged() - before), nowNs);
@@ -151,7 +156,13 @@ final class Completer {
         return sends.unacknowledged() == sequence;
     }
 
-    private void noteProgress(int packets, long nowNs) {
+    /** Confirms as much of the oldest work, a SEND or a WRITE, as lies before the sequence. */
+    void confirmOldestRequest(long sequence) {
+        queuePair.noteCarried(Math.min(sends.oldest().length(), transmitter.mtuBytes()));
+        sends.confirmOldestUpTo(sequence);
+    }
+
+    void noteProgress(int packets, long nowNs) {
         rnrCount = 0;
         requester.onProgress(packets, nowNs);
     }

@@ -6,6 +6,7 @@ import io.nvmeof.rdma.engine.work.KeyTable;
 import io.nvmeof.rdma.engine.work.WorkPool;
 import io.nvmeof.rdma.link.Link;
 import io.nvmeof.rdma.link.TrafficClass;
+import io.nvmeof.rdma.loop.Loop;
 import io.nvmeof.rdma.verbs.PeerPath;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -13,13 +14,16 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The parts that all queue pairs of one device share.
  *
  * @param scratch where a payload that spans several buffers is joined
+ * @param receipts only on a link that carries annexes
  */
 record Engine(
+        Loop loop,
         Link link,
         DeviceOptions options,
         QueuePairTable queuePairs,
@@ -27,7 +31,8 @@ record Engine(
         WorkPool workPool,
         Scheduler scheduler,
         MemorySegment scratch,
-        Map<PeerPriority, PeerBudget> peerBudgets) {
+        Map<PeerPriority, PeerBudget> peerBudgets,
+        @Nullable Receipts receipts) {
 
     /** Each priority has a budget of its own, so that a paused one cannot hold up the others. */
     record PeerPriority(Gid remote, int priority) {
@@ -36,12 +41,13 @@ record Engine(
         }
     }
 
-    Engine(Link link, DeviceOptions options) {
-        this(link, options, new SplittableRandom(options.seed()));
+    Engine(Loop loop, Link link, DeviceOptions options) {
+        this(loop, link, options, new SplittableRandom(options.seed()));
     }
 
-    private Engine(Link link, DeviceOptions options, RandomGenerator random) {
+    private Engine(Loop loop, Link link, DeviceOptions options, RandomGenerator random) {
         this(
+                loop,
                 link,
                 options,
                 new QueuePairTable(link.shard(), random),
@@ -49,7 +55,8 @@ record Engine(
                 new WorkPool(),
                 new Scheduler(),
                 Arena.ofAuto().allocate(PathMtu.MTU_4096.bytes()),
-                new HashMap<>());
+                new HashMap<>(),
+                link.carriesAnnexes() ? new Receipts() : null);
     }
 
     /** The budget that all queue pairs to this peer and of this priority share. Pair it with {@link #leavePeer}. */

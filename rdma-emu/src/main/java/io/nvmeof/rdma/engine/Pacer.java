@@ -1,14 +1,17 @@
 package io.nvmeof.rdma.engine;
 
 import io.nvmeof.rdma.congestion.CongestionControl;
+import io.nvmeof.rdma.congestion.Probe;
 import io.nvmeof.rdma.congestion.RateLimit;
 import io.nvmeof.rdma.loop.Task;
+import java.util.ArrayList;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Spaces a queue pair's data packets while CNPs limit its rate. The rest of the time it only notes, once in a long
- * while, how much has been sent, so that a limit can start from the true rate.
+ * while, how much has been sent, so that a limit can start from the true rate. A limit that goes by echoes is always in force,
+ * and may have a window too.
  */
 final class Pacer {
     /** Ethernet's preamble, gap, header and checksum, then IPv4, UDP and the ICRC. */
@@ -40,12 +43,22 @@ final class Pacer {
     private boolean holding;
     private boolean slow;
 
-    Pacer(DeviceOptions options, int mtuBytes, Scheduler scheduler, Scheduler.Ticket ticket) {
+    private long echoedBytes;
+
+    /** When a full window lets one more packet through, in case the last ones or their echoes were all lost. */
+    private long overrunNs;
+
+    Pacer(DeviceOptions options, int mtuBytes, Scheduler scheduler, Scheduler.Ticket ticket, long nowNs) {
         control = options.congestionControl();
         this.ticket = ticket;
         alarm = scheduler.newAlarm(this::onWake);
         double minTimeoutNs = (double) TimeUnit.NANOSECONDS.convert(options.minRetransmitTimeout());
         slowBytesPerNs = 2.0 * Requester.ACK_INTERVAL_PACKETS * (mtuBytes + FRAMING_BYTES) / minTimeoutNs;
+        if (control != null && options.wantsEchoes()) {
+            limit = control.newLimit(0, nowNs);
+            settledNs = nowNs;
+            attentionNs = Long.MIN_VALUE;
+        }
     }
 
     /** Whether a data packet may go now. If not, the queue pair is visited again when one may. */
@@ -79,6 +92,33 @@ final class Pacer {
             attentionNs = Long.MIN_VALUE;
         }
         limit.onNotification(nowNs);
+    }
+
+    /** For the packet that has just been counted as sent. Null if the limit has no use for echoes. */
+    @Nullable
+    Probe newProbe(long nowNs) {
+        if (control == null || control.signal() == CongestionControl.Signal.NOTIFICATIONS) {
+            return null;
+        }
+        boolean wantsHops = control.signal() == CongestionControl.Signal.TELEMETRY;
+        sentBytes += wantsHops ? Probe.TELEMETRY_BYTES : 0;
+        overrunNs = nowNs + LONGEST_WAIT_NS;
+        return new Probe(nowNs, sentBytes, wantsHops ? new ArrayList<>() : null);
+    }
+
+    void onEcho(Probe probe, long nowNs) {
+        if (limit == null) {
+            return;
+        }
+        echoedBytes = Math.max(echoedBytes, probe.sentBytes());
+        overrunNs = nowNs + LONGEST_WAIT_NS;
+        limit.onEcho(probe, nowNs);
+        if (holding) {
+            // The wait was for another rate, or for a window that was full.
+            holding = false;
+            alarm.set(Task.NEVER);
+            settle(limit, nowNs);
+        }
     }
 
     void stop() {
@@ -126,6 +166,10 @@ final class Pacer {
         if (balanceBytes < 0) {
             holding = true;
             wakeNs = nowNs + Math.min((long) Math.ceil(-balanceBytes / bytesPerNs), LONGEST_WAIT_NS);
+            alarm.set(wakeNs);
+        } else if (nowNs < overrunNs && sentBytes - echoedBytes >= current.windowBytes()) {
+            holding = true;
+            wakeNs = overrunNs;
             alarm.set(wakeNs);
         }
     }

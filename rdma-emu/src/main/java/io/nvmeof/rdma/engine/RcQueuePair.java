@@ -16,6 +16,7 @@ import io.nvmeof.rdma.verbs.PeerPath;
 import io.nvmeof.rdma.verbs.QueuePair;
 import io.nvmeof.rdma.verbs.QueuePairOptions;
 import io.nvmeof.rdma.verbs.ReceiveQueue;
+import io.nvmeof.rdma.verbs.SelectiveRepeat;
 import io.nvmeof.rdma.verbs.WorkRequest;
 import io.nvmeof.rdma.wire.Opcode;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +31,9 @@ final class RcQueuePair implements QueuePair {
             Completer completer,
             Responder responder,
             Pacer pacer,
-            Notifier notifier) {}
+            Notifier notifier,
+            @Nullable Resender resender,
+            @Nullable AnnexReader annexReader) {}
 
     private final Engine engine;
     private final Domain domain;
@@ -79,9 +82,15 @@ final class RcQueuePair implements QueuePair {
     @Override
     public void readyToReceive(PeerPath path) {
         move(State.INIT, State.READY_TO_RECEIVE);
-        Pacer pacer = new Pacer(engine.options(), path.mtu().bytes(), engine.scheduler(), ticket);
+        Pacer pacer = new Pacer(
+                engine.options(),
+                path.mtu().bytes(),
+                engine.scheduler(),
+                ticket,
+                engine.loop().nowNs());
+        SelectiveRepeat selective = engine.options().selectiveRepeat();
         Transmitter transmitter = new Transmitter(engine, number(), path, pacer);
-        SendWindow window = new SendWindow(engine.joinPeer(path), transmitter.mtuBytes(), ticket);
+        SendWindow window = new SendWindow(engine.joinPeer(path), transmitter.mtuBytes(), ticket, selective);
         RetransmitTimer timer = new RetransmitTimer(
                 path.retry(),
                 engine.options()
@@ -89,7 +98,7 @@ final class RcQueuePair implements QueuePair {
                         .multipliedBy(engine.link().slowdown()),
                 engine.scheduler().newAlarm(_ -> onDeadline()));
         EarlyResend earlyResend = new EarlyResend(
-                engine.options().resendsEarlyAfterLoss(),
+                engine.options().resendsEarlyAfterLoss() && selective == null,
                 timer,
                 engine.scheduler().newAlarm(_ -> onEarlyDeadline()));
         sends.startAt(path.sendPsn());
@@ -97,8 +106,14 @@ final class RcQueuePair implements QueuePair {
                 new Requester(sends, transmitter, window, timer, earlyResend, path.initiatorDepth(), engine.scratch());
         Completer completer = new Completer(this, sends, transmitter, requester, timer, path.retry());
         Responder responder = new Responder(this, domain, receives, transmitter, path);
-        roles = new Roles(
-                path, requester, earlyResend, completer, responder, pacer, new Notifier(engine, transmitter, ticket));
+        Resender resender = selective == null
+                ? null
+                : new Resender(selective, sends, transmitter, requester, completer, engine.scheduler(), ticket);
+        Receipts receipts = engine.receipts();
+        AnnexReader annexReader =
+                receipts == null ? null : new AnnexReader(this, transmitter, receipts, responder, resender);
+        Notifier notifier = new Notifier(engine, transmitter, ticket);
+        roles = new Roles(path, requester, earlyResend, completer, responder, pacer, notifier, resender, annexReader);
     }
 
     @Override
@@ -162,6 +177,9 @@ final class RcQueuePair implements QueuePair {
             roles.responder().stop();
             roles.pacer().stop();
             roles.notifier().stop();
+            if (roles.resender() != null) {
+                roles.resender().stop();
+            }
             engine.leavePeer(roles.path());
         }
         sends.flush();
@@ -205,6 +223,10 @@ final class RcQueuePair implements QueuePair {
         if (TrafficClass.isMarked(frame.trafficClass()) && opcode != Opcode.CONGESTION_NOTIFICATION) {
             connected.notifier().onMark(nowNs);
         }
+        if (connected.annexReader() != null && connected.annexReader().take(opcode, frame, nowNs)) {
+            askForVisit(connected);
+            return;
+        }
         switch (opcode.family()) {
             case ACKNOWLEDGE -> connected.completer().onAcknowledge(frame, nowNs);
             case READ_RESPONSE -> connected.completer().onReadResponse(frame, nowNs);
@@ -238,7 +260,9 @@ final class RcQueuePair implements QueuePair {
         Responder responder = connected.responder();
         int notifications = connected.notifier().transmit(nowNs);
         int sent = responderGoesFirst ? responder.transmit(limit, nowNs) : 0;
-        sent += connected.requester().transmit(Stage.ALL, limit - sent, nowNs);
+        sent += connected.resender() == null
+                ? connected.requester().transmit(Stage.ALL, limit - sent, nowNs)
+                : connected.resender().transmit(limit - sent, nowNs);
         if (!responderGoesFirst) {
             sent += responder.transmit(limit - sent, nowNs);
         }
@@ -277,7 +301,9 @@ final class RcQueuePair implements QueuePair {
     private void askForVisit(Roles connected) {
         boolean wanted = connected.pacer().isHolding()
                 ? connected.responder().isAcknowledgementNext()
-                : connected.responder().hasOutput() || connected.requester().mayTransmit();
+                : connected.responder().hasOutput()
+                        || connected.requester().mayTransmit()
+                        || (connected.resender() != null && connected.resender().hasRepeat());
         if (wanted) {
             ticket.markReady();
         }

@@ -155,7 +155,7 @@ final class Requester {
             return window.admits(1);
         }
         boolean repeat = sends.next() < sends.end();
-        return (repeat || readEnds.size() < maxOutstandingReads) && window.admits(nextReadPackets(work));
+        return (repeat || readEnds.size() < maxOutstandingReads) && window.admitsRead(nextReadPackets(work));
     }
 
     /**
@@ -163,22 +163,41 @@ final class Requester {
      * responder repeats only what lies within one earlier request.
      */
     private int nextReadPackets(Work work) {
-        int done = (int) (sends.next() - work.firstSequence);
-        int leftInPart = window.readPartPackets() - done % window.readPartPackets();
-        return (int) Math.min(leftInPart, work.endSequence - sends.next());
+        return (int) (requestEnd(work, sends.next()) - sends.next());
+    }
+
+    /** The first sequence of the one request packet that covers a sequence. */
+    long requestStart(Work work, long sequence) {
+        boolean isRead = work.operation() == Operation.READ;
+        return isRead ? sequence - (int) (sequence - work.firstSequence) % window.readPartPackets() : sequence;
+    }
+
+    long requestEnd(Work work, long sequence) {
+        int packets = work.operation() == Operation.READ ? window.readPartPackets() : 1;
+        return Math.min(requestStart(work, sequence) + packets, work.endSequence);
+    }
+
+    /** Sends one request again, out of turn. For a READ it asks for this many responses. */
+    void repeat(Work work, long sequence, int packets, Frame frame, long nowNs) {
+        transmitter.count(Counter.PACKETS_RETRANSMITTED);
+        timer.onRewind();
+        Opcode opcode = Opcode.READ_REQUEST;
+        if (work.operation() == Operation.READ) {
+            putReadRequest(work, sequence, packets, frame);
+        } else {
+            opcode = putData(work, sequence, true, frame);
+        }
+        transmitter.send(frame, opcode, Psn.of(sequence), true, nowNs);
     }
 
     private void sendReadRequest(Work work, Frame frame, long nowNs) {
         long sequence = sends.next();
         int packets = nextReadPackets(work);
-        int position = (int) (sequence - work.firstSequence) * transmitter.mtuBytes();
-        int length = Math.min(packets * transmitter.mtuBytes(), work.length() - position);
         boolean fresh = sequence == sends.end();
         if (fresh) {
             readEnds.addLong(sequence + packets);
         }
-        Reth.put(frame.header(), work.remoteAddress + position, work.remoteKey, length);
-        frame.clearPayload();
+        putReadRequest(work, sequence, packets, frame);
         sends.advance(work, packets);
         window.setInFlight(sends.inFlight(), !readEnds.isEmpty());
         timer.onSent(sequence, fresh, nowNs);
@@ -186,13 +205,32 @@ final class Requester {
         transmitter.send(frame, Opcode.READ_REQUEST, Psn.of(sequence), true, nowNs);
     }
 
+    private void putReadRequest(Work work, long sequence, int packets, Frame frame) {
+        int position = (int) (sequence - work.firstSequence) * transmitter.mtuBytes();
+        int length = Math.min(packets * transmitter.mtuBytes(), work.length() - position);
+        Reth.put(frame.header(), work.remoteAddress + position, work.remoteKey, length);
+        frame.clearPayload();
+    }
+
     private void sendData(Work work, Frame frame, long nowNs) {
         long sequence = sends.next();
+        boolean fresh = sequence == sends.end();
+        Opcode opcode = putData(work, sequence, !fresh, frame);
+        sends.advance(work, 1);
+        window.setInFlight(sends.inFlight(), !readEnds.isEmpty());
+        boolean ackRequest = asksForAck(work, sequence + 1 == work.endSequence);
+        timer.onSent(sequence, fresh && ackRequest, nowNs);
+        if (ackRequest) {
+            earlyResend.onAsked(sequence, nowNs);
+        }
+        transmitter.send(frame, opcode, Psn.of(sequence), ackRequest, nowNs);
+    }
+
+    private Opcode putData(Work work, long sequence, boolean isRepeat, Frame frame) {
         int index = (int) (sequence - work.firstSequence);
         int position = index * transmitter.mtuBytes();
         boolean first = index == 0;
         boolean last = sequence + 1 == work.endSequence;
-        boolean fresh = sequence == sends.end();
         Opcode opcode;
         int length = Math.min(transmitter.mtuBytes(), work.length() - position);
         if (work.divisible && transmitter.batchesRuns()) {
@@ -209,22 +247,15 @@ final class Requester {
         if (opcode.trailer() != Opcode.Trailer.NONE) {
             opcode.putTrailerValue(frame.header(), work.trailerValue());
         }
-        work.buffers.gather(position, length, !fresh, frame, scratch);
-        sends.advance(work, 1);
-        window.setInFlight(sends.inFlight(), !readEnds.isEmpty());
-        boolean ackRequest = asksForAck(work, last);
-        timer.onSent(sequence, fresh && ackRequest, nowNs);
-        if (ackRequest) {
-            earlyResend.onAsked(sequence, nowNs);
-        }
-        transmitter.send(frame, opcode, Psn.of(sequence), ackRequest, nowNs);
+        work.buffers.gather(position, length, isRepeat, frame, scratch);
+        return opcode;
     }
 
     /** Soft-RoCE ACKs only when asked. So the packet that fills the window must ask, and one that nothing follows. */
     private boolean asksForAck(Work work, boolean last) {
         boolean awaited = last && (work.signalled || work.next == null);
         boolean asks = awaited
-                || ++unaskedPackets == ACK_INTERVAL_PACKETS
+                || ++unaskedPackets == window.ackIntervalPackets()
                 || window.isFull()
                 || transmitter.pacer().isSlow();
         if (asks) {

@@ -80,6 +80,10 @@ final class Responder {
         }
     }
 
+    int expectedPsn() {
+        return expectedPsn;
+    }
+
     boolean hasOutput() {
         return replies.hasOutput();
     }

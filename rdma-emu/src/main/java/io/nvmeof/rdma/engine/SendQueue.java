@@ -50,12 +50,25 @@ final class SendQueue {
     /** The work that holds {@link #next}; null if all is sent, or nothing may be. */
     @Nullable
     Work current() {
-        return owner.state() == QueuePair.State.READY_TO_SEND ? current : null;
+        return isOpen() ? current : null;
     }
 
     /** The work that holds {@link #unacknowledged}. There must be one. */
     Work oldest() {
         return requireNonNull(posted.peek());
+    }
+
+    /** The work that holds a sequence that it {@link #awaits}. */
+    Work holderOf(long sequence) {
+        Work work = oldest();
+        while (!work.holds(sequence)) {
+            work = requireNonNull(work.next);
+        }
+        return work;
+    }
+
+    boolean isOpen() {
+        return owner.state() == QueuePair.State.READY_TO_SEND;
     }
 
     /** The oldest packet that the peer has not confirmed. */

@@ -1,6 +1,8 @@
 package io.nvmeof.rdma.engine;
 
 import io.nvmeof.rdma.link.Link;
+import io.nvmeof.rdma.verbs.SelectiveRepeat;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How much one queue pair may have in flight, READ responses included. UDP has no flow control, so the limit starts
@@ -10,6 +12,7 @@ final class SendWindow {
     private static final int MIN_PACKETS = 4;
     private static final int MAX_PACKETS = 512;
     private static final int READ_PART_PACKETS = 32;
+    private static final int READ_PARTS_IN_FIXED_WINDOW = 8;
     /** With the longest READ on top, this keeps all PSNs in flight within half of their number space. */
     private static final int OPEN_PACKETS = 1 << 22;
 
@@ -19,6 +22,8 @@ final class SendWindow {
     private final int minPackets;
     private final int maxPackets;
     private final int readPartPackets;
+    private final int readOverrunPackets;
+    private final int ackIntervalPackets;
     private int limitPackets;
     private int slowStartEndPackets;
     private int confirmedSinceGrowth;
@@ -28,14 +33,26 @@ final class SendWindow {
     private boolean waiting;
     private boolean called;
 
-    SendWindow(PeerBudget budget, int mtuBytes, Scheduler.Ticket ticket) {
+    /** With selective repeat the limit is fixed. */
+    SendWindow(PeerBudget budget, int mtuBytes, Scheduler.Ticket ticket, @Nullable SelectiveRepeat selective) {
         this.budget = budget;
         this.mtuBytes = mtuBytes;
         this.ticket = ticket;
         boolean open = budget.capacityBytes() == Link.NO_WINDOW;
-        minPackets = open ? OPEN_PACKETS : MIN_PACKETS;
-        maxPackets = open ? OPEN_PACKETS : Math.clamp(budget.capacityBytes() / mtuBytes, MIN_PACKETS, MAX_PACKETS);
-        readPartPackets = open ? OPEN_PACKETS : Math.min(READ_PART_PACKETS, maxPackets / 2);
+        if (selective == null) {
+            minPackets = open ? OPEN_PACKETS : MIN_PACKETS;
+            maxPackets = open ? OPEN_PACKETS : Math.clamp(budget.capacityBytes() / mtuBytes, MIN_PACKETS, MAX_PACKETS);
+            readPartPackets = open ? OPEN_PACKETS : Math.min(READ_PART_PACKETS, maxPackets / 2);
+            ackIntervalPackets = Requester.ACK_INTERVAL_PACKETS;
+        } else {
+
+            int packets = Math.ceilDiv(selective.windowBytes(), mtuBytes);
+            readPartPackets = Math.ceilDiv(packets, READ_PARTS_IN_FIXED_WINDOW);
+            minPackets = packets;
+            maxPackets = packets;
+            ackIntervalPackets = 1;
+        }
+        readOverrunPackets = selective == null ? 0 : readPartPackets - 1;
         limitPackets = maxPackets;
         slowStartEndPackets = maxPackets;
     }
@@ -47,6 +64,16 @@ final class SendWindow {
 
     boolean admits(int packets) {
         return inFlightPackets == 0 || inFlightPackets + packets <= limitPackets;
+    }
+
+    /** A fixed window has no room to spare, so a READ's next part goes as soon as its first response fits. */
+    boolean admitsRead(int packets) {
+        return admits(Math.max(1, packets - readOverrunPackets));
+    }
+
+    /** How often a run of packets asks for an ACK. */
+    int ackIntervalPackets() {
+        return ackIntervalPackets;
     }
 
     boolean isFull() {

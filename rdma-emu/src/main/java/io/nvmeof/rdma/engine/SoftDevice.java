@@ -34,7 +34,7 @@ public final class SoftDevice implements RdmaDevice {
         this.loop = loop;
         this.link = link;
         counters = link.counters();
-        engine = new Engine(link, options);
+        engine = new Engine(loop, link, options);
         management = new ManagementQueue(link);
     }
 
@@ -44,6 +44,11 @@ public final class SoftDevice implements RdmaDevice {
 
     /** Takes over the link and adds the device to the loop. Call it on that loop. */
     public static RdmaDevice open(Loop loop, Link link, DeviceOptions options) {
+        if (options.needsSimulation() && !link.carriesAnnexes()) {
+            throw new IllegalArgumentException(
+                    "selective repeat, HPCC and TIMELY need a simulated link, as no real adapter would understand"
+                            + " them");
+        }
         SoftDevice device = new SoftDevice(loop, link, options);
         loop.add(device.driver);
         link.start(device::onFrame);
@@ -154,6 +159,10 @@ public final class SoftDevice implements RdmaDevice {
             }
             Scheduler scheduler = engine.scheduler();
             int sent = management.transmit(nowNs);
+            Receipts receipts = engine.receipts();
+            if (receipts != null) {
+                sent += receipts.transmit(nowNs);
+            }
             sent += link.batchesRuns() ? scheduler.transmitInStages(nowNs) : scheduler.transmit(nowNs);
             if (sent > 0) {
                 link.flush(nowNs);

@@ -1,6 +1,7 @@
 package io.nvmeof.rdma.engine;
 
 import io.nvmeof.rdma.Counter;
+import io.nvmeof.rdma.link.Annex;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.Link;
 import io.nvmeof.rdma.link.TrafficClass;
@@ -14,11 +15,15 @@ import org.jspecify.annotations.Nullable;
 /** The way out for one connection's packets: it knows the path, so that requester and responder need not. */
 final class Transmitter {
     private static final int CNP_CLASS = TrafficClass.ecnCapable(TrafficClass.ofDscp(Cnp.DSCP));
+    private static final int RECEIPT_CLASS = TrafficClass.ofDscp(Cnp.DSCP);
 
     private final Link link;
     private final int queuePairNumber;
     private final PeerPath path;
     private final Pacer pacer;
+    /** Only with options that need a simulated link. */
+    private final @Nullable DeviceOptions annexOptions;
+
     private final int trafficClass;
     private final int mtuBytes;
     private final int mtuShift;
@@ -28,10 +33,12 @@ final class Transmitter {
         link = engine.link();
         this.path = path;
         this.pacer = pacer;
+        annexOptions = engine.options().needsSimulation() ? engine.options() : null;
         // ACKs carry the same ECN bits as data, so that both can share a GSO batch.
-        trafficClass = engine.options().congestionControl() == null
-                ? TrafficClass.withoutEcn(path.trafficClass())
-                : TrafficClass.ecnCapable(path.trafficClass());
+        trafficClass =
+                engine.options().congestionControl() == null || engine.options().wantsEchoes()
+                        ? TrafficClass.withoutEcn(path.trafficClass())
+                        : TrafficClass.ecnCapable(path.trafficClass());
         mtuBytes = path.mtu().bytes();
         mtuShift = Integer.numberOfTrailingZeros(mtuBytes);
     }
@@ -58,6 +65,9 @@ final class Transmitter {
     /** Sends a claimed frame whose payload and extension headers are in place. */
     void send(Frame frame, Opcode opcode, int psn, boolean ackRequest, long nowNs) {
         pacer.onSent(opcode.headerLength() + frame.payloadLength());
+        if (annexOptions != null) {
+            frame.setAnnex(new Annex.Data(pacer.newProbe(nowNs), annexOptions.selectiveRepeat() != null));
+        }
         Bth.put(frame.header(), opcode, frame.payloadLength(), path.remoteQueuePair(), psn, ackRequest);
         dispatch(frame, opcode, trafficClass, nowNs);
     }
@@ -84,6 +94,20 @@ final class Transmitter {
         frame.clearPayload();
         Cnp.put(frame.header(), path.remoteQueuePair());
         dispatch(frame, Opcode.CONGESTION_NOTIFICATION, CNP_CLASS, nowNs);
+        return true;
+    }
+
+    /** Sends an echo or a selective ACK, as a CNP is sent. */
+    boolean sendReceipt(int psn, Annex annex, long nowNs) {
+        Frame frame = link.claim(RECEIPT_CLASS);
+        if (frame == null) {
+            return false;
+        }
+        frame.clearPayload();
+        Bth.put(frame.header(), Opcode.ACKNOWLEDGE, 0, path.remoteQueuePair(), psn, false);
+        Aeth.put(frame.header(), annex instanceof Annex.Held ? Aeth.NAK_SEQUENCE : Aeth.ACK, 0);
+        frame.setAnnex(annex);
+        dispatch(frame, Opcode.ACKNOWLEDGE, RECEIPT_CLASS, nowNs);
         return true;
     }
 

@@ -1,5 +1,6 @@
 package io.nvmeof.rdma.fabric;
 
+import io.nvmeof.rdma.congestion.Probe;
 import io.nvmeof.rdma.fabric.topology.PortSpec;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.cable.Cable;
@@ -189,6 +190,14 @@ final class EgressPort {
         if (packet.isMarkable() && spec.ecn().get(priority).marks(queues.bytes(priority), cable.random())) {
             packet.mark();
             meter.marks++;
+        }
+        if (packet.hops != null && owner instanceof Switch) {
+            packet.hops.add(new Probe.Hop(
+                    this,
+                    agenda.nowNs(),
+                    meter.wireBytes,
+                    queues.bytes(priority),
+                    cable.spec().bitsPerSecond()));
         }
         meter.countDeparture();
         owner.onDequeue(packet);

@@ -115,8 +115,14 @@ final class Nic extends BaseLink implements FabricNode, EgressPort.Owner {
     }
 
     @Override
+    public boolean carriesAnnexes() {
+        return true;
+    }
+
+    @Override
     public void send(Frame frame, long nowNs) {
         port.offer(frame, framing, qos.priorityOf(framing, frame.trafficClass()));
+        frame.setAnnex(null);
     }
 
     @Override

@@ -27,6 +27,7 @@ public final class Frame {
     private int trafficClass;
     private int flow;
     private boolean refused;
+    private @Nullable Annex annex;
 
     /**
      * The BTH at index 0, then the extension headers that its opcode calls for. A link may wrap this buffer around its
@@ -181,12 +182,22 @@ public final class Frame {
         copyEnvelopeFrom(other);
     }
 
-    /** Takes on what travels outside the transport headers: addresses, traffic class and flow. */
+    /** Takes on what travels outside the transport headers: addresses, traffic class, flow and annex. */
     public void copyEnvelopeFrom(Frame other) {
         setSource(other.sourceHigh, other.sourceLow);
         setDestination(other.destinationHigh, other.destinationLow);
         trafficClass = other.trafficClass;
         flow = other.flow;
+        annex = other.annex;
+    }
+
+    public @Nullable Annex annex() {
+        return annex;
+    }
+
+    /** Only for a link that {@link Link#carriesAnnexes}, which takes it off again as it sends the frame. */
+    public void setAnnex(@Nullable Annex annex) {
+        this.annex = annex;
     }
 
     /** Whether the device is to treat this incoming packet as if no receive were posted. */

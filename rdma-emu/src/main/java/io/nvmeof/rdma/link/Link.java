@@ -43,6 +43,11 @@ public interface Link extends AutoCloseable {
         return 1;
     }
 
+    /** Whether a frame's {@link Annex} arrives with it. Only a simulated link can say so. */
+    default boolean carriesAnnexes() {
+        return false;
+    }
+
     /** Which part of its address's traffic this link receives. */
     default Shard shard() {
         return Shard.WHOLE;

@@ -48,16 +48,24 @@ final class Rig {
     }
 
     Rig(long seed, int windowBytes) {
+        this(seed, windowBytes, DeviceOptions.defaults(), DeviceOptions.defaults());
+    }
+
+    Rig(long seed, int windowBytes, DeviceOptions nearOptions, DeviceOptions farOptions) {
         network = new SimulatedNetwork(time, seed);
-        near = newEnd("192.0.2.1", seed, windowBytes);
-        far = newEnd("192.0.2.2", seed + 1, windowBytes);
+        near = newEnd("192.0.2.1", windowBytes, nearOptions.withSeed(seed));
+        far = newEnd("192.0.2.2", windowBytes, farOptions.withSeed(seed + 1));
         network.dropIf(this::observe);
     }
 
     End newEnd(String address, long seed, int windowBytes) {
+        return newEnd(address, windowBytes, DeviceOptions.defaults().withSeed(seed));
+    }
+
+    private End newEnd(String address, int windowBytes, DeviceOptions options) {
         StoppableLoop loop = new StoppableLoop(time.newLoop());
         loops.add(loop);
-        return new End(loop, network.attach(loop, Gid.parse(address), windowBytes), seed);
+        return new End(loop, network.attach(loop, Gid.parse(address), windowBytes), options);
     }
 
     Rig connect() {

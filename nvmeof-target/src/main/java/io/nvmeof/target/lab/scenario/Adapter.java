@@ -1,7 +1,5 @@
 package io.nvmeof.target.lab.scenario;
 
-import io.nvmeof.rdma.PathMtu;
-import io.nvmeof.rdma.congestion.Dcqcn;
 import io.nvmeof.rdma.engine.DeviceOptions;
 import io.nvmeof.rdma.link.cable.Framing;
 import io.nvmeof.rdma.verbs.RetryPolicy;
@@ -9,6 +7,7 @@ import io.nvmeof.target.document.Node;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,29 +23,36 @@ record Adapter(
     /** It pauses its neighbour for this long. */
     record Storm(long atNs, long lengthNs) {}
 
-    static final List<String> KEYS =
-            List.of("roce", "vlan", "dcqcn", "ack-timeout", "adaptive-timeout", "min-timeout", "pause-storm");
+    static final List<String> KEYS = List.of(
+            "roce",
+            "vlan",
+            "dcqcn",
+            "hpcc",
+            "timely",
+            "selective-repeat",
+            "ack-timeout",
+            "adaptive-timeout",
+            "min-timeout",
+            "pause-storm");
 
     private static final Duration MIN_TIMEOUT = Duration.ofNanos(1000);
-    private static final Duration MAX_TIMEOUT = Duration.ofSeconds(3);
+    static final Duration MAX_TIMEOUT = Duration.ofSeconds(3);
     private static final Duration LONGEST_STORM = Duration.ofHours(1);
-    private static final long MAX_BYTE_COUNTER = 1L << 40;
-    private static final int MAX_ROUNDS = 1000;
 
     static Framing readFraming(Layers nic) {
         String version = nic.get("roce").or(node -> node.keyword(List.of("v1", "v2", "1", "2")), "v2");
         return new Framing(version.endsWith("2"), nic.get("vlan").or(Node::bool, false));
     }
 
-    static Adapter read(Layers nic, double lineBitsPerSecond) {
+    static Adapter read(Layers nic, double lineBitsPerSecond, Supplier<Duration> baseRoundTrip) {
         DeviceOptions defaults = DeviceOptions.defaults();
         DeviceOptions timed =
                 nic.get("min-timeout").or(node -> defaults.withMinRetransmitTimeout(timeout(node)), defaults);
         boolean adaptive = nic.get("adaptive-timeout").or(Node::bool, true);
-        Layers dcqcn = nic.section("dcqcn");
-        Dcqcn settings = dcqcn.place().checked(() -> dcqcn(dcqcn, (long) lineBitsPerSecond));
+        CongestionReader congestion = new CongestionReader(nic, (long) lineBitsPerSecond, baseRoundTrip);
         DeviceOptions options = (adaptive ? timed : defaults.withMinRetransmitTimeout(Duration.ofDays(1)))
-                .withCongestionControl(dcqcn.isOn(false) ? settings : null);
+                .withCongestionControl(congestion.control())
+                .withSelectiveRepeat(congestion.selectiveRepeat());
         return new Adapter(
                 readFraming(nic),
                 options,
@@ -67,42 +73,7 @@ record Adapter(
         return new RetryPolicy(code, RetryPolicy.MAX_RETRIES, RetryPolicy.MAX_RETRIES);
     }
 
-    private static Dcqcn dcqcn(Layers dcqcn, long lineBitsPerSecond) {
-        dcqcn.allowKeys(
-                "preset",
-                "gain",
-                "alpha-period",
-                "reduce-period",
-                "increase-period",
-                "byte-counter",
-                "fast-recovery-rounds",
-                "additive-increase",
-                "hyper-increase",
-                "min-rate",
-                "cnp-spacing");
-        Dcqcn preset = switch (dcqcn.get("preset").or(node -> node.keyword(Dcqcn.Variant.class), Dcqcn.Variant.PAPER)) {
-            case PAPER -> Dcqcn.paper(lineBitsPerSecond);
-            case CONNECT_X -> Dcqcn.connectX(lineBitsPerSecond);
-        };
-        Function<Node, Long> rate = node -> (long) Units.rate(node);
-        Function<Node, Duration> spacing = node -> Duration.ofNanos(Units.ns(node, Duration.ZERO, MAX_TIMEOUT));
-        return new Dcqcn(
-                preset.variant(),
-                lineBitsPerSecond,
-                dcqcn.get("gain").or(Node::probability, preset.gain()),
-                dcqcn.get("alpha-period").or(Adapter::timeout, preset.alphaPeriod()),
-                dcqcn.get("reduce-period").or(spacing, preset.reducePeriod()),
-                dcqcn.get("increase-period").or(Adapter::timeout, preset.increasePeriod()),
-                dcqcn.get("byte-counter")
-                        .or(node -> node.size(PathMtu.MTU_256.bytes(), MAX_BYTE_COUNTER), preset.increaseBytes()),
-                dcqcn.get("fast-recovery-rounds").or(node -> node.integer(0, MAX_ROUNDS), preset.fastRecoveryRounds()),
-                dcqcn.get("additive-increase").or(rate, preset.additiveBitsPerSecond()),
-                dcqcn.get("hyper-increase").or(rate, preset.hyperBitsPerSecond()),
-                dcqcn.get("min-rate").or(rate, preset.minBitsPerSecond()),
-                dcqcn.get("cnp-spacing").or(spacing, preset.notificationSpacing()));
-    }
-
-    private static Duration timeout(Node node) {
+    static Duration timeout(Node node) {
         return Duration.ofNanos(Units.ns(node, MIN_TIMEOUT, MAX_TIMEOUT));
     }
 }

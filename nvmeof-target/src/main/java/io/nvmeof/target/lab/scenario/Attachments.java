@@ -3,8 +3,6 @@ package io.nvmeof.target.lab.scenario;
 import static java.util.Objects.requireNonNull;
 
 import io.nvmeof.rdma.Gid;
-import io.nvmeof.rdma.congestion.CongestionControl;
-import io.nvmeof.rdma.congestion.Dcqcn;
 import io.nvmeof.rdma.link.TrafficClass;
 import io.nvmeof.target.document.Node;
 import java.util.ArrayList;
@@ -58,10 +56,10 @@ record Attachments(String target, Map<String, List<Gid>> hosts, int timeScale, i
 
     private static Adapter requireUsable(String name, Map<String, Adapter> adapters, String kind) {
         Adapter adapter = requireNonNull(adapters.get(Names.require(name, adapters.keySet(), kind)));
-        CongestionControl control = adapter.options().congestionControl();
-        if (!adapter.framing().routable() || (control != null && !(control instanceof Dcqcn))) {
+
+        if (!adapter.framing().routable() || adapter.options().needsSimulation()) {
             throw new IllegalArgumentException(
-                    "'" + name + "' is real, so it needs RoCEv2, with DCQCN or no congestion control");
+                    "'" + name + "' is real, so it needs RoCEv2 and go-back-N, with DCQCN or no congestion control");
         }
         return adapter;
     }

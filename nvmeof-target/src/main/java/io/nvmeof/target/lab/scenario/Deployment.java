@@ -19,6 +19,7 @@ import io.nvmeof.target.host.HostOptions;
 import io.nvmeof.target.host.Initiator;
 import io.nvmeof.target.lab.capture.Carrier;
 import io.nvmeof.target.lab.capture.SimulationCapture;
+import io.nvmeof.target.lab.traffic.RateWatch;
 import io.nvmeof.target.lab.traffic.Station;
 import io.nvmeof.target.lab.traffic.TrafficJob;
 import io.nvmeof.target.lab.traffic.TrafficRun;

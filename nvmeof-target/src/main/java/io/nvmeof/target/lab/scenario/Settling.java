@@ -3,6 +3,7 @@ package io.nvmeof.target.lab.scenario;
 import io.nvmeof.rdma.loop.VirtualTime;
 import io.nvmeof.target.lab.report.Figures;
 import io.nvmeof.target.lab.report.Results;
+import io.nvmeof.target.lab.traffic.RateWatch;
 import io.nvmeof.target.lab.traffic.WorkloadRun;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -94,7 +95,7 @@ final class Settling {
             completed[i][edge] = jobs.get(i).completedBytes();
         }
         if (edge == HALF) {
-            rates.restart();
+            rates.start();
         } else if (edge == BATCHES) {
             recovering = rates.isRecovering();
         }

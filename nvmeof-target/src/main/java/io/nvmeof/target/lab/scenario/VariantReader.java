@@ -2,6 +2,7 @@ package io.nvmeof.target.lab.scenario;
 
 import io.nvmeof.rdma.fabric.topology.Topology;
 import io.nvmeof.target.document.Node;
+import io.nvmeof.target.lab.traffic.IdlePaths;
 import io.nvmeof.target.lab.traffic.TrafficJob;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -65,11 +66,12 @@ final class VariantReader {
         if (!root.get("run-anyway").or(Node::bool, false) && !problems.isEmpty()) {
             throw root.place().error(problems.getFirst() + " (or watch it fail with 'run-anyway: true')");
         }
+        IdlePaths paths = new IdlePaths(topology);
         return new Variant(
                 name,
                 topology,
-                adapters(hosts, topology),
-                adapters(targets, topology),
+                adapters(hosts, topology, paths),
+                adapters(targets, topology, paths),
                 network.services(),
                 jobs,
                 traffic,
@@ -125,10 +127,10 @@ final class VariantReader {
                 .toList();
     }
 
-    private static Map<String, Adapter> adapters(Map<String, Layers> settings, Topology topology) {
+    private static Map<String, Adapter> adapters(Map<String, Layers> settings, Topology topology, IdlePaths paths) {
         Map<String, Adapter> adapters = new LinkedHashMap<>();
         settings.forEach((node, nic) ->
-                adapters.put(node, Adapter.read(nic, topology.cableOf(node).bitsPerSecond())));
+                adapters.put(node, Adapter.read(nic, topology.cableOf(node).bitsPerSecond(), paths::longestRoundTrip)));
         return adapters;
     }
 }

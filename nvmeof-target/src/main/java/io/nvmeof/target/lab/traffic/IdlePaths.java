@@ -10,6 +10,7 @@ import io.nvmeof.rdma.wire.Aeth;
 import io.nvmeof.rdma.wire.Bth;
 import io.nvmeof.rdma.wire.Ethernet;
 import io.nvmeof.rdma.wire.Reth;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.List;
@@ -44,8 +45,27 @@ public final class IdlePaths {
     /** By the node next to the sender, which many senders share. */
     private final Map<String, Map<String, Path>> pathsFrom = new HashMap<>();
 
+    private double longestRoundTripNs;
+
     public IdlePaths(Topology topology) {
         this.topology = topology;
+    }
+
+    /** Of a full packet and its ACK, between any two adapters. */
+    public Duration longestRoundTrip() {
+        if (longestRoundTripNs == 0) {
+            longestRoundTripNs = 1;
+            for (String from : topology.adapters().keySet()) {
+                for (String to : topology.adapters().keySet()) {
+                    if (!from.equals(to) && pathsBeyond(from).containsKey(to)) {
+                        longestRoundTripNs = Math.max(
+                                longestRoundTripNs,
+                                flowNs(from, to, topology.pathMtu(from, to).bytes()));
+                    }
+                }
+            }
+        }
+        return Duration.ofNanos(Math.round(longestRoundTripNs));
     }
 
     /** From the start of a flow to its last ACK. */

@@ -43,6 +43,33 @@ class ReferenceTest {
         assertVictim(runs.get(2), 5.42, 0.733);
     }
 
+    /** Over 5 ms after 2 for HPCC, and 20 after 10 for TIMELY. H gives its queues in whole KB, and samples them in time. */
+    @Test
+    void hpccAndTimelyAgreeWithH() throws IOException {
+        List<Results.Run> runs = run("reference-echoes.yaml");
+        assertTail(runs.get(0), 84.5, 1_000);
+        assertTail(runs.get(1), 83.7, 5_000);
+        assertTail(runs.get(2), 83.4, 812_000);
+        assertTail(runs.get(3), 82.2, 1_260_000);
+    }
+
+    /** Its frames have fewer bytes of headers than ours, so this compares shares of the rate without loss. */
+    @Test
+    void selectiveRepeatAgreesWithTheIrnOfConWeave() throws IOException {
+        List<Double> gbps = run("reference-irn.yaml").stream()
+                .map(run -> run.workloads().getFirst().gbps())
+                .toList();
+        assertThat(gbps.get(1) / gbps.getFirst()).isCloseTo(0.913, withinPercentage(5));
+        assertThat(gbps.get(2) / gbps.getFirst()).isCloseTo(0.573, withinPercentage(5));
+    }
+
+    private static void assertTail(Results.Run run, double gbps, double p99QueueBytes) {
+        assertThat(run.workloads().getFirst().gbps()).as(run.name()).isCloseTo(gbps, withinPercentage(2));
+        assertThat((double) Scenarios.link(run, "tor", "reader").p99QueueBytes())
+                .as(run.name())
+                .isCloseTo(p99QueueBytes, within(Math.max(1000, p99QueueBytes / 10)));
+    }
+
     private static void assertIncast(Results.Run run, double gbps, double meanQueueBytes) {
         assertThat(run.workloads().getFirst().gbps()).as(run.name()).isCloseTo(gbps, withinPercentage(2));
         assertThat(Scenarios.link(run, "tor", "reader").meanQueueBytes())

@@ -1,12 +1,15 @@
 package io.nvmeof.rdma.link.cable;
 
 import io.nvmeof.rdma.PathMtu;
+import io.nvmeof.rdma.congestion.Probe;
+import io.nvmeof.rdma.link.Annex;
 import io.nvmeof.rdma.link.Frame;
 import io.nvmeof.rdma.link.TrafficClass;
 import io.nvmeof.rdma.wire.Bth;
 import io.nvmeof.rdma.wire.Ethernet;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.List;
 import org.agrona.BitUtil;
 import org.agrona.collections.Hashing;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +44,9 @@ public final class Packet {
 
     /** The same for all packets that go to one queue pair, as a UDP source port would be. */
     public long routeHash;
+
+    /** Where switches write their telemetry, if its sender wants that. */
+    public @Nullable List<Probe.Hop> hops;
 
     /** The index of the adapter that it is bound for. */
     public int destination;
@@ -90,7 +96,11 @@ public final class Packet {
         frame.setPayload(blank ? ZEROS : memory, PAYLOAD_OFFSET, payloadLength);
         framing = newFraming;
         networkBytes = framing.networkBytes(frame.headerLength(), payloadLength);
-        frameBytes = framing.frameBytes(networkBytes);
+        Annex annex = frame.annex();
+        frameBytes = framing.frameBytes(annex == null ? networkBytes : networkBytes + annex.wireBytes());
+        hops = annex instanceof Annex.Data data && data.probe() != null
+                ? data.probe().hops()
+                : null;
         routeHash = Hashing.hash(frame.sourceLow())
                 ^ (frame.destinationLow() << Integer.SIZE)
                 ^ Bth.destination(frame.header());

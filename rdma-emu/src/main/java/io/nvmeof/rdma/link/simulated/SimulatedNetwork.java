@@ -53,8 +53,14 @@ public final class SimulatedNetwork {
     public Link attach(Loop loop, Gid address, int windowBytes) {
         return hub.attach(new Hub.Member(hub, address, windowBytes) {
             @Override
+            public boolean carriesAnnexes() {
+                return true;
+            }
+
+            @Override
             public void send(Frame frame, long nowNs) {
                 carry(frame);
+                frame.setAnnex(null);
             }
 
             @Override

@@ -71,6 +71,11 @@ public final class TappedLink extends BaseLink {
     }
 
     @Override
+    public boolean carriesAnnexes() {
+        return inner.carriesAnnexes();
+    }
+
+    @Override
     public boolean batchesRuns() {
         return inner.batchesRuns();
     }

@@ -1,4 +1,4 @@
-package io.nvmeof.target.lab.scenario;
+package io.nvmeof.target.lab.traffic;
 
 import io.nvmeof.rdma.congestion.CongestionControl;
 import io.nvmeof.rdma.congestion.RateLimit;
@@ -8,14 +8,21 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 
 /** Watches a run's rate limits without changing them. A recovery can be too slow to show in the throughput. */
-final class RateWatch {
+public final class RateWatch {
     /** A sender that uses this much of what it is allowed would send more if it could. */
     private static final double HELD_SHARE = 0.95;
 
+    /** Those in use since the start, so that a run without end keeps none. */
     private final Set<WatchedLimit> limits = new LinkedHashSet<>();
-    private boolean notified;
 
-    CongestionControl watch(CongestionControl control) {
+    private boolean notified;
+    private boolean watching;
+
+    /** A limit that goes by echoes is always in force, so only the others can be said to recover. */
+    public CongestionControl watch(CongestionControl control) {
+        if (control.signal() != CongestionControl.Signal.NOTIFICATIONS) {
+            return control;
+        }
         return new CongestionControl() {
             @Override
             public Duration notificationSpacing() {
@@ -24,23 +31,18 @@ final class RateWatch {
 
             @Override
             public RateLimit newLimit(double sendingBitsPerSecond, long nowNs) {
-                WatchedLimit limit = new WatchedLimit(control.newLimit(sendingBitsPerSecond, nowNs), nowNs);
-                limits.add(limit);
-                return limit;
+                return new WatchedLimit(control.newLimit(sendingBitsPerSecond, nowNs), nowNs);
             }
         };
     }
 
-    void restart() {
+    public void start() {
         notified = false;
-        for (WatchedLimit limit : limits) {
-            limit.sentBits = 0;
-            limit.allowedBits = 0;
-        }
+        watching = true;
     }
 
-    /** Whether, since the restart, a limit has held a sender back although nothing was congested. */
-    boolean isRecovering() {
+    /** Whether, since the start, a limit has held a sender back although nothing was congested. */
+    public boolean isRecovering() {
         return !notified && limits.stream().anyMatch(limit -> limit.sentBits > HELD_SHARE * limit.allowedBits);
     }
 
@@ -63,14 +65,19 @@ final class RateWatch {
 
         @Override
         public void onSent(long bytes, long nowNs) {
-            sentBits += (double) bytes * Byte.SIZE;
+            if (watching) {
+                limits.add(this);
+                sentBits += (double) bytes * Byte.SIZE;
+            }
             limit.onSent(bytes, nowNs);
         }
 
         @Override
         public double bitsPerSecond(long nowNs) {
             double rate = limit.bitsPerSecond(nowNs);
-            allowedBits += rate * (nowNs - askedNs) / Figures.GIGA;
+            if (watching) {
+                allowedBits += rate * (nowNs - askedNs) / Figures.GIGA;
+            }
             askedNs = nowNs;
             if (rate == LIFTED) {
                 limits.remove(this);
