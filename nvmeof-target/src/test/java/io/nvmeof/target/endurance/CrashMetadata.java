@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** Keeps a {@link CrashRun}'s target saving its configuration and writing a sidecar, and checks both afterwards. */
 final class CrashMetadata {
@@ -17,7 +18,7 @@ final class CrashMetadata {
     /** Null from when the sidecar is deleted until the target has told the new identity. */
     private String identity;
 
-    private long sidecars;
+    private final AtomicLong sidecars = new AtomicLong();
 
     String configuration() {
         return "{nqn: %s, model: 0, namespaces: {path: %s, size: 1M}}".formatted(NQN, IMAGE);
@@ -32,7 +33,7 @@ final class CrashMetadata {
             identity = null;
             Files.delete(Path.of(IMAGE + ".nvmeof"));
             identity = addNamespace(target).get("uuid").asText();
-            sidecars++;
+            sidecars.incrementAndGet();
         }
     }
 
@@ -47,8 +48,12 @@ final class CrashMetadata {
         identity = found;
     }
 
+    long cycles() {
+        return sidecars.get();
+    }
+
     String summary() {
-        return "%,d saves of the configuration, %,d new sidecars".formatted(model.value(), sidecars);
+        return "%,d saves of the configuration, %,d new sidecars".formatted(model.value(), cycles());
     }
 
     private void save(ServeProcess target) throws IOException, InterruptedException {

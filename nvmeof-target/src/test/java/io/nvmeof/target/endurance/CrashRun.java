@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.SplittableRandom;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 
 /** The driver of {@code scripts/crash}. Its arguments are the number of kills and the seed. */
@@ -65,8 +66,10 @@ final class CrashRun {
         volumes.prepare();
         verifyAndStop(false);
         SplittableRandom random = new SplittableRandom(seed);
+        List<LongSupplier> managed = List.of(metadata::cycles, volumes::steps, volumes::busySnapshots);
         for (int kill = 1; kill <= kills; kill++) {
-            verifyAndKill(kill % 2 == 0 ? Transport.RDMA : Transport.TCP, random.split());
+            verifyAndKill(
+                    kill % 2 == 0 ? Transport.RDMA : Transport.TCP, managed.get(kill % managed.size()), random.split());
             for (CrashDisk disk : disks) {
                 disk.askQemu();
             }
@@ -82,11 +85,13 @@ final class CrashRun {
                 "%d kills with seed %d: nothing was lost or torn. Planted damage was noticed.%n", kills, seed);
     }
 
-    private void verifyAndKill(Transport transport, SplittableRandom random) throws Exception {
+    /** It first lets one kind of management get further, which on a busy machine none would before the kill. */
+    private void verifyAndKill(Transport transport, LongSupplier managed, SplittableRandom random) throws Exception {
         ServeProcess target = ServeProcess.start(QUICK_START);
         try (HostMachine host = new HostMachine(1)) {
             Controller controller = verify(target, host, transport);
             Queue<String> failures = new ConcurrentLinkedQueue<>();
+            long before = managed.getAsLong();
             List<Thread> managers = Stream.<Check.Run>of(
                             () -> metadata.keepChanging(target),
                             () -> volumes.keepChangingIdleOnes(target),
@@ -96,6 +101,7 @@ final class CrashRun {
             for (CrashDisk disk : disks) {
                 disk.startLoad(controller, random, failed -> failures.add(failed.describeOutcome()));
             }
+            Check.eventually("the API has got further", () -> managed.getAsLong() > before || !failures.isEmpty());
             Thread.sleep(random.nextInt(LONGEST_LOAD_MS));
             Check.that(failures.isEmpty(), "before the kill: %s", failures);
             target.kill();

@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -41,9 +42,9 @@ final class CrashVolumes {
 
     private final String busy;
     private final Map<String, String> identities = new HashMap<>();
-    private long steps;
+    private final AtomicLong steps = new AtomicLong();
     private long unanswered;
-    private long busySnapshots;
+    private final AtomicLong busySnapshots = new AtomicLong();
 
     CrashVolumes(Path busyImage) {
         busy = busyImage.toString();
@@ -58,7 +59,7 @@ final class CrashVolumes {
     /** Ends only with an exception. */
     void keepChangingIdleOnes(ServeProcess target) throws IOException, InterruptedException {
         while (true) {
-            Step step = stepAt(steps);
+            Step step = stepAt(steps());
             JsonNode volume = awaitEnd(target, target.api(step.method(), VOLUMES + step.path(), step.body()));
             finish(step);
             if (volume.has("uuid")) {
@@ -71,8 +72,7 @@ final class CrashVolumes {
     void keepChangingTheBusyOne(ServeProcess target) throws IOException, InterruptedException {
         while (true) {
             target.api("POST", VOLUMES + "/" + busy + "/snapshot");
-            busySnapshots++;
-            if (busySnapshots % SNAPSHOTS_PER_FLATTENING == 0) {
+            if (busySnapshots.incrementAndGet() % SNAPSHOTS_PER_FLATTENING == 0) {
                 awaitEnd(target, target.api("POST", VOLUMES + "/" + busy + "/flatten"));
                 for (JsonNode snapshot : snapshotsOfTheBusyOne(target).reversed()) {
                     target.api("DELETE", VOLUMES + "/" + snapshot.get("name").asText());
@@ -88,11 +88,11 @@ final class CrashVolumes {
                 .filter(volume -> volume.get("name").asText().startsWith(PREFIX))
                 .toList();
         String found = idle.stream().map(CrashVolumes::describe).collect(Collectors.joining(" "));
-        if (found.equals(stepAt(steps).outcome())) {
-            finish(stepAt(steps));
+        if (found.equals(stepAt(steps()).outcome())) {
+            finish(stepAt(steps()));
             unanswered++;
         }
-        Check.that(found.equals(stepAt(steps - 1).outcome()), "%s was left half done: %s", stepAt(steps), found);
+        Check.that(found.equals(stepAt(steps() - 1).outcome()), "%s was left half done: %s", stepAt(steps()), found);
         for (JsonNode volume : idle) {
             checkIdentity(volume);
             String name = volume.get("name").asText();
@@ -110,9 +110,17 @@ final class CrashVolumes {
         }
     }
 
+    long steps() {
+        return steps.get();
+    }
+
+    long busySnapshots() {
+        return busySnapshots.get();
+    }
+
     String summary() {
         return "%,d operations on idle volumes (%,d done but not answered), %,d snapshots under load"
-                .formatted(steps, unanswered, busySnapshots);
+                .formatted(steps(), unanswered, busySnapshots());
     }
 
     private static Step stepAt(long index) {
@@ -120,7 +128,7 @@ final class CrashVolumes {
     }
 
     private void finish(Step step) {
-        steps++;
+        steps.incrementAndGet();
         if (step.method().equals("DELETE") || step.path().endsWith("/revert")) {
             String name = step.path().split("/", -1)[1];
             identities.put("the former " + name, identities.remove(name));
