@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.Semaphore;
 
 /** A block device on one of the back ends, filled so that all of it is allocated and cached. */
 final class Disk {
@@ -35,7 +36,8 @@ final class Disk {
 
     /** Writes up to a mebibyte at even distances. */
     static BlockDevice fill(BlockDevice device, int startBytes, int lengthBytes, long strideBytes) {
-        BlockChannel channel = device.openChannel(() -> {});
+        Semaphore woken = new Semaphore(0);
+        BlockChannel channel = device.openChannel(woken::release);
         MemorySegment content = mebibyteOfContent();
         long count = lengthBytes / BLOCK_BYTES;
         BlockIo io = new BlockIo();
@@ -44,7 +46,7 @@ final class Disk {
             if (!channel.submit(io.write(block, count, content, 0, false))) {
                 channel.flushSubmissions();
                 while (channel.poll(_ -> {}, 1) == 0) {
-                    Thread.onSpinWait();
+                    woken.acquireUninterruptibly();
                 }
             }
             check(io);
