@@ -1,6 +1,5 @@
 package io.nvmeof.target.lab.report;
 
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,13 +19,14 @@ record Case(String label, List<Results.Run> runs) {
 
     /** Tells a run from the others by its variant and by these keys. */
     static String labelOf(Results results, Results.Run run, List<String> keys) {
-        List<String> parts = new ArrayList<>();
-        if (keys.isEmpty() || results.settings().variants().size() > 1) {
-            parts.add(run.name());
+        String point = keys.stream()
+                .map(key -> shortened(key, results.sweep().keySet()) + " "
+                        + run.point().get(key))
+                .collect(Collectors.joining(", "));
+        if (keys.isEmpty()) {
+            return run.name();
         }
-        keys.forEach(key -> parts.add(
-                shortened(key, results.sweep().keySet()) + " " + run.point().get(key)));
-        return String.join(", ", parts);
+        return results.settings().variants().size() > 1 ? run.name() + " at " + point : point;
     }
 
     /** The last part of a key, if no other ends alike. */
@@ -42,6 +42,10 @@ record Case(String label, List<Results.Run> runs) {
 
     boolean settled() {
         return runs.stream().allMatch(Results.Run::settled);
+    }
+
+    boolean failed(Measure measure) {
+        return runs.stream().anyMatch(measure.failed());
     }
 
     Estimate estimate(Measure measure) {

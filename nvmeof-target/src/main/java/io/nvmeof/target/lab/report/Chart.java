@@ -24,8 +24,8 @@ final class Chart {
     private static final int LEGEND_TOP = BOTTOM + 3 * LINE_HEIGHT + 4;
     private static final int GAP = 6;
     private static final int SWATCH_WIDTH = 18;
-    private static final int CHARACTER_WIDTH = 7;
-    private static final int MAX_CHARACTERS = 44;
+    private static final int CHARACTER_WIDTH = 8;
+    private static final int MAX_CHARACTERS = 42;
 
     /** It has a whisker from low to high, and is hollow if it is doubtful. */
     record Point(double x, double y, double low, double high, boolean doubtful) {

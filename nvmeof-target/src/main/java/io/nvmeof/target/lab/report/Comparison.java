@@ -78,7 +78,7 @@ record Comparison(Results results, List<Case> cases, List<Section> sections) {
         return run.settled()
                 ? List.of()
                 : List.of(" has not settled: " + String.join(", and ", run.unsettled())
-                        + ". Lengthen warm-up before you compare its figures.");
+                        + ". Lengthen warm-up or duration before you compare its figures.");
     }
 
     private static List<String> failures(Results.Run run) {

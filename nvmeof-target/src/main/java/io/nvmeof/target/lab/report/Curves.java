@@ -78,7 +78,7 @@ final class Curves {
                     .filter(value -> !Double.isNaN(value))
                     .summaryStatistics();
             if (seeds.getCount() > 0) {
-                boolean doubtful = !one.settled() || one.runs().stream().anyMatch(measure.failed());
+                boolean doubtful = !one.settled() || one.failed(measure);
                 points.add(new Chart.Point(step, seeds.getAverage(), seeds.getMin(), seeds.getMax(), doubtful));
             }
         }

@@ -71,8 +71,8 @@ final class Report {
         page.add("<p class='key'>Queues are those of the worst port.");
         if (comparison.hasSeveralSeeds()) {
             page.add(
-                    "Figures are the means of %s, with 95%% confidence. Plots over time and networks show the first"
-                            + " seed.",
+                    "Figures are the means of %s, with 95%% confidence. Networks, and any plots over time, show the"
+                            + " first seed.",
                     comparison.seeds());
         }
         if (comparison.cases().size() > 1) {
@@ -156,8 +156,8 @@ final class Report {
 
     private void addLinks(Results.Run run) {
         page.add("""
-            <div class='scroll'><table class='links'><tr><th>Busiest and most troubled links</th><th>used, %%</th>
-            <th>paused, %%</th><th>mean queue, KiB</th><th>deepest queue, KiB</th><th>marks</th><th>drops</th></tr>\
+            <div class='scroll'><table class='links'><tr><th>Worst links</th><th>used, %%</th>
+            <th>paused, %%</th><th>mean queue, KiB</th><th>peak, KiB</th><th>marks</th><th>drops</th></tr>\
             """);
         Comparator<Results.Direction> byInterest = Comparator.comparing((Results.Direction link) -> link.drops() > 0)
                 .thenComparingDouble(link -> link.utilization() + (double) link.pausedNs() / run.durationNs());

@@ -8,6 +8,7 @@ import java.util.stream.Collectors;
 
 /** The tables of a report's figures and settings. */
 final class Tables {
+    private static final int MAX_PHONE_COLUMNS = 4;
     private static final int MAX_SETTINGS = 60;
     private static final int MAX_SETTING_CHARACTERS = 400;
     private static final String NO_WINNER = "no clear winner";
@@ -23,13 +24,15 @@ final class Tables {
     /** A column for each variant, and one for the verdict. */
     Markup variants() {
         Markup html = new Markup();
-        html.add("<div class='scroll'><table class='compare' style='--columns: %d'><tr><th></th>", cases.size());
+        html.add(
+                "<div class='%s'><table class='compare' style='--columns: %d'><thead><tr><th></th>",
+                cases.size() > MAX_PHONE_COLUMNS ? "scroll" : "scroll few", cases.size());
         for (int i = 0; i < cases.size(); i++) {
             html.add("<th scope='col' style='border-bottom: 3px solid %s'>", Chart.colour(i));
             addLabel(html, cases.get(i));
             html.add("</th>");
         }
-        html.add(cases.size() > 1 ? "<th class='verdict' scope='col'>Best</th></tr>" : "</tr>");
+        html.add(cases.size() > 1 ? "<th class='verdict' scope='col'>Best</th></tr></thead>" : "</tr></thead>");
         for (Section section : comparison.sections()) {
             html.add("<tbody><tr><th scope='rowgroup'>%s</th></tr>", section.heading());
             section.measures().forEach(measure -> addVariantsRow(html, measure));
@@ -42,12 +45,12 @@ final class Tables {
     /** The best case of a sweep on each measure. */
     Markup verdicts() {
         Markup html = new Markup();
-        html.add("<table class='compare' style='--columns: 1'>");
+        html.add("<table class='compare best'>");
         for (Section section : comparison.sections()) {
             html.add("<tbody><tr><th scope='rowgroup'>%s</th></tr>", section.heading());
             for (Measure measure : section.measures()) {
                 if (measure.better() != Measure.Better.NEITHER) {
-                    Optional<Verdict> verdict = Verdict.of(measure, cases);
+                    Optional<Win> verdict = Win.of(measure, cases);
                     html.add("<tr><th scope='row'>%s</th>", measure.heading());
                     html.add(
                             "<td class='won'>%s</td>",
@@ -58,7 +61,7 @@ final class Tables {
                                     .orElse(""));
                     html.add(
                             "<td class='verdict'>%s</td></tr>",
-                            verdict.map(Verdict::words).orElse(NO_WINNER));
+                            verdict.map(Win::words).orElse(NO_WINNER));
                 }
             }
             html.add("</tbody>");
@@ -74,7 +77,7 @@ final class Tables {
         section.measures().forEach(measure -> html.add("<th scope='col'>%s</th>", measure.heading()));
         html.add("</tr>");
         List<List<Case>> winners = section.measures().stream()
-                .map(measure -> winnersOf(Verdict.of(measure, cases)))
+                .map(measure -> winnersOf(Win.of(measure, cases)))
                 .toList();
         for (Case one : cases) {
             html.add("<tr><th scope='row'>");
@@ -96,15 +99,17 @@ final class Tables {
         Markup html = new Markup();
         Results results = comparison.results();
         html.add("<p class='key'>As the scenario has them. The rest have their defaults.</p><table class='settings'>");
-        addSettings(html, "All runs", results.settings().shared());
+        Map<String, String> shared = new LinkedHashMap<>(results.settings().shared());
         Map<String, String> swept = new LinkedHashMap<>();
         results.sweep().forEach((key, values) -> swept.put(key, String.join(", ", values)));
-        swept.put(
-                "seed",
-                cases.getFirst().runs().stream()
-                        .map(run -> Long.toString(run.seed()))
-                        .collect(Collectors.joining(", ")));
-        addSettings(html, swept.size() > 1 || comparison.hasSeveralSeeds() ? "Swept" : "Chance", swept);
+        (comparison.hasSeveralSeeds() ? swept : shared)
+                .put(
+                        "seed",
+                        cases.getFirst().runs().stream()
+                                .map(run -> Long.toString(run.seed()))
+                                .collect(Collectors.joining(", ")));
+        addSettings(html, "All runs", shared);
+        addSettings(html, "Swept", swept);
         results.settings().variants().forEach((name, changes) -> addSettings(html, "Variant: " + name, changes));
         html.add("</table>");
         return html;
@@ -135,7 +140,7 @@ final class Tables {
                 .filter(value -> value > 0)
                 .max()
                 .orElse(1);
-        Optional<Verdict> verdict = Verdict.of(measure, cases);
+        Optional<Win> verdict = Win.of(measure, cases);
         html.add("<tr><th scope='row'>%s</th>", measure.heading());
         for (int i = 0; i < cases.size(); i++) {
             double value = figures.get(i).mean();
@@ -147,13 +152,13 @@ final class Tables {
                     figures.get(i).format());
         }
         if (cases.size() > 1 && measure.better() != Measure.Better.NEITHER) {
-            html.add("<td class='verdict'>%s</td>", verdict.map(Verdict::words).orElse(NO_WINNER));
+            html.add("<td class='verdict'>%s</td>", verdict.map(Win::words).orElse(NO_WINNER));
         }
         html.add("</tr>");
     }
 
-    private static List<Case> winnersOf(Optional<Verdict> verdict) {
-        return verdict.map(Verdict::winners).orElse(List.of());
+    private static List<Case> winnersOf(Optional<Win> verdict) {
+        return verdict.map(Win::winners).orElse(List.of());
     }
 
     private static void addLabel(Markup html, Case one) {

@@ -76,7 +76,7 @@ final class TextSummary {
                     .orElseThrow();
             for (Measure measure : section.measures()) {
                 String name = measure.name() + " ".repeat(width - measure.name().length());
-                Verdict.of(measure, cases).ifPresent(verdict -> lines.add(GAP + name + GAP + verdict.words()));
+                Win.of(measure, cases).ifPresent(verdict -> lines.add(GAP + name + GAP + verdict.words()));
             }
             if (!lines.isEmpty()) {
                 text.append("\nBest for ").append(section.heading()).append('\n');

@@ -139,6 +139,14 @@ class OutcomeTest {
     }
 
     @Test
+    void theOnlyVariantWithoutFailuresWins() throws IOException {
+        String summary = Scenarios.run(
+                        PAIR + "variants: {whole: {link: {rate: 10G}}, cut: {link: {flaps: {at: 1100us, for: 1h}}}}")
+                .summary();
+        assertThat(summary).containsPattern("median latency +whole: the others had failures\n");
+    }
+
+    @Test
     void aLeadWithinTheScatterOfTheSeedsIsNoWin() throws IOException {
         Outcome outcome = Scenarios.run(PAIR + """
             nic: {min-timeout: 200us}

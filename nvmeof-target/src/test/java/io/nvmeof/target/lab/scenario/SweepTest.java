@@ -3,6 +3,7 @@ package io.nvmeof.target.lab.scenario;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.entry;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.nvmeof.target.document.DocumentException;
 import io.nvmeof.target.lab.report.Outcome;
@@ -84,6 +85,26 @@ class SweepTest {
         assertThat(runs)
                 .extracting(run -> Math.round(run.workloads().getFirst().gbps() / 5))
                 .containsExactly(2L, 4L, 1L, 1L);
+    }
+
+    @Test
+    void theLessonShowsWhatItsTextSays() throws IOException {
+        Scenario lesson = Scenario.read(
+                Scenarios.SHIPPED.resolve("ecn-tuning.yaml"), List.of("seed=1", "switch.ecn.kmax=10k,160k,2560k"));
+        List<Results.Run> runs = lesson.run(1, null, 2, _ -> {}).results().variants();
+        List<Double> bulkGbps =
+                runs.stream().map(run -> run.workloads().getFirst().gbps()).toList();
+        List<Double> probeUs = runs.stream()
+                .map(run -> run.workloads().getLast().latencyUs().p50())
+                .toList();
+
+        assertThat(runs).allMatch(Results.Run::settled);
+        assertThat(bulkGbps.subList(0, 3)).isSorted();
+        assertThat(bulkGbps.get(1) / bulkGbps.getLast()).isBetween(0.95, 0.97);
+        assertThat(probeUs.get(0)).isGreaterThan(2 * probeUs.get(1));
+        assertThat(probeUs.get(2))
+                .isGreaterThan(10 * probeUs.get(1))
+                .isCloseTo(probeUs.getLast(), withinPercentage(15));
     }
 
     @Test

@@ -10,7 +10,7 @@ import java.util.Optional;
  * @param winners the best, and then any that it does not clearly beat
  * @param words who they are, and by how much the best beats the next that is not among them
  */
-record Verdict(List<Case> winners, String words) {
+record Win(List<Case> winners, String words) {
     /** The model is no closer than this to its references. */
     private static final double LEAST_GAP = 0.01;
 
@@ -19,14 +19,14 @@ record Verdict(List<Case> winners, String words) {
     private record Entry(Case of, Estimate figure) {}
 
     /** Empty if the measure has no better side, or nobody is clearly worse than the best. */
-    static Optional<Verdict> of(Measure measure, List<Case> cases) {
+    static Optional<Win> of(Measure measure, List<Case> cases) {
         if (measure.better() == Measure.Better.NEITHER) {
             return Optional.empty();
         }
         Comparator<Entry> rising =
                 Comparator.comparingDouble(entry -> entry.figure().mean());
         List<Entry> ranked = cases.stream()
-                .filter(one -> one.runs().stream().noneMatch(measure.failed()))
+                .filter(one -> !one.failed(measure))
                 .map(one -> new Entry(one, one.estimate(measure)))
                 .filter(entry -> !entry.figure().isAbsent())
                 .sorted(measure.better() == Measure.Better.LOWER ? rising : rising.reversed())
@@ -36,10 +36,13 @@ record Verdict(List<Case> winners, String words) {
                 .map(Entry::of)
                 .toList();
         if (winners.size() == ranked.size()) {
-            return Optional.empty();
+            boolean byDefault = !winners.isEmpty() && cases.stream().anyMatch(one -> one.failed(measure));
+            return byDefault
+                    ? Optional.of(new Win(winners, names(winners) + ": the others had failures"))
+                    : Optional.empty();
         }
         String lead = lead(ranked.getFirst().figure().mean(), ranked.get(winners.size()));
-        return Optional.of(new Verdict(winners, names(winners) + ": " + lead));
+        return Optional.of(new Win(winners, names(winners) + ": " + lead));
     }
 
     private static boolean differ(Estimate one, Estimate other) {
