@@ -37,6 +37,7 @@ final class FlowRun {
     private long commandsOfEarlierLoads;
     private long commandsAtStart;
     private long commandsAtStop;
+    private long bytesToConnect;
     private long bytesAtStart;
     private long bytesAtStop;
     private long sampledBytes;
@@ -56,7 +57,7 @@ final class FlowRun {
     void countDataOf(List<QueuePair> ofHost, List<QueuePair> ofTarget) {
         atHost = ofHost;
         atTarget = ofTarget;
-        sampledBytes = arrivedBytes();
+        bytesToConnect = arrivedBytes();
     }
 
     /** Arranges the load, for a run that begins now. */
@@ -120,9 +121,8 @@ final class FlowRun {
         return seriesGbps.getLast();
     }
 
-    /** Data counts as it arrives. Counted when its command completes, it would seem to outrun the line. */
-    private long arrivedBytes() {
-        return dataAt(atHost, Cqe.BYTES) + dataAt(atTarget, Sqe.BYTES);
+    long arrivedBytes() {
+        return dataAt(atHost, Cqe.BYTES) + dataAt(atTarget, Sqe.BYTES) - bytesToConnect;
     }
 
     /** Each SEND is a capsule, which begins with a queue entry. */

@@ -52,11 +52,11 @@ final class JobRun implements WorkloadRun {
     }
 
     @Override
-    public long completedBytes() {
-        return completedCommands() * job.ioBytes();
+    public long arrivedBytes() {
+        return flows.stream().mapToLong(FlowRun::arrivedBytes).sum();
     }
 
-    /** Only whole commands count, so each flow may be off by one in each stretch. */
+    /** Commands come in bursts, so each flow may be off by one in each stretch. */
     @Override
     public long unevenBytes() {
         return 2L * flows.size() * job.ioBytes();
@@ -70,10 +70,6 @@ final class JobRun implements WorkloadRun {
     @Override
     public boolean hasFailed() {
         return flows.stream().anyMatch(flow -> flow.errors() > 0);
-    }
-
-    private long completedCommands() {
-        return flows.stream().mapToLong(FlowRun::completedCommands).sum();
     }
 
     @Override

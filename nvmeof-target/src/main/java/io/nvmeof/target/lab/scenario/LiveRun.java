@@ -134,7 +134,7 @@ final class LiveRun {
     List<FabricStatus.Workload> workloads() {
         List<FabricStatus.Workload> workloads = new ArrayList<>();
         jobs().forEach((name, job) ->
-                workloads.add(new FabricStatus.Workload(name, !stopped.contains(name), job.completedBytes())));
+                workloads.add(new FabricStatus.Workload(name, !stopped.contains(name), job.arrivedBytes())));
         return workloads;
     }
 

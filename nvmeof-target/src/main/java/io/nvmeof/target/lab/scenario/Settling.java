@@ -34,8 +34,8 @@ final class Settling {
     private final List<WorkloadRun> jobs;
     private final RateWatch rates;
 
-    /** For each job, the bytes that had completed at each batch's edge. */
-    private final long[][] completed;
+    /** For each job, the bytes that had arrived at each batch's edge. */
+    private final long[][] arrived;
 
     private long fromNs;
     private long lengthNs;
@@ -45,7 +45,7 @@ final class Settling {
     Settling(VirtualTime time, Variant variant, List<WorkloadRun> jobs, RateWatch rates) {
         this.jobs = jobs;
         this.rates = rates;
-        completed = new long[jobs.size()][BATCHES + 1];
+        arrived = new long[jobs.size()][BATCHES + 1];
         chooseStretch(variant);
         for (int edge = 0; edge <= BATCHES; edge++) {
             int reached = edge;
@@ -59,7 +59,7 @@ final class Settling {
         for (int i = 0; i < jobs.size(); i++) {
             WorkloadRun run = jobs.get(i);
             doubts.addAll(run.doubts());
-            double[] batches = batchesOf(completed[i]);
+            double[] batches = batchesOf(arrived[i]);
             boolean ran = run.startNs() <= fromNs && fromNs < run.stopNs();
             if (ran && !run.hasFailed() && drifts(batches, run.unevenBytes(), totals.drops() > 0)) {
                 doubts.add(String.format(
@@ -92,7 +92,7 @@ final class Settling {
 
     private void sample(int edge) {
         for (int i = 0; i < jobs.size(); i++) {
-            completed[i][edge] = jobs.get(i).completedBytes();
+            arrived[i][edge] = jobs.get(i).arrivedBytes();
         }
         if (edge == HALF) {
             rates.start();

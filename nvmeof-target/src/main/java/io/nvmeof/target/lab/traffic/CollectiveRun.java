@@ -143,11 +143,6 @@ final class CollectiveRun extends TrafficRun {
             }
         }
 
-        @Override
-        public void onAcknowledged(int bytes, boolean endsMessage) {
-            countBytes(bytes);
-        }
-
         /** The job starts over, with new connections. */
         @Override
         public void onFailure(String cause) {

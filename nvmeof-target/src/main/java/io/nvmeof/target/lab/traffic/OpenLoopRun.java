@@ -63,7 +63,7 @@ final class OpenLoopRun extends TrafficRun {
     /** Four standard deviations of what chance offers in the whole run, at the least. */
     @Override
     public long unevenBytes() {
-        return (long) (4 * Math.sqrt((double) completedBytes() * shape.sizes().maxBytes() / 2));
+        return (long) (4 * Math.sqrt((double) arrivedBytes() * shape.sizes().maxBytes() / 2));
     }
 
     @Override
@@ -127,11 +127,7 @@ final class OpenLoopRun extends TrafficRun {
         }
 
         @Override
-        public void onAcknowledged(int bytes, boolean endsMessage) {
-            countBytes(bytes);
-            if (!endsMessage) {
-                return;
-            }
+        public void onAcknowledged() {
             if (isMeasured(beganNs)) {
                 long tookNs = time.nowNs() - beganNs;
                 completionNs.recordValue(tookNs);

@@ -25,8 +25,8 @@ final class Pipe {
         /** The receiver has the whole of a message. */
         default void onReceived() {}
 
-        /** The sender knows that this much more has arrived, and perhaps all of a message. */
-        void onAcknowledged(int bytes, boolean endsMessage);
+        /** The sender knows that the whole of a message has arrived. */
+        default void onAcknowledged() {}
 
         void onFailure(String cause);
     }
@@ -126,7 +126,9 @@ final class Pipe {
             if (completion.operation() == Operation.WRITE) {
                 postedWrites--;
                 post();
-                listener.onAcknowledged(completion.length(), completion.id() == completion.length());
+                if (completion.id() == completion.length()) {
+                    listener.onAcknowledged();
+                }
             } else {
                 listener.onReceived();
             }

@@ -29,7 +29,7 @@ public abstract class TrafficRun implements WorkloadRun {
     private boolean running;
     private long measuredFromNs = Long.MAX_VALUE;
     private long measuredNs;
-    private long completedBytes;
+
     private long sampledBytes;
     private long bytesOfClosedPipes;
     private long bytesAtStart;
@@ -103,8 +103,9 @@ public abstract class TrafficRun implements WorkloadRun {
     }
 
     @Override
-    public long completedBytes() {
-        return completedBytes;
+    public long arrivedBytes() {
+        return bytesOfClosedPipes
+                + openPipes.stream().mapToLong(Pipe::arrivedBytes).sum();
     }
 
     @Override
@@ -148,19 +149,9 @@ public abstract class TrafficRun implements WorkloadRun {
         }
     }
 
-    /** Data counts as it arrives. Counted when it is acknowledged, it would seem to outrun the line. */
-    private long arrivedBytes() {
-        return bytesOfClosedPipes
-                + openPipes.stream().mapToLong(Pipe::arrivedBytes).sum();
-    }
-
     /** Whether something that began then belongs in the figures. */
     boolean isMeasured(long beganNs) {
         return beganNs >= measuredFromNs;
-    }
-
-    void countBytes(int bytes) {
-        completedBytes += bytes;
     }
 
     void countError(String cause) {

@@ -21,10 +21,10 @@ public interface WorkloadRun {
     /** Starts or stops a load that has no end, as the background of a live fabric. */
     void setRunning(boolean running, RandomGenerator seeds);
 
-    /** Since it was set up. */
-    long completedBytes();
+    /** Its data since it was set up, packet by packet. Whole commands or messages would seem to outrun the line. */
+    long arrivedBytes();
 
-    /** By how much {@link #completedBytes} can differ between two equal stretches of a steady run. */
+    /** By how much {@link #arrivedBytes} can differ between two equal stretches of a steady run. */
     long unevenBytes();
 
     /** Whether its figures still wait for something that is under way. */

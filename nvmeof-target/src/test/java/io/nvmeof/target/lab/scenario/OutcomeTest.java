@@ -90,6 +90,20 @@ class OutcomeTest {
     }
 
     @Test
+    void norDoesAWarningNameMoreThanTheLineRate() throws IOException {
+        Results.Run run = Scenarios.run("""
+            duration: 100us
+            link: {rate: 25G, delay: 12us}
+            hosts: [h]
+            targets: [t1..8]
+            switches: [s]
+            links: [h -- s, t1..8 -- s]
+            workloads: {w: {host: h, target: t1..8, bs: 4k, depth: 1, queues: 8}}
+            """).results().variants().getFirst();
+        assertThat(run.unsettled()).singleElement().asString().matches("w went from \\S+ to 2[0-4]\\.\\d Gb/s .*");
+    }
+
+    @Test
     void aPlotOfShortIntervalsStaysBelowTheLineRateToo() throws IOException {
         String html = Scenarios.run(PAIR + "link: {rate: 10G}").html();
         String chart = html.substring(html.indexOf("Throughput of w"), html.indexOf("Latency of w"));

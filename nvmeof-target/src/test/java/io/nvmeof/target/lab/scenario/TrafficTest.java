@@ -133,10 +133,10 @@ class TrafficTest {
         for (boolean running : List.of(true, false, true, true, false)) {
             workload.setRunning(running, deployment.random);
             deployment.time.runFor(Duration.ofMillis(1));
-            long before = workload.completedBytes();
+            long before = workload.arrivedBytes();
             deployment.time.runFor(Duration.ofMillis(1));
 
-            assertThat(workload.completedBytes() > before).isEqualTo(running);
+            assertThat(workload.arrivedBytes() > before).isEqualTo(running);
         }
         assertThat(workload.hasFailed()).isFalse();
         assertThat(deployment.devices.getLast().counters().get(Counter.PACKETS_SENT))
