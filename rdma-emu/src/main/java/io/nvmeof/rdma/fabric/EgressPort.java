@@ -77,6 +77,12 @@ final class EgressPort {
         wire.leadTo(receiver);
     }
 
+    /** For a far end that may be in another district. */
+    void leadTo(EgressPort farPort, Consumer<Packet> receiver) {
+        wire.arriveOn(farPort.agenda);
+        leadTo(receiver);
+    }
+
     long queuedBytes(int priority) {
         return queues.bytes(priority);
     }

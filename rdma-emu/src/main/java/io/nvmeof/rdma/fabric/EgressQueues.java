@@ -2,22 +2,26 @@ package io.nvmeof.rdma.fabric;
 
 import io.nvmeof.rdma.fabric.topology.Qos;
 import io.nvmeof.rdma.link.cable.Packet;
-import io.nvmeof.rdma.wire.Ethernet;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.List;
+import io.nvmeof.rdma.link.cable.PacketQueue;
 
 /** A port's eight queues. Strict priorities go first, and the rest share by start-time fair queueing, in bytes. */
 final class EgressQueues {
     static final int NONE = -1;
 
-    private final List<ArrayDeque<Packet>> queues = new ArrayList<>();
-    private final long[] bytes = new long[Ethernet.PRIORITIES];
-    private final double[] costPerByte = new double[Ethernet.PRIORITIES];
+    /** All that a packet needs of its priority, in one object, since a large fabric waits mostly for memory. */
+    private static final class ClassQueue extends PacketQueue {
+        private final double costPerByte;
+        private long bytes;
 
-    /** When each priority may next start, on a clock that runs with the weighted bytes sent. */
-    private final double[] nextStart = new double[Ethernet.PRIORITIES];
+        /** When it may next start, on a clock that runs with the weighted bytes sent. */
+        private double nextStart;
 
+        ClassQueue(int weight) {
+            costPerByte = 1.0 / weight;
+        }
+    }
+
+    private final ClassQueue[] queues;
     private final int strictPriorities;
     private double lastStart;
     private int waitingPriorities;
@@ -26,10 +30,7 @@ final class EgressQueues {
 
     EgressQueues(Qos qos) {
         strictPriorities = qos.strictPriorities();
-        for (int priority = 0; priority < Ethernet.PRIORITIES; priority++) {
-            queues.add(new ArrayDeque<>(0));
-            costPerByte[priority] = 1.0 / qos.weights().get(priority);
-        }
+        queues = qos.weights().stream().map(ClassQueue::new).toArray(ClassQueue[]::new);
     }
 
     int waitingPriorities() {
@@ -37,7 +38,7 @@ final class EgressQueues {
     }
 
     long bytes(int priority) {
-        return bytes[priority];
+        return queues[priority].bytes;
     }
 
     long totalBytes() {
@@ -51,9 +52,10 @@ final class EgressQueues {
     }
 
     void add(Packet packet) {
-        queues.get(packet.priority).add(packet);
+        ClassQueue queue = queues[packet.priority];
+        queue.add(packet);
+        queue.bytes += packet.frameBytes;
         waitingPriorities |= 1 << packet.priority;
-        bytes[packet.priority] += packet.frameBytes;
         totalBytes += packet.frameBytes;
         peakBytes = Math.max(peakBytes, totalBytes);
     }
@@ -67,25 +69,28 @@ final class EgressQueues {
         int chosen = NONE;
         for (int left = ready; left != 0; left &= left - 1) {
             int priority = Integer.numberOfTrailingZeros(left);
+            ClassQueue queue = queues[priority];
             // A priority that was idle or paused has saved nothing up.
-            nextStart[priority] = Math.max(nextStart[priority], lastStart);
-            if (chosen == NONE || nextStart[priority] < nextStart[chosen]) {
+            queue.nextStart = Math.max(queue.nextStart, lastStart);
+            if (chosen == NONE || queue.nextStart < queues[chosen].nextStart) {
                 chosen = priority;
             }
         }
         if (chosen != NONE) {
-            lastStart = nextStart[chosen];
-            nextStart[chosen] += queues.get(chosen).element().frameBytes * costPerByte[chosen];
+            ClassQueue queue = queues[chosen];
+            lastStart = queue.nextStart;
+            queue.nextStart += queue.first().frameBytes * queue.costPerByte;
         }
         return chosen;
     }
 
     Packet remove(int priority) {
-        Packet packet = queues.get(priority).remove();
-        if (queues.get(priority).isEmpty()) {
+        ClassQueue queue = queues[priority];
+        Packet packet = queue.remove();
+        if (queue.isEmpty()) {
             waitingPriorities &= ~(1 << priority);
         }
-        bytes[priority] -= packet.frameBytes;
+        queue.bytes -= packet.frameBytes;
         totalBytes -= packet.frameBytes;
         return packet;
     }

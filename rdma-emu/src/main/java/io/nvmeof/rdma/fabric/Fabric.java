@@ -37,10 +37,12 @@ public final class Fabric {
     private final VirtualTime time;
     private final Topology topology;
     private final Routing routing;
+    private final Zoning zoning;
 
     public Fabric(VirtualTime time, Topology topology, long seed) {
         this.time = time;
         this.topology = topology;
+        zoning = new Zoning(time.agenda(), topology);
         SplittableRandom random = new SplittableRandom(seed);
         for (Topology.Span span : topology.spans()) {
             if (cables.put(span, new Cable(span.cable(), random.split())) != null) {
@@ -51,7 +53,9 @@ public final class Fabric {
         routing = new Routing(time, topology);
         for (String name : topology.switches().keySet()) {
             nodes.put(
-                    name, new Switch(time.agenda(), pool, topology, name, cablesAt(name), routing, random.nextLong()));
+                    name,
+                    new Switch(
+                            zoning.agendaOf(name), pool, topology, name, cablesAt(name), routing, random.nextLong()));
         }
         for (Topology.Span span : topology.spans()) {
             connect(span, span.first(), span.second());
@@ -118,7 +122,15 @@ public final class Fabric {
                 topology.switches().get(topology.spansAt(name).getFirst().otherEnd(name));
         Qos qos = neighbour == null ? Qos.DEFAULT : neighbour.portTo(name).qos();
         nodes.put(
-                name, new Nic(time, pool, nodes.size(), framing, cablesAt(name).getFirst(), qos));
+                name,
+                new Nic(
+                        time,
+                        zoning.agendaOf(name),
+                        pool,
+                        nodes.size(),
+                        framing,
+                        cablesAt(name).getFirst(),
+                        qos));
     }
 
     private List<Cable> cablesAt(String node) {
@@ -132,7 +144,7 @@ public final class Fabric {
                 requireNonNull(nodes.get(from)).port(topology.spansAt(from).indexOf(span));
         FabricNode receiver = requireNonNull(nodes.get(to));
         int portIndex = topology.spansAt(to).indexOf(span);
-        sender.leadTo(packet -> {
+        sender.leadTo(receiver.port(portIndex), packet -> {
             if (packet.pfcPriorities == 0) {
                 receiver.receive(portIndex, packet);
             } else {

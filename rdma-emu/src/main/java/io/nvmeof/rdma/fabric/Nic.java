@@ -44,14 +44,14 @@ final class Nic extends BaseLink implements FabricNode, EgressPort.Owner {
     private @Nullable Consumer<Packet> edge;
     private @Nullable Consumer<Packet> pfcWatcher;
 
-    Nic(VirtualTime time, PacketPool pool, int index, Framing framing, Cable cable, Qos qos) {
+    Nic(VirtualTime time, Agenda agenda, PacketPool pool, int index, Framing framing, Cable cable, Qos qos) {
         super(addressOf(index, framing), NO_WINDOW, Shard.WHOLE);
         this.framing = framing;
         this.qos = qos;
-        loop = time.newLoop();
-        port = new EgressPort(time.agenda(), pool, cable, POLICY, this);
+        loop = time.newLoop(agenda);
+        port = new EgressPort(agenda, pool, cable, POLICY, this);
         this.index = index;
-        storm = time.agenda().newAlarm(this::pauseNeighbour);
+        storm = agenda.newAlarm(this::pauseNeighbour);
     }
 
     private static Gid addressOf(int index, Framing framing) {

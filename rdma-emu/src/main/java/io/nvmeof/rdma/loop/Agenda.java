@@ -2,6 +2,8 @@ package io.nvmeof.rdma.loop;
 
 import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Alarms in the order in which they ring, and a clock that moves only from one to the next. Setting an alarm allocates
@@ -18,13 +20,34 @@ public final class Agenda {
     /** Alarms that were set for the present, as every wake-up is. They need no sorting, so they bypass the heap. */
     private final ArrayDeque<Alarm> line = new ArrayDeque<>();
 
+    /** The agenda that has the clock: this one, unless this is one of several {@link Districts}. */
+    private final Agenda keeper;
+
+    /** For a district, hears of each alarm that is set while the district is not running. */
+    private final @Nullable LongConsumer onSetFromOutside;
+
     private int size;
     private long nowNs;
     private long settingCount;
 
+    /** How far the caller lets the clock go. */
+    private long horizonNs;
+
+    private boolean running;
+
+    public Agenda() {
+        keeper = this;
+        onSetFromOutside = null;
+    }
+
+    Agenda(Agenda keeper, LongConsumer onSetFromOutside) {
+        this.keeper = keeper;
+        this.onSetFromOutside = onSetFromOutside;
+    }
+
     /** While an alarm rings, the time for which it was set. */
     public long nowNs() {
-        return nowNs;
+        return keeper.nowNs;
     }
 
     public Alarm newAlarm(Runnable action) {
@@ -34,7 +57,7 @@ public final class Agenda {
     /** When the next alarm rings, or {@link Task#NEVER}. */
     public long nextNs() {
         if (!line.isEmpty()) {
-            return nowNs;
+            return keeper.nowNs;
         }
         return size == 0 ? Task.NEVER : heap[0].dueNs;
     }
@@ -42,18 +65,38 @@ public final class Agenda {
     /** Rings every alarm that is due by then, and leaves the clock there. The clock never goes back. */
     public void advanceTo(long timeNs) {
         while (nextNs() <= timeNs) {
-            ringNext();
+            ringNext(timeNs);
         }
         nowNs = Math.max(nowNs, timeNs);
     }
 
-    void ringNext() {
+    /** The time up to which the keeper has nothing more to ring, and may go. */
+    long freeUntilNs() {
+        return Math.max(nowNs, Math.min(horizonNs, nextNs()));
+    }
+
+    /** Has a district ring what is due in a stretch of time. Leaves the clock at the last alarm. */
+    void runThrough(long fromNs, long untilNs) {
+        keeper.nowNs = fromNs;
+        running = true;
+        while (nextNs() <= untilNs) {
+            ringNext(untilNs);
+        }
+        running = false;
+    }
+
+    void setClock(long timeNs) {
+        nowNs = timeNs;
+    }
+
+    void ringNext(long limitNs) {
+        horizonNs = limitNs;
         Alarm alarm;
         // Whatever the heap has for the present was set before anything in the line.
-        if (line.isEmpty() || (size > 0 && heap[0].dueNs == nowNs)) {
+        if (line.isEmpty() || (size > 0 && heap[0].dueNs <= keeper.nowNs)) {
             alarm = heap[0];
             alarm.cancel();
-            nowNs = alarm.dueNs;
+            keeper.nowNs = Math.max(keeper.nowNs, alarm.dueNs);
         } else {
             alarm = line.remove();
             alarm.place = UNSET;
@@ -102,7 +145,9 @@ public final class Agenda {
 
         /** Replaces any earlier setting. Alarms for the same time ring in the order in which they were set. */
         public void setFor(long timeNs) {
-            if (timeNs <= nowNs) {
+            if (onSetFromOutside != null && !running) {
+                onSetFromOutside.accept(Math.max(timeNs, keeper.nowNs));
+            } else if (timeNs <= keeper.nowNs) {
                 cancel();
                 place = IN_LINE;
                 line.add(this);
@@ -111,7 +156,7 @@ public final class Agenda {
             if (place == IN_LINE) {
                 cancel();
             }
-            dueNs = timeNs;
+            dueNs = Math.max(timeNs, keeper.nowNs);
             order = settingCount++;
             if (!isSet()) {
                 if (size == heap.length) {

@@ -4,21 +4,21 @@ import org.agrona.LangUtil;
 
 /** A loop that takes turns only when woken or due, and whose turns take no time. */
 final class VirtualLoop implements Loop {
-    private final VirtualTime time;
+    private final Agenda agenda;
     private final TaskList tasks = new TaskList(LangUtil::rethrowUnchecked);
     private final Agenda.Alarm turn;
     private final Agenda.Alarm alarm;
     private long alarmNs = Task.NEVER;
 
-    VirtualLoop(VirtualTime time) {
-        this.time = time;
-        turn = time.agenda().newAlarm(this::turn);
-        alarm = time.agenda().newAlarm(this::onAlarm);
+    VirtualLoop(Agenda agenda) {
+        this.agenda = agenda;
+        turn = agenda.newAlarm(this::turn);
+        alarm = agenda.newAlarm(this::onAlarm);
     }
 
     @Override
     public long nowNs() {
-        return time.nowNs();
+        return agenda.nowNs();
     }
 
     @Override
@@ -39,21 +39,23 @@ final class VirtualLoop implements Loop {
 
     @Override
     public Timer schedule(long delayNs, Runnable action) {
-        return time.schedule(delayNs, () -> {
+        Agenda.Alarm timer = agenda.newAlarm(() -> {
             action.run();
             wakeup();
         });
+        timer.setFor(agenda.nowNs() + delayNs);
+        return timer;
     }
 
     @Override
     public void wakeup() {
         if (!turn.isSet()) {
-            turn.setFor(time.nowNs());
+            turn.setFor(agenda.nowNs());
         }
     }
 
     private void turn() {
-        if (tasks.turn(time.nowNs()) > 0) {
+        if (tasks.turn(agenda.nowNs()) > 0) {
             wakeup();
             return;
         }

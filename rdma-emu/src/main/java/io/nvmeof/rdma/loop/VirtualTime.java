@@ -20,7 +20,12 @@ public final class VirtualTime {
     }
 
     public Loop newLoop() {
-        return new VirtualLoop(this);
+        return newLoop(agenda);
+    }
+
+    /** A loop in one of the {@link Districts} of this clock's agenda. */
+    public Loop newLoop(Agenda district) {
+        return new VirtualLoop(district);
     }
 
     /** Runs the action after a delay. Actions due at the same time run in the order they were scheduled. */
@@ -43,7 +48,7 @@ public final class VirtualTime {
                 agenda.advanceTo(endNs);
                 return false;
             }
-            agenda.ringNext();
+            agenda.ringNext(endNs);
         }
         return true;
     }

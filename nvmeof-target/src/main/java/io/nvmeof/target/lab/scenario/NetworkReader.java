@@ -2,15 +2,18 @@ package io.nvmeof.target.lab.scenario;
 
 import io.nvmeof.rdma.fabric.topology.SwitchSpec;
 import io.nvmeof.rdma.fabric.topology.Topology;
+import io.nvmeof.rdma.link.cable.CableSpec;
 import io.nvmeof.rdma.link.cable.Framing;
 import io.nvmeof.target.document.Node;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -136,9 +139,12 @@ final class NetworkReader {
                     + "; use fewer switches");
         }
         List<Topology.Span> spans = new ArrayList<>();
+        // Thousands of equal cables share one object, which then stays in the cache.
+        Map<CableSpec, CableSpec> kinds = new HashMap<>();
         links.forEach((pair, own) -> {
             Layers link = own.over(root.section("link")).allowKeys(CableReader.KEYS);
-            spans.add(new Topology.Span(pair.first(), pair.second(), CableReader.read(link)));
+            spans.add(new Topology.Span(
+                    pair.first(), pair.second(), kinds.computeIfAbsent(CableReader.read(link), Function.identity())));
         });
         return spans;
     }

@@ -129,9 +129,15 @@ final class Recorder {
     }
 
     private Results.Totals read() {
+        List<Meter> dropping = outlets.stream()
+                .map(Fabric.CableEnd::meter)
+                .filter(meter -> meter.drops() > 0)
+                .toList();
         Map<String, Long> causes = new TreeMap<>();
         for (DropCause cause : DropCause.values()) {
-            causes.put(Spelling.of(cause), sum(meter -> meter.drops(cause)));
+            causes.put(
+                    Spelling.of(cause),
+                    dropping.stream().mapToLong(meter -> meter.drops(cause)).sum());
         }
         return new Results.Totals(
                 sum(Meter::drops),
@@ -165,7 +171,11 @@ final class Recorder {
     }
 
     private long sum(ToLongFunction<Meter> figure) {
-        return outlets.stream().map(Fabric.CableEnd::meter).mapToLong(figure).sum();
+        long sum = 0;
+        for (Fabric.CableEnd outlet : outlets) {
+            sum += figure.applyAsLong(outlet.meter());
+        }
+        return sum;
     }
 
     private long count(Counter counter) {

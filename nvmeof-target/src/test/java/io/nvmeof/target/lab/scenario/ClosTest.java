@@ -1,6 +1,7 @@
 package io.nvmeof.target.lab.scenario;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.nvmeof.rdma.fabric.topology.Routes;
 import io.nvmeof.rdma.fabric.topology.Topology;
@@ -87,6 +88,36 @@ class ClosTest {
         Results.Load converging = run.workloads().getFirst();
         assertThat(converging.errors()).isZero();
         assertThat(converging.latencyUs().max()).isBetween(10_000.0, 35_000.0);
+    }
+
+    /** The idle hosts make the fabric large enough to be run district by district. */
+    @Test
+    void aLargeFabricGivesTheFiguresOfASmallOne() throws IOException {
+        List<Results.Run> runs = Scenarios.run("""
+            warm-up: 200us
+            duration: 1ms
+            switch: {pfc: on}
+            hosts: h1..4
+            targets: t1..3
+            switches: s1..3
+            links: [h1..4 -- s1, t1..3 -- s3, s1 -- s2, s2 -- s3]
+            workloads:
+              reads: {host: h1, target: t1..3}
+              probe: {host: h2, target: t1, bs: 512, depth: 1, dscp: 48}
+              ring: {pattern: all-reduce, host: h3..4, size: 64k, gap: 2us}
+            variants:
+              small:
+              large: {hosts: idle1..70, links: idle1..70 -- s2}
+            """).results().variants();
+        assertThat(runs.getLast().totals().pauses())
+                .isPositive()
+                .isCloseTo(runs.getFirst().totals().pauses(), withinPercentage(5));
+        for (int index = 0; index < 3; index++) {
+            Results.Load small = runs.getFirst().workloads().get(index);
+            Results.Load large = runs.getLast().workloads().get(index);
+            assertThat(large.iops()).isPositive().isCloseTo(small.iops(), withinPercentage(1));
+            assertThat(large.latencyUs().p50()).isCloseTo(small.latencyUs().p50(), withinPercentage(1));
+        }
     }
 
     private static int countPaths(Topology topology, Routes routes, String from, String to) {

@@ -18,12 +18,16 @@ public final class Cable {
     /** The logarithm of the chance that a byte arrives intact. */
     private final double logOfByteSurvival;
 
+    /** Saves most frames from looking at any of the above. */
+    private final boolean faultless;
+
     private long originNs = NOT_STARTED;
     private boolean down;
 
     public Cable(CableSpec spec, RandomGenerator random) {
         this.spec = spec;
         this.random = random;
+        faultless = spec.faults().equals(CableFaults.NONE);
         flaps = spec.faults().flaps().toArray(CableFaults.Flap[]::new);
         pendingLosses = new ArrayList<>(spec.faults().losses());
         logOfByteSurvival = spec.faults().fec().logOfByteSurvival(spec.faults().bitErrorRate());
@@ -47,6 +51,9 @@ public final class Cable {
     }
 
     public boolean isUp(long nowNs) {
+        if (faultless) {
+            return !down;
+        }
         for (CableFaults.Flap flap : flaps) {
             if (flap.covers(nowNs - originNs)) {
                 return false;
@@ -74,6 +81,9 @@ public final class Cable {
         }
         if (!isUp(nowNs)) {
             return DropCause.LINK_DOWN;
+        }
+        if (faultless) {
+            return null;
         }
         if (logOfByteSurvival < 0 && random.nextDouble() >= StrictMath.exp(logOfSurvival(frameBytes))) {
             return DropCause.BIT_ERROR;

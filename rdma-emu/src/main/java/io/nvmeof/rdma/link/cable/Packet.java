@@ -71,6 +71,10 @@ public final class Packet {
 
     long arrivalNs;
 
+    /** The one behind it in a {@link PacketQueue}. */
+    @Nullable
+    Packet next;
+
     Packet(PacketPool pool, MemorySegment memory) {
         this.pool = pool;
         this.memory = memory;

@@ -1,14 +1,12 @@
 package io.nvmeof.rdma.link.cable;
 
 import io.nvmeof.rdma.loop.Agenda;
-import java.util.ArrayDeque;
 import java.util.function.Consumer;
 
 /** One direction of a cable: the frames in flight. */
 public final class Wire {
-    private final ArrayDeque<Packet> inFlight = new ArrayDeque<>();
-    private final Agenda agenda;
-    private final Agenda.Alarm arrival;
+    private final PacketQueue inFlight = new PacketQueue();
+
     private final Cable cable;
     private final Consumer<DropCause> onDrop;
 
@@ -16,6 +14,11 @@ public final class Wire {
     private final boolean keepsOrder;
 
     private Consumer<Packet> farEnd = Packet::release;
+
+    /** That of the far end. */
+    private Agenda agenda;
+
+    private Agenda.Alarm arrival;
     private long lastArrivalNs;
 
     public Wire(Agenda agenda, Cable cable, Consumer<DropCause> onDrop) {
@@ -32,6 +35,12 @@ public final class Wire {
 
     public void leadTo(Consumer<Packet> receiver) {
         farEnd = receiver;
+    }
+
+    /** Frames arrive on another agenda, which has the same clock. Call it before the first. */
+    public void arriveOn(Agenda district) {
+        agenda = district;
+        arrival = district.newAlarm(this::deliver);
     }
 
     /** Takes a frame whose first bit leaves now, and whose last leaves then. */
@@ -58,7 +67,7 @@ public final class Wire {
     private void deliver() {
         Packet packet = inFlight.remove();
         if (!inFlight.isEmpty()) {
-            arrival.setFor(inFlight.element().arrivalNs);
+            arrival.setFor(inFlight.first().arrivalNs);
         }
         arrive(packet);
     }
