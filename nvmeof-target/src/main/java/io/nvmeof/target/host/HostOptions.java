@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Who the host is, and how it connects to one subsystem. Immutable: each {@code with} returns a changed copy. */
 public final class HostOptions implements Cloneable {
+    public static final Duration DEFAULT_CONNECT_TIMEOUT = Duration.ofSeconds(5);
+    public static final Duration DEFAULT_COMMAND_TIMEOUT = Duration.ofSeconds(30);
     /** The most commands that one queue can have outstanding. */
     public static final int MAX_QUEUE_DEPTH = 4095;
 
@@ -29,8 +31,8 @@ public final class HostOptions implements Cloneable {
     String hostNqn = Nqn.of(hostId);
     int ioQueues = 1;
     int queueDepth = 127;
-    Duration connectTimeout = Duration.ofSeconds(5);
-    Duration commandTimeout = Duration.ofSeconds(30);
+    Duration connectTimeout = DEFAULT_CONNECT_TIMEOUT;
+    Duration commandTimeout = DEFAULT_COMMAND_TIMEOUT;
     Duration keepAliveTimeout = Duration.ofSeconds(10);
     Duration reconnectDelay = Duration.ofSeconds(1);
     Duration reconnectTimeout = Duration.ofSeconds(60);

@@ -1,5 +1,7 @@
 package io.nvmeof.target.lab.scenario;
 
+import static java.util.Objects.requireNonNull;
+
 import io.nvmeof.rdma.fabric.topology.SwitchSpec;
 import io.nvmeof.rdma.fabric.topology.Topology;
 import io.nvmeof.rdma.link.cable.CableSpec;
@@ -61,6 +63,15 @@ final class NetworkReader {
 
     Map<String, Service> services() {
         return services;
+    }
+
+    /** Where a switch's PFC was last spoken of. */
+    Node placeOfPfc(String name) {
+        Layers settings = requireNonNull(nodes.get(name));
+        Node ports = settings.get("ports");
+        return ports.isPresent() && !settings.get("pfc").isPresent()
+                ? ports
+                : settings.section("pfc").place();
     }
 
     Topology topology() {

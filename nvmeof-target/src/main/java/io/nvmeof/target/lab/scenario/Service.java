@@ -28,6 +28,11 @@ record Service(long commandNs, double diskNsPerCommand, double diskNsPerByte, lo
                 ns(disk.get("write-latency")));
     }
 
+    /** The least time from one command of this size to the next. */
+    double spacingNs(int bytes) {
+        return Math.max((double) commandNs, Math.max(diskNsPerCommand, diskNsPerByte * bytes));
+    }
+
     private static long ns(Node time) {
         return time.or(node -> Units.ns(node, Duration.ZERO, MAX_TIME), 0L);
     }

@@ -1,17 +1,19 @@
 package io.nvmeof.target.lab.scenario;
 
+import static java.util.Objects.requireNonNull;
+
 import io.nvmeof.rdma.fabric.topology.Topology;
 import io.nvmeof.target.document.Node;
 import io.nvmeof.target.lab.traffic.IdlePaths;
 import io.nvmeof.target.lab.traffic.TrafficJob;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Reads a scenario's network and workloads, with one variant laid over them. */
@@ -47,6 +49,8 @@ final class VariantReader {
 
     private final List<Job> jobs = new ArrayList<>();
     private final List<TrafficJob> traffic = new ArrayList<>();
+    private final Map<String, Node> places = new HashMap<>();
+    private final Set<String> problems = new LinkedHashSet<>();
 
     VariantReader(String name, Layers root) {
         this.name = name;
@@ -62,22 +66,29 @@ final class VariantReader {
         long warmUpNs = root.get("warm-up").or(node -> Units.ns(node, Duration.ZERO, MAX_DURATION), 0L);
         long durationNs = Units.ns(root.get("duration"), MIN_DURATION, MAX_DURATION);
         readWorkloads(hosts.keySet(), targets.keySet(), warmUpNs, warmUpNs + durationNs);
-        List<String> problems = problems(topology);
-        if (!root.get("run-anyway").or(Node::bool, false) && !problems.isEmpty()) {
-            throw root.place().error(problems.getFirst() + " (or watch it fail with 'run-anyway: true')");
-        }
         IdlePaths paths = new IdlePaths(topology);
+        Map<String, Adapter> hostAdapters = adapters(hosts, topology, paths);
+        Feasibility feasibility = new Feasibility(topology, paths, hostAdapters, network.services());
+        jobs.forEach(job -> feasibility
+                .problemOf(job)
+                .ifPresent(problem -> report(problem, requireNonNull(places.get(job.name())))));
+        traffic.forEach(job -> feasibility
+                .problemOf(job)
+                .ifPresent(problem -> report(problem, requireNonNull(places.get(job.name())))));
+        for (String node : topology.switches().keySet()) {
+            topology.switchProblems(node).forEach(problem -> report(problem, network.placeOfPfc(node)));
+        }
         return new Variant(
                 name,
                 topology,
-                adapters(hosts, topology, paths),
+                hostAdapters,
                 adapters(targets, topology, paths),
                 network.services(),
                 jobs,
                 traffic,
                 warmUpNs,
                 durationNs,
-                problems);
+                List.copyOf(problems));
     }
 
     private void readWorkloads(Set<String> hosts, Set<String> targets, long warmUpNs, long endNs) {
@@ -88,6 +99,7 @@ final class VariantReader {
                 .entries(written -> List.of(Names.check(written)))
                 .forEach((workload, own) -> {
                     Layers settings = own.over(defaults);
+                    places.put(workload, own.place());
                     Job.Period period = Job.Period.read(settings, warmUpNs, endNs);
                     if (settings.get("pattern").isPresent()) {
                         traffic.add(TrafficReader.read(workload, own, settings, hosts, period));
@@ -104,27 +116,21 @@ final class VariantReader {
                     "a scenario has 1 to " + MAX_WORKLOADS + " workloads, each with a host and a target, or a pattern");
         }
         if (jobs.stream().mapToLong(Job::flowCount).sum() > MAX_FLOWS) {
-            throw place.error("at most " + MAX_FLOWS + " pairs of a host and a target may run at once");
+            throw place.error("at most " + MAX_FLOWS
+                    + " pairs of a host and a target may run at once; use shorter ranges, since each host is"
+                    + " paired with each target");
         }
         if (jobs.stream().mapToLong(Job::outstandingBytes).sum() > MAX_OUTSTANDING_BYTES) {
             throw place.error("at most 1 GiB may be outstanding in all; lower bs, depth or queues");
         }
     }
 
-    /** Only the first broken path of each workload, since the rest usually have the same cause. */
-    private List<String> problems(Topology topology) {
-        Stream<String> ofPaths = jobs.stream()
-                .flatMap(job -> job.hosts().stream()
-                        .flatMap(host -> job.targets().stream().map(target -> topology.pathProblem(host, target)))
-                        .flatMap(Optional::stream)
-                        .limit(1));
-        Stream<String> ofTraffic = traffic.stream().flatMap(verbs -> verbs.pathProblem(topology).stream());
-        Stream<String> ofSwitches =
-                topology.switches().keySet().stream().flatMap(name -> topology.switchProblems(name).stream());
-        return Stream.of(ofPaths, ofTraffic, ofSwitches)
-                .flatMap(Function.identity())
-                .distinct()
-                .toList();
+    private void report(String problem, Node place) {
+        if (!root.get("run-anyway").or(Node::bool, false)) {
+            String variant = root.get("variants").isPresent() ? "in the variant '" + name + "', " : "";
+            throw place.error(variant + problem + " (or try it with 'run-anyway: true')");
+        }
+        problems.add(problem);
     }
 
     private static Map<String, Adapter> adapters(Map<String, Layers> settings, Topology topology, IdlePaths paths) {

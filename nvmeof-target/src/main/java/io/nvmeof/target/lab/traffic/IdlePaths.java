@@ -68,6 +68,11 @@ public final class IdlePaths {
         return Duration.ofNanos(Math.round(longestRoundTripNs));
     }
 
+    /** Of the shortest packet and its ACK, between two adapters that have a path. */
+    public double roundTripNs(String from, String to) {
+        return flowNs(from, to, 1);
+    }
+
     /** From the start of a flow to its last ACK. */
     double flowNs(String from, String to, long sizeBytes) {
         Framing framing = requireNonNull(topology.adapters().get(from));
