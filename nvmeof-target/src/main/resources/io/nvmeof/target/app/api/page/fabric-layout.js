@@ -34,10 +34,10 @@ function spanningTree(nodes, links) {
 }
 
 /**
- * Returns a list of nodes for each tier, at most `room` long. The real ends and the storms come first, and then the
- * busiest links, each with its way to the real target. `drawn` has the names that were chosen last time.
+ * Returns the `links` to draw, and `tiers` of at most `room` nodes each. If not all fit, it takes the real ends, the
+ * storms and then the busiest links, each with its way to the real target. `drawn` has the names chosen last time.
  */
-export function chooseTiers(nodes, links, room, drawn) {
+export function chooseParts(nodes, links, room, drawn) {
   const tree = spanningTree(nodes, links);
   const chosen = new Set();
   const counts = [];
@@ -60,12 +60,24 @@ export function chooseTiers(nodes, links, room, drawn) {
   }
 
   nodes.filter((node) => node.real || node.storming).forEach((node) => chooseIfRoom(node.name));
-  const claimOf = (link) => (busyness(link) + 0.01) * (drawn.has(link.from) && drawn.has(link.to) ? HEAD_START : 1);
-  links
+  const places = [...tree.values()];
+  const allFit = places.length <= MAX_NODES
+    && [...Map.groupBy(places, (place) => place.tier).values()].every((tier) => tier.length <= room);
+  const wanted = new Set(links.filter((link) => allFit || busyness(link) > 0));
+  const claimOf = (link) => busyness(link) * (drawn.has(link.from) && drawn.has(link.to) ? HEAD_START : 1);
+  [...wanted]
     .map((link) => ({ link, claim: claimOf(link) }))
     .sort((first, second) => second.claim - first.claim)
     .forEach(({ link }) => chooseIfRoom(link.from, link.to));
 
-  const places = [...tree.values()].filter((place) => chosen.has(place));
-  return counts.map((_, tier) => places.filter((place) => place.tier === tier).map(({ node }) => node));
+  const leadsToRoot = (from, to) => from.parent === to || to.parent === from;
+  return {
+    tiers: counts.map((_, tier) => {
+      return places.filter((place) => place.tier === tier && chosen.has(place)).map(({ node }) => node);
+    }),
+    links: links.filter((link) => {
+      const [from, to] = [tree.get(link.from), tree.get(link.to)];
+      return chosen.has(from) && chosen.has(to) && (wanted.has(link) || leadsToRoot(from, to));
+    }),
+  };
 }

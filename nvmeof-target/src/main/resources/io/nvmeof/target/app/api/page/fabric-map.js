@@ -1,10 +1,10 @@
 // Draws the fabric: a row for each tier, and an arrow for each direction of each link. A unit is a pixel at any width.
 
 import { svgElement } from './dom.js';
-import { busyness, chooseTiers } from './fabric-layout.js';
-import { percent, printable, rate, shortSize } from './format.js';
+import { busyness, chooseParts } from './fabric-layout.js';
+import { percent, printable, shortSize, whole } from './format.js';
 
-const MIN_COLUMN = 66;
+const MIN_COLUMN = 64;
 const MAX_COLUMNS = 12;
 const MAX_NODE_WIDTH = 120;
 const NODE_HEIGHT = 34;
@@ -104,13 +104,15 @@ function drawArrow({ link, course }) {
   );
 }
 
+const perSecond = (count) => `${count < 1 ? '<1' : whole(count)}/s`;
+
 function factsOf(link) {
   return [
     !link.up && 'down',
     link['queue-bytes'] > 0 && shortSize(link['queue-bytes']),
     link.paused > 0 && `‖ ${percent(link.paused)}`,
-    link.marksPerSecond > 0 && `◆ ${rate(link.marksPerSecond)}/s`,
-    link.dropsPerSecond > 0 && `× ${rate(link.dropsPerSecond)}/s`,
+    link.marksPerSecond > 0 && `◆ ${perSecond(link.marksPerSecond)}`,
+    link.dropsPerSecond > 0 && `× ${perSecond(link.dropsPerSecond)}`,
   ].filter(Boolean);
 }
 
@@ -147,12 +149,12 @@ function drawLabel({ link, from, to, course }, taken, mapWidth) {
   return svgElement('g', { class: `label ${tone}` }, box(place, 4), ...textLines(lines, place.x, place.y));
 }
 
-/** Fills an SVG element, and returns the number of nodes that found room. */
+/** Fills an SVG element, and returns the number of nodes and the links that it has drawn. */
 export function drawMap(map, nodes, links) {
   const { width } = map.getBoundingClientRect();
-  const tiers = chooseTiers(nodes, links, Math.min(MAX_COLUMNS, Math.floor(width / MIN_COLUMN)), drawn);
+  const parts = chooseParts(nodes, links, Math.min(MAX_COLUMNS, Math.floor(width / MIN_COLUMN)), drawn);
   const spots = new Map();
-  tiers.forEach((tier, row) => tier.forEach((node, column) => {
+  parts.tiers.forEach((tier, row) => tier.forEach((node, column) => {
     const pitch = width / tier.length;
     const size = { width: Math.min(MAX_NODE_WIDTH, pitch - 2 * MARGIN), height: NODE_HEIGHT };
     const y = MARGIN + NODE_HEIGHT / 2 + row * TIER_PITCH;
@@ -160,9 +162,8 @@ export function drawMap(map, nodes, links) {
   }));
   drawn = new Set(spots.keys());
 
-  const lanes = links
-    .filter((link) => drawn.has(link.from) && drawn.has(link.to))
-    .sort((first, second) => busyness(second) - busyness(first))
+  const lanes = parts.links
+    .toSorted((first, second) => busyness(second) - busyness(first))
     .map((link) => {
       const [from, to] = [spots.get(link.from), spots.get(link.to)];
       from.lanes++;
@@ -173,5 +174,5 @@ export function drawMap(map, nodes, links) {
   const bottoms = [...taken.map(({ y, height }) => y + height / 2), ...lanes.map(({ course }) => course(0.5).y)];
   map.setAttribute('height', Math.max(0, ...bottoms) + MARGIN);
   map.replaceChildren(...lanes.toReversed().map(drawArrow), ...[...spots.values()].map(drawNode), ...labels);
-  return spots.size;
+  return { nodeCount: spots.size, links: new Set(parts.links) };
 }

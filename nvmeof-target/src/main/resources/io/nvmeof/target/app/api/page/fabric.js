@@ -80,6 +80,7 @@ addActions(byId('fabric-settings'), control('Change a setting…', addSetting));
 addActions(byId('fabric-storms'), control('Start a storm…', startStorm));
 
 let shown = null;
+let rates = null;
 let noticeUntilMs = 0;
 
 events.addEventListener('restart', () => {
@@ -106,21 +107,35 @@ function describe(fabric, drawnNodes) {
   ].join(' ');
 }
 
+/** The table begins with those that are drawn. */
+function showLinks() {
+  const { nodeCount, links } = drawMap(byId('fabric-drawing'), shown.nodes, rates.links);
+  setText(byId('fabric-summary'), printable(describe(shown, nodeCount)));
+  linkTable.show([...links, ...rates.links.filter((link) => !links.has(link))]);
+}
+
+// The first drawing may bring a scroll bar, which no event of the window reports.
+let drawnWidth = 0;
+new ResizeObserver(([{ contentRect }]) => {
+  if (contentRect.width !== drawnWidth) {
+    drawnWidth = contentRect.width;
+    requestAnimationFrame(() => shown && showLinks());
+  }
+}).observe(byId('fabric-drawing'));
+
 export function showFabric() {
   const { fabric } = target;
   byId('fabric').hidden = fabric === null;
   if (fabric === null || fabric === shown) {
     return;
   }
-  const { links, workloads, lostShare } = fabricRates(shown, fabric);
+  rates = fabricRates(shown, fabric);
   shown = fabric;
-  const drawnNodes = drawMap(byId('fabric-drawing'), fabric.nodes, links);
+  showLinks();
   setText(byId('fabric-variant'), printable(fabric.variant));
-  setText(byId('fabric-summary'), printable(describe(fabric, drawnNodes)));
-  showLag(fabric, lostShare);
-  variantButton.hidden = fabric.variants.length < 2;
-  linkTable.show(links);
-  workloadTable.show(workloads);
+  showLag(fabric, rates.lostShare);
+  byId('fabric-variant').hidden = variantButton.hidden = fabric.variants.length < 2;
+  workloadTable.show(rates.workloads);
   settingTable.show(Object.entries(fabric.settings).map(([key, value]) => ({ key, value })));
   stormTable.show(fabric.nodes.filter((node) => node.storming));
 }
