@@ -57,6 +57,10 @@ public record FabricStatus(
             long marks,
             long drops) {}
 
-    /** Simulated traffic, and the data that it has moved. */
-    public record Workload(String name, boolean running, long bytes) {}
+    /**
+     * Simulated traffic, and the data that it has moved.
+     *
+     * @param failed whether one of its flows has given up, as in a long outage
+     */
+    public record Workload(String name, boolean running, boolean failed, long bytes) {}
 }

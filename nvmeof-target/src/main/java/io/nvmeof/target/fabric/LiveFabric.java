@@ -5,6 +5,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * A scenario that runs on the real clock, with real hosts in it. Any thread but a reactor may call it. A name that the
  * scenario lacks, or a setting that cannot work, is an {@link IllegalArgumentException}, and nothing then changes.
+ *
+ * <p>If simulated flows have given up, then starting a workload, bringing a link up or ending a storm starts the network
+ * afresh.
  */
 public interface LiveFabric {
     FabricStatus status();

@@ -78,7 +78,8 @@ class LiveFabricTest {
         assertThat(fabric.status().cnps()).isPositive();
         assertThat(fabric.status().workloads())
                 .singleElement()
-                .isEqualTo(new FabricStatus.Workload("incast", false, 0));
+                .isEqualTo(new FabricStatus.Workload("incast", false, false, 0));
+        assertThat(link("s", "reader").sentBytes()).as("only the handshakes").isLessThan(64 << 10);
     }
 
     @Test
@@ -92,6 +93,20 @@ class LiveFabricTest {
 
         fabric.setRunning("incast", true);
         await().until(() -> fabric.status().workloads().getFirst().bytes() > bytes + (2 << 20));
+    }
+
+    @Test
+    void simulatedTrafficThatGaveUpInAnOutageReturnsWithTheLink() throws IOException {
+        start(LIVE);
+        fabric.set("hosts.reader.ack-timeout", "1ms");
+        fabric.setUp("reader", "s", false);
+        // A new network has the link down before its first command.
+        fabric.choose("pfc");
+        await().until(() -> fabric.status().workloads().getFirst().failed());
+
+        fabric.setUp("reader", "s", true);
+        assertThat(fabric.status().workloads().getFirst().failed()).isFalse();
+        await().until(() -> link("s", "reader").sentBytes() > 4 << 20);
     }
 
     @Test
@@ -191,6 +206,8 @@ class LiveFabricTest {
                 .hasMessageContainingAll("switch.pfc.xof=1M", "xoff");
         assertThatThrownBy(() -> fabric.set("hosts.real.roce", "v1")).isInstanceOf(IllegalArgumentException.class);
         assertThatThrownBy(() -> fabric.set("live.time-scale", "1")).hasMessageContaining("live");
+        assertThatThrownBy(() -> fabric.set("link.rate", " ")).hasMessageContaining("a value");
+        assertThatThrownBy(() -> fabric.set("link.rate", "1G\nhosts: off")).hasMessageContaining("one line");
         assertThatThrownBy(() -> fabric.choose("dcqn")).hasMessageContaining("dcqcn");
         assertThatThrownBy(() -> fabric.setRunning("replaced", true)).hasMessageContaining("no simulated workload");
         assertThatThrownBy(() -> fabric.setUp("real", "disk", false)).hasMessageContaining("no link joins");

@@ -104,6 +104,7 @@ final class FabricRoutes {
                         .addObject()
                         .put("name", workload.name())
                         .put("running", workload.running())
+                        .put("failed", workload.failed())
                         .put("bytes", workload.bytes()));
         return view;
     }

@@ -115,7 +115,7 @@ public final class LoadGenerator {
         return result;
     }
 
-    /** Ends a run that is measuring, once its outstanding commands have completed. Loop thread only. */
+    /** Ends the load, once its outstanding commands have completed. Loop thread only. */
     public void stop() {
         commandsLeft = 0;
     }
@@ -153,7 +153,8 @@ public final class LoadGenerator {
         phase = Phase.MEASURING;
         measureFromNs = loop.nowNs();
         measureUntilNs = measureFromNs + workload.duration().toNanos();
-        commandsLeft = workload.maxCommands();
+        // It may have been stopped before it began.
+        commandsLeft = Math.min(commandsLeft, workload.maxCommands());
         forgetMeasurements();
     }
 

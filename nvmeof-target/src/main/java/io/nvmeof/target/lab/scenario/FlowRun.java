@@ -136,6 +136,11 @@ final class FlowRun {
         return result != null && !result.isDone();
     }
 
+    boolean isLost() {
+        return controller.state() != Future.State.SUCCESS
+                || result().filter(load -> load.errors() > 0).isPresent();
+    }
+
     /** Empty if the flow never connected. */
     Optional<LoadResult> result() {
         return result == null || isBusy() ? Optional.empty() : Optional.of(result.resultNow());

@@ -73,6 +73,11 @@ final class JobRun implements WorkloadRun {
     }
 
     @Override
+    public boolean hasLostAFlow() {
+        return flows.stream().anyMatch(FlowRun::isLost);
+    }
+
+    @Override
     public void sample(long intervalNs) {
         double gbps = 0;
         for (FlowRun flow : flows) {

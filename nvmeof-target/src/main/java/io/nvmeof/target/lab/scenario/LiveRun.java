@@ -75,6 +75,11 @@ final class LiveRun {
         }
     }
 
+    /** Whether a workload that should run has lost a flow. Simulated hosts do not reconnect. */
+    boolean lacksTraffic() {
+        return deployment.jobs.stream().anyMatch(job -> !stopped.contains(job.name()) && job.hasLostAFlow());
+    }
+
     void setUp(Names.Pair link, boolean up) {
         Topology.Span span = spanOf(link)
                 .orElseThrow(() -> new IllegalArgumentException("no link joins '" + Printable.of(link.first())
@@ -133,8 +138,8 @@ final class LiveRun {
 
     List<FabricStatus.Workload> workloads() {
         List<FabricStatus.Workload> workloads = new ArrayList<>();
-        jobs().forEach((name, job) ->
-                workloads.add(new FabricStatus.Workload(name, !stopped.contains(name), job.arrivedBytes())));
+        jobs().forEach((name, job) -> workloads.add(
+                new FabricStatus.Workload(name, !stopped.contains(name), job.hasLostAFlow(), job.arrivedBytes())));
         return workloads;
     }
 

@@ -106,6 +106,9 @@ public final class LiveScenario implements LiveFabric, AutoCloseable {
 
     @Override
     public synchronized void set(String key, @Nullable String value) {
+        if (value != null && (value.isBlank() || value.lines().count() > 1)) {
+            throw new IllegalArgumentException("give '" + Printable.of(key) + "' a value, on one line");
+        }
         Map<String, String> changed = new LinkedHashMap<>(settings);
         // The newest goes on top.
         if (changed.remove(key) == null && value == null) {
@@ -124,16 +127,25 @@ public final class LiveScenario implements LiveFabric, AutoCloseable {
     @Override
     public synchronized void setRunning(String workload, boolean running) {
         onLoop(() -> run.setRunning(workload, running));
+        if (running) {
+            restoreTraffic();
+        }
     }
 
     @Override
     public synchronized void setUp(String first, String second, boolean up) {
         onLoop(() -> run.setUp(new Names.Pair(first, second), up));
+        if (up) {
+            restoreTraffic();
+        }
     }
 
     @Override
     public synchronized void setStorming(String adapter, boolean storming) {
         onLoop(() -> run.setStorming(adapter, storming));
+        if (!storming) {
+            restoreTraffic();
+        }
     }
 
     /** Frees the simulated hosts and targets, once the links' loop has ended. */
@@ -155,6 +167,13 @@ public final class LiveScenario implements LiveFabric, AutoCloseable {
         Variant variant = new VariantReader(name, new Layers(layers)).read();
         attachments.check(variant, root.get("live"));
         return variant;
+    }
+
+    /** Only a new network brings back the simulated flows that an outage has ended. */
+    private void restoreTraffic() {
+        if (call(run::lacksTraffic)) {
+            restart(run.variant.name(), settings);
+        }
     }
 
     private void restart(String variant, Map<String, String> changes) {

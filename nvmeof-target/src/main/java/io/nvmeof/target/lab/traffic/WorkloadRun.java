@@ -32,6 +32,11 @@ public interface WorkloadRun {
 
     boolean hasFailed();
 
+    /** Whether a flow has given up for good. Unlike {@link #hasFailed}, it may be asked while the load runs. */
+    default boolean hasLostAFlow() {
+        return hasFailed();
+    }
+
     /** What it knows itself about why its figures may mislead. */
     default List<String> doubts() {
         return List.of();

@@ -828,7 +828,11 @@ components:
         drops: {type: integer}
     FabricWorkload:
       type: object
-      properties: {name: {type: string}, running: {type: boolean}, bytes: {type: integer}}
+      properties:
+        name: {type: string}
+        running: {type: boolean}
+        failed: {type: boolean, description: One of its flows has given up. Starting it then starts the network afresh.}
+        bytes: {type: integer}
     FabricVariant:
       type: object
       required: [variant]

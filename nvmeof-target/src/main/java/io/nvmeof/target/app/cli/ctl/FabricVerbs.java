@@ -15,7 +15,7 @@ final class FabricVerbs {
                 new CtlVerb("links", "Lists each direction of each link.", "GET " + PATH + "/links")
                         .showing("from to up queue-bytes sent-bytes paused-ns pause-frames marks drops"),
                 new CtlVerb("workloads", "Lists the simulated traffic.", "GET " + PATH + "/workloads")
-                        .showing("name running bytes"),
+                        .showing("name running failed bytes"),
                 new CtlVerb(
                         "variant",
                         "Switches to another variant.",

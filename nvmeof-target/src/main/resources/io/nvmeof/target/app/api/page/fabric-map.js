@@ -50,7 +50,9 @@ function box({ x, y, width, height }, rx) {
 function drawNode(spot) {
   const { name, kind, real, storming } = spot.node;
   const role = real ? `real ${kind}` : kind;
-  const lines = [fitted(printable(name), spot.width - 4), storming ? 'STORM' : role];
+  const room = spot.width - 2 * MARGIN;
+  const shortRole = real && widthOf(role) > room ? 'real' : role;
+  const lines = [fitted(printable(name), room), storming ? 'STORM' : shortRole];
   return svgElement(
     'g',
     { class: `node ${kind}${real ? ' real' : ''}${storming ? ' storming' : ''}` },

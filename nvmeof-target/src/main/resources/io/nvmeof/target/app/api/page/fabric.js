@@ -28,7 +28,7 @@ const LINK_ACTIONS = {
 };
 const WORKLOAD_ACTIONS = {
   Stop: { act: setRunning('stop'), suits: (workload) => workload.running },
-  Start: { act: setRunning('start'), suits: (workload) => !workload.running },
+  Start: { act: setRunning('start'), suits: (workload) => !workload.running || workload.failed },
 };
 const SETTING_ACTIONS = { 'Change…': { act: changeSetting }, 'Unset…': { act: unsetSetting } };
 
@@ -51,7 +51,7 @@ const workloadTable = new Table(byId('fabric-workloads'), {
   keyOf: nameOf,
   columns: [
     { title: 'Name', className: 'wraps', text: nameOf },
-    { title: 'State', control: pillOf(({ running }) => (running ? ['running', 'good'] : ['stopped', ''])) },
+    { title: 'State', control: pillOf(stateOf) },
     { title: 'Rate in the model', className: 'right', text: (workload) => bitRate(workload.bitsPerSecond) },
     { title: '', control: rowControls(nameOf, WORKLOAD_ACTIONS) },
   ],
@@ -87,6 +87,13 @@ events.addEventListener('restart', () => {
   shown = null;
   noticeUntilMs = 0;
 });
+
+function stateOf({ running, failed }) {
+  if (!running) {
+    return ['stopped', ''];
+  }
+  return failed ? ['failed', 'bad'] : ['running', 'good'];
+}
 
 function showLag(fabric, lostShare) {
   if (lostShare >= LOSS_TO_WARN_OF) {

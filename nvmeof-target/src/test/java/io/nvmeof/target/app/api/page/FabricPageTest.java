@@ -119,6 +119,16 @@ class FabricPageTest extends PageCase {
     }
 
     @Test
+    void aWorkloadThatHasGivenUpSaysSo() throws IOException {
+        showFabric(SCENARIO);
+        fabric.setUp("reader", "s", false);
+        fabric.choose("lossy");
+        browser.awaitText("#fabric-workloads", "failed");
+        browser.press("#fabric-links", "Bring up");
+        browser.awaitText("#fabric-workloads", "running");
+    }
+
+    @Test
     void aStormStartsAndEnds() throws IOException {
         showFabric(SCENARIO);
         browser.press("#fabric", "Start a storm…");
