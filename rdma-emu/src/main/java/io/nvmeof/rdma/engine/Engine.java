@@ -53,7 +53,7 @@ record Engine(
                 new QueuePairTable(link.shard(), random),
                 new KeyTable(random),
                 new WorkPool(),
-                new Scheduler(),
+                new Scheduler(link),
                 Arena.ofAuto().allocate(PathMtu.MTU_4096.bytes()),
                 new HashMap<>(),
                 link.carriesAnnexes() ? new Receipts() : null);

@@ -1,5 +1,6 @@
 package io.nvmeof.rdma.engine;
 
+import io.nvmeof.rdma.link.Link;
 import io.nvmeof.rdma.loop.Task;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -14,9 +15,18 @@ final class Scheduler {
 
     private static final int PACKETS_PER_VISIT = 64;
 
+    /** With more than this ready, it pays to ask the link once, instead of having each find it busy for every packet. */
+    private static final int FEW_QUEUE_PAIRS = 32;
+
     private final ArrayDeque<Ticket> ready = new ArrayDeque<>();
     private final ArrayList<Ticket> cohort = new ArrayList<>();
     private final PriorityQueue<Alarm> alarms = new PriorityQueue<>(Comparator.comparingLong(a -> a.alarmNs));
+
+    private final Link link;
+
+    Scheduler(Link link) {
+        this.link = link;
+    }
 
     Ticket ticketFor(RcQueuePair queuePair) {
         return new Ticket(queuePair);
@@ -53,7 +63,7 @@ final class Scheduler {
     int transmit(long nowNs) {
         int sent = 0;
         int refusedInARow = 0;
-        while (sent < PACKETS_PER_TURN && refusedInARow < ready.size()) {
+        while (sent < PACKETS_PER_TURN && refusedInARow < ready.size()) { if (ready.size() > FEW_QUEUE_PAIRS && link.isBusy()) { break; }
             Ticket ticket = ready.remove();
             int packets = ticket.visit(nowNs);
             sent += packets;

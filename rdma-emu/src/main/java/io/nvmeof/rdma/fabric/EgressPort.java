@@ -92,6 +92,10 @@ final class EgressPort {
         return agenda.nowNs() >= freeNs && !Ethernet.includes(pauses.pausedPriorities(), priority);
     }
 
+    boolean isSending() {
+        return agenda.nowNs() < freeNs;
+    }
+
     void callWhenIdle() {
         ownerWaits = true;
         if (agenda.nowNs() < freeNs) {

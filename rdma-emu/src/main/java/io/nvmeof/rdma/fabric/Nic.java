@@ -115,6 +115,15 @@ final class Nic extends BaseLink implements FabricNode, EgressPort.Owner {
     }
 
     @Override
+    public boolean isBusy() {
+        if (!port.isSending()) {
+            return false;
+        }
+        port.callWhenIdle();
+        return true;
+    }
+
+    @Override
     public boolean carriesAnnexes() {
         return true;
     }

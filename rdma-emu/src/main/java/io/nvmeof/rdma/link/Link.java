@@ -68,6 +68,11 @@ public interface Link extends AutoCloseable {
     @Nullable
     Frame claim(int trafficClass);
 
+    /** Whether every {@link #claim} would fail for now. If it says so, it wakes the loop when that ends. */
+    default boolean isBusy() {
+        return false;
+    }
+
     /** Takes the frame last claimed. Its payload may be read until {@link #flush} returns, and not later. */
     void send(Frame frame, long nowNs);
 

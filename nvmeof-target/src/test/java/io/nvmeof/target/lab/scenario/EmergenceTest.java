@@ -119,10 +119,26 @@ class EmergenceTest {
                 .isCloseTo(0.304, within(0.005));
     }
 
+    @Test
+    void manyReadersShareOneTargetsLinkFullyAndFairly() throws IOException {
+        Results.Load reads = only(Scenarios.run("""
+            warm-up: 1ms
+            duration: 4ms
+            hosts: h1..48
+            targets: t
+            leaf-spine: {leaves: 1, spines: 1}
+            workloads: {w: {host: h1..48, target: t, bs: 16k, depth: 4}}
+            """).results().variants().getFirst());
+        assertThat(reads.gbps()).isGreaterThan(96);
+        assertThat(reads.fairness()).isGreaterThan(0.99);
+    }
+
     private static Results.Load only(Results.Run run) {
         assertThat(run.workloads())
                 .singleElement()
                 .satisfies(load -> assertThat(load.errors()).isZero());
         return run.workloads().getFirst();
     }
+
+
 }

@@ -97,6 +97,11 @@ public final class TappedLink extends BaseLink {
     }
 
     @Override
+    public boolean isBusy() {
+        return inner.isBusy();
+    }
+
+    @Override
     public void send(Frame frame, long nowNs) {
         Verdict verdict = judge.judge(frame, Direction.OUT);
         if (verdict == null && held.isEmpty()) {
