@@ -63,7 +63,10 @@ final class Scheduler {
     int transmit(long nowNs) {
         int sent = 0;
         int refusedInARow = 0;
-        while (sent < PACKETS_PER_TURN && refusedInARow < ready.size()) { if (ready.size() > FEW_QUEUE_PAIRS && link.isBusy()) { break; }
+        while (sent < PACKETS_PER_TURN && refusedInARow < ready.size()) {
+            if (ready.size() > FEW_QUEUE_PAIRS && link.isBusy()) {
+                break;
+            }
             Ticket ticket = ready.remove();
             int packets = ticket.visit(nowNs);
             sent += packets;

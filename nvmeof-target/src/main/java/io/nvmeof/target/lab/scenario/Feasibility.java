@@ -21,6 +21,9 @@ final class Feasibility {
     /** Some hours of computing. */
     private static final double MAX_PACKETS = 1e10;
 
+    /** Each takes about 700 bytes of the heap, of which the launcher allows 1 GiB. */
+    private static final long MAX_COMMANDS = 1 << 19;
+
     private final Topology topology;
     private final IdlePaths paths;
     private final Map<String, Adapter> hosts;
@@ -28,6 +31,8 @@ final class Feasibility {
 
     /** What the workloads that have been asked about need of each target. */
     private final Map<String, Integer> queuesAt = new HashMap<>();
+
+    private long commands;
 
     Feasibility(Topology topology, IdlePaths paths, Map<String, Adapter> hosts, Map<String, Service> services) {
         this.topology = topology;
@@ -40,6 +45,11 @@ final class Feasibility {
     Optional<String> problemOf(Job job) {
         for (String target : job.targets()) {
             queuesAt.merge(target, job.hosts().size() * (job.queues() + 1), Integer::sum);
+        }
+        commands += job.flowCount() * job.queues() * job.depth();
+        if (commands > MAX_COMMANDS) {
+            return Optional.of(commands + " commands would be outstanding, and there is memory for " + MAX_COMMANDS
+                    + "; lower depth or queues");
         }
         double packetsPerNs = 0;
         for (String host : job.hosts()) {

@@ -139,6 +139,4 @@ class EmergenceTest {
                 .satisfies(load -> assertThat(load.errors()).isZero());
         return run.workloads().getFirst();
     }
-
-
 }

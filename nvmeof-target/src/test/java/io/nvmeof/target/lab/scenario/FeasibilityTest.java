@@ -45,6 +45,7 @@ class FeasibilityTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
         {host: h1..300, target: t1, queues: 16, bs: 4k} | t1 would need 5100 queues
+        {host: h1..999, target: t1, queues: 3, depth: 255, bs: 512} | there is memory for 524288
         {pattern: all-reduce, host: h1..1000}          | shorten the duration
         {pattern: flows, host: h1..1000, load: 90%}    | shorten the duration
         """)
