@@ -21,7 +21,9 @@ function isSameRun(before, after) {
  */
 export function fabricRates(before, after) {
   const earlier = before && isSameRun(before, after) ? before : null;
-  const modelNs = Math.max(1, after['model-ns'] - (earlier?.['model-ns'] ?? 0));
+  const elapsedNs = after['model-ns'] - (earlier?.['model-ns'] ?? 0);
+  // The counters begin with the simulated hosts' handshakes, which make no rate while no time has passed.
+  const modelNs = elapsedNs || Infinity;
   const lostNs = Math.max(0, after['behind-ns'] - (before ?? after)['behind-ns']);
   const realNs = modelNs * after['time-scale'] + lostNs;
   const bitsPerSecond = (bytes) => bytes * 8 * NS_PER_SECOND / modelNs;
@@ -40,5 +42,5 @@ export function fabricRates(before, after) {
     const bytes = Math.max(0, workload.bytes - (earlier?.workloads[index].bytes ?? 0));
     return { ...workload, bitsPerSecond: bitsPerSecond(bytes) };
   });
-  return { links, workloads, lostShare: lostNs / realNs };
+  return { links, workloads, lostShare: lostNs / realNs, standsStill: earlier !== null && elapsedNs === 0 };
 }

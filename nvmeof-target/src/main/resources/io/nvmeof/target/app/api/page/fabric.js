@@ -109,6 +109,7 @@ function describe(fabric, drawnNodes) {
   const held = fabric.nodes.filter((node) => node.real).map((node) => node['queue-bytes']);
   return [
     `${fabric.title}${scale > 1 ? `, ${whole(scale)} times slower than written` : ''}.`,
+    rates.standsStill ? 'The model runs only while the target has a RoCEv2 port.' : '',
     `The real ends' adapters hold ${shortSize(held.reduce((sum, bytes) => sum + bytes, 0))}.`,
     drawnNodes < fabric.nodes.length ? `The busiest ${drawnNodes} of ${whole(fabric.nodes.length)} nodes are drawn.` : '',
   ].join(' ');

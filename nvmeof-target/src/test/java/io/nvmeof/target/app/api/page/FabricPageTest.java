@@ -28,7 +28,7 @@ class FabricPageTest extends PageCase {
         variants:
           pfc:
           <b>dcqcn: {switch: {ecn: {kmin: 4k, kmax: 32k, pmax: 50%}}, nic: {dcqcn: on}}
-          lossy: {switch: {pfc: off, buffer: 128KiB}, nic: {ack-timeout: 100us, adaptive-timeout: off}}
+          lossy: {switch: {pfc: off, buffer: 128KiB}}
         live: {target: disk, hosts: {real: any}, time-scale: 500}
         """;
 
@@ -39,6 +39,14 @@ class FabricPageTest extends PageCase {
         show(USUAL);
         assertThat(browser.text("#fabric")).isEmpty();
         assertThat(browser.text("#state")).isEqualTo("Live");
+    }
+
+    @Test
+    void withoutARocePortTheModelStandsStill() throws IOException {
+        Files.writeString(folder.resolve("fabric.yaml"), SCENARIO);
+        show(USUAL + "fabric: fabric.yaml");
+        assertThat(browser.text("#fabric-links")).contains("0% of 10 Gb/s").doesNotContain("100%");
+        browser.awaitText("#fabric-summary", "only while the target has a RoCEv2 port");
     }
 
     @Test
@@ -120,12 +128,15 @@ class FabricPageTest extends PageCase {
 
     @Test
     void aWorkloadThatHasGivenUpSaysSo() throws IOException {
-        showFabric(SCENARIO);
+        // With one target nothing queues, so only the outage can outlast so short a timeout.
+        showFabric(SCENARIO.replace("target: t1..2}", "target: t1}"));
         fabric.setUp("reader", "s", false);
-        fabric.choose("lossy");
+        fabric.set("hosts.reader.ack-timeout", "100us");
         browser.awaitText("#fabric-workloads", "failed");
         browser.press("#fabric-links", "Bring up");
         browser.awaitText("#fabric-workloads", "running");
+        eventually(
+                () -> assertThat(fabric.status().workloads().getFirst().bytes()).isGreaterThan(1 << 20));
     }
 
     @Test
