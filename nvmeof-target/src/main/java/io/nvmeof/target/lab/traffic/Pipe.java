@@ -84,13 +84,12 @@ final class Pipe {
     /** One host's queue pair. */
     private final class End implements QueuePair.Observer {
         private final Station station;
-        private final CompletionQueue completions;
+
         private final QueuePair queuePair;
 
         End(Station station) {
             this.station = station;
-            completions = station.device.createCompletionQueue(
-                    () -> station.device.loop().execute(this::poll));
+            CompletionQueue completions = station.newCompletionQueue(this::onCompletion);
             queuePair = station.domain.createQueuePair(
                     QueuePairOptions.of(completions, MAX_POSTED_WRITES, Integer.MAX_VALUE));
             queuePair.observe(this);
@@ -113,10 +112,6 @@ final class Pipe {
             if (!closed) {
                 listener.onFailure(sender.station.name + " to " + receiver.station.name + ": " + cause);
             }
-        }
-
-        private void poll() {
-            completions.poll(this::onCompletion, Integer.MAX_VALUE);
         }
 
         private void onCompletion(Completion completion) {
