@@ -73,6 +73,8 @@ final class AnnexReader {
         if (Psn.distance(psn, responder.expectedPsn()) > 0) {
             if (early.put(psn, copyOf(frame)) != null) {
                 transmitter.count(Counter.DUPLICATES);
+            } else {
+                countHeld(opcode, frame, 1);
             }
             transmitter.count(Counter.SEQUENCE_NAKS_SENT);
             receipts.add(transmitter, responder.expectedPsn(), new Annex.Held(psn));
@@ -84,9 +86,17 @@ final class AnnexReader {
             if (next == null) {
                 break;
             }
-            responder.onRequest(requireNonNull(Bth.opcode(next.header())), next);
+            Opcode nextOpcode = requireNonNull(Bth.opcode(next.header()));
+            countHeld(nextOpcode, next, -1);
+            responder.onRequest(nextOpcode, next);
         }
         return true;
+    }
+
+    /** A packet counts as received while it is held, or a filled gap would look like a burst above the line rate. */
+    private void countHeld(Opcode opcode, Frame frame, int change) {
+        boolean beginsSend = opcode.family() == Opcode.Family.SEND && opcode.isFirst();
+        queuePair.noteReceived(change * frame.payloadLength(), beginsSend ? change : 0);
     }
 
     private static Frame copyOf(Frame frame) {

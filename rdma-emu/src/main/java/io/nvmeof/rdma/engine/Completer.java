@@ -88,7 +88,7 @@ final class Completer {
             return false;
         }
         work.buffers.scatter(position, frame);
-        queuePair.noteReceived(expectedLength, false);
+        queuePair.noteReceived(expectedLength, 0);
         return true;
     }
 

@@ -289,9 +289,9 @@ final class RcQueuePair implements QueuePair {
         requireNonNull(roles).earlyResend().onLoss();
     }
 
-    void noteReceived(int payloadBytes, boolean beginsSend) {
+    void noteReceived(int payloadBytes, int sendsBegun) {
         bytesReceived += payloadBytes;
-        sendsReceived += beginsSend ? 1 : 0;
+        sendsReceived += sendsBegun;
     }
 
     void noteCarried(int payloadBytes) {

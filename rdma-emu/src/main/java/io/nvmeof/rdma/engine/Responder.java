@@ -219,7 +219,7 @@ final class Responder {
     /** Moves past a SEND or WRITE packet that has been executed. */
     private void accept(Opcode opcode, Frame frame, Operation completesAs) {
         receivedBytes += frame.payloadLength();
-        queuePair.noteReceived(frame.payloadLength(), opcode.isFirst() && completesAs == Operation.RECEIVE);
+        queuePair.noteReceived(frame.payloadLength(), opcode.isFirst() && completesAs == Operation.RECEIVE ? 1 : 0);
         lastSendOrWritePsn = expectedPsn;
         expectedPsn = Psn.of(expectedPsn + 1L);
         openMessage = opcode.isLast() ? null : opcode.family();

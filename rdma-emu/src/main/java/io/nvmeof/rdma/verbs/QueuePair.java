@@ -46,7 +46,7 @@ public interface QueuePair extends ReceiveQueue, AutoCloseable {
     /** The most payload that any packet is known to have carried between the two ends, in either direction. */
     int largestPayloadCarried();
 
-    /** The payload that has been placed in this end's memory, counted packet by packet, and never twice. */
+    /** The payload that this end has accepted, counted packet by packet, and never twice. */
     long bytesReceived();
 
     /** The peer's SENDs that have begun to arrive. */

@@ -104,6 +104,21 @@ class OutcomeTest {
     }
 
     @Test
+    void norDoesAGapThatSelectiveRepeatFillsLookLikeABurst() throws IOException {
+        Results.Load load =
+                Scenarios.run("""
+                    duration: 20ms
+                    link: {rate: 40G, loss: 0.1%, delay: 10us}
+                    nic: {selective-repeat: {window: 1M}, min-timeout: 200us}
+                    hosts: [h]
+                    targets: [t]
+                    links: [h -- t]
+                    workloads: {w: {host: h, target: t, bs: 1M, depth: 4}}
+                    """).results().variants().getFirst().workloads().getFirst();
+        assertThat(Collections.max(load.seriesGbps())).isBetween(37.0, 40.0);
+    }
+
+    @Test
     void aPlotOfShortIntervalsStaysBelowTheLineRateToo() throws IOException {
         String html = Scenarios.run(PAIR + "link: {rate: 10G}").html();
         String chart = html.substring(html.indexOf("Throughput of w"), html.indexOf("Latency of w"));
