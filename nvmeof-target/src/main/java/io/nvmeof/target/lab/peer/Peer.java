@@ -5,7 +5,7 @@ import io.nvmeof.rdma.cm.ConnectionManager;
 import java.net.InetAddress;
 import java.util.concurrent.CompletableFuture;
 
-/** Starts one end of one test, on the manager's loop. A test that fails completes with an {@link IOException}. */
+/** Starts one end of one test, on the manager's loop. A test that fails completes with an {@link java.io.IOException}. */
 public final class Peer {
     private Peer() {}
 
@@ -13,7 +13,7 @@ public final class Peer {
      * Serves the first client that comes.
      *
      * @param address the device's, where perftest's TCP port is opened
-     * @throws UncheckedIOException if that port cannot be had
+     * @throws java.io.UncheckedIOException if that port cannot be had
      */
     public static CompletableFuture<PeerResult> serve(
             ConnectionManager manager, InetAddress address, PeerOptions options) {

@@ -1,4 +1,4 @@
-/** Servers and clients for Linux's rping and perftest. Not public API. */
+/** Servers and clients for Linux's rping and perftest. Internal. */
 @NullMarked
 package io.nvmeof.target.lab.peer;
 

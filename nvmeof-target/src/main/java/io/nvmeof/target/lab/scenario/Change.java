@@ -1,11 +1,11 @@
 package io.nvmeof.target.lab.scenario;
 
-import com.fasterxml.jackson.databind.node.TextNode;
 import io.nvmeof.target.document.Documents;
 import io.nvmeof.target.document.Node;
 import io.nvmeof.target.spec.Printable;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.regex.Pattern;
 
 /** One setting of a scenario, given outside its file: {@code switch.pfc.xoff} and {@code 256KiB}. The value is YAML. */
@@ -15,17 +15,9 @@ record Change(String key, String value) {
 
     /** What to lay over a variant. Mistakes name the change where they would name a file. */
     Node toLayer() {
-        StringBuilder text = new StringBuilder();
-        String indent = "";
-        for (String part : SEPARATOR.split(key, -1)) {
-            text.append('\n')
-                    .append(indent)
-                    .append(TextNode.valueOf(part.strip()))
-                    .append(':');
-            indent += " ";
-        }
-        String document = text.append(' ').append(value).toString().strip();
-        return Documents.parse(document.getBytes(StandardCharsets.UTF_8), Printable.of(key + "=" + value), Path.of(""))
-                .allowKeys(VariantReader.KEYS);
+        Node written =
+                Documents.parse(value.getBytes(StandardCharsets.UTF_8), Printable.of(key + "=" + value), Path.of(""));
+        List<String> path = SEPARATOR.splitAsStream(key).map(String::strip).toList();
+        return written.under(path).allowKeys(VariantReader.KEYS);
     }
 }

@@ -98,7 +98,7 @@ class AccessPageTest extends PageCase {
 
     @Test
     void hostileNamesStayTextAndStillReachTheirEntries() throws IOException {
-        String markup = "<img src=x onerror=\"document.title=1\"><b>&amp;</b>/?#%";
+        String markup = "<img src=x onerror=\"document.title=1\"><blink>&amp;</blink>/?#%";
         show(USUAL.replace('"' + DISK + '"', "'" + markup + "'"));
         connect(markup + "\u202e");
         target.faults().add(FaultRule.of(FaultAction.HOLD).host(markup));
@@ -110,7 +110,8 @@ class AccessPageTest extends PageCase {
         browser.press("#faults", "Add fault…");
         browser.type("[name=opcode]", markup + "\n");
         browser.awaitText("dialog .error", "<img");
-        assertThat(browser.count("main img, main b, dialog img, dialog b")).isZero();
+        assertThat(browser.count("main img, main blink, dialog img, dialog blink"))
+                .isZero();
         browser.answer("Cancel");
 
         browser.press("#subsystems", "Remove…");
