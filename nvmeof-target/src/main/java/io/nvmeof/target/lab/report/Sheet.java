@@ -20,6 +20,7 @@ public enum Sheet {
     /** A row for each workload of each run. */
     RESULTS("results.csv", Sheet::workloads),
     FLOWS("flows.csv", Sheet::flows),
+    SLOWDOWNS("slowdowns.csv", Sheet::slowdowns),
     LINKS("links.csv", run -> run.links().stream().map(link -> fieldsOf("", link))),
     /** A row for each interval of each flow, and of each workload as a whole. */
     SERIES("series.csv", Sheet::throughputs),
@@ -109,6 +110,15 @@ public enum Sheet {
                 .flatMap(load -> load.flows().stream().map(flow -> {
                     Map<String, Object> row = rowOf(load);
                     row.putAll(fieldsOf("", flow));
+                    return row;
+                }));
+    }
+
+    private static Stream<Map<String, Object>> slowdowns(Results.Run run) {
+        return run.workloads().stream()
+                .flatMap(load -> load.slowdowns().stream().map(sizes -> {
+                    Map<String, Object> row = rowOf(load);
+                    row.putAll(fieldsOf("", sizes));
                     return row;
                 }));
     }

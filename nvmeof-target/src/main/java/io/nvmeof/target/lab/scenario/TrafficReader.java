@@ -53,6 +53,16 @@ final class TrafficReader {
         return new TrafficJob(name, shape, hosts, receivers, Job.dscp(job), period.startNs(), period.stopNs());
     }
 
+    /** For a workload with no pattern. */
+    static void refuseKeysIn(Layers own) {
+        for (String key : KEYS) {
+            if (own.get(key).isPresent()) {
+                throw own.get(key)
+                        .error("is not for storage; remove it, or add a pattern: all-reduce, all-to-all or flows");
+            }
+        }
+    }
+
     static void checkSize(List<TrafficJob> traffic, Node place) {
         long connections =
                 traffic.stream().mapToLong(TrafficJob::lastingConnections).sum();

@@ -104,6 +104,7 @@ final class VariantReader {
                     if (settings.get("pattern").isPresent()) {
                         traffic.add(TrafficReader.read(workload, own, settings, hosts, period));
                     } else {
+                        TrafficReader.refuseKeysIn(own);
                         own.allowKeys(Job.KEYS.toArray(String[]::new));
                         jobs.add(Job.read(workload, settings, hosts, targets, period));
                     }

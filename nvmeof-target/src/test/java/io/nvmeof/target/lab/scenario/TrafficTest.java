@@ -9,8 +9,10 @@ import io.nvmeof.target.document.DocumentException;
 import io.nvmeof.target.document.Documents;
 import io.nvmeof.target.document.Node;
 import io.nvmeof.target.lab.report.Results;
+import io.nvmeof.target.lab.report.Sheet;
 import io.nvmeof.target.lab.traffic.WorkloadRun;
 import java.io.IOException;
+import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
@@ -116,6 +118,21 @@ class TrafficTest {
     }
 
     @Test
+    void slowdownsHaveASheetOfTheirOwn() throws IOException {
+        StringWriter csv = new StringWriter();
+        Sheet.SLOWDOWNS.write(
+                Scenarios.run(STAR + "workloads: {w: {pattern: flows, host: h1..2, sizes: 64k}}")
+                        .results(),
+                csv);
+
+        assertThat(csv.toString().lines())
+                .satisfiesExactly(
+                        header ->
+                                assertThat(header).endsWith("workload,above_bytes,up_to_bytes,flows,mean,p50,p95,p99"),
+                        row -> assertThat(row).contains(",w,10240,102400,"));
+    }
+
+    @Test
     void anOverloadIsBoundedAndReported() throws IOException {
         Results.Load flows = load("{pattern: flows, host: h1..3, to: h4, load: 100%, sizes: 32k}", "");
 
@@ -149,6 +166,7 @@ class TrafficTest {
     @CsvSource(delimiter = '|', textBlock = """
         pattern: allreduce2, host: h1..4                     | all-reduce
         pattern: all-reduce, host: h1                        | name more hosts
+        host: h1..4, load: 10%                               | add a pattern
         pattern: flows, host: h1..2, to: h2                  | name more hosts
         pattern: all-reduce, host: h1..4, bs: 4k             | bs
         pattern: flows, host: h1..4, load: 0                 | 0.01%
