@@ -25,15 +25,19 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 
 /** Parses YAML or JSON, in UTF-8 or UTF-16, into {@link Node}s. Every mistake is a {@link DocumentException}. */
 public final class Documents {
     public static final int MAX_BYTES = 16 << 20;
+
+    private static final Pattern LONE_DOT = Pattern.compile("(?<!\\.)\\.(?!\\.)");
 
     /** The YAML parser's time grows with the square of the length of a word or a comment. */
     private static final int MAX_YAML_LINE_CHARACTERS = 64 << 10;
@@ -96,6 +100,11 @@ public final class Documents {
                 .matcher(text)
                 .replaceAll(gap -> " ".repeat(gap.group().length()));
         return parse(yaml(), BARE_DHCHAP_KEY.matcher(text).replaceAll("$1\"$2\""), source);
+    }
+
+    /** The levels of a path such as {@code switch.pfc.xoff}. Two dots stand for a range of names, and part nothing. */
+    public static List<String> keysOf(String dottedPath) {
+        return Stream.of(LONE_DOT.split(dottedPath, -1)).map(String::strip).toList();
     }
 
     public static ObjectNode object() {

@@ -5,19 +5,15 @@ import io.nvmeof.target.document.Node;
 import io.nvmeof.target.spec.Printable;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.regex.Pattern;
 
 /** One setting of a scenario, given outside its file: {@code switch.pfc.xoff} and {@code 256KiB}. The value is YAML. */
 record Change(String key, String value) {
-    /** A lone dot, since two stand for a range of names. */
-    private static final Pattern SEPARATOR = Pattern.compile("(?<!\\.)\\.(?!\\.)");
 
     /** What to lay over a variant. Mistakes name the change where they would name a file. */
     Node toLayer() {
         Node written =
                 Documents.parse(value.getBytes(StandardCharsets.UTF_8), Printable.of(key + "=" + value), Path.of(""));
-        List<String> path = SEPARATOR.splitAsStream(key).map(String::strip).toList();
-        return written.under(path).allowKeys(VariantReader.KEYS);
+
+        return written.under(Documents.keysOf(key)).allowKeys(VariantReader.KEYS);
     }
 }

@@ -27,9 +27,6 @@ public final class Sweep {
     private static final int MAX_KEYS = 8;
     private static final int MAX_LABEL_CHARACTERS = 200;
 
-    /** A lone dot, since two stand for a range of names. */
-    private static final Pattern SEPARATOR = Pattern.compile("(?<!\\.)\\.(?!\\.)");
-
     private static final Pattern RANGE = Pattern.compile("(?<first>\\d{1,18})\\h*\\.\\.\\h*(?<last>\\d{1,18})");
 
     /**
@@ -175,8 +172,7 @@ public final class Sweep {
     /** Keys may be dotted or nested. */
     private static void collect(List<String> prefix, Node mapping, Map<String, Dimension> into) {
         mapping.map().forEach((key, node) -> {
-            List<String> path = Stream.concat(
-                            prefix.stream(), Stream.of(SEPARATOR.split(key, -1)).map(String::strip))
+            List<String> path = Stream.concat(prefix.stream(), Documents.keysOf(key).stream())
                     .toList();
             if (node.isMapping() && !node.map().isEmpty()) {
                 collect(path, node, into);

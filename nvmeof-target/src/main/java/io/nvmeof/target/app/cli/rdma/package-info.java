@@ -1,4 +1,4 @@
-/** {@code nvmeof rdma}. Not public API. */
+/** {@code nvmeof rdma}. Internal. */
 @NullMarked
 package io.nvmeof.target.app.cli.rdma;
 
