@@ -31,13 +31,15 @@ final class GuardedCopy {
         }
     }
 
-    /** Loads the last word of each operation that is marked done, and tells whether all of them were there. */
+    /** Loads a word for each operation that is marked done, and tells whether all of them were there. */
     static boolean tryTouchMarked(Burst burst, long mappingAddress) {
         try {
             long sum = 0;
             for (int i = 0; i < burst.size(); i++) {
                 if (burst.isDone(i)) {
-                    sum += UnsafeApi.getLong(mappingAddress + burst.position(i) + burst.length(i) - Long.BYTES);
+                    // A copy starts at the first word, and the check of a lease reads only the last.
+                    long offset = burst.io(i).mayLease() ? burst.length(i) - Long.BYTES : 0;
+                    sum += UnsafeApi.getLong(mappingAddress + burst.position(i) + offset);
                 }
             }
             // Otherwise the compiler would drop the loads.
